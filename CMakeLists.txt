@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.20)
+project(worldd VERSION 0.1.0 LANGUAGES C)
+
+option(WORLDD_DAEMON "Build the daemon and its clients, not only the ECS library" ON)
+option(WORLDD_TESTS "Build the tests" OFF)
+option(WORLDD_BENCH "Build the benchmarks" OFF)
+option(WORLDD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+
+add_subdirectory(ecs)
+if(WORLDD_DAEMON)
+  find_package(PkgConfig REQUIRED)
+  add_subdirectory(protocol)
+endif()
+if(WORLDD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

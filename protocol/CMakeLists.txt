@@ -1,0 +1,6 @@
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+
+# Messages and the method table: all that a client needs.
+add_library(worldd_protocol STATIC frame.c limits.c message.c methods.c object.c)
+target_include_directories(worldd_protocol PUBLIC include)
+target_link_libraries(worldd_protocol PUBLIC worldd_ecs_base PkgConfig::MSGPACK)

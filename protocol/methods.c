@@ -1,0 +1,94 @@
+#include "protocol/methods.h"
+
+#include "base/text.h"
+
+#define METHOD(name, fewest, most, ...)                                                            \
+    [WD_METHOD_##name] = {WD_METHOD_##name, #name, sizeof #name - 1, fewest, most, __VA_ARGS__}
+
+enum { ANYWHERE = WD_IN_BATCH | WD_IN_LUA };
+
+const wd_method wd_methods[WD_METHOD_COUNT] = {
+    METHOD(define_type, 2, 3, WD_WRITE, 0, "name fields opts?", "was drop",
+           "Define a type, or migrate one"),
+    METHOD(register, 2, 3, WD_WRITE, 0, "name type opts?",
+           "default schema_id unique index offset route precision read write save was drop",
+           "Register a component or tag, or migrate one"),
+    METHOD(unregister, 1, 1, WD_WRITE, 0, "component", NULL,
+           "Remove a component that no entity holds"),
+    METHOD(schema, 0, 0, WD_READ, 0, "", NULL, "List the types, components and commands"),
+
+    METHOD(create, 1, 2, WD_WRITE, ANYWHERE, "values opts?", "prefab parent name owner count",
+           "Create an entity, or many"),
+    METHOD(add, 2, 2, WD_WRITE, ANYWHERE, "target values", NULL,
+           "Add components that are missing, never overwriting"),
+    METHOD(set, 2, 2, WD_WRITE, ANYWHERE, "target values", NULL, "Add or overwrite components"),
+    METHOD(remove, 2, 2, WD_WRITE, ANYWHERE, "target components", NULL, "Remove components"),
+    METHOD(destroy, 1, 1, WD_WRITE, ANYWHERE, "target", NULL,
+           "Destroy entities and their descendants"),
+    METHOD(get, 1, 2, WD_READ, ANYWHERE, "entity components?", NULL, "Read an entity's components"),
+    METHOD(has, 2, 2, WD_READ, ANYWHERE, "entity components", NULL,
+           "Ask whether an entity is alive and has all of these"),
+    METHOD(query, 1, 2, WD_READ, ANYWHERE, "query opts?", "select order limit after",
+           "List the entities that match"),
+    METHOD(count, 1, 1, WD_READ, ANYWHERE, "query", NULL, "Count the entities that match"),
+    METHOD(batch, 1, 2, WD_WRITE, 0, "ops opts?", "key key_seconds",
+           "Run several methods, all or nothing"),
+    METHOD(expect, 2, 2, WD_READ, WD_IN_BATCH, "entity values", NULL,
+           "Fail unless an entity has these values"),
+
+    METHOD(attach, 2, 3, WD_WRITE, ANYWHERE, "child parent name?", NULL,
+           "Make an entity the child of another"),
+    METHOD(detach, 1, 1, WD_WRITE, ANYWHERE, "child", NULL, "Take an entity from its parent"),
+    METHOD(family, 1, 1, WD_READ, ANYWHERE, "entity", NULL, "Show an entity's parent and children"),
+
+    METHOD(visit, 2, 3, WD_WRITE, ANYWHERE, "visitor components opts?", "target args strict",
+           "Hand components to a visitor"),
+    METHOD(call, 1, 3, WD_WRITE, WD_IN_BATCH, "command args? opts?", "seq key key_seconds",
+           "Run one of the game's commands"),
+    METHOD(send, 2, 4, WD_WRITE, ANYWHERE, "entity message payload? opts?", "seconds at timer",
+           "Send an entity a message, now or later"),
+    METHOD(cancel, 2, 2, WD_WRITE, ANYWHERE, "entity timer", NULL, "Cancel a named timer"),
+    METHOD(interact, 2, 3, WD_WRITE, ANYWHERE, "interactor interacted opts?", "using",
+           "Run the interactions that an entity holds"),
+
+    METHOD(join, 1, 2, WD_READ, 0, "world opts?", "ack identity", "Choose this connection's world"),
+    METHOD(ping, 0, 0, WD_READ, 0, "", NULL, "Show the tick, the time and what is on disk"),
+    METHOD(pause, 0, 0, WD_WRITE, 0, "", NULL, "Stop running systems"),
+    METHOD(resume, 0, 0, WD_WRITE, 0, "", NULL, "Run systems again"),
+    METHOD(step, 0, 1, WD_BETWEEN, 0, "n?", NULL, "Run ticks of a paused world"),
+    METHOD(systems, 0, 0, WD_READ, 0, "", NULL, "List the systems in tick order, with timings"),
+    METHOD(enable_system, 2, 2, WD_WRITE, 0, "name on", NULL, "Switch a system on or off"),
+    METHOD(reload, 0, 1, WD_BETWEEN, 0, "opts?", "dry_run", "Read the game again"),
+    METHOD(stats, 0, 0, WD_READ, 0, "", NULL, "Show counts, timings and limits"),
+    METHOD(hash, 0, 0, WD_READ, 0, "", NULL, "Show a digest of every entity and value"),
+    METHOD(snapshot, 0, 1, WD_BETWEEN, 0, "label?", NULL, "Save the whole world now"),
+};
+
+const wd_method *wd_method_find(wd_bytes name, wd_error *error) {
+    for (const wd_method *method = wd_methods; method < wd_methods + WD_METHOD_COUNT; method++) {
+        if (method->name_bytes == name.size && method->name[0] == *(const char *)name.data &&
+            memcmp(method->name, name.data, name.size) == 0) {
+            return method;
+        }
+    }
+    if (error) {
+        wd_hint hint = {.wrong = name};
+        for (size_t i = 0; i < WD_METHOD_COUNT; i++) {
+            wd_hint_offer(&hint, wd_methods[i].name);
+        }
+        wd_fail(error, WD_UNKNOWN_METHOD, "there is no method '%.*s'%s", WD_SHOW(name),
+                wd_hint_words(&hint));
+    }
+    return NULL;
+}
+
+bool wd_method_check_args(const wd_method *method, const msgpack_object *args, wd_error *error) {
+    size_t count = args->via.array.size;
+    if (count < method->fewest_args || count > method->most_args) {
+        return wd_fail(error, WD_BAD_REQUEST, "%s takes (%s), but was given %zu argument%s",
+                       method->name, method->args, count, count == 1 ? "" : "s");
+    }
+    return !method->options || count < method->most_args ||
+           wd_object_check_keys(&args->via.array.ptr[count - 1], method->options, "the options",
+                                error);
+}

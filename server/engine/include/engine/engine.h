@@ -1,0 +1,125 @@
+/* One world's tick, as its host drives it.
+ *
+ * The engine does no I/O and reads no clock. It takes bytes, the time and "that commit is done",
+ * and gives back bytes and commits. An engine and its sessions belong to one thread. After each
+ * round of I/O a host does this:
+ *
+ *     deadline = wd_engine_advance(engine, now);
+ *     if ((commit = wd_engine_take_commit(engine))) { hand it to the store }
+ *     while ((session = wd_engine_take_ready(engine))) { write its output; see if it is closing }
+ *     wait for I/O, or until the deadline */
+#ifndef ENGINE_ENGINE_H
+#define ENGINE_ENGINE_H
+
+#include "engine/commit.h"
+#include "protocol/limits.h"
+
+typedef struct wd_engine wd_engine;
+typedef struct wd_session wd_session;
+typedef struct wd_game wd_game;
+
+typedef enum wd_log_level { WD_LOG_DEBUG, WD_LOG_INFO, WD_LOG_WARN, WD_LOG_ERROR } wd_log_level;
+
+typedef struct wd_now {
+    uint64_t monotonic_ns;
+    double unix_seconds;
+} wd_now;
+
+#define WD_NEVER UINT64_MAX
+
+/* What the engine asks of its host. */
+typedef struct wd_engine_host {
+    void *context;
+
+    /* Monotonic. For timings, and to cut long work into slices; never for game state. */
+    uint64_t (*stopwatch_ns)(void *context);
+
+    /* The text may hold anything that a game or client wrote, control characters too. */
+    void (*log)(void *context, wd_log_level level, const char *world, wd_bytes text);
+
+    /* Reads the world's game into `game` (game.h), at the start and for each reload. NULL if it has
+     * none. */
+    bool (*load_game)(void *context, wd_engine *engine, wd_game *game, wd_error *error);
+} wd_engine_host;
+
+typedef struct wd_engine_def {
+    const char *name;      /* copied */
+    const char *game_name; /* copied; NULL without a game */
+    wd_engine_host host;
+    wd_limits limits;
+    uint64_t seed;         /* for a new world */
+    uint32_t tick_rate_hz; /* zero for the game's, else 30 */
+    bool paused;           /* for this run only */
+    bool read_only;        /* after a failed commit: no ticks or writes until one succeeds */
+} wd_engine_def;
+
+wd_engine *wd_engine_create(const wd_engine_def *def);
+
+/* Gives back a stored part: the newest snapshot's, then each later commit's, in order. */
+bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error);
+
+/* Loads the game, and creates the world if nothing was restored. A first commit is then due, and
+ * nothing ticks and no write is applied until it is done. After a failure, destroy the engine. */
+bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error);
+
+/* Does what is due, at most one tick or one slice of long work. Returns the monotonic time of the
+ * next thing due, which is not after `now` if there is more to do at once, or WD_NEVER. */
+uint64_t wd_engine_advance(wd_engine *engine, wd_now now);
+
+/* NULL unless one is due and none is in flight. */
+const wd_commit *wd_engine_take_commit(wd_engine *engine);
+
+/* The commit is on disk. There is no way to say that it failed: try it again, or give up. */
+void wd_engine_commit_done(wd_engine *engine);
+
+/* Gives up: the waiting writes get `storage_error`, and every session closes with `reopening`. Take
+ * their output, release them and, once the store no longer reads the commit, destroy the engine. */
+void wd_engine_abandon(wd_engine *engine, const char *cause);
+
+/* Ends the world's run: no more ticks or requests, and a last snapshot is due. Go on taking commits
+ * until `wd_engine_stopped`, by when every session is closing with `shutdown`. */
+void wd_engine_stop(wd_engine *engine);
+bool wd_engine_stopped(const wd_engine *engine);
+
+/* Asks for a reload between two ticks, whose outcome goes to the log. */
+void wd_engine_request_reload(wd_engine *engine);
+
+/* Tears the systems down, and frees any sessions that are left. */
+void wd_engine_destroy(wd_engine *engine);
+
+/* A connection's side of the engine; `user` is the host's own. A `join` is answered by the engine:
+ * the host only looks at it to choose which engine gets the connection. */
+wd_session *wd_session_open(wd_engine *engine, void *user);
+void *wd_session_user(const wd_session *session);
+
+/* Any bytes, cut anywhere. */
+void wd_session_receive(wd_session *session, wd_bytes input);
+
+/* The peer will send no more. What it sent whole is still answered, and then the session closes. */
+void wd_session_end_input(wd_session *session);
+
+/* False while too much is unanswered or unsent: stop reading until it is ready again. */
+bool wd_session_wants_input(const wd_session *session);
+
+/* The next session that has output, is closing, or has changed its mind about input. */
+wd_session *wd_engine_take_ready(wd_engine *engine);
+
+/* Whole messages to send. The host empties it, or swaps an empty buffer in. */
+wd_buffer *wd_session_output(wd_session *session);
+
+/* How much the host has taken and not yet written to the socket. */
+void wd_session_set_unsent(wd_session *session, size_t unsent_bytes);
+
+/* The memory that the session's own buffers take. */
+size_t wd_session_buffer_bytes(const wd_session *session);
+
+/* Drops what is unanswered, and ends the output with a `closing` notification. */
+void wd_session_close(wd_session *session, const char *code, const char *message);
+
+/* True once the output is all that there will be: send it, close the socket and release. */
+bool wd_session_closing(const wd_session *session);
+
+/* The host is done with it. Whole requests that it had received still take effect. */
+void wd_session_release(wd_session *session);
+
+#endif
