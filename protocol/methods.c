@@ -92,3 +92,19 @@ bool wd_method_check_args(const wd_method *method, const msgpack_object *args, w
            wd_object_check_keys(&args->via.array.ptr[count - 1], method->options, "the options",
                                 error);
 }
+
+static const char *const role_names[] = {"admin", "viewer", "service", "player"};
+
+const char *wd_role_name(wd_role role) {
+    return role_names[role];
+}
+
+bool wd_role_find(wd_bytes name, wd_role *role) {
+    for (size_t i = 0; i < WD_COUNT(role_names); i++) {
+        if (wd_bytes_equal(name, wd_bytes_of(role_names[i]))) {
+            *role = (wd_role)i;
+            return true;
+        }
+    }
+    return false;
+}

@@ -27,6 +27,11 @@ typedef enum wd_method_kind {
     WD_BETWEEN, /* a write that runs between ticks and holds back its connection */
 } wd_method_kind;
 
+typedef enum wd_role { WD_ADMIN, WD_VIEWER, WD_SERVICE, WD_PLAYER } wd_role;
+
+const char *wd_role_name(wd_role role);
+bool wd_role_find(wd_bytes name, wd_role *role);
+
 enum {
     WD_IN_BATCH = 1, /* may be an op of `batch` */
     WD_IN_LUA = 2,   /* is a method of the world object */

@@ -13,6 +13,7 @@
 
 #include "engine/commit.h"
 #include "protocol/limits.h"
+#include "protocol/methods.h"
 
 typedef struct wd_engine wd_engine;
 typedef struct wd_session wd_session;
@@ -87,9 +88,18 @@ void wd_engine_request_reload(wd_engine *engine);
 /* Tears the systems down, and frees any sessions that are left. */
 void wd_engine_destroy(wd_engine *engine);
 
-/* A connection's side of the engine; `user` is the host's own. A `join` is answered by the engine:
- * the host only looks at it to choose which engine gets the connection. */
-wd_session *wd_session_open(wd_engine *engine, void *user);
+/* Who the host has found a connection to be, from the token in its `join`. */
+typedef struct wd_credentials {
+    wd_bytes identity;
+    wd_role role;
+    wd_bytes claims;   /* the token's, as a MessagePack map */
+    const char *token; /* a guest's new or renewed one, for the reply; or NULL */
+} wd_credentials;
+
+/* A connection's side of the engine; `user` is the host's own. `credentials` are copied, and are
+ * NULL on a daemon without auth. A `join` is answered by the engine, so pass its bytes on too: the
+ * host only looks at it to choose the world and to check the token. */
+wd_session *wd_session_open(wd_engine *engine, void *user, const wd_credentials *credentials);
 void *wd_session_user(const wd_session *session);
 
 /* Any bytes, cut anywhere. */
