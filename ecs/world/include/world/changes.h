@@ -1,0 +1,36 @@
+/* What changed since a moment: the one source for commits, indexes, watchers and deltas.
+ *
+ * Changed values are found by their stamps. Entities that were created or destroyed, or gained or
+ * lost a component, tag or parent, are in a bounded log. The log says only "look at this entity
+ * again": it repeats itself, and it names entities whose change was undone. */
+#ifndef WORLD_CHANGES_H
+#define WORLD_CHANGES_H
+
+#include "worldd/query.h"
+
+typedef struct wd_cursor {
+    wd_mark mark;
+    uint64_t log_position;
+} wd_cursor;
+
+wd_cursor wd_changes_now(wd_world *world);
+
+/* False if the log no longer reaches back so far: look at every entity instead. The ids last until
+ * the world next changes. */
+bool wd_changes_reshaped(const wd_world *world, wd_cursor since, const wd_entity **entities,
+                         size_t *count);
+
+/* `rows->mask` marks the rows of `column` that were gained or changed. Must not change the world.
+ */
+typedef void wd_changed_fn(void *context, const wd_batch *rows, const void *column);
+
+void wd_changes_values(wd_world *world, wd_component component, wd_mark since, wd_changed_fn *fn,
+                       void *context);
+
+/* False if no value of the component can have changed. */
+bool wd_changes_touched(const wd_world *world, wd_component component, wd_mark since);
+
+/* Moves the stamp on by this many marks at once, so that a test can reach its wrap. */
+void wd_changes_skip(wd_world *world, uint64_t marks);
+
+#endif

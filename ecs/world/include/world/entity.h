@@ -1,0 +1,37 @@
+/* What the daemon does with entities beyond the installed header. */
+#ifndef WORLD_ENTITY_H
+#define WORLD_ENTITY_H
+
+#include "base/buffer.h"
+#include "worldd/world.h"
+
+#define WD_HIGHEST_ENTITY ((UINT64_C(1) << 53) - 1)
+
+/* Adds the value or, if the entity has the component, overwrites the bytes for which `mask` has
+ * 0xff. A NULL mask is the whole value. */
+bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
+                     const uint8_t *mask, wd_error *error);
+
+/* Whether structural changes are being queued. */
+bool wd_world_iterating(const wd_world *world);
+
+/* Whether changes to it wait in the queue, its creation among them. */
+bool wd_entity_queued(const wd_world *world, wd_entity entity);
+
+/* Alive, or queued to be created. */
+bool wd_entity_exists(const wd_world *world, wd_entity entity);
+
+/* Fails with WD_NO_SUCH_ENTITY. */
+bool wd_entity_missing(wd_entity entity, wd_error *error);
+
+/* Changes queued from now on are this entity's doing: if one fails when it is applied,
+ * wd_world_take_blame then gives that entity, once. */
+void wd_world_blame(wd_world *world, wd_entity entity);
+wd_entity wd_world_take_blame(wd_world *world);
+
+/* Ids count upwards, and none above the ceiling is handed out. */
+wd_entity wd_world_next_id(const wd_world *world);
+void wd_world_skip_ids(wd_world *world, wd_entity next);
+void wd_world_set_id_ceiling(wd_world *world, wd_entity ceiling);
+
+#endif

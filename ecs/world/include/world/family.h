@@ -1,0 +1,29 @@
+/* Families. A child holds the component @parent; the lists of children are an index over it. */
+#ifndef WORLD_FAMILY_H
+#define WORLD_FAMILY_H
+
+#include "base/ids.h"
+#include "worldd/world.h"
+
+enum { WD_PARENT = 1 };
+
+/* Only wd_family_attach writes it. */
+typedef struct wd_parent {
+    wd_entity entity;
+    wd_blob *name;
+    uint64_t order; /* among its siblings */
+} wd_parent;
+
+/* An empty name is none. If the link is queued and the parent has died by its turn, a `newborn`
+ * child dies too, as it would have with its parent. */
+bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_bytes name,
+                      bool newborn, wd_error *error);
+
+/* Appends them in the order attached. */
+void wd_family_children(wd_world *world, wd_entity parent, wd_ids *children);
+wd_entity wd_family_child_named(wd_world *world, wd_entity parent, wd_bytes name);
+
+/* Zero without a parent. */
+size_t wd_family_depth(wd_world *world, wd_entity entity);
+
+#endif

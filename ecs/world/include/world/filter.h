@@ -1,0 +1,70 @@
+/* The whole of what a query can ask. The installed wd_query is a filter with only terms. */
+#ifndef WORLD_FILTER_H
+#define WORLD_FILTER_H
+
+#include "schema/type.h"
+#include "worldd/query.h"
+
+typedef struct wd_terms {
+    const wd_component *ids;
+    size_t count;
+} wd_terms;
+
+typedef enum wd_op { WD_EQUAL, WD_NOT_EQUAL, WD_LESS, WD_AT_MOST, WD_MORE, WD_AT_LEAST } wd_op;
+
+/* A field of a data component. It is good until the schema changes. */
+typedef struct wd_path {
+    wd_component component;
+    uint32_t offset;
+    const wd_type *type;
+} wd_path;
+
+/* Kinds up to WD_ENTITY are compared with `number`, and the others with `value`, a value of the
+ * path's type. Of those, only strings and bytes have an order. */
+typedef struct wd_condition {
+    wd_path path;
+    wd_op op;
+    long double number;
+    const void *value;
+} wd_condition;
+
+/* The fields x, y and, if it has one, z of a component. */
+typedef struct wd_axes {
+    wd_component component;
+    uint32_t count;
+    uint32_t offsets[3];
+    wd_kind kinds[3];
+} wd_axes;
+
+typedef struct wd_near {
+    wd_axes axes;
+    double radius;
+    double at[3];
+    wd_entity of; /* if not zero, the centre is its position and `at` is not used */
+} wd_near;
+
+typedef struct wd_filter {
+    wd_terms all, any, none;
+    const wd_condition *where;
+    size_t where_count;
+    const wd_near *near;
+    const wd_entity *skip; /* never matched while iterating */
+    size_t skip_count;
+} wd_filter;
+
+/* The filter must last until the iteration ends. The order depends only on the world's contents. */
+wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter);
+
+/* Rows that the iteration has examined so far. */
+size_t wd_iter_examined(const wd_iter *iter);
+
+bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity);
+
+bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_error *error);
+void wd_axes_read(const wd_axes *axes, const void *value, double point[3]);
+
+/* False if `of` is dead or has no position. */
+bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]);
+double wd_near_distance_squared(const wd_axes *axes, const void *value, const double centre[3]);
+
+#endif

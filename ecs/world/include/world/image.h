@@ -1,0 +1,42 @@
+/* Saving a world's entities, whole or as the net change since a moment, and putting them back.
+ *
+ * An image is a run of records, each a kind, a size and its bytes, cut into parts of about a
+ * megabyte. The schema is not among them: it must be as it was before they are applied. */
+#ifndef WORLD_IMAGE_H
+#define WORLD_IMAGE_H
+
+#include "base/ids.h"
+#include "base/reader.h"
+#include "world/changes.h"
+
+/* Kinds below this are the world's; its owner may add records of the others. */
+enum { WD_FIRST_OWNER_RECORD = 16 };
+
+/* All zero is an empty image. */
+typedef struct wd_image {
+    WD_VECTOR(wd_buffer) parts; /* those from `part_count` on are spare */
+    size_t part_count;
+    size_t record_start;
+} wd_image;
+
+/* Returns the buffer to write the record's bytes to. */
+wd_buffer *wd_image_open_record(wd_image *image, uint32_t kind);
+void wd_image_close_record(wd_image *image);
+bool wd_image_record_is_full(const wd_image *image);
+size_t wd_image_bytes(const wd_image *image);
+
+/* Empties it, but keeps up to this many parts' memory for the next use. */
+void wd_image_reset(wd_image *image, size_t keep_parts);
+void wd_image_free(wd_image *image);
+
+/* Keeps the order of rows, so that a world put back iterates as it did. */
+void wd_image_write_world(wd_image *image, wd_world *world);
+
+/* Leaves out changed values that only snapshots save, except those of the entities in `whole`.
+ * False, with nothing written, if only the whole world will do. */
+bool wd_image_write_changes(wd_image *image, wd_world *world, wd_cursor since, const wd_ids *whole);
+
+/* False if the record is damaged, after which the world is fit only to be destroyed. */
+bool wd_image_apply(wd_world *world, uint32_t kind, wd_reader *record);
+
+#endif

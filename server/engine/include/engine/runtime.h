@@ -1,0 +1,58 @@
+/* What a game's code may ask of the engine while it runs. */
+#ifndef ENGINE_RUNTIME_H
+#define ENGINE_RUNTIME_H
+
+#include "engine/engine.h"
+#include "protocol/codec.h"
+
+/* The present moment. It stays at one address for the engine's life, and is not to be written. */
+typedef struct wd_moment {
+    double dt_seconds;
+    double time_seconds; /* simulated */
+    double unix_seconds;
+    uint64_t tick;
+    wd_bytes caller; /* in a command, else with NULL data */
+    bool has_seq;
+    uint64_t seq;
+} wd_moment;
+
+const wd_moment *wd_engine_moment(const wd_engine *engine);
+const char *wd_engine_name(const wd_engine *engine);
+const wd_limits *wd_engine_limits(const wd_engine *engine);
+
+/* The same one for the engine's life. Its schema may change between calls: see `version` there. */
+wd_world *wd_engine_world(wd_engine *engine);
+
+/* For values that a script writes. */
+const wd_decoder *wd_engine_script_decoder(const wd_engine *engine);
+
+/* The methods of the world object: the rows of the method table that are WD_IN_LUA, then those that
+ * only games have, such as `emit`. NULL after the last. */
+const wd_method *wd_engine_script_method(size_t index);
+
+/* Runs one, all or nothing, and packs its result. `args` is a list. */
+bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
+                      wd_buffer *result, wd_error *error);
+
+/* A query, compiled. It is good until the schema changes, and must be freed before the engine. */
+typedef struct wd_selection wd_selection;
+
+wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error);
+const struct wd_filter *wd_selection_filter(const wd_selection *selection);
+void wd_selection_free(wd_selection *selection);
+
+/* In [0, 1), from the generator that is saved and undone with the world. */
+double wd_engine_random(wd_engine *engine);
+
+/* Before a callback fails with WD_REJECTED: the packed `data` for the client. */
+void wd_engine_set_rejection(wd_engine *engine, wd_bytes data);
+
+/* Before a callback fails with WD_SCRIPT_ERROR: it ran over its CPU or memory budget. */
+void wd_engine_note_overrun(wd_engine *engine);
+
+void wd_engine_log(wd_engine *engine, wd_log_level level, wd_bytes text);
+
+/* How many calls have failed with WD_SCRIPT_ERROR, and the last one's message. */
+uint64_t wd_engine_script_errors(const wd_engine *engine, const char **last);
+
+#endif
