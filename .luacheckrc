@@ -1,0 +1,6 @@
+std = "luajit"
+max_line_length = 120
+exclude_files = { "build*/**" }
+
+-- A callback names every argument that it is given, whether or not it needs it.
+unused_args = false

@@ -1,0 +1,41 @@
+"""Fixtures for tests of the real daemon. WORLDD_BUILD names the build to test."""
+
+import contextlib
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import Daemon  # noqa: E402
+
+
+@pytest.fixture
+def make_daemon(tmp_path):
+    """Makes a Daemon that is not started yet, and stops it after the test."""
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as cleanup:
+
+        def make(*flags, **settings):
+            daemon = Daemon(tmp_path / f"daemon-{next(numbers)}", *flags, **settings)
+            cleanup.callback(daemon.close)
+            return daemon
+
+        yield make
+
+
+@pytest.fixture
+def start(make_daemon):
+    """start("--paused", game=LUA, limits={"batch_ops": 2}) gives a ready Daemon."""
+    return lambda *flags, **settings: make_daemon(*flags, **settings).start()
+
+
+@pytest.fixture
+def daemon(start):
+    """Paused, so that writes apply at once, and with no game."""
+    return start("--paused")
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.connect()
