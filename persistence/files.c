@@ -1,0 +1,37 @@
+#include "files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+static bool sync_path(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    /* EINVAL is a file system that has no way to sync a folder. */
+    bool synced = fsync(descriptor) == 0 || errno == EINVAL;
+    close(descriptor);
+    return synced;
+}
+
+bool wd_file_sync_parent(const char *path) {
+    char *copy = wd_strdup(path);
+    bool synced = sync_path(dirname(copy));
+    free(copy);
+    return synced;
+}
+
+bool wd_file_publish(const char *draft, const char *path) {
+    return sync_path(draft) && rename(draft, path) == 0 && wd_file_sync_parent(path);
+}
+
+char *wd_file_name(const char *stem, const char *suffix) {
+    wd_buffer name = {0};
+    wd_buffer_printf(&name, "%s%s", stem, suffix);
+    return (char *)name.data;
+}

@@ -1,0 +1,16 @@
+/* Making changes to files and folders last. On failure these set errno. */
+#ifndef PERSISTENCE_FILES_H
+#define PERSISTENCE_FILES_H
+
+#include <stdbool.h>
+
+/* Syncs the folder that holds `path`. */
+bool wd_file_sync_parent(const char *path);
+
+/* Syncs the finished file `draft`, and gives it the name `path` for good. */
+bool wd_file_publish(const char *draft, const char *path);
+
+/* The two joined, to be released with free(). */
+char *wd_file_name(const char *stem, const char *suffix);
+
+#endif

@@ -1,0 +1,121 @@
+#include "persistence/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files.h"
+#include "sqlite_store.h"
+
+struct wd_folder {
+    char *path;
+    int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
+    WD_VECTOR(char *) made; /* outermost first */
+};
+
+static bool make_one(wd_folder *folder, const char *path) {
+    if (access(path, F_OK) == 0) {
+        return true;
+    }
+    if (mkdir(path, 0777) != 0) {
+        return errno == EEXIST;
+    }
+    wd_vector_push(&folder->made, wd_strdup(path));
+    return wd_file_sync_parent(path);
+}
+
+static bool make_with_parents(wd_folder *folder) {
+    for (char *slash = folder->path; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        bool made = make_one(folder, folder->path);
+        *slash = '/';
+        if (!made) {
+            return false;
+        }
+    }
+    return make_one(folder, folder->path);
+}
+
+static void forget_made(wd_folder *folder) {
+    while (folder->made.count) {
+        free(folder->made.items[--folder->made.count]);
+    }
+    wd_vector_free(&folder->made);
+}
+
+static bool take(wd_folder *folder, wd_error *error) {
+    if (make_with_parents(folder)) {
+        folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    if (folder->descriptor >= 0 && flock(folder->descriptor, LOCK_EX | LOCK_NB) == 0) {
+        return true;
+    }
+    if (errno == EWOULDBLOCK) {
+        forget_made(folder); /* they are the other one's now */
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "the data folder %s is in use: another worldd has locked it", folder->path);
+    }
+    return wd_fail(error, WD_STORAGE_ERROR, "cannot use the data folder %s: %s", folder->path,
+                   strerror(errno));
+}
+
+wd_folder *wd_folder_open(const char *path, wd_error *error) {
+    wd_folder *folder = WD_NEW(wd_folder);
+    *folder = (wd_folder){.path = wd_strdup(path), .descriptor = -1};
+    if (!take(folder, error)) {
+        wd_folder_close(folder);
+        return NULL;
+    }
+    return folder;
+}
+
+void wd_folder_close(wd_folder *folder) {
+    for (size_t i = folder->made.count; i-- > 0;) {
+        (void)rmdir(folder->made.items[i]);
+    }
+    forget_made(folder);
+    if (folder->descriptor >= 0) {
+        close(folder->descriptor);
+    }
+    free(folder->path);
+    free(folder);
+}
+
+static char *path_within(const wd_folder *folder, const char *name, const char *suffix) {
+    wd_buffer path = {0};
+    wd_buffer_printf(&path, "%s/%s%s", folder->path, name, suffix);
+    return (char *)path.data;
+}
+
+wd_store *wd_folder_store(const wd_folder *folder, const char *name) {
+    char *path = path_within(folder, name, ".sqlite");
+    wd_store *store = wd_sqlite_store(path);
+    free(path);
+    return store;
+}
+
+static bool write_private(const char *path, wd_bytes content) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (descriptor < 0) {
+        return false;
+    }
+    errno = ENOSPC; /* a short write sets none */
+    bool written = write(descriptor, content.data, content.size) == (ssize_t)content.size;
+    return close(descriptor) == 0 && written;
+}
+
+bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes secret,
+                            wd_error *error) {
+    char *path = path_within(folder, name, "");
+    char *draft = path_within(folder, name, ".new");
+    bool written = write_private(draft, secret) && wd_file_publish(draft, path);
+    if (!written) {
+        wd_fail(error, WD_STORAGE_ERROR, "cannot write %s: %s", path, strerror(errno));
+        (void)unlink(draft);
+    }
+    free(draft);
+    free(path);
+    return written;
+}

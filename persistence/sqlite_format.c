@@ -1,0 +1,94 @@
+#include "sqlite_format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+uint64_t wd_sqlite_checksum(const wd_sqlite_row *row) {
+    const uint64_t head[] = {row->id, row->part_count, row->tick};
+    return XXH3_64bits_withSeed(row->data.data, row->data.size, XXH3_64bits(head, sizeof head));
+}
+
+/* A journal entry touches one table and no index, so a small one costs a single page. */
+bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error) {
+    char marks[96];
+    (void)snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                   WD_SQLITE_APPLICATION_ID, WD_SQLITE_FORMAT_VERSION);
+    return wd_sqlite_run(file,
+                         "PRAGMA page_size = 65536;"
+                         "CREATE TABLE parts (id INTEGER PRIMARY KEY, part_count INTEGER NOT NULL,"
+                         " tick INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL);"
+                         "CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY,"
+                         " tick INTEGER NOT NULL, unix_seconds INTEGER NOT NULL, label TEXT)",
+                         error) &&
+           wd_sqlite_run(file, marks, error);
+}
+
+bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error) {
+    uint64_t application = 0, version = 0;
+    if (!wd_sqlite_number(file, "PRAGMA application_id", &application, error) ||
+        !wd_sqlite_number(file, "PRAGMA user_version", &version, error)) {
+        return false;
+    }
+    if (application != WD_SQLITE_APPLICATION_ID) {
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "%s is not a worldd file: it is another program's SQLite database",
+                       file->path);
+    }
+    if (version > WD_SQLITE_FORMAT_VERSION) {
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "%s has format version %" PRIu64 ", which is newer than this worldd's "
+                       "version %d: upgrade worldd",
+                       file->path, version, WD_SQLITE_FORMAT_VERSION);
+    }
+    return version > 0 || wd_sqlite_damaged(file->path, "it states no format version", error);
+}
+
+bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *error) {
+    if (sqlite3_open_v2(name, &file->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        return wd_sqlite_fail(file, error);
+    }
+    /* Closing must write nothing, unless all has gone well and the caller says so. */
+    sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return true;
+}
+
+bool wd_sqlite_run(const wd_sqlite *file, const char *sql, wd_error *error) {
+    return sqlite3_exec(file->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           wd_sqlite_fail(file, error);
+}
+
+bool wd_sqlite_prepare(const wd_sqlite *file, const char *sql, sqlite3_stmt **statement,
+                       wd_error *error) {
+    return sqlite3_prepare_v2(file->db, sql, -1, statement, NULL) == SQLITE_OK ||
+           wd_sqlite_fail(file, error);
+}
+
+bool wd_sqlite_number(const wd_sqlite *file, const char *sql, uint64_t *number, wd_error *error) {
+    sqlite3_stmt *statement;
+    if (!wd_sqlite_prepare(file, sql, &statement, error)) {
+        return false;
+    }
+    bool found = sqlite3_step(statement) == SQLITE_ROW || wd_sqlite_fail(file, error);
+    *number = found ? (uint64_t)sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return found;
+}
+
+bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {
+    int code = sqlite3_errcode(file->db) & 0xff;
+    const char *words = sqlite3_errmsg(file->db);
+    /* Our statements are fixed, so a plain error is a table or column that is not there. */
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
+        return wd_sqlite_damaged(file->path, words, error);
+    }
+    int cause = sqlite3_system_errno(file->db);
+    if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
+        return wd_fail(error, WD_STORAGE_ERROR, "%s: %s (%s)", file->path, words, strerror(cause));
+    }
+    return wd_fail(error, WD_STORAGE_ERROR, "%s: %s", file->path, words);
+}
+
+bool wd_sqlite_damaged(const char *path, const char *how, wd_error *error) {
+    return wd_fail(error, WD_STORAGE_ERROR, "%s is damaged: %s", path, how);
+}

@@ -1,0 +1,49 @@
+/* What reading and writing a store's file share. docs/storage.md describes the format. */
+#ifndef PERSISTENCE_SQLITE_FORMAT_H
+#define PERSISTENCE_SQLITE_FORMAT_H
+
+#include <sqlite3.h>
+
+#include "persistence/store.h"
+
+enum {
+    WD_SQLITE_APPLICATION_ID = 0x57524c44, /* "WRLD" */
+    WD_SQLITE_FORMAT_VERSION = 1,
+    WD_SQLITE_MOST_PARTS = 1 << 20,
+};
+
+typedef struct wd_sqlite {
+    const char *path; /* as messages name it */
+    sqlite3 *db;
+} wd_sqlite;
+
+/* A row of the table `parts`. A commit with no parts has one row, with no data. */
+typedef struct wd_sqlite_row {
+    uint64_t id; /* the commit's sequence * WD_SQLITE_MOST_PARTS + the part's index */
+    uint64_t part_count;
+    uint64_t tick;
+    wd_bytes data;
+} wd_sqlite_row;
+
+uint64_t wd_sqlite_checksum(const wd_sqlite_row *row);
+
+/* Makes the tables in an empty database, and marks it as ours. */
+bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error);
+
+/* Refuses another program's database, and a newer format. */
+bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error);
+
+/* Opens `name` as `file->db`, which must be closed even if this fails. */
+bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *error);
+bool wd_sqlite_run(const wd_sqlite *file, const char *sql, wd_error *error);
+bool wd_sqlite_prepare(const wd_sqlite *file, const char *sql, sqlite3_stmt **statement,
+                       wd_error *error);
+
+/* The first column of the first row; NULL counts as zero. */
+bool wd_sqlite_number(const wd_sqlite *file, const char *sql, uint64_t *number, wd_error *error);
+
+/* Fails with the database's last error. */
+bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error);
+bool wd_sqlite_damaged(const char *path, const char *how, wd_error *error);
+
+#endif

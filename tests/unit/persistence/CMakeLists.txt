@@ -1,0 +1,1 @@
+worldd_add_tests(persistence worldd_persistence PkgConfig::SQLITE)
