@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import Daemon  # noqa: E402
+from support import Daemon, register_basics  # noqa: E402
 
 
 @pytest.fixture
@@ -39,3 +39,9 @@ def daemon(start):
 @pytest.fixture
 def client(daemon):
     return daemon.connect()
+
+
+@pytest.fixture
+def world(client):
+    """The client of `daemon`, with the components of support/basics.py registered."""
+    return register_basics(client)

@@ -1,5 +1,6 @@
 """What the end-to-end tests share. The fixtures are in conftest.py."""
 
+from .basics import TAGS, everything, ids, pages, register_basics
 from .client import Client, Closed, WireError, fails, pack_request
 from .daemon import Daemon, StartFailed
 from .paths import BUILD, PROJECT, SHARED_DATA
@@ -14,8 +15,13 @@ __all__ = [
     "PROJECT",
     "SHARED_DATA",
     "StartFailed",
+    "TAGS",
     "WireError",
+    "everything",
     "fails",
+    "ids",
     "pack_request",
+    "pages",
+    "register_basics",
     "wait_until",
 ]
