@@ -15,10 +15,13 @@
 /* X(name, default, highest); the lowest is always 1. */
 #define WD_LIMITS(X)                                                                               \
     X(message_bytes, 16 * WD_MIB, WD_GIB)                                                          \
+    X(player_message_bytes, 64 * WD_KIB, WD_GIB)                                                   \
+    X(join_message_bytes, 16 * WD_KIB, WD_GIB)                                                     \
     X(message_depth, 32, 32)                                                                       \
     X(message_elements, 1000000, WD_GIB)                                                           \
     X(value_depth, 24, 24)                                                                         \
     X(value_bytes, WD_MIB, WD_GIB)                                                                 \
+    X(player_value_bytes, 4 * WD_KIB, WD_GIB)                                                      \
     X(name_bytes, 255, 4096)                                                                       \
     X(batch_ops, 10000, WD_NO_CEILING)                                                             \
     X(target_entities, 100000, WD_NO_CEILING)                                                      \
@@ -37,13 +40,24 @@
     X(query_rows, 100000, 1 << 25)                                                                 \
     X(reply_bytes, 32 * WD_MIB, WD_GIB)                                                            \
     X(request_work_percent, 50, 10000)                                                             \
+    X(player_requests_per_second, 500, WD_GIB)                                                     \
+    X(player_request_burst, 1000, WD_GIB)                                                          \
+    X(player_rows_per_second, 2000000, WD_NO_CEILING)                                              \
+    X(subscriptions, 256, 65536)                                                                   \
+    X(player_subscriptions, 32, 65536)                                                             \
     X(connections, 16384, 1 << 20)                                                                 \
+    X(player_connections, 8, 1 << 20)                                                              \
+    X(unauthenticated_connections, 4096, 1 << 20)                                                  \
+    X(guests_per_second, 100, WD_GIB)                                                              \
+    X(handshake_seconds, 10, 86400)                                                                \
     X(dead_peer_seconds, 60, 32767)                                                                \
     X(write_stall_seconds, 120, 86400)                                                             \
     X(unanswered_requests, 16384, WD_NO_CEILING)                                                   \
     X(unanswered_bytes, 32 * WD_MIB, WD_NO_CEILING)                                                \
     X(output_soft_bytes, 4 * WD_MIB, WD_NO_CEILING)                                                \
     X(output_hard_bytes, 64 * WD_MIB, WD_NO_CEILING)                                               \
+    X(player_output_soft_bytes, WD_MIB, WD_NO_CEILING)                                             \
+    X(player_output_hard_bytes, 8 * WD_MIB, WD_NO_CEILING)                                         \
     X(all_buffers_bytes, WD_GIB, WD_NO_CEILING)                                                    \
     X(command_cpu_ms, 50, 86400000)                                                                \
     X(system_cpu_ms, 500, 86400000)                                                                \
@@ -55,6 +69,7 @@
     X(tick_events, 100000, WD_NO_CEILING)                                                          \
     X(payload_bytes, 64 * WD_KIB, WD_GIB)                                                          \
     X(tick_state_changes, 1000, WD_NO_CEILING)                                                     \
+    X(player_retry_keys, 10000, WD_GIB)                                                            \
     X(retry_key_bytes, 256 * WD_MIB, WD_NO_CEILING)                                                \
     X(step_ticks, 1000000, WD_NO_CEILING)                                                          \
     X(tick_rate_hz, 1000, 1000)                                                                    \

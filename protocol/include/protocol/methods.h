@@ -11,7 +11,7 @@
     X(create) X(add) X(set) X(remove) X(destroy) X(get) X(has) X(query) X(count) X(batch)          \
     X(expect) X(attach) X(detach) X(family) X(visit) X(call) X(send) X(cancel) X(interact)         \
     X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
-    X(hash) X(snapshot)
+    X(hash) X(snapshot) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)
 /* clang-format on */
 
 typedef enum wd_method_id {
@@ -37,6 +37,13 @@ enum {
     WD_IN_LUA = 2,   /* is a method of the world object */
 };
 
+/* Who may use a method, besides admins. */
+enum {
+    WD_FOR_VIEWERS = 4 << WD_VIEWER,
+    WD_FOR_SERVICES = 4 << WD_SERVICE,
+    WD_FOR_PLAYERS = 4 << WD_PLAYER,
+};
+
 typedef struct wd_method {
     wd_method_id id;
     const char *name;
@@ -50,6 +57,10 @@ typedef struct wd_method {
 } wd_method;
 
 extern const wd_method wd_methods[WD_METHOD_COUNT];
+
+static inline bool wd_method_allows(const wd_method *method, wd_role role) {
+    return role == WD_ADMIN || (method->flags & 4U << role);
+}
 
 /* NULL, with WD_UNKNOWN_METHOD, if there is none. */
 const wd_method *wd_method_find(wd_bytes name, wd_error *error);
