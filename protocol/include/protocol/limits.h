@@ -49,6 +49,10 @@
     X(player_connections, 8, 1 << 20)                                                              \
     X(unauthenticated_connections, 4096, 1 << 20)                                                  \
     X(guests_per_second, 100, WD_GIB)                                                              \
+    X(guest_token_seconds, 30 * UINT64_C(86400), WD_GIB)                                           \
+    X(refusals_before_join, 64, WD_GIB)                                                            \
+    X(http_header_bytes, 32 * WD_KIB, 64 * WD_KIB)                                                 \
+    X(watchdog_seconds, 120, 86400)                                                                \
     X(handshake_seconds, 10, 86400)                                                                \
     X(dead_peer_seconds, 60, 32767)                                                                \
     X(write_stall_seconds, 120, 86400)                                                             \

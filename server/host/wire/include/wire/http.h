@@ -1,0 +1,54 @@
+/* Reading HTTP/1 requests, which have no body here, and writing responses. */
+#ifndef WIRE_HTTP_H
+#define WIRE_HTTP_H
+
+#include "base/buffer.h"
+#include "worldd/error.h"
+
+/* The headers that we read. */
+typedef enum wd_header {
+    WD_HEADER_HOST,
+    WD_HEADER_ORIGIN,
+    WD_HEADER_UPGRADE,
+    WD_HEADER_WEBSOCKET_KEY,
+    WD_HEADER_WEBSOCKET_VERSION,
+    WD_HEADER_IF_NONE_MATCH,
+    WD_HEADER_RANGE,
+    WD_HEADER_IF_RANGE,
+    WD_HEADER_COUNT,
+} wd_header;
+
+/* Its texts belong to the parser, and last until the next call of it. */
+typedef struct wd_http_request {
+    const char *method;
+    const char *path;                     /* still percent-encoded */
+    const char *query;                    /* without the '?'; NULL if there is none */
+    const char *headers[WD_HEADER_COUNT]; /* NULL if absent; repeats are joined by ", " */
+    bool head_only;
+    bool keep_alive; /* false if it has a body, which is never read */
+    bool upgrade;
+} wd_http_request;
+
+typedef struct wd_http_parser wd_http_parser;
+
+wd_http_parser *wd_http_parser_create(uint64_t header_bytes);
+void wd_http_parser_destroy(wd_http_parser *parser);
+
+typedef enum wd_http_parse { WD_HTTP_MORE, WD_HTTP_WHOLE, WD_HTTP_FAILED } wd_http_parse;
+
+/* Takes bytes off the front of `input`, up to the end of one request's headers. */
+wd_http_parse wd_http_read(wd_http_parser *parser, wd_bytes *input, wd_http_request *request,
+                           wd_error *error);
+
+/* The status line and the usual headers. Add any others, each ending in CRLF, then end the head. */
+void wd_http_begin_head(wd_buffer *out, int status, bool keep_alive);
+void wd_http_end_head(wd_buffer *out, const char *content_type, uint64_t content_bytes);
+
+/* Ends the head, and adds the body unless the request was HEAD. */
+void wd_http_end_with_body(wd_buffer *out, const wd_http_request *request, const char *content_type,
+                           wd_bytes body);
+
+/* A whole response that is one line of text. */
+void wd_http_reply(wd_buffer *out, const wd_http_request *request, int status, const char *line);
+
+#endif
