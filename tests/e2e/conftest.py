@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import Daemon, register_basics  # noqa: E402
+from support import Daemon, Replica, register_basics  # noqa: E402
 
 
 @pytest.fixture
@@ -45,3 +45,14 @@ def client(daemon):
 def world(client):
     """The client of `daemon`, with the components of support/basics.py registered."""
     return register_basics(client)
+
+
+@pytest.fixture(params=["plain", "packed"])
+def watch(request):
+    """watch(client, query, **options) gives a complete Replica, in each format."""
+
+    def subscribe(client, query, **options):
+        return Replica(client, query, format=request.param, **options).completed()
+
+    subscribe.format = request.param
+    return subscribe

@@ -22,6 +22,14 @@ def register_basics(client):
     return client
 
 
+def create_each(client, many_values):
+    return client.batch([["create", [values]] for values in many_values])
+
+
+def near(radius, component="Position", **centre):
+    return {"near": {"component": component, "radius": radius, **centre}}
+
+
 def ids(client, query, **options):
     """The entities of one page, in its order."""
     return [entity for entity, _ in client.query(query, **options)["rows"]]
@@ -36,6 +44,7 @@ def pages(client, query, **options):
         yield page["rows"]
 
 
-def everything(client):
-    """Every entity and all of its values."""
-    return {entity: values for rows in pages(client, {}) for entity, values in rows}
+def everything(client, query=(), **options):
+    """Every entity, or every match, and its values."""
+    found = pages(client, dict(query), **options)
+    return {entity: values for rows in found for entity, values in rows}

@@ -50,11 +50,20 @@ class Client:
     client.create({"Health": {"value": 5}}, count=3)
     """
 
-    def __init__(self, address):
-        self.socket = socket.create_connection(address, PATIENCE_SECONDS)
+    def __init__(self, address, receive_buffer_bytes=None):
+        self.socket = socket.socket(
+            socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        )
+        if receive_buffer_bytes:
+            self.socket.setsockopt(
+                socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer_bytes
+            )
+        self.socket.settimeout(PATIENCE_SECONDS)
+        self.socket.connect(address)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.notifications = []  # (method, first argument), not yet taken
         self.reply_order = []  # the id of every reply so far
+        self.received = bytearray()  # every byte so far
         self._replies = {}
         self._ids = itertools.count(1)
         self._unpacker = msgpack.Unpacker(strict_map_key=False, max_buffer_size=2**30)
@@ -90,7 +99,7 @@ class Client:
     def outcome(self, request_id):
         """Waits for a reply. Returns its result or its WireError."""
         while request_id not in self._replies:
-            self._receive()
+            self.receive()
         return self._replies.pop(request_id)
 
     def pipeline(self, *requests):
@@ -108,7 +117,14 @@ class Client:
             for position, (name, _) in enumerate(self.notifications):
                 if name == method:
                     return self.notifications.pop(position)[1]
-            self._receive()
+            self.receive()
+
+    def events(self):
+        """Takes each (name, payload) that the game had sent by now."""
+        self.ping()
+        taken = [event for method, event in self.notifications if method == "event"]
+        self.notifications[:] = [n for n in self.notifications if n[0] != "event"]
+        return [(event["name"], event["payload"]) for event in taken]
 
     def write_bytes(self, data):
         """Reads while it cannot write, so that a long pipeline cannot deadlock."""
@@ -119,7 +135,7 @@ class Client:
             ready = poll.poll(PATIENCE_SECONDS * 1000)
             assert ready, "the daemon neither reads nor writes"
             if not ready[0][1] & select.POLLOUT:
-                self._receive()
+                self.receive()
                 continue
             try:
                 rest = rest[self.socket.send(rest) :]
@@ -130,19 +146,21 @@ class Client:
         """Reads to the end of the stream, and returns its `closing` notification."""
         with contextlib.suppress(Closed):
             while True:
-                self._receive()
+                self.receive()
         return dict(self.notifications).get("closing")
 
     def close(self):
         self.socket.close()
 
-    def _receive(self):
+    def receive(self):
+        """Waits for more bytes, and files the messages that they finish."""
         try:
             data = self.socket.recv(1 << 18)
         except ConnectionResetError:
             data = b""
         if not data:
             raise Closed(self.notifications)
+        self.received += data
         self._unpacker.feed(data)
         for message in self._unpacker:
             self._file(message)

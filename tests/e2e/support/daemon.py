@@ -128,9 +128,16 @@ class Daemon:
         (self.kill if crash else self.stop)()
         return self.start().connect()
 
-    def connect(self):
-        self._clients.append(Client(self.address))
+    def connect(self, slow=False):
+        """A `slow` client's socket backs up as soon as it stops reading."""
+        self._clients.append(Client(self.address, 4096 if slow else None))
         return self._clients[-1]
+
+    def join(self, identity, role="player", slow=False, **options):
+        """A client that acts as somebody, on a daemon without auth."""
+        client = self.connect(slow)
+        client.join("main", identity=identity, role=role, **options)
+        return client
 
     @property
     def log(self):
