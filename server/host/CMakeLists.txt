@@ -1,6 +1,23 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 pkg_check_modules(SSL REQUIRED IMPORTED_TARGET GLOBAL libssl)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
 add_subdirectory(token)
 add_subdirectory(wire)
+add_subdirectory(config)
+add_subdirectory(gate)
+add_subdirectory(web)
+
+if(TARGET worldd_engine AND TARGET worldd_script)
+add_executable(worldd connection.c crowd.c daemon.c deadlines.c games.c greeting.c hosted.c keys.c link.c
+                      listener.c log.c main.c shard.c store_job.c throwaway.c watch.c watchdog.c)
+
+# Native modules call into the daemon, also functions that the daemon itself never uses.
+set_target_properties(worldd PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_script> $<TARGET_FILE:worldd_engine>
+                                     $<TARGET_FILE:worldd_ecs> -Wl,--no-whole-archive)
+target_link_libraries(worldd PRIVATE worldd_script worldd_engine worldd_persistence worldd_config worldd_gate
+                                     worldd_web PkgConfig::UV PkgConfig::XXHASH)
+install(TARGETS worldd)
+endif()

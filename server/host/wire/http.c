@@ -175,12 +175,6 @@ void wd_http_end_head(wd_buffer *out, const char *content_type, uint64_t content
                      content_type, content_bytes);
 }
 
-void wd_http_end_with_body(wd_buffer *out, const wd_http_request *request, const char *content_type,
-                           wd_bytes body) {
-    wd_http_end_head(out, content_type, body.size);
-    wd_buffer_append(out, body.data, request->head_only ? 0 : body.size);
-}
-
 void wd_http_reply(wd_buffer *out, const wd_http_request *request, int status, const char *line) {
     wd_http_begin_head(out, status, request->keep_alive);
     if (status == HTTP_STATUS_METHOD_NOT_ALLOWED) {

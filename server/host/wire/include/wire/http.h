@@ -44,10 +44,6 @@ wd_http_parse wd_http_read(wd_http_parser *parser, wd_bytes *input, wd_http_requ
 void wd_http_begin_head(wd_buffer *out, int status, bool keep_alive);
 void wd_http_end_head(wd_buffer *out, const char *content_type, uint64_t content_bytes);
 
-/* Ends the head, and adds the body unless the request was HEAD. */
-void wd_http_end_with_body(wd_buffer *out, const wd_http_request *request, const char *content_type,
-                           wd_bytes body);
-
 /* A whole response that is one line of text. */
 void wd_http_reply(wd_buffer *out, const wd_http_request *request, int status, const char *line);
 

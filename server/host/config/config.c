@@ -1,0 +1,173 @@
+#include "config/config.h"
+
+#include <ctype.h>
+
+#include "config_file.h"
+#include "options.h"
+#include "wire/origin.h"
+
+static void apply_defaults(wd_config *config) {
+    *config = (wd_config){.limits = wd_limits_default()};
+    for (const wd_option *option = wd_options; option->name; option++) {
+        WD_CHECK(!option->usual || wd_option_set(option, config, option->usual, NULL));
+    }
+}
+
+static const char *look_up(char *const *environment, const char *name) {
+    size_t length = strlen(name);
+    for (; *environment; environment++) {
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=') {
+            return *environment + length + 1;
+        }
+    }
+    return NULL;
+}
+
+static bool set_from_variable(const wd_option *option, wd_config *config, const char *value,
+                              wd_error *error) {
+    wd_option_clear(option, config);
+    if (option->kind != WD_OPTION_LIST && option->kind != WD_OPTION_LIMIT) {
+        return wd_option_set(option, config, value, error);
+    }
+    char *copy = wd_strdup(value), *rest = copy;
+    bool set = true;
+    for (char *item; set && (item = strsep(&rest, ","));) {
+        set = wd_option_set(option, config, item + strspn(item, " "), error);
+    }
+    free(copy);
+    return set;
+}
+
+static bool apply_environment(wd_config *config, char *const *environment, wd_error *error) {
+    for (const wd_option *option = wd_options; option->name; option++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "WORLDD_%s", option->name);
+        for (char *letter = name; *letter; letter++) {
+            *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
+        }
+        const char *value = look_up(environment, name);
+        if (value && value[0] && !(option->flags & WD_OPTION_NOT_IN_ENVIRONMENT) &&
+            !set_from_variable(option, config, value, error)) {
+            return wd_fail(error, WD_BAD_VALUE, "%s: %s", name, error->message);
+        }
+    }
+    return true;
+}
+
+/* Takes one flag, and its value, off the front of `words`. */
+static const wd_option *take_flag(char *const **words, const char **value, wd_error *error) {
+    const char *word = *(*words)++;
+    word = strcmp(word, "-h") == 0 ? "--help" : word;
+    if (strncmp(word, "--", 2) != 0) {
+        wd_fail(error, WD_BAD_REQUEST, "'%s' is not a flag; a game is named with --game DIR", word);
+        return NULL;
+    }
+    const char *end = strchrnul(word, '=');
+    const wd_option *option =
+        wd_option_find((wd_bytes){word + 2, (size_t)(end - word - 2)}, "flag", error);
+    if (!option) {
+        return NULL;
+    }
+    if (*end || option->kind == WD_OPTION_SWITCH) {
+        *value = *end ? end + 1 : "true";
+    } else if (**words && strncmp(**words, "--", 2) != 0) {
+        *value = *(*words)++;
+    } else {
+        wd_fail(error, WD_BAD_REQUEST, "--%s needs %s after it", option->name, option->argument);
+        return NULL;
+    }
+    return option;
+}
+
+static bool apply_flags(wd_config *config, char *const *words, wd_error *error) {
+    uint64_t seen = 0; /* a bit for each option */
+    while (*words) {
+        const char *value;
+        const wd_option *option = take_flag(&words, &value, error);
+        if (!option) {
+            return false;
+        }
+        uint64_t bit = UINT64_C(1) << (option - wd_options);
+        if (!(seen & bit)) {
+            wd_option_clear(option, config);
+        }
+        seen |= bit;
+        if (!wd_option_set(option, config, value, error)) {
+            return wd_fail(error, WD_BAD_VALUE, "--%s: %s", option->name, error->message);
+        }
+    }
+    return true;
+}
+
+static bool check_together(const wd_config *config, wd_error *error) {
+    uint64_t rate = config->tick_rate_hz.value, highest = config->limits.tick_rate_hz;
+    if (config->tick_rate_hz.given && (rate < 1 || rate > highest)) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "--tick-rate must be from 1 to %" PRIu64 " (limit tick_rate_hz)", highest);
+    }
+    if (!config->tls_cert != !config->tls_key) {
+        return wd_fail(error, WD_BAD_VALUE, "--tls-cert and --tls-key go together");
+    }
+    if (config->guests && !wd_config_has_auth(config)) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "--guests needs auth: add --auth-secret-file FILE, after making the file "
+                       "with `openssl rand -hex 32 > FILE`");
+    }
+    if ((config->watch || config->check) && config->games.count == 0) {
+        return wd_fail(error, WD_BAD_VALUE, "--%s needs --game DIR",
+                       config->check ? "check" : "watch");
+    }
+    for (size_t i = 0; i < config->allowed_origins.count; i++) {
+        const char *origin = config->allowed_origins.items[i];
+        if (strcmp(origin, "*") == 0 && !wd_config_has_auth(config)) {
+            return wd_fail(error, WD_BAD_VALUE,
+                           "--allow-origin '*' needs auth, or every web page would be an admin");
+        }
+        if (strcmp(origin, "*") != 0 && !wd_origin_is_valid(origin)) {
+            return wd_fail(error, WD_BAD_VALUE,
+                           "--allow-origin: '%s' is not an origin, such as http://localhost:5173",
+                           origin);
+        }
+    }
+    return true;
+}
+
+static bool apply_all(wd_config *config, const char *file, char *const *arguments,
+                      char *const *environment, wd_error *error) {
+    apply_defaults(config);
+    return (!file || wd_config_file_apply(config, file, error)) &&
+           apply_environment(config, environment, error) && apply_flags(config, arguments, error);
+}
+
+bool wd_config_read(wd_config *config, char *const *arguments, char *const *environment,
+                    wd_error *error) {
+    /* The file is the weakest source, but only the others can name it. */
+    if (!apply_all(config, NULL, arguments, environment, error)) {
+        return false;
+    }
+    if (config->help || config->version) {
+        return true;
+    }
+    wd_config without_file = *config;
+    bool read = apply_all(config, without_file.config, arguments, environment, error);
+    wd_config_free(&without_file);
+    return read && check_together(config, error);
+}
+
+void wd_config_free(wd_config *config) {
+    for (const wd_option *option = wd_options; option->name; option++) {
+        wd_option_clear(option, config);
+    }
+}
+
+bool wd_config_address(const wd_config *config, wd_address *address, wd_error *error) {
+    if (!wd_address_resolve(config->listen, address, error)) {
+        return wd_fail(error, WD_BAD_VALUE, "--listen: %s", error->message);
+    }
+    return wd_address_is_loopback(address) || wd_config_has_auth(config) ||
+           wd_fail(error, WD_BAD_VALUE,
+                   "without auth everyone is an admin, so worldd listens on loopback only, not on "
+                   "%s. To turn auth on, run `openssl rand -hex 32 > secret` and add "
+                   "--auth-secret-file secret (and --guests, to let anyone play)",
+                   config->listen);
+}

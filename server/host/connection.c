@@ -1,0 +1,286 @@
+#include <unistd.h>
+
+#include "clock.h"
+#include "connection_state.h"
+#include "protocol/message.h"
+#include "wire/http.h"
+
+enum {
+    READ_BYTES = 256 * 1024, /* from one connection in one round */
+    KEPT_OUTPUT_BYTES = 64 * 1024,
+    MOST_LAST_READS = 64,
+};
+
+static void count_phase(wd_connection *connection, int change) {
+    connection->crowd->greeting_count += connection->phase == WD_GREETING ? change : 0;
+    connection->crowd->waiting_count += connection->phase == WD_WAITING ? change : 0;
+}
+
+void wd_connection_enter(wd_connection *connection, wd_phase phase) {
+    count_phase(connection, -1);
+    connection->phase = phase;
+    connection->phase_began_ns = wd_clock_monotonic_ns();
+    count_phase(connection, 1);
+    wd_deadlines_arm(connection);
+}
+
+static void let_go(wd_connection *connection) {
+    if (connection->session) {
+        wd_hosted_release_session(connection->world, connection->session);
+        connection->session = NULL;
+        connection->crowd->stirred = true;
+    }
+    wd_exchange_destroy(connection->exchange);
+    connection->exchange = NULL;
+    connection->responding = false;
+    wd_buffer_free(&connection->held);
+}
+
+static void on_handle_closed(uv_handle_t *handle) {
+    wd_connection *connection = handle->data;
+    if (--connection->open_handles == 0) {
+        free(connection->refusal);
+        free(connection);
+    }
+}
+
+void wd_connection_drop(wd_connection *connection) {
+    wd_crowd *crowd = connection->crowd;
+    if (connection->phase == WD_CLOSED) {
+        return;
+    }
+    let_go(connection);
+    wd_connection_enter(connection, WD_CLOSED);
+    LIST_REMOVE(connection, in_crowd);
+    crowd->count--;
+    crowd->refused_count -= connection->refusal != NULL;
+    crowd->buffer_bytes -= connection->counted_bytes;
+    uv_close((uv_handle_t *)&connection->poll, on_handle_closed);
+    uv_close((uv_handle_t *)&connection->timer, on_handle_closed);
+    wd_link_close(&connection->link);
+}
+
+void wd_connection_finish(wd_connection *connection) {
+    let_go(connection);
+    wd_channel_finish(&connection->link.channel, &connection->link.backlog);
+    wd_connection_enter(connection, WD_DRAINING);
+}
+
+static void send_session_output(wd_connection *connection) {
+    wd_buffer *output = wd_session_output(connection->session);
+    wd_link_send(&connection->link, wd_buffer_bytes(output));
+    wd_buffer_reset(output, KEPT_OUTPUT_BYTES);
+    if (wd_session_closing(connection->session)) {
+        wd_connection_finish(connection);
+    }
+}
+
+/* A peer that has said nothing yet is most likely a program about to speak MessagePack. */
+static bool speaks_rpc(const wd_channel *channel) {
+    return channel->protocol == WD_PROTOCOL_RPC || channel->protocol == WD_PROTOCOL_WEBSOCKET ||
+           (channel->protocol == WD_PROTOCOL_UNKNOWN && !wd_channel_negotiating(channel));
+}
+
+void wd_connection_begin_closing(wd_connection *connection, const char *code, const char *message) {
+    if (connection->phase == WD_IN_SESSION) {
+        if (!wd_session_closing(connection->session)) {
+            wd_session_close(connection->session, code, message);
+        }
+        send_session_output(connection);
+    } else if (connection->phase < WD_IN_SESSION) {
+        wd_buffer *notice = &connection->crowd->replies;
+        notice->size = 0;
+        if (speaks_rpc(&connection->link.channel)) {
+            wd_pack_closing(notice, code, message);
+        }
+        wd_link_send(&connection->link, wd_buffer_bytes(notice));
+        wd_connection_finish(connection);
+    }
+}
+
+static void deliver(wd_connection *connection, wd_bytes payload) {
+    if (connection->phase == WD_IN_SESSION) {
+        if (payload.size) {
+            wd_session_receive(connection->session, payload);
+        }
+        if (connection->input_ended) {
+            wd_session_end_input(connection->session);
+        }
+    } else {
+        wd_buffer_append(&connection->held, payload.data, payload.size);
+        wd_greeting_advance(connection);
+    }
+}
+
+/* False if nothing came. */
+static bool receive(wd_connection *connection) {
+    wd_link *link = &connection->link;
+    wd_bytes input =
+        wd_link_read(link, wd_buffer_reserve(&connection->crowd->received, READ_BYTES), READ_BYTES);
+    if (connection->phase > WD_IN_SESSION || connection->input_ended) {
+        connection->heard = true;
+        return input.size > 0;
+    }
+    wd_bytes payload = {0};
+    wd_error error;
+    bool sound = input.size == 0 ||
+                 wd_channel_receive(&link->channel, input, &payload, &link->backlog, &error);
+    connection->input_ended = sound && (link->read_to_end || link->channel.ended);
+    deliver(connection, payload);
+    if (!sound) {
+        if (connection->phase == WD_GREETING && link->channel.protocol == WD_PROTOCOL_HTTP) {
+            wd_buffer *reply = &connection->crowd->replies;
+            reply->size = 0;
+            wd_http_reply(reply, &(wd_http_request){0}, 400, error.message);
+            wd_link_send(link, wd_buffer_bytes(reply));
+        }
+        wd_connection_begin_closing(connection, wd_code_name(error.code), error.message);
+    }
+    return input.size > 0;
+}
+
+static bool wants_input(const wd_connection *connection) {
+    const wd_link *link = &connection->link;
+    if (link->read_to_end) {
+        return false;
+    }
+    switch (connection->phase) {
+    case WD_GREETING: return !link->full && !connection->responding;
+    case WD_IN_SESSION:
+        /* The engine does not know that a ping is answered, too. */
+        return wd_session_wants_input(connection->session) &&
+               wd_link_unsent_bytes(link) <= connection->crowd->limits->output_soft_bytes;
+    case WD_DRAINING:
+    case WD_LINGERING: return true;
+    default: return false;
+    }
+}
+
+/* What a peer sent before it vanished still takes effect. */
+static void read_last_words(wd_connection *connection) {
+    for (int i = 0; i < MOST_LAST_READS && connection->phase <= WD_IN_SESSION; i++) {
+        connection->crowd->stirred = true;
+        if (!receive(connection)) {
+            return;
+        }
+    }
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events) {
+    wd_connection *connection = poll->data;
+    connection->link.broken |= status < 0;
+    if (events & UV_WRITABLE) {
+        connection->link.full = false;
+        wd_link_flush(&connection->link);
+    }
+    if (events & UV_READABLE) {
+        receive(connection);
+    } else if (connection->phase == WD_GREETING && !connection->link.broken) {
+        wd_greeting_advance(connection);
+    }
+    wd_connection_settle(connection);
+}
+
+static void report_unsent(wd_connection *connection) {
+    size_t unsent_bytes = wd_link_unsent_bytes(&connection->link);
+    if (connection->session && unsent_bytes != connection->reported_unsent_bytes) {
+        connection->reported_unsent_bytes = unsent_bytes;
+        connection->crowd->stirred = true;
+        wd_session_set_unsent(connection->session, unsent_bytes);
+    }
+}
+
+static void count_buffers(wd_connection *connection) {
+    size_t bytes = connection->held.capacity + connection->link.backlog.capacity +
+                   (connection->session ? wd_session_buffer_bytes(connection->session) : 0);
+    connection->crowd->buffer_bytes += bytes - connection->counted_bytes;
+    connection->counted_bytes = bytes;
+}
+
+static void watch(wd_connection *connection) {
+    int events = (wants_input(connection) ? UV_READABLE : 0) |
+                 (connection->link.full || connection->responding ? UV_WRITABLE : 0);
+    if (events != connection->events) {
+        connection->events = events;
+        WD_CHECK(uv_poll_start(&connection->poll, events, on_poll) == 0);
+        wd_deadlines_arm(connection);
+    }
+}
+
+void wd_connection_settle(wd_connection *connection) {
+    wd_link *link = &connection->link;
+    if (connection->phase == WD_CLOSED) {
+        return;
+    }
+    wd_link_flush(link);
+    if (connection->phase == WD_DRAINING && link->backlog.size == 0) {
+        wd_link_end_output(link);
+        wd_connection_enter(connection, WD_LINGERING);
+    }
+    if (link->broken || (connection->phase == WD_LINGERING && link->read_to_end)) {
+        read_last_words(connection);
+        wd_connection_drop(connection);
+        return;
+    }
+    report_unsent(connection);
+    count_buffers(connection);
+    watch(connection);
+}
+
+void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal) {
+    wd_connection *connection = WD_NEW(wd_connection);
+    if (uv_poll_init(crowd->loop, &connection->poll, descriptor) != 0) {
+        close(descriptor);
+        free(connection);
+        return;
+    }
+    uv_timer_init(crowd->loop, &connection->timer);
+    connection->poll.data = connection->timer.data = connection;
+    connection->open_handles = 2;
+    connection->crowd = crowd;
+    connection->phase = WD_CLOSED;
+    connection->timer_ns = WD_NEVER;
+    connection->link = wd_link_open(
+        descriptor, (wd_channel){.scratch = &crowd->scratch, .identity = crowd->identity},
+        crowd->limits->dead_peer_seconds);
+    if (refusal) {
+        connection->refusal = WD_NEW(wd_error);
+        *connection->refusal = *refusal;
+        crowd->refused_count++;
+    }
+    LIST_INSERT_HEAD(&crowd->all, connection, in_crowd);
+    crowd->count++;
+    wd_connection_enter(connection, WD_GREETING);
+    watch(connection);
+}
+
+void wd_connection_serve(wd_connection *connection) {
+    send_session_output(connection);
+    wd_connection_settle(connection);
+}
+
+void wd_connection_retry_world(wd_connection *connection) {
+    if (connection->phase == WD_WAITING) {
+        wd_greeting_advance(connection);
+        wd_connection_settle(connection);
+    }
+}
+
+void wd_connection_close(wd_connection *connection, const char *code, const char *message) {
+    wd_connection_begin_closing(connection, code, message);
+    wd_connection_settle(connection);
+}
+
+wd_connection *wd_connection_next(const wd_connection *connection) {
+    return LIST_NEXT(connection, in_crowd);
+}
+
+size_t wd_connection_buffer_bytes(const wd_connection *connection) {
+    return connection->counted_bytes;
+}
+
+bool wd_connection_is_spent(wd_connection *connection) {
+    bool quiet = !connection->heard;
+    connection->heard = false;
+    return quiet && connection->phase == WD_LINGERING && wd_link_is_delivered(&connection->link);
+}

@@ -1,0 +1,57 @@
+/* One peer, from its first byte to its last.
+ *
+ *     greeting -> [waiting for its world] -> in a session -> draining -> lingering -> closed
+ *        HTTP, or the lobby
+ *
+ * Closing a socket with unread input resets it, and the peer may then never see why. So a
+ * connection that is done sends the rest, ends its output, and discards input until the peer closes
+ * too. */
+#ifndef HOST_CONNECTION_H
+#define HOST_CONNECTION_H
+
+#include <sys/queue.h>
+
+#include "gate/lobby.h"
+#include "hosted.h"
+#include "web/site.h"
+#include "wire/channel.h"
+
+typedef struct wd_connection wd_connection;
+
+/* What the connections of one loop share. The owner fills in the first group, and zeroes the rest.
+ */
+typedef struct wd_crowd {
+    uv_loop_t *loop;
+    const wd_limits *limits;
+    wd_tls_identity *identity; /* NULL without TLS */
+    wd_lobby_rules rules;      /* whose worlds are wd_hosted */
+    wd_site site;
+
+    LIST_HEAD(, wd_connection) all;
+    size_t count, refused_count, greeting_count, waiting_count;
+    size_t buffer_bytes;
+    bool stirred; /* an engine was told something that may give it work; the owner clears this */
+
+    wd_channel_scratch scratch;
+    wd_buffer received, replies;
+} wd_crowd;
+
+/* Takes the descriptor over. With a `refusal`, the peer is told that in its own protocol. */
+void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal);
+
+/* For a session that its engine has named as ready. */
+void wd_connection_serve(wd_connection *connection);
+
+/* Any of these may take it out of the crowd, but its memory lasts until the loop's next turn. */
+void wd_connection_retry_world(wd_connection *connection);
+void wd_connection_close(wd_connection *connection, const char *code, const char *message);
+void wd_connection_drop(wd_connection *connection);
+
+wd_connection *wd_connection_next(const wd_connection *connection);
+size_t wd_connection_buffer_bytes(const wd_connection *connection);
+
+/* Whether it is closing, its peer has everything, and no input has come since this was last asked.
+ */
+bool wd_connection_is_spent(wd_connection *connection);
+
+#endif

@@ -1,0 +1,11 @@
+/* The daemon's life, from claiming its port to its last snapshot. */
+#ifndef HOST_DAEMON_H
+#define HOST_DAEMON_H
+
+#include "games.h"
+
+/* Returns after SIGTERM or SIGINT. False if it could not start, or could not save at the end. It
+ * may lower the limit `connections`. */
+bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error);
+
+#endif

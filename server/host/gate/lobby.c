@@ -1,0 +1,152 @@
+#include "gate/lobby.h"
+
+#include "protocol/message.h"
+
+/* A message that is not let through is WD_LOBBY_MORE if the connection may try another. */
+static wd_lobby_step choose_world(const wd_lobby_rules *rules, wd_bytes name,
+                                  wd_lobby_outcome *outcome) {
+    outcome->world = rules->find_world(rules->context, name, &outcome->error);
+    if (outcome->world) {
+        return WD_LOBBY_ENTER;
+    }
+    return outcome->error.code == WD_OK          ? WD_LOBBY_WAIT
+           : outcome->error.code == WD_NOT_FOUND ? WD_LOBBY_MORE
+                                                 : WD_LOBBY_CLOSE;
+}
+
+static bool read_join(const wd_message *join, wd_bytes *world, const msgpack_object **token,
+                      wd_error *error) {
+    if (!wd_method_check_args(&wd_methods[WD_METHOD_join], join->args, error)) {
+        return false;
+    }
+    const msgpack_object *args = join->args->via.array.ptr;
+    *token = join->args->via.array.size > 1 ? wd_object_get(&args[1], "token") : NULL;
+    return wd_object_text(&args[0], world) ||
+           wd_fail(error, WD_BAD_REQUEST, "the world must be a name, not %s",
+                   wd_object_kind(&args[0]));
+}
+
+static wd_lobby_step judge_join(const wd_lobby_rules *rules, const wd_message *join,
+                                double now_unix_seconds, wd_lobby_outcome *outcome) {
+    wd_bytes world = {0}, text = {0};
+    const msgpack_object *token = NULL;
+    if (!read_join(join, &world, &token, &outcome->error)) {
+        return WD_LOBBY_MORE;
+    }
+    if (!rules->auth) {
+        return choose_world(rules, world, outcome);
+    }
+    if (token && !wd_object_text(token, &text)) {
+        wd_fail(&outcome->error, WD_UNAUTHENTICATED, "the token must be a string, not %s",
+                wd_object_kind(token));
+        return WD_LOBBY_MORE;
+    }
+    /* The token comes first, so that a stranger cannot learn which worlds there are. */
+    if (!wd_auth_admit(rules->auth, rules->limits, token ? &text : NULL, world, now_unix_seconds,
+                       &outcome->pass, &outcome->error)) {
+        return WD_LOBBY_MORE;
+    }
+    wd_lobby_step step = choose_world(rules, world, outcome);
+    if (step != WD_LOBBY_ENTER) {
+        wd_pass_free(&outcome->pass);
+    }
+    return step;
+}
+
+static bool is_join(const wd_message *message) {
+    return wd_bytes_equal(message->method, wd_bytes_of("join"));
+}
+
+static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double now_unix_seconds,
+                           wd_lobby_outcome *outcome) {
+    msgpack_zone zone;
+    msgpack_object object;
+    wd_message message = {0};
+    WD_CHECK(msgpack_zone_init(&zone, 1024));
+    wd_fail(&outcome->error, WD_BAD_REQUEST, "the message is not valid MessagePack");
+    bool sound = wd_object_unpack(packed, &zone, &object) &&
+                 wd_message_read(&object, &message, &outcome->error);
+    wd_lobby_step step = WD_LOBBY_MORE;
+    if (sound && is_join(&message)) {
+        step = judge_join(rules, &message, now_unix_seconds, outcome);
+    } else if (!rules->auth) {
+        step = choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
+    } else if (sound) {
+        wd_fail(&outcome->error, WD_UNAUTHENTICATED, "this daemon has auth on: join first");
+    } else if (!message.has_id) {
+        step = WD_LOBBY_CLOSE;
+    }
+    msgpack_zone_destroy(&zone);
+    return step;
+}
+
+static void refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies) {
+    wd_message message;
+    bool named = wd_message_peek(packed, &message);
+    const wd_method *method = named ? wd_method_find(message.method, NULL) : NULL;
+    if (message.has_id) {
+        wd_pack_error_response(replies, message.id, error);
+    } else if (method) {
+        wd_pack_notification_head(replies, "error");
+        wd_pack_array(replies, 1);
+        wd_pack_error(replies, wd_code_name(error->code), error->message, 1);
+        wd_pack_text(replies, "method");
+        wd_pack_text(replies, method->name);
+    }
+}
+
+static wd_scan scan(wd_lobby *lobby, const wd_lobby_rules *rules, wd_bytes input,
+                    size_t *size_bytes, wd_error *error) {
+    const wd_limits *limits = rules->limits;
+    wd_frame_limits bounds = {limits->message_bytes, limits->message_depth,
+                              limits->message_elements};
+    bool narrowed = rules->auth && limits->join_message_bytes < limits->message_bytes;
+    bounds.message_bytes = narrowed ? limits->join_message_bytes : bounds.message_bytes;
+    wd_scan found = wd_frame_scan(&lobby->scanner, input, &bounds, size_bytes, error);
+    if (found == WD_SCAN_FAILED && narrowed && strstr(error->message, "message_bytes")) {
+        wd_fail(error, WD_TOO_LARGE,
+                "before join, a message may have %" PRIu64 " bytes (limit join_message_bytes)",
+                bounds.message_bytes);
+    }
+    return found;
+}
+
+/* Leaves `size_bytes` zero unless the first message is whole. */
+static wd_lobby_step read_first(wd_lobby *lobby, const wd_lobby_rules *rules, wd_bytes input,
+                                double now_unix_seconds, size_t *size_bytes,
+                                wd_lobby_outcome *outcome) {
+    wd_message message;
+    if (!rules->auth && wd_message_peek(input, &message) && !is_join(&message)) {
+        return choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
+    }
+    switch (scan(lobby, rules, input, size_bytes, &outcome->error)) {
+    case WD_SCAN_MORE: return WD_LOBBY_MORE;
+    case WD_SCAN_FAILED: return WD_LOBBY_CLOSE;
+    default: return judge(rules, (wd_bytes){input.data, *size_bytes}, now_unix_seconds, outcome);
+    }
+}
+
+wd_lobby_step wd_lobby_read(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buffer *input,
+                            double now_unix_seconds, wd_buffer *replies,
+                            wd_lobby_outcome *outcome) {
+    *outcome = (wd_lobby_outcome){0};
+    while (input->size) {
+        size_t size_bytes = 0;
+        wd_lobby_step step = read_first(lobby, rules, wd_buffer_bytes(input), now_unix_seconds,
+                                        &size_bytes, outcome);
+        if (step == WD_LOBBY_CLOSE) {
+            refuse(wd_buffer_bytes(input), &outcome->error, replies);
+        }
+        if (step != WD_LOBBY_MORE || size_bytes == 0) {
+            return step;
+        }
+        refuse(wd_buffer_bytes(input), &outcome->error, replies);
+        wd_buffer_consume(input, size_bytes);
+        lobby->refusals++;
+        if (!WD_WITHIN(rules->limits, refusals_before_join, lobby->refusals, WD_OVERLOADED,
+                       "the number of messages refused before join", &outcome->error)) {
+            return WD_LOBBY_CLOSE;
+        }
+    }
+    return WD_LOBBY_MORE;
+}

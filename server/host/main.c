@@ -1,0 +1,54 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "daemon.h"
+#include "log.h"
+#include "throwaway.h"
+
+enum { EXIT_USAGE = 2 };
+
+static void prepare_process(void) {
+    /* A closed pipe or a file size limit is an error to handle, not a reason to die. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    /* Were a standard stream closed, the next file opened would take its place and get the log. */
+    int descriptor;
+    do {
+        descriptor = open("/dev/null", O_RDWR);
+    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
+static bool run(wd_config *config, const wd_games *games, wd_error *error) {
+    if (config->check) {
+        return wd_throwaway_check(config, games, error);
+    }
+    return wd_daemon_run(config, games, error);
+}
+
+int main(int count, char **arguments) {
+    wd_config config;
+    wd_games games = {0};
+    wd_error error = {0};
+    int status = EXIT_SUCCESS;
+    prepare_process();
+    if (!wd_config_read(&config, arguments + (count > 0), environ, &error)) {
+        wd_log_fatal(error.message);
+        (void)fputs("Try worldd --help.\n", stderr);
+        status = EXIT_USAGE;
+    } else if (config.help) {
+        wd_config_print_help(stdout);
+    } else if (config.version) {
+        puts("worldd " WORLDD_VERSION);
+    } else if (!wd_games_find(&config, &games, &error) || !run(&config, &games, &error)) {
+        wd_log_fatal(error.message);
+        status = EXIT_FAILURE;
+    }
+    wd_games_free(&games);
+    wd_config_free(&config);
+    return status;
+}

@@ -1,0 +1,19 @@
+# Files that every daemon serves, ahead of the game's own: a URL path, then the file, for each.
+set(builtin_files)
+
+# The assembler includes the files, so nothing is converted at build time.
+set(rows "")
+set(embedded "")
+while(builtin_files)
+  list(POP_FRONT builtin_files url file)
+  string(MAKE_C_IDENTIFIER "wd_builtin${url}" symbol)
+  string(APPEND rows " X(${symbol}, \"${url}\", \"${file}\")")
+  list(APPEND embedded ${file})
+endwhile()
+file(CONFIGURE OUTPUT builtin_list.h CONTENT "#define WD_BUILTIN_LIST(X)${rows}\n")
+set_source_files_properties(builtin_files.c PROPERTIES OBJECT_DEPENDS "${embedded}")
+
+# The daemon's answers to HTTP. Nothing here touches a socket or an engine.
+add_library(worldd_web STATIC builtin_files.c exchange.c media_type.c public_file.c routes.c)
+target_include_directories(worldd_web PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(worldd_web PUBLIC worldd_wire PRIVATE PkgConfig::XXHASH)
