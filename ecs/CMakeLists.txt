@@ -1,7 +1,10 @@
 # Three layers, each seeing only those below it, archived as one library.
 add_subdirectory(base)
+add_subdirectory(schema)
+add_subdirectory(world)
 
-add_library(worldd_ecs STATIC $<TARGET_OBJECTS:worldd_base>)
+add_library(worldd_ecs STATIC
+  $<TARGET_OBJECTS:worldd_base> $<TARGET_OBJECTS:worldd_schema> $<TARGET_OBJECTS:worldd_world>)
 add_library(worldd::ecs ALIAS worldd_ecs)
 set_target_properties(worldd_ecs PROPERTIES OUTPUT_NAME worldd-ecs)
 target_include_directories(worldd_ecs PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

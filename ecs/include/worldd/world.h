@@ -39,7 +39,8 @@ wd_world *wd_world_create(const wd_world_def *def);
 void wd_world_destroy(wd_world *world);
 size_t wd_world_entity_count(const wd_world *world);
 
-/* A component with a value to copy from; NULL `data` means its default. */
+/* A component with a value to copy from; NULL `data` means its default. A call that adds rows may
+ * move the world's memory, so copy a value from wd_entity_get before passing it to one. */
 typedef struct wd_value {
     wd_component component;
     const void *data;

@@ -15,6 +15,7 @@ void wd_migration_convert(wd_heap *heap, const wd_type *from, const void *old, c
                           void *value, const wd_history *history);
 
 /* Whether `to` takes over nothing from this field of `from`. */
-bool wd_migration_discards(const wd_type *from, const wd_field *field, const wd_type *to);
+bool wd_migration_discards(const wd_type *from, const wd_field *field, const wd_type *to,
+                           const wd_history *history);
 
 #endif

@@ -64,13 +64,15 @@ typedef struct wd_schema {
     wd_names types, components;
     WD_VECTOR(const wd_registration *) by_id; /* with NULL for an unused id */
     WD_VECTOR(wd_edit) edits;
-    uint64_t version;  /* grows with each edit, and each rewind of one */
-    bool keep_dropped; /* definitions keep the fields that they drop, for migrations to read */
+    size_t builtin_types; /* which no limit counts */
+    uint64_t version;     /* grows with each edit, and each rewind of one */
+    bool keep_dropped;    /* definitions keep the fields that they drop, for migrations to read */
 } wd_schema;
 
 typedef struct wd_schema_mark {
     size_t edits;
     wd_arena_mark arena;
+    size_t id_count;
 } wd_schema_mark;
 
 void wd_schema_init(wd_schema *schema, const wd_world_limits *limits);
@@ -91,6 +93,10 @@ const wd_type *wd_schema_define(wd_schema *schema, const wd_type_def *def, wd_er
 wd_component wd_schema_register(wd_schema *schema, const wd_registration_def *def, wd_error *error);
 void wd_schema_put_type(wd_schema *schema, const wd_type *type);
 void wd_schema_put(wd_schema *schema, wd_component id, const wd_registration *registration);
+
+/* The registration that one with this name and schema_id would replace, if any. */
+const wd_registration *wd_schema_predecessor(const wd_schema *schema, wd_bytes name,
+                                             int64_t schema_id);
 
 /* Checks what registrations say of each other, once a run of edits is complete. */
 bool wd_schema_check(const wd_schema *schema, wd_error *error);

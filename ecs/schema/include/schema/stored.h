@@ -8,7 +8,9 @@
 
 void wd_stored_write(wd_buffer *out, const wd_type *type, const void *values, size_t count);
 
-/* `values` must be zeroed. They are valid afterwards, even if the reader has failed. */
+size_t wd_stored_size(const wd_type *type, const void *value);
+
+/* `values` must be zeroed or valid. They are valid afterwards, even if the reader has failed. */
 void wd_stored_read(wd_reader *in, wd_heap *heap, const wd_type *type, void *values, size_t count);
 
 #endif

@@ -100,6 +100,9 @@ wd_type *wd_type_make_struct(wd_arena *arena, const char *name, wd_field *fields
 /* The same names and the same layout, all the way down. */
 bool wd_type_equal(const wd_type *a, const wd_type *b);
 
+/* The same, but for their own two names. */
+bool wd_type_same_layout(const wd_type *a, const wd_type *b);
+
 /* NULL if there is none; hidden fields are not found. */
 const wd_field *wd_type_find_field(const wd_type *type, wd_bytes name);
 

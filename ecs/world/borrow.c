@@ -1,0 +1,150 @@
+/* Columns are handed out as bare memory. To learn what a system wrote, a copy of the rows is kept
+ * and compared afterwards, which also drops writes of an equal value. */
+#include "rows.h"
+
+static uint8_t *baseline_of(const wd_world *world, const wd_borrow *borrow) {
+    return world->baselines.data + borrow->baseline_at;
+}
+
+static size_t bytes_of(const wd_borrow *borrow) {
+    return (size_t)borrow->rows * borrow->column->size;
+}
+
+static void take_baseline(wd_world *world, wd_borrow *borrow) {
+    memcpy(baseline_of(world, borrow), wd_column_at(borrow->column, borrow->first_row),
+           bytes_of(borrow));
+    borrow->has_baseline = true;
+}
+
+/* It is followed by the rows' stamps, if they have any, and then their values. */
+typedef struct overwritten {
+    wd_borrow borrow;
+    uint64_t mask[WD_BLOCK_WORDS];
+} overwritten;
+
+static size_t stamp_bytes_of(const wd_borrow *borrow) {
+    return borrow->column->row_stamps ? borrow->rows * sizeof(uint32_t) : 0;
+}
+
+static void undo_block(wd_world *world, void *entry, bool undone) {
+    (void)undone;
+    const overwritten *was = entry;
+    const wd_borrow *borrow = &was->borrow;
+    wd_column *column = borrow->column;
+    const uint32_t *stamps = (const uint32_t *)(was + 1);
+    const uint8_t *values = (const uint8_t *)stamps + stamp_bytes_of(borrow);
+    WD_EACH_BIT (i, was->mask, borrow->rows) {
+        uint32_t row = borrow->first_row + i;
+        memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
+        if (column->row_stamps) {
+            column->row_stamps[row] = stamps[i];
+        }
+        if (world->holdings.items[column->component].indexed) {
+            wd_note_reshaped(world, borrow->table->ids[row]);
+        }
+    }
+}
+
+static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *mask) {
+    size_t stamp_bytes = stamp_bytes_of(borrow);
+    overwritten *entry =
+        wd_undo_add(world, undo_block, sizeof *entry + stamp_bytes + bytes_of(borrow), false);
+    entry->borrow = *borrow;
+    memcpy(entry->mask, mask, sizeof entry->mask);
+    if (stamp_bytes) {
+        memcpy(entry + 1, borrow->column->row_stamps + borrow->first_row, stamp_bytes);
+    }
+    memcpy((uint8_t *)(entry + 1) + stamp_bytes, baseline_of(world, borrow), bytes_of(borrow));
+}
+
+/* Returns whether the rows differ from their baseline. */
+static bool settle(wd_world *world, const wd_borrow *borrow) {
+    wd_column *column = borrow->column;
+    if (!borrow->has_baseline) {
+        wd_stamp_block(world, column, borrow->first_row);
+        return false;
+    }
+    uint64_t mask[WD_BLOCK_WORDS];
+    const uint8_t *baseline = baseline_of(world, borrow);
+    world->kernels->compare_rows(mask, baseline, wd_column_at(column, borrow->first_row),
+                                 column->size, borrow->rows);
+    size_t changed = wd_bits_count(mask, WD_BLOCK_WORDS);
+    if (changed * 8 < borrow->rows) {
+        WD_EACH_BIT (i, mask, borrow->rows) {
+            wd_row_touch(world, (wd_place){borrow->table, borrow->first_row + i}, column,
+                         baseline + (size_t)i * column->size);
+        }
+        return changed > 0;
+    }
+    if (wd_undo_is_on(world)) {
+        log_block(world, borrow, mask);
+    }
+    wd_stamp_block(world, column, borrow->first_row);
+    if (column->row_stamps) {
+        world->kernels->put_stamps(column->row_stamps + borrow->first_row, mask,
+                                   wd_row_stamp_now(world), borrow->rows);
+    }
+    return true;
+}
+
+static void settle_and_go_on(wd_world *world, wd_borrow *borrow) {
+    if (settle(world, borrow)) {
+        take_baseline(world, borrow);
+    }
+}
+
+void wd_borrows_settle(wd_world *world) {
+    /* Where two overlap, the later one's baseline is never the older, so it must be undone first.
+     */
+    for (size_t i = 0; i < world->borrows.count; i++) {
+        settle_and_go_on(world, &world->borrows.items[i]);
+    }
+}
+
+void wd_borrows_refresh(wd_world *world) {
+    for (size_t i = 0; i < world->borrows.count; i++) {
+        take_baseline(world, &world->borrows.items[i]);
+    }
+}
+
+void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column, uint32_t first_row,
+                     uint32_t rows) {
+    for (wd_borrow *outer = world->borrows.items;
+         outer < world->borrows.items + world->borrows.count; outer++) {
+        if (outer->column != column ||
+            outer->first_row / WD_BLOCK_ROWS != first_row / WD_BLOCK_ROWS) {
+            continue;
+        }
+        if (outer->first_row <= first_row && first_row + rows <= outer->first_row + outer->rows) {
+            return;
+        }
+        settle_and_go_on(world, outer);
+    }
+    wd_borrow borrow = {table, column, first_row, rows, false, world->baselines.size};
+    wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(&borrow), 32));
+    if (world->exact_changes || wd_undo_is_on(world)) {
+        take_baseline(world, &borrow);
+    }
+    wd_vector_push(&world->borrows, borrow);
+}
+
+void wd_borrows_end(wd_world *world, size_t keep) {
+    if (world->borrows.count <= keep) {
+        return;
+    }
+    for (size_t i = keep; i < world->borrows.count; i++) {
+        settle(world, &world->borrows.items[i]);
+    }
+    world->baselines.size = world->borrows.items[keep].baseline_at;
+    world->borrows.count = keep;
+}
+
+bool wd_borrows_cover(const wd_world *world, const wd_column *column, uint32_t row) {
+    for (size_t i = 0; i < world->borrows.count; i++) {
+        const wd_borrow *borrow = &world->borrows.items[i];
+        if (borrow->column == column && row - borrow->first_row < borrow->rows) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,130 @@
+#include "state.h"
+
+enum { SHORTEST_LOG = 65536 };
+
+#define REBASE_AT (UINT64_C(1) << 31)
+
+/* Row stamps have 32 bits, so now and then their base moves up. Those that it passes become zero.
+ */
+static void rebase(wd_world *world) {
+    uint64_t rise = world->stamp - world->stamp_base - REBASE_AT / 2;
+    world->stamp_base += rise;
+    for (size_t i = 0; world->exact_changes && i < world->sorted_tables.count; i++) {
+        const wd_table *table = world->sorted_tables.items[i];
+        WD_EACH_COLUMN (column, table) {
+            for (uint32_t *stamp = column->row_stamps; stamp < column->row_stamps + table->count;
+                 stamp++) {
+                *stamp = *stamp > rise ? (uint32_t)(*stamp - rise) : 0;
+            }
+        }
+    }
+}
+
+void wd_stamp_advance(wd_world *world) {
+    /* The undo log holds row stamps too, so this waits for it to be empty. */
+    if (WD_UNLIKELY(++world->stamp - world->stamp_base >= REBASE_AT) && !wd_undo_is_on(world)) {
+        rebase(world);
+    }
+}
+
+void wd_changes_skip(wd_world *world, uint64_t marks) {
+    WD_CHECK(!wd_undo_is_on(world));
+    world->stamp += marks;
+    wd_stamp_advance(world);
+}
+
+wd_mark wd_world_mark(wd_world *world) {
+    wd_borrows_settle(world);
+    wd_stamp_advance(world);
+    return world->stamp - 1;
+}
+
+wd_cursor wd_changes_now(wd_world *world) {
+    uint64_t position = world->reshaped_dropped + world->reshaped.count;
+    world->reshaped_seen = position + 1;
+    return (wd_cursor){wd_world_mark(world), position};
+}
+
+void wd_reshaped_append(wd_world *world, wd_entity entity) {
+    wd_ids *log = &world->reshaped;
+    bool last_is_unseen =
+        log->count && world->reshaped_dropped + log->count >= world->reshaped_seen;
+    if (last_is_unseen && log->items[log->count - 1] == entity) {
+        return;
+    }
+    /* Past this length, looking at every entity costs little more than reading the log. */
+    if (log->count >= 2 * SHORTEST_LOG && log->count >= world->entity_count / 2) {
+        size_t dropped = log->count / 2;
+        log->count -= dropped;
+        memmove(log->items, log->items + dropped, log->count * sizeof *log->items);
+        world->reshaped_dropped += dropped;
+    }
+    wd_vector_push(log, entity);
+}
+
+bool wd_changes_reshaped(const wd_world *world, wd_cursor since, const wd_entity **entities,
+                         size_t *count) {
+    bool reaches = since.log_position >= world->reshaped_dropped;
+    size_t first = reaches ? since.log_position - world->reshaped_dropped : world->reshaped.count;
+    *count = world->reshaped.count - first;
+    *entities = *count ? world->reshaped.items + first : NULL;
+    return reaches;
+}
+
+bool wd_column_changes(const wd_world *world, const wd_column *column, uint32_t first_row,
+                       uint32_t rows, wd_mark since, uint64_t *mask) {
+    if (column->block_stamps[first_row / WD_BLOCK_ROWS] <= since) {
+        return false;
+    }
+    if (!column->row_stamps || since < world->stamp_base) {
+        wd_bits_fill(mask, WD_BLOCK_WORDS, rows);
+        return true;
+    }
+    world->kernels->find_stamps(mask, column->row_stamps + first_row,
+                                (uint32_t)(since - world->stamp_base), rows);
+    return wd_bits_any(mask, WD_BLOCK_WORDS);
+}
+
+bool wd_changes_touched(const wd_world *world, wd_component component, wd_mark since) {
+    return component < world->holdings.count &&
+           (world->holdings.items[component].stamp > since || world->borrows.count);
+}
+
+void wd_changes_values(wd_world *world, wd_component component, wd_mark since, wd_changed_fn *fn,
+                       void *context) {
+    if (!wd_changes_touched(world, component, since)) {
+        return;
+    }
+    wd_borrows_settle(world);
+    const wd_tables *tables = &world->holdings.items[component].tables;
+    for (size_t i = 0; i < tables->count; i++) {
+        const wd_table *table = tables->items[i];
+        const wd_column *column = wd_table_column(table, component);
+        for (uint32_t first = 0; column->stamp > since && first < table->count;
+             first += WD_BLOCK_ROWS) {
+            if (column->block_stamps[first / WD_BLOCK_ROWS] <= since) {
+                continue;
+            }
+            wd_batch rows = {.count = WD_MIN(table->count - first, WD_BLOCK_ROWS),
+                             .entities = table->ids + first};
+            if (wd_column_changes(world, column, first, rows.count, since, rows.mask)) {
+                rows.dense = wd_bits_count(rows.mask, WD_BLOCK_WORDS) == rows.count;
+                fn(context, &rows, wd_column_at(column, first));
+            }
+        }
+    }
+}
+
+bool wd_entity_changed(wd_world *world, wd_entity entity, wd_component component, wd_mark since) {
+    wd_place place = wd_place_of(world, entity);
+    const wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
+    if (!column) {
+        return false;
+    }
+    if (world->borrows.count) {
+        wd_borrows_settle(world);
+    }
+    return column->block_stamps[place.row / WD_BLOCK_ROWS] > since &&
+           (!column->row_stamps || since < world->stamp_base ||
+            column->row_stamps[place.row] > since - world->stamp_base);
+}

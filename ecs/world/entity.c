@@ -1,0 +1,434 @@
+/* Creating, changing and reading entities. Each call checks all that can fail, and then acts. */
+#include "world/entity.h"
+
+#include <inttypes.h>
+
+#include "queue.h"
+#include "rows.h"
+#include "world/edit.h"
+#include "world/family.h"
+
+static const wd_registration *registration_of(const wd_world *world, wd_component component) {
+    return world->schema.by_id.items[component];
+}
+
+static bool is_tag(const wd_world *world, wd_component component) {
+    return wd_type_is_tag(registration_of(world, component)->type);
+}
+
+bool wd_entity_missing(wd_entity entity, wd_error *error) {
+    return wd_fail(error, WD_NO_SUCH_ENTITY, "there is no entity %" PRIu64, entity);
+}
+
+static bool holds_a_blob(const wd_type *type, const uint8_t *value) {
+    for (uint32_t i = 0; i < type->span_count; i++) {
+        if (type->spans[i].blob && wd_value_blob(value + type->spans[i].offset)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool check_values(const wd_world *world, const wd_value *values, size_t count,
+                                wd_error *error) {
+    for (const wd_value *value = values; count--; value++) {
+        const wd_registration *registration = wd_schema_component(&world->schema, value->component);
+        if (!registration) {
+            return wd_schema_by_id(&world->schema, value->component, error) != NULL;
+        }
+        if (value->component == WD_PARENT) {
+            return wd_fail(error, WD_BAD_REQUEST, "@parent is written by attach");
+        }
+        /* Blobs are counted when they are made, and emptying a field is always allowed. */
+        if (registration->type->has_blobs && value->data && !wd_world_has_room(world, 0, NULL) &&
+            holds_a_blob(registration->type, value->data)) {
+            return wd_world_has_room(world, 0, error);
+        }
+    }
+    return true;
+}
+
+static void insert_sorted(wd_components *sorted, wd_component component) {
+    size_t at = sorted->count;
+    while (at && sorted->items[at - 1] > component) {
+        at--;
+    }
+    if (at && sorted->items[at - 1] == component) {
+        return;
+    }
+    wd_vector_push(sorted, component);
+    for (size_t i = sorted->count - 1; i > at; i--) {
+        sorted->items[i] = sorted->items[i - 1];
+    }
+    sorted->items[at] = component;
+}
+
+static bool check_unique(const wd_world *world, const wd_registration *registration,
+                         size_t newcomers, wd_error *error) {
+    return wd_world_holders(world, registration->id) + newcomers <= 1 ||
+           wd_fail(error, WD_CONFLICT, "%s is unique, and only one entity may hold it",
+                   registration->name);
+}
+
+/* The table, with room, that `rows` entities go to when they gain these. `from` may be nowhere. */
+static wd_table *destination(wd_world *world, wd_place from, const wd_value *values, size_t count,
+                             size_t rows, wd_error *error) {
+    size_t gained = 0;
+    wd_component last_gained = 0;
+    for (size_t i = 0; i < count; i++) {
+        const wd_registration *registration = registration_of(world, values[i].component);
+        if (from.table && wd_table_has(from.table, from.row, registration->id)) {
+            continue;
+        }
+        if (registration->unique && !check_unique(world, registration, rows, error)) {
+            return NULL;
+        }
+        if (!wd_type_is_tag(registration->type)) {
+            last_gained = registration->id;
+            gained++;
+        }
+    }
+    wd_table *to = from.table;
+    if (from.table && gained == 1) {
+        to = wd_archetype_toggle(world, from.table, last_gained, error);
+    } else if (!from.table || gained > 1) {
+        wd_components *signature = &world->signature;
+        signature->count = 0;
+        for (uint32_t i = 0; from.table && i < from.table->column_count; i++) {
+            wd_vector_push(signature, from.table->columns[i].component);
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (!is_tag(world, values[i].component)) {
+                insert_sorted(signature, values[i].component);
+            }
+        }
+        to = wd_archetype_find(world, signature->items, signature->count, error);
+    }
+    return to && (to == from.table || wd_table_reserve(world, to, rows, false, error)) ? to : NULL;
+}
+
+static const void *data_of(const wd_world *world, const wd_value *value) {
+    return value->data ? value->data : registration_of(world, value->component)->default_value;
+}
+
+/* Fills in the columns of a new row that `from` lacked. Of two values for one, the last wins. */
+static void fill_row(wd_world *world, wd_place place, const wd_table *from, const wd_value *values,
+                     size_t count) {
+    WD_EACH_COLUMN (column, place.table) {
+        if (from && wd_table_column(from, column->component)) {
+            continue;
+        }
+        const wd_value *value = values + count - 1;
+        while (value->component != column->component) {
+            value--;
+        }
+        wd_value_move(wd_column_at(column, place.row), data_of(world, value), column->size);
+        wd_value_retain(column->type, wd_column_at(column, place.row), 1);
+        wd_stamp_row(world, column, place.row);
+    }
+}
+
+static void put_tags(wd_world *world, wd_place place, const wd_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (is_tag(world, values[i].component)) {
+            wd_row_put_tag(world, place, values[i].component, true);
+        }
+    }
+}
+
+static wd_entity append_entity(wd_world *world, wd_table *table) {
+    uint32_t row = wd_rows_append(world, table, 1);
+    wd_entity entity = table->ids[row] = wd_slots_take(world);
+    wd_slot_point(world, entity, table, row);
+    wd_note_reshaped(world, entity);
+    return entity;
+}
+
+static wd_entity queue_create(wd_world *world, const wd_value *values, size_t count) {
+    wd_table *unborn = world->tables.items[WD_UNBORN_TABLE];
+    wd_table_reserve(world, unborn, 1, true, NULL);
+    wd_entity entity = append_entity(world, unborn);
+    wd_queue_values(world, WD_OP_CREATE, entity, values, count);
+    return entity;
+}
+
+wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count, wd_error *error) {
+    if (!check_values(world, values, count, error) || !wd_slots_reserve(world, 1, error)) {
+        return 0;
+    }
+    if (world->iter_depth) {
+        return wd_world_has_room(world, world->queue.size, error)
+                   ? queue_create(world, values, count)
+                   : 0;
+    }
+    wd_table *table = destination(world, (wd_place){0}, values, count, 1, error);
+    if (!table) {
+        return 0;
+    }
+    wd_entity entity = append_entity(world, table);
+    wd_place place = {table, table->count - 1};
+    fill_row(world, place, NULL, values, count);
+    if (count > table->column_count || table->column_count == 0) {
+        put_tags(world, place, values, count);
+    }
+    return entity;
+}
+
+bool wd_entity_bear(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                    wd_error *error) {
+    wd_table *table = destination(world, (wd_place){0}, values, count, 1, error);
+    if (table) {
+        wd_place place = {table, wd_row_move(world, wd_place_any(world, entity), table)};
+        fill_row(world, place, NULL, values, count);
+        put_tags(world, place, values, count);
+    }
+    return table != NULL;
+}
+
+static bool queue_create_many(wd_world *world, const wd_value *columns, size_t count,
+                              size_t entity_count, wd_entity *entities) {
+    wd_value *values = wd_alloc_zeroed(count + 1, sizeof *values);
+    for (size_t row = 0; row < entity_count; row++) {
+        for (size_t i = 0; i < count; i++) {
+            const uint8_t *data = columns[i].data;
+            size_t size = registration_of(world, columns[i].component)->type->size;
+            values[i] = (wd_value){columns[i].component, data ? data + row * size : NULL};
+        }
+        wd_entity entity = queue_create(world, values, count);
+        if (entities) {
+            entities[row] = entity;
+        }
+    }
+    free(values);
+    return true;
+}
+
+static void fill_column(wd_world *world, wd_table *table, uint32_t first, uint32_t rows,
+                        const wd_value *given) {
+    wd_column *column = wd_table_column(table, given->component);
+    if (!column) {
+        wd_tag *tag = wd_table_add_tag(world, table, given->component);
+        for (uint32_t row = first; row < first + rows; row++) {
+            wd_tag_put(tag, row, true);
+        }
+        return;
+    }
+    if (given->data) {
+        memcpy(wd_column_at(column, first), given->data, (size_t)rows * column->size);
+    }
+    for (uint32_t row = first; !given->data && row < first + rows; row++) {
+        wd_value_move(wd_column_at(column, row), data_of(world, given), column->size);
+    }
+    wd_rows_stamp(world, column, first, rows);
+}
+
+bool wd_entity_create_many(wd_world *world, const wd_value *columns, size_t count,
+                           size_t entity_count, wd_entity *entities, wd_error *error) {
+    if (!check_values(world, columns, entity_count ? count : 0, error) ||
+        !wd_slots_reserve(world, entity_count, error)) {
+        return false;
+    }
+    if (world->iter_depth || entity_count == 0) {
+        return queue_create_many(world, columns, count, entity_count, entities);
+    }
+    wd_table *table = destination(world, (wd_place){0}, columns, count, entity_count, error);
+    if (!table) {
+        return false;
+    }
+    uint32_t rows = (uint32_t)entity_count, first = wd_rows_append(world, table, rows);
+    for (uint32_t row = first; row < first + rows; row++) {
+        table->ids[row] = wd_slots_take(world);
+        wd_slot_point(world, table->ids[row], table, row);
+        wd_note_reshaped(world, table->ids[row]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        fill_column(world, table, first, rows, &columns[i]);
+    }
+    WD_EACH_COLUMN (column, table) {
+        wd_value_retain(column->type, wd_column_at(column, first), rows);
+    }
+    if (entities) {
+        memcpy(entities, table->ids + first, rows * sizeof *entities);
+    }
+    return true;
+}
+
+bool wd_entity_destroy(wd_world *world, wd_entity entity, wd_error *error) {
+    wd_place place = wd_place_any(world, entity);
+    if (!place.table) {
+        return wd_entity_missing(entity, error);
+    }
+    if (world->iter_depth) {
+        wd_queue_op(world, WD_OP_DESTROY, entity, 0, NULL);
+    } else if (world->holdings.items[WD_PARENT].tables.count == 0) {
+        wd_row_destroy(world, place);
+    } else {
+        wd_ids doomed = {0};
+        wd_vector_push(&doomed, entity);
+        wd_family_descend(world, &doomed);
+        while (doomed.count) {
+            wd_row_destroy(world, wd_place_of(world, doomed.items[--doomed.count]));
+        }
+        wd_vector_free(&doomed);
+    }
+    return true;
+}
+
+static void overwrite(wd_world *world, wd_place place, const wd_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        wd_column *column = wd_table_column(place.table, values[i].component);
+        if (column) {
+            wd_row_write(world, place, column, data_of(world, &values[i]));
+        }
+    }
+}
+
+static bool has_values(wd_place place, const wd_value *values, size_t count) {
+    while (count && wd_table_has(place.table, place.row, values[count - 1].component)) {
+        count--;
+    }
+    return count == 0;
+}
+
+bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size_t count,
+                    bool overwrites, wd_error *error) {
+    wd_table *to = destination(world, from, values, count, 1, error);
+    if (!to) {
+        return false;
+    }
+    if (overwrites) {
+        overwrite(world, from, values, count);
+    }
+    put_tags(world, from, values, count);
+    if (to != from.table) {
+        /* Filled first: a value may lie in the row that the move overwrites. */
+        fill_row(world, (wd_place){to, to->count}, from.table, values, count);
+        wd_row_move(world, from, to);
+    }
+    return true;
+}
+
+static inline bool put(wd_world *world, wd_op_kind kind, wd_entity entity, const wd_value *values,
+                       size_t count, wd_error *error) {
+    wd_place place = wd_place_any(world, entity);
+    if (!place.table) {
+        return wd_entity_missing(entity, error);
+    }
+    if (!check_values(world, values, count, error)) {
+        return false;
+    }
+    bool waits = world->iter_depth && wd_entity_queued(world, entity);
+    bool has_all = has_values(place, values, count);
+    if (!has_all && !world->iter_depth) {
+        return wd_entity_gain(world, place, values, count, kind == WD_OP_SET, error);
+    }
+    if (waits) {
+        wd_queue_values(world, kind, entity, values, count);
+        return true;
+    }
+    if (kind == WD_OP_SET) {
+        overwrite(world, place, values, count);
+    }
+    if (!has_all) {
+        /* What it has is written already, and may be again before the queue is applied. */
+        wd_queue_values(world, WD_OP_ADD, entity, values, count);
+    }
+    return true;
+}
+
+bool wd_entity_add(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                   wd_error *error) {
+    return put(world, WD_OP_ADD, entity, values, count, error);
+}
+
+bool wd_entity_set(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                   wd_error *error) {
+    return put(world, WD_OP_SET, entity, values, count, error);
+}
+
+bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
+                     const uint8_t *mask, wd_error *error) {
+    const uint8_t *stored = wd_entity_get(world, entity, component);
+    bool waits = world->iter_depth && wd_entity_queued(world, entity);
+    const wd_registration *registration = wd_schema_component(&world->schema, component);
+    size_t size = registration && mask && value ? registration->type->size : 0;
+    if (size == 0 || (!stored && !waits)) {
+        return wd_entity_set(world, entity, &(wd_value){component, value}, 1, error);
+    }
+    if (waits) {
+        if (!check_values(world, &(wd_value){component, value}, 1, error)) {
+            return false;
+        }
+        memcpy(wd_queue_op(world, WD_OP_PATCH, entity, component, value)->value + size, mask, size);
+        return true;
+    }
+    _Alignas(8) uint8_t small[256];
+    uint8_t *merged = size <= sizeof small ? small : wd_alloc(size);
+    for (size_t i = 0; i < size; i++) {
+        merged[i] = (uint8_t)((stored[i] & ~mask[i]) | (((const uint8_t *)value)[i] & mask[i]));
+    }
+    bool ok = wd_entity_set(world, entity, &(wd_value){component, merged}, 1, error);
+    if (merged != small) {
+        free(merged);
+    }
+    return ok;
+}
+
+static bool names(const wd_component *components, size_t count, wd_component component) {
+    while (count && components[count - 1] != component) {
+        count--;
+    }
+    return count > 0;
+}
+
+static wd_table *table_without(wd_world *world, wd_table *from, const wd_component *components,
+                               size_t count, wd_error *error) {
+    if (count == 1) {
+        return wd_table_column(from, *components)
+                   ? wd_archetype_toggle(world, from, *components, error)
+                   : from;
+    }
+    wd_components *signature = &world->signature;
+    signature->count = 0;
+    WD_EACH_COLUMN (column, from) {
+        if (!names(components, count, column->component)) {
+            wd_vector_push(signature, column->component);
+        }
+    }
+    return wd_archetype_find(world, signature->items, signature->count, error);
+}
+
+bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *components,
+                      size_t count, wd_error *error) {
+    wd_place place = wd_place_any(world, entity);
+    if (!place.table) {
+        return wd_entity_missing(entity, error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!wd_schema_component(&world->schema, components[i])) {
+            return wd_schema_by_id(&world->schema, components[i], error) != NULL;
+        }
+    }
+    if (world->iter_depth) {
+        for (size_t i = 0; i < count; i++) {
+            if (wd_entity_queued(world, entity) ||
+                wd_table_has(place.table, place.row, components[i])) {
+                wd_queue_op(world, WD_OP_REMOVE, entity, components[i], NULL);
+            }
+        }
+        return true;
+    }
+    wd_table *to = table_without(world, place.table, components, count, error);
+    for (size_t i = 0; to && i < count; i++) {
+        if (wd_table_tag(place.table, components[i])) {
+            wd_row_put_tag(world, place, components[i], false);
+        } else if (components[i] == WD_PARENT && to != place.table) {
+            wd_family_unlinking(world, entity);
+        }
+    }
+    if (to && to != place.table) {
+        wd_table_reserve(world, to, 1, true, NULL);
+        wd_row_move(world, place, to);
+    }
+    return to != NULL;
+}

@@ -1,0 +1,281 @@
+/* Iterating: by scanning the tables a block at a time or, where an index helps, over the places
+ * that it offers. Both go by table and then by row. */
+#include "iter.h"
+
+#include "index.h"
+#include "queue.h"
+#include "world/family.h"
+
+/* An index's rows share a batch while they lie this close. */
+enum { WIDEST_GAP_ROWS = 16 };
+
+struct wd_iter {
+    wd_world *world;
+    const wd_filter *filter;
+    double centre[3];
+    size_t outer_borrows;
+    size_t examined;
+    wd_entity outer_blame;
+
+    wd_batch batch;
+    wd_table *table; /* the batch's */
+    uint32_t first_row;
+
+    const wd_tables *tables; /* to scan; NULL when there are `places` instead */
+    size_t next;             /* in either */
+    uint32_t next_row;
+    WD_VECTOR(const uint64_t *) bitsets;
+    wd_tag_test tag_test;
+    wd_ids places;
+
+    wd_ids skipped; /* places */
+    size_t next_skipped;
+};
+
+static void narrow_tables(wd_iter *iter, wd_component needed) {
+    const wd_registration *registration = wd_schema_component(&iter->world->schema, needed);
+    if (registration && !wd_type_is_tag(registration->type) &&
+        needed < iter->world->holdings.count) {
+        const wd_tables *tables = &iter->world->holdings.items[needed].tables;
+        iter->tables = tables->count < iter->tables->count ? tables : iter->tables;
+    }
+}
+
+static void choose_source(wd_iter *iter) {
+    const wd_filter *filter = iter->filter;
+    iter->tables = NULL;
+    if (filter->near && !wd_near_centre(iter->world, filter->near, iter->centre)) {
+        return;
+    }
+    if (wd_index_offer(iter->world, filter, iter->centre, &iter->places)) {
+        /* Most of what a grid offers lies outside the circle, and need not be sorted. */
+        size_t kept = 0;
+        for (size_t i = 0; i < iter->places.count; i++) {
+            wd_place place = wd_place_unpack(iter->world, iter->places.items[i]);
+            if (wd_row_passes(filter, place, iter->centre) && wd_row_has_terms(filter, place)) {
+                iter->places.items[kept++] = iter->places.items[i];
+            }
+        }
+        iter->examined = iter->places.count;
+        iter->places.count = kept;
+        wd_ids_sort(&iter->places);
+        return;
+    }
+    iter->tables = &iter->world->sorted_tables;
+    for (size_t i = 0; i < filter->all.count; i++) {
+        narrow_tables(iter, filter->all.ids[i]);
+    }
+    for (size_t i = 0; i < filter->where_count; i++) {
+        narrow_tables(iter, filter->where[i].path.component);
+    }
+    if (filter->near) {
+        narrow_tables(iter, filter->near->axes.component);
+    }
+}
+
+wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
+    if (world->iter_depth == world->iters.count) {
+        wd_vector_push(&world->iters, WD_NEW(wd_iter));
+    }
+    wd_iter *iter = world->iters.items[world->iter_depth++];
+    iter->world = world;
+    iter->filter = filter;
+    iter->outer_borrows = world->borrows.count;
+    iter->outer_blame = world->blame;
+    iter->table = NULL;
+    iter->examined = iter->next = iter->next_skipped = iter->places.count = iter->skipped.count = 0;
+    choose_source(iter);
+    for (size_t i = 0; i < filter->skip_count; i++) {
+        wd_place place = wd_place_of(world, filter->skip[i]);
+        if (place.table) {
+            wd_vector_push(&iter->skipped, wd_place_pack(place));
+        }
+    }
+    wd_ids_sort(&iter->skipped);
+    return iter;
+}
+
+wd_iter *wd_iter_begin(const wd_query *query) {
+    wd_world *world;
+    const wd_filter *filter = wd_query_filter(query, &world);
+    return wd_iter_begin_filter(world, filter);
+}
+
+/* Lists the bitsets of the terms that only some rows hold, and counts those that all do. */
+static size_t gather(wd_iter *iter, const wd_table *table, const wd_terms *terms,
+                     size_t *universal) {
+    size_t before = iter->bitsets.count;
+    *universal = 0;
+    for (size_t i = 0; i < terms->count; i++) {
+        const wd_tag *tag = wd_table_tag(table, terms->ids[i]);
+        if (tag ? tag->holders == table->count : wd_table_slot(table, terms->ids[i]) != 0) {
+            ++*universal;
+        } else if (tag && tag->holders) {
+            wd_vector_push(&iter->bitsets, tag->bits);
+        }
+    }
+    return iter->bitsets.count - before;
+}
+
+/* False if no row of it can match. */
+static bool plan(wd_iter *iter, const wd_table *table) {
+    const wd_filter *filter = iter->filter;
+    wd_tag_test *test = &iter->tag_test;
+    size_t universal;
+    iter->bitsets.count = 0;
+    test->all_count = gather(iter, table, &filter->all, &universal);
+    if (test->all_count + universal < filter->all.count) {
+        return false;
+    }
+    test->any_count = gather(iter, table, &filter->any, &universal);
+    if (universal) {
+        iter->bitsets.count -= test->any_count;
+        test->any_count = 0;
+    } else if (filter->any.count && !test->any_count) {
+        return false;
+    }
+    test->none_count = gather(iter, table, &filter->none, &universal);
+    test->bitsets = iter->bitsets.items;
+    return universal == 0;
+}
+
+static bool scan_block(wd_iter *iter) {
+    while (!iter->table || iter->next_row >= iter->table->count) {
+        if (iter->next == iter->tables->count) {
+            return false;
+        }
+        wd_table *table = iter->tables->items[iter->next++];
+        iter->table = table->count && plan(iter, table) ? table : NULL;
+        iter->next_row = 0;
+    }
+    wd_batch *batch = &iter->batch;
+    iter->first_row = iter->next_row;
+    batch->count = WD_MIN(iter->table->count - iter->first_row, WD_BLOCK_ROWS);
+    iter->next_row += batch->count;
+    iter->examined += batch->count;
+    wd_bits_fill(batch->mask, WD_BLOCK_WORDS, batch->count);
+    batch->dense = iter->bitsets.count == 0;
+    if (!batch->dense) {
+        iter->world->kernels->match_tags(batch->mask, &iter->tag_test, iter->first_row / 64);
+    }
+    if (iter->filter->where_count || iter->filter->near) {
+        batch->dense = false;
+        WD_EACH_BIT (row, batch->mask, batch->count) {
+            wd_place place = {iter->table, iter->first_row + row};
+            wd_bits_put(batch->mask, row, wd_row_passes(iter->filter, place, iter->centre));
+        }
+    }
+    return true;
+}
+
+static bool take_places(wd_iter *iter) {
+    if (iter->next == iter->places.count) {
+        return false;
+    }
+    uint64_t first = iter->places.items[iter->next], last = first;
+    wd_place place = wd_place_unpack(iter->world, first);
+    iter->table = place.table;
+    iter->first_row = place.row;
+    memset(iter->batch.mask, 0, sizeof iter->batch.mask);
+    for (; iter->next < iter->places.count; iter->next++) {
+        uint64_t next = iter->places.items[iter->next];
+        if (next - last > WIDEST_GAP_ROWS || next / WD_BLOCK_ROWS != first / WD_BLOCK_ROWS) {
+            break;
+        }
+        wd_bits_put(iter->batch.mask, next - first, true);
+        last = next;
+    }
+    iter->batch.count = (uint32_t)(last - first) + 1;
+    iter->batch.dense = first == last;
+    return true;
+}
+
+static void clear_skipped(wd_iter *iter) {
+    uint64_t first = wd_place_pack((wd_place){iter->table, iter->first_row});
+    for (; iter->next_skipped < iter->skipped.count; iter->next_skipped++) {
+        uint64_t place = iter->skipped.items[iter->next_skipped];
+        if (place >= first + iter->batch.count) {
+            break;
+        }
+        if (place >= first) {
+            wd_bits_put(iter->batch.mask, place - first, false);
+            iter->batch.dense = false;
+        }
+    }
+}
+
+const wd_batch *wd_iter_next(wd_iter *iter) {
+    wd_batch *batch = &iter->batch;
+    wd_borrows_end(iter->world, iter->outer_borrows);
+    while (iter->tables ? scan_block(iter) : take_places(iter)) {
+        clear_skipped(iter);
+        size_t matching = batch->dense ? batch->count : wd_bits_count(batch->mask, WD_BLOCK_WORDS);
+        if (matching) {
+            batch->dense = matching == batch->count;
+            batch->entities = iter->table->ids + iter->first_row;
+            return batch;
+        }
+    }
+    iter->table = NULL;
+    return NULL;
+}
+
+static wd_column *column_of(const wd_iter *iter, wd_component component) {
+    return iter->table ? wd_table_column(iter->table, component) : NULL;
+}
+
+const void *wd_iter_read(wd_iter *iter, wd_component component) {
+    const wd_column *column = column_of(iter, component);
+    return column ? wd_column_at(column, iter->first_row) : NULL;
+}
+
+void *wd_iter_write(wd_iter *iter, wd_component component) {
+    wd_column *column = column_of(iter, component);
+    if (!column || component == WD_PARENT) {
+        return NULL;
+    }
+    wd_borrow_start(iter->world, iter->table, column, iter->first_row, iter->batch.count);
+    return wd_column_at(column, iter->first_row);
+}
+
+bool wd_iter_changed(wd_iter *iter, wd_component component, wd_mark since,
+                     uint64_t mask[WD_BATCH_WORDS]) {
+    const wd_column *column = column_of(iter, component);
+    wd_borrows_settle(iter->world);
+    bool any = column && wd_column_changes(iter->world, column, iter->first_row, iter->batch.count,
+                                           since, mask);
+    for (size_t i = 0; i < WD_BATCH_WORDS; i++) {
+        mask[i] = any ? mask[i] & iter->batch.mask[i] : 0;
+    }
+    return wd_bits_any(mask, WD_BATCH_WORDS);
+}
+
+size_t wd_iter_examined(const wd_iter *iter) {
+    return iter->examined;
+}
+
+void wd_iters_abandon(wd_world *world, size_t depth) {
+    if (world->iter_depth > depth) {
+        wd_borrows_end(world, world->iters.items[depth]->outer_borrows);
+        world->blame = world->iters.items[depth]->outer_blame;
+        world->iter_depth = depth;
+    }
+}
+
+bool wd_iter_end(wd_iter *iter, wd_error *error) {
+    wd_world *world = iter->world;
+    WD_CHECK(world->iter_depth > 0 && world->iters.items[world->iter_depth - 1] == iter);
+    wd_iters_abandon(world, world->iter_depth - 1);
+    return world->iter_depth > 0 || world->queue.size == 0 || wd_queue_apply(world, error);
+}
+
+void wd_iters_free(wd_world *world) {
+    for (size_t i = 0; i < world->iters.count; i++) {
+        wd_iter *iter = world->iters.items[i];
+        wd_vector_free(&iter->bitsets);
+        wd_vector_free(&iter->places);
+        wd_vector_free(&iter->skipped);
+        free(iter);
+    }
+    wd_vector_free(&world->iters);
+}

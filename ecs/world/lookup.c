@@ -1,0 +1,81 @@
+/* Reading one entity. */
+#include "rows.h"
+#include "world/entity.h"
+#include "world/family.h"
+
+bool wd_entity_alive(const wd_world *world, wd_entity entity) {
+    return wd_place_of(world, entity).table != NULL;
+}
+
+bool wd_entity_exists(const wd_world *world, wd_entity entity) {
+    return wd_place_any(world, entity).table != NULL;
+}
+
+bool wd_entity_has(const wd_world *world, wd_entity entity, const wd_component *components,
+                   size_t count) {
+    wd_place place = wd_place_of(world, entity);
+    for (size_t i = 0; place.table && i < count; i++) {
+        if (!wd_table_has(place.table, place.row, components[i])) {
+            return false;
+        }
+    }
+    return place.table != NULL;
+}
+
+const void *wd_entity_get(const wd_world *world, wd_entity entity, wd_component component) {
+    wd_place place = wd_place_any(world, entity);
+    if (!place.table) {
+        return NULL;
+    }
+    const wd_column *column = wd_table_column(place.table, component);
+    if (column) {
+        return wd_column_at(column, place.row);
+    }
+    return wd_table_has(place.table, place.row, component) ? wd_blob_data(NULL) : NULL;
+}
+
+void *wd_entity_ref(wd_world *world, wd_entity entity, wd_component component) {
+    wd_place place = wd_place_any(world, entity);
+    wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
+    if (!column || component == WD_PARENT) {
+        return column ? NULL : (void *)wd_entity_get(world, entity, component);
+    }
+    void *value = wd_column_at(column, place.row);
+    if (!wd_borrows_cover(world, column, place.row)) {
+        wd_row_touch(world, place, column, value);
+    }
+    return value;
+}
+
+static int compare_components(const void *a, const void *b) {
+    return (int)*(const wd_component *)a - (int)*(const wd_component *)b;
+}
+
+size_t wd_entity_type(const wd_world *world, wd_entity entity, wd_component *components,
+                      size_t capacity) {
+    wd_place place = wd_place_of(world, entity);
+    if (!place.table) {
+        return 0;
+    }
+    const wd_table *table = place.table;
+    size_t count = table->column_count;
+    for (size_t i = 0; i < table->tags.count; i++) {
+        count += wd_bits_get(table->tags.items[i].bits, place.row);
+    }
+    if (count > capacity) {
+        return count;
+    }
+    size_t stored = 0;
+    WD_EACH_COLUMN (column, table) {
+        components[stored++] = column->component;
+    }
+    for (size_t i = 0; i < table->tags.count; i++) {
+        if (wd_bits_get(table->tags.items[i].bits, place.row)) {
+            components[stored++] = table->tags.items[i].component;
+        }
+    }
+    if (count > table->column_count) {
+        wd_sort(components, count, sizeof *components, compare_components);
+    }
+    return count;
+}

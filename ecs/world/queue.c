@@ -1,0 +1,123 @@
+#include "queue.h"
+
+#include "rows.h"
+#include "world/entity.h"
+#include "world/family.h"
+
+wd_recorded_op *wd_queue_op(wd_world *world, wd_op_kind kind, wd_entity entity,
+                            wd_component component, const void *value) {
+    if (!wd_map_find(&world->queued, entity)) {
+        *wd_map_insert(&world->queued, entity) = world->queue.size;
+    }
+    wd_recorded_op *op = wd_ops_record(&world->queue, kind, entity,
+                                       wd_schema_component(&world->schema, component), value);
+    op->blame = world->blame;
+    return op;
+}
+
+void wd_queue_values(wd_world *world, wd_op_kind kind, wd_entity entity, const wd_value *values,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        wd_queue_op(world, kind, entity, values[i].component, values[i].data)->continued =
+            i + 1 < count;
+    }
+    if (count == 0) {
+        wd_queue_op(world, kind, entity, 0, NULL);
+    }
+}
+
+void wd_queue_truncate(wd_world *world, size_t size_bytes) {
+    WD_EACH_OP (op, &world->queue, size_bytes) {
+        const uint64_t *first = wd_map_find(&world->queued, op->entity);
+        if (first && *first >= size_bytes) {
+            wd_map_remove(&world->queued, op->entity);
+        }
+    }
+    wd_ops_truncate(&world->queue, size_bytes);
+}
+
+static bool apply_link(wd_world *world, const wd_recorded_op *op, wd_error *error) {
+    const wd_parent *link = (const wd_parent *)op->value;
+    if (wd_entity_alive(world, link->entity)) {
+        return wd_family_attach(world, op->entity, link->entity, wd_blob_bytes(link->name), false,
+                                error);
+    }
+    return !link->order || wd_entity_destroy(world, op->entity, error);
+}
+
+static bool apply_call(wd_world *world, const wd_recorded_op *op, const wd_value *values,
+                       size_t count, wd_error *error) {
+    if (op->kind == WD_OP_CREATE) {
+        return wd_entity_bear(world, op->entity, values, count, error);
+    }
+    if (!wd_entity_alive(world, op->entity)) {
+        return true;
+    }
+    wd_component component = op->component;
+    switch (op->kind) {
+    case WD_OP_ADD: return wd_entity_add(world, op->entity, values, count, error);
+    case WD_OP_SET: return wd_entity_set(world, op->entity, values, count, error);
+    case WD_OP_PATCH:
+        return wd_entity_patch(world, op->entity, component, op->value, op->value + op->type->size,
+                               error);
+    case WD_OP_REMOVE: return wd_entity_remove(world, op->entity, &component, 1, error);
+    case WD_OP_ATTACH: return apply_link(world, op, error);
+    default: return wd_entity_destroy(world, op->entity, error);
+    }
+}
+
+static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
+    WD_VECTOR(wd_value) values = {0};
+    bool ok = true;
+    WD_EACH_OP (op, ops, 0) {
+        if (op->component) {
+            wd_vector_push(&values, (wd_value){op->component, op->type ? op->value : NULL});
+        }
+        if (!op->continued) {
+            ok = apply_call(world, op, values.items, values.count, error);
+            values.count = 0;
+        }
+        if (!ok) {
+            world->blamed = op->blame;
+            break;
+        }
+    }
+    wd_vector_free(&values);
+    return ok;
+}
+
+bool wd_queue_apply(wd_world *world, wd_error *error) {
+    wd_buffer ops = world->queue;
+    world->queue = (wd_buffer){0};
+    world->blame = 0;
+    wd_map_free(&world->queued);
+
+    wd_world_begin(world);
+    bool ok = apply_all(world, &ops, error);
+    (ok ? wd_world_commit : wd_world_undo)(world);
+
+    for (wd_table *unborn = world->tables.items[WD_UNBORN_TABLE]; unborn->count;) {
+        wd_row_destroy(world, (wd_place){unborn, unborn->count - 1});
+    }
+    wd_ops_truncate(&ops, 0);
+    world->queue = ops;
+    return ok;
+}
+
+bool wd_world_iterating(const wd_world *world) {
+    return world->iter_depth > 0;
+}
+
+bool wd_entity_queued(const wd_world *world, wd_entity entity) {
+    return wd_map_find(&world->queued, entity) != NULL;
+}
+
+void wd_world_blame(wd_world *world, wd_entity entity) {
+    world->blame = entity;
+}
+
+wd_entity wd_world_take_blame(wd_world *world) {
+    wd_entity blamed = world->blamed;
+    world->blamed = 0;
+    return blamed;
+}

@@ -1,0 +1,27 @@
+/* The few changes that all others are made of. None can fail, and each logs its exact inverse, so
+ * that undo puts back even the order of rows. */
+#ifndef WORLD_ROWS_H
+#define WORLD_ROWS_H
+
+#include "state.h"
+
+/* Adds rows, for which there must be room. The caller fills in their ids, slots, values and tags.
+ */
+uint32_t wd_rows_append(wd_world *world, wd_table *table, uint32_t count);
+void wd_rows_stamp(wd_world *world, wd_column *column, uint32_t first_row, uint32_t count);
+
+/* The last row takes its place. */
+void wd_row_destroy(wd_world *world, wd_place place);
+
+/* Returns its new row, where the columns that it did not have are the caller's to fill in. */
+uint32_t wd_row_move(wd_world *world, wd_place from, wd_table *to);
+
+void wd_row_put_tag(wd_world *world, wd_place place, wd_component tag, bool on);
+
+/* An equal value is no change. */
+void wd_row_write(wd_world *world, wd_place place, wd_column *column, const void *value);
+
+/* Logs `old` as the value to put back, and stamps the row. */
+void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void *old);
+
+#endif

@@ -1,0 +1,67 @@
+/* The ring of slots, and the ids that it hands out. */
+#include <inttypes.h>
+
+#include "state.h"
+#include "world/entity.h"
+
+void wd_slots_resize(wd_world *world, unsigned slot_bits) {
+    size_t count = (size_t)1 << slot_bits;
+    world->schema.heap.bytes +=
+        (count - (world->slots ? world->slot_mask + 1 : 0)) * sizeof(wd_slot);
+    free(world->slots);
+    world->slots = wd_alloc_zeroed(count, sizeof(wd_slot));
+    world->slot_bits = slot_bits;
+    world->slot_mask = count - 1;
+    /* Ids that differed in their low bits still do, so none collide. */
+    for (size_t number = 0; number < world->tables.count; number++) {
+        const wd_table *table = world->tables.items[number];
+        for (uint32_t row = 0; table && row < table->count; row++) {
+            wd_slot_point(world, table->ids[row], table, row);
+        }
+    }
+}
+
+/* An id is passed over for each slot in use, at most once a lap. */
+static bool has_ids(const wd_world *world, size_t count, wd_error *error) {
+    return world->next_id + count + world->entity_count - 1 <= world->id_ceiling ||
+           wd_fail(error, WD_OVERLOADED,
+                   world->id_ceiling < WD_HIGHEST_ENTITY
+                       ? "no more entity ids are reserved on disk yet; try again"
+                       : "this world has used every entity id");
+}
+
+bool wd_slots_make_room(wd_world *world, size_t count, wd_error *error) {
+    uint64_t most = world->limits.world_entities;
+    if (count > most || world->entity_count + count > most) {
+        return wd_fail(error, WD_OVERLOADED,
+                       "a world may hold %" PRIu64 " entities (limit world_entities)", most);
+    }
+    /* An eighth stays free, so that finding a free slot takes few steps. */
+    unsigned slot_bits = world->slot_bits;
+    while (world->entity_count + count > (((size_t)1 << slot_bits) - 1) / 8 * 7) {
+        slot_bits++;
+    }
+    if (!has_ids(world, count, error)) {
+        return false;
+    }
+    if (slot_bits > world->slot_bits) {
+        size_t more_slots = ((size_t)1 << slot_bits) - world->slot_mask - 1;
+        if (!wd_world_has_room(world, more_slots * sizeof(wd_slot), error)) {
+            return false;
+        }
+        wd_slots_resize(world, slot_bits);
+    }
+    return true;
+}
+
+wd_entity wd_world_next_id(const wd_world *world) {
+    return world->next_id;
+}
+
+void wd_world_skip_ids(wd_world *world, wd_entity next) {
+    world->next_id = WD_MAX(world->next_id, WD_MIN(next, WD_HIGHEST_ENTITY + 1));
+}
+
+void wd_world_set_id_ceiling(wd_world *world, wd_entity ceiling) {
+    world->id_ceiling = WD_MIN(ceiling, WD_HIGHEST_ENTITY);
+}

@@ -1,0 +1,88 @@
+/* The undo log: entries of any size, each followed by its tail, so that it is read backwards. */
+#include "world/undo.h"
+
+#include "iter.h"
+#include "queue.h"
+
+static void unwind(wd_world *world, size_t to_bytes, bool undone) {
+    while (world->undo.size > to_bytes) {
+        wd_entry_tail tail = *(wd_entry_tail *)(world->undo.data + world->undo.size - sizeof tail);
+        world->undo.size -= sizeof tail + tail.size_bytes;
+        if (undone || tail.owns) {
+            tail.fn(world, world->undo.data + world->undo.size, undone);
+        }
+    }
+}
+
+void wd_world_begin(wd_world *world) {
+    if (world->borrows.count) {
+        wd_borrows_settle(world);
+        if (!world->exact_changes && !wd_undo_is_on(world)) {
+            wd_borrows_refresh(world);
+        }
+    }
+    wd_stamp_advance(world);
+    wd_vector_push(&world->savepoints,
+                   (wd_savepoint){world->undo.size, world->queue.size, world->iter_depth});
+}
+
+void wd_world_commit(wd_world *world) {
+    WD_CHECK(world->savepoints.count > 0);
+    if (--world->savepoints.count > 0) {
+        return;
+    }
+    if (world->undo_owns) {
+        unwind(world, 0, false);
+    }
+    world->undo.size = 0;
+    world->undo_owns = false;
+}
+
+void wd_world_undo(wd_world *world) {
+    WD_CHECK(world->savepoints.count > 0);
+    wd_savepoint point = world->savepoints.items[world->savepoints.count - 1];
+    wd_borrows_settle(world);
+    wd_iters_abandon(world, point.iter_depth);
+    wd_queue_truncate(world, point.queue_bytes);
+    if (world->undo.size > point.undo_bytes) {
+        unwind(world, point.undo_bytes, true);
+        wd_borrows_refresh(world);
+    }
+    world->savepoints.count--;
+}
+
+static void run_pushed(wd_world *world, void *entry, bool undone) {
+    (void)world;
+    wd_undo_fn **fn = entry;
+    (*fn)(fn + 1, undone);
+}
+
+void wd_undo_push(wd_world *world, wd_undo_fn *fn, void *saved, size_t size_bytes) {
+    if (!wd_undo_is_on(world)) {
+        fn(saved, false);
+        return;
+    }
+    wd_undo_fn **entry = wd_undo_add(world, run_pushed, sizeof fn + size_bytes, true);
+    *entry = fn;
+    memcpy(entry + 1, saved, size_bytes);
+}
+
+typedef struct kept {
+    void *variable;
+    size_t size_bytes;
+} kept;
+
+static void undo_keep(wd_world *world, void *entry, bool undone) {
+    (void)world;
+    (void)undone;
+    const kept *was = entry;
+    memcpy(was->variable, was + 1, was->size_bytes);
+}
+
+void wd_undo_keep(wd_world *world, void *variable, size_t size_bytes) {
+    if (wd_undo_is_on(world)) {
+        kept *entry = wd_undo_add(world, undo_keep, sizeof *entry + size_bytes, false);
+        *entry = (kept){variable, size_bytes};
+        memcpy(entry + 1, variable, size_bytes);
+    }
+}

@@ -1,0 +1,60 @@
+#include "state.h"
+#include "world/edit.h"
+#include "world/family.h"
+
+static void validate_tags(const wd_table *table) {
+    size_t words = wd_blocks_for(table->capacity) * WD_BLOCK_WORDS;
+    for (size_t i = 0; i < table->tags.count; i++) {
+        const wd_tag *tag = &table->tags.items[i];
+        WD_CHECK(wd_table_tag(table, tag->component) == tag);
+        WD_CHECK(wd_bits_count(tag->bits, words) == tag->holders);
+        WD_CHECK(wd_bits_seek(tag->bits, table->count, (uint32_t)words * 64) == words * 64);
+    }
+}
+
+static void validate_column(const wd_world *world, const wd_table *table, const wd_column *column) {
+    const wd_registration *registration = wd_schema_component(&world->schema, column->component);
+    WD_CHECK(registration && wd_type_equal(registration->type, column->type));
+    WD_CHECK(wd_table_column(table, column->component) == column &&
+             column->size == column->type->size);
+    WD_CHECK(column->stamp <= world->holdings.items[column->component].stamp);
+    for (uint32_t row = 0; row < table->count; row++) {
+        uint64_t block = column->block_stamps[row / WD_BLOCK_ROWS];
+        uint32_t own = column->row_stamps ? column->row_stamps[row] : 0;
+        WD_CHECK(block > 0 && block <= column->stamp &&
+                 (own == 0 || world->stamp_base + own <= block));
+        if (column->component == WD_PARENT) {
+            WD_CHECK(
+                wd_entity_alive(world, ((const wd_parent *)wd_column_at(column, row))->entity));
+        }
+    }
+}
+
+static void validate_table(const wd_world *world, const wd_table *table) {
+    WD_CHECK(table->count <= table->capacity);
+    WD_CHECK(table->number == WD_UNBORN_TABLE || world->sorted_tables.items[table->rank] == table);
+    for (uint32_t row = 0; row < table->count; row++) {
+        wd_place place = wd_place_any(world, table->ids[row]);
+        WD_CHECK(place.table == table && place.row == row && table->ids[row] < world->next_id);
+    }
+    for (uint32_t i = 0; table->count && i < table->column_count; i++) {
+        validate_column(world, table, &table->columns[i]);
+    }
+    validate_tags(table);
+}
+
+void wd_world_validate(const wd_world *world) {
+    size_t rows = 0, slots = 0;
+    for (size_t number = 0; number < world->tables.count; number++) {
+        const wd_table *table = world->tables.items[number];
+        if (table) {
+            WD_CHECK(table->number == number);
+            validate_table(world, table);
+            rows += table->count;
+        }
+    }
+    for (size_t slot = 0; slot <= world->slot_mask; slot++) {
+        slots += world->slots[slot].table != 0;
+    }
+    WD_CHECK(rows == world->entity_count && slots == rows);
+}
