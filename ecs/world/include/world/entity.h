@@ -12,6 +12,10 @@
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
                      const uint8_t *mask, wd_error *error);
 
+/* Replaces a value that the entity has, at once: ahead of any changes that are queued for it. */
+void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component component,
+                         const void *value);
+
 /* Whether structural changes are being queued. */
 bool wd_world_iterating(const wd_world *world);
 

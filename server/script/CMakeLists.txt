@@ -1,0 +1,40 @@
+if(NOT TARGET worldd_engine)
+  return()
+endif()
+
+pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET GLOBAL luajit)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+# LuaJIT's own table of the reasons for which it gives up compiling.
+file(GLOB luajit_folders ${LUAJIT_PREFIX}/share/luajit-*/jit)
+find_file(LUAJIT_VMDEF vmdef.lua PATHS ${luajit_folders} NO_DEFAULT_PATH REQUIRED)
+
+file(GLOB runtime_lua CONFIGURE_DEPENDS lua/*.lua)
+list(APPEND runtime_lua ${LUAJIT_VMDEF})
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${runtime_lua}" -DOUTPUT=embedded.c -P
+          ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${runtime_lua} embed.cmake
+  VERBATIM)
+
+add_library(worldd_script STATIC
+  embedded.c
+  script.c
+  game/callbacks.c
+  game/declare.c
+  game/loops.c
+  game/methods.c
+  game/refs.c
+  vm/budget.c
+  vm/call.c
+  vm/files.c
+  vm/from_lua.c
+  vm/fuel.c
+  vm/json.c
+  vm/pattern.c
+  vm/strings.c
+  vm/to_lua.c
+  vm/vm.c)
+target_include_directories(worldd_script PUBLIC include PRIVATE .)
+target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON m)

@@ -1,0 +1,210 @@
+#include "game/loops.h"
+
+#include "vm/values.h"
+#include "world/entity.h"
+
+WD_FFI_STRUCT(wd_lua_column, {
+    double address, size_bytes;
+    double writable; /* 1 if the batch's values may be written in place, else 0 */
+    int32_t component;
+    bool read_only;
+});
+
+WD_FFI_STRUCT(wd_lua_cursor, {
+    int32_t row;   /* Lua's to set; -1 before the first */
+    int32_t count; /* of matching rows in the batch */
+    int32_t column_count;
+    bool dense; /* they are the first `count`; else `rows` lists them */
+    const int64_t *entities;
+    wd_lua_column *columns;
+    uint16_t *rows;
+});
+
+struct wd_loop {
+    wd_lua_cursor cursor;
+    wd_script *script;
+    wd_iter *iter;
+    wd_selection *selection; /* owned, unless the filter is a system's */
+    WD_VECTOR(wd_lua_column) columns;
+    uint16_t rows[WD_BATCH_ROWS];
+};
+
+/* Each ref is an argument of one Lua call. */
+enum { MOST_COLUMNS = 200, DEEPEST_LOOPS = 64 };
+
+static wd_loop *next_loop(lua_State *lua, wd_script *script) {
+    size_t depth = (size_t)script->vm->shared.loops;
+    if (depth == DEEPEST_LOOPS) {
+        luaL_error(lua, "each is nested more than %d deep", DEEPEST_LOOPS);
+    }
+    if (depth == script->loops.count) {
+        wd_vector_push(&script->loops, WD_NEW(wd_loop));
+    }
+    return script->loops.items[depth];
+}
+
+bool wd_terms_contain(wd_terms terms, wd_component component) {
+    for (size_t i = 0; i < terms.count; i++) {
+        if (terms.ids[i] == component) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_filter *filter,
+                  wd_terms reads) {
+    loop->columns.count = 0;
+    for (size_t i = 0; i < filter->all.count; i++) {
+        const wd_registration *component = wd_schema_component(script->schema, filter->all.ids[i]);
+        if (!wd_type_is_tag(component->type)) {
+            wd_vector_push(&loop->columns, (wd_lua_column){
+                                               .size_bytes = component->type->size,
+                                               .component = (int32_t)component->id,
+                                               .read_only = wd_terms_contain(reads, component->id),
+                                           });
+        }
+    }
+    loop->cursor = (wd_lua_cursor){
+        .row = -1,
+        .column_count = (int32_t)loop->columns.count,
+        .columns = loop->columns.items,
+        .rows = loop->rows,
+    };
+    loop->script = script;
+    loop->iter = wd_iter_begin_filter(script->world, filter);
+    script->vm->shared.loops++;
+    wd_vm_touch(script->vm);
+    if (loop->columns.count > MOST_COLUMNS) {
+        luaL_error(lua, "each cannot pass more than %d components", MOST_COLUMNS);
+    }
+    lua_pushlightuserdata(lua, &loop->cursor);
+}
+
+void wd_loop_begin(lua_State *lua, wd_script *script, const wd_filter *filter, wd_terms reads) {
+    start(lua, script, next_loop(lua, script), filter, reads);
+}
+
+static void list_rows(wd_loop *loop, const wd_batch *batch) {
+    wd_lua_cursor *cursor = &loop->cursor;
+    cursor->entities = (const int64_t *)batch->entities;
+    cursor->dense = batch->dense;
+    cursor->count = batch->dense ? (int32_t)batch->count : 0;
+    for (uint32_t word = 0; !batch->dense && word * 64 < batch->count; word++) {
+        for (uint64_t bits = batch->mask[word]; bits; bits &= bits - 1) {
+            loop->rows[cursor->count++] = (uint16_t)(word * 64 + (uint32_t)__builtin_ctzll(bits));
+        }
+    }
+}
+
+/* Opening a column for writing copies it for undo. That is wasted where few rows match, or where
+ * writes go through the world anyway; a ref then asks for its own value when it is first written.
+ */
+static void point_at_columns(wd_loop *loop, const wd_batch *batch) {
+    enum { ROWS_FOR_ONE_MATCH = 16 };
+    bool crowded = (uint32_t)loop->cursor.count * ROWS_FOR_ONE_MATCH >= batch->count;
+    for (size_t i = 0; i < loop->columns.count; i++) {
+        wd_lua_column *column = &loop->columns.items[i];
+        wd_component id = (wd_component)column->component;
+        bool in_place = crowded && !column->read_only &&
+                        !wd_schema_component(loop->script->schema, id)->type->has_blobs;
+        const void *values =
+            in_place ? wd_iter_write(loop->iter, id) : wd_iter_read(loop->iter, id);
+        column->address = (double)(uintptr_t)values;
+        column->writable = in_place;
+    }
+}
+
+static bool next_batch(wd_lua_cursor *cursor) {
+    wd_loop *loop = (wd_loop *)cursor;
+    cursor->row = -1;
+    wd_vm_touch(loop->script->vm);
+    const wd_batch *batch = wd_iter_next(loop->iter);
+    if (batch) {
+        list_rows(loop, batch);
+        point_at_columns(loop, batch);
+    }
+    return batch != NULL;
+}
+
+wd_entity wd_loop_entity(const wd_script *script, size_t depth) {
+    if (depth >= (size_t)script->vm->shared.loops) {
+        return 0;
+    }
+    const wd_lua_cursor *cursor = &script->loops.items[depth]->cursor;
+    return cursor->row < 0 ? 0 : (wd_entity)cursor->entities[cursor->row];
+}
+
+void wd_loops_blame(wd_script *script) {
+    if (script->vm->shared.loops) {
+        wd_world_blame(script->world, wd_loop_entity(script, 0));
+    }
+}
+
+bool wd_loops_end(wd_script *script, size_t keep, wd_entity *culprit, wd_error *error) {
+    wd_vm_shared *shared = &script->vm->shared;
+    bool ok = true;
+    while ((size_t)shared->loops > keep) {
+        wd_loop *loop = script->loops.items[--shared->loops];
+        if (!wd_iter_end(loop->iter, error)) {
+            ok = false;
+            *culprit = wd_world_take_blame(script->world);
+        }
+        if (loop->selection) {
+            wd_selection_free(loop->selection);
+            loop->selection = NULL;
+        }
+        if (shared->loops == 0) {
+            wd_world_blame(script->world, 0);
+        }
+        wd_vm_touch(script->vm);
+    }
+    return ok;
+}
+
+/* begin_loop(query) gives a cursor. */
+static int native_begin_loop(lua_State *lua) {
+    wd_script *script = wd_script_running(lua);
+    wd_lua_checkpoint(lua);
+    wd_loop *loop = next_loop(lua, script);
+    msgpack_object query = wd_lua_to_object(lua, 1);
+    wd_error error;
+    loop->selection = wd_engine_select(script->engine, &query, &error);
+    if (!loop->selection) {
+        wd_lua_raise(lua, &error);
+    }
+    start(lua, script, loop, wd_selection_filter(loop->selection), (wd_terms){0});
+    return 1;
+}
+
+/* end_loops(keep) */
+static int native_end_loops(lua_State *lua) {
+    wd_entity culprit = 0;
+    wd_error error;
+    if (!wd_loops_end(wd_script_of(lua), (size_t)luaL_checkinteger(lua, 1), &culprit, &error)) {
+        wd_fail(&error, error.code, "a change that was queued at entity %" PRIu64 " failed: %s",
+                culprit, error.message);
+        wd_lua_raise(lua, &error);
+    }
+    return 0;
+}
+
+void wd_loops_open(lua_State *lua, wd_script *script) {
+    static const luaL_Reg natives[] = {
+        {"begin_loop", native_begin_loop},
+        {"end_loops", native_end_loops},
+        {0},
+    };
+    wd_vm_add_natives(lua, natives, script);
+    wd_vm_declare(lua, wd_lua_column_cdef);
+    wd_vm_declare(lua, wd_lua_cursor_cdef);
+    wd_vm_add_pointer(lua, "next_batch", "bool (*)(wd_lua_cursor *)", (void *)next_batch);
+}
+
+void wd_loops_free(wd_script *script) {
+    for (size_t i = 0; i < script->loops.count; i++) {
+        wd_vector_free(&script->loops.items[i]->columns);
+        free(script->loops.items[i]);
+    }
+    wd_vector_free(&script->loops);
+}

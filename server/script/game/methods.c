@@ -1,0 +1,105 @@
+/* The parts of the world object that are the engine's: see lua/world.lua for the rest. */
+#include "game/loops.h"
+#include "vm/values.h"
+
+static void check_receiver(lua_State *lua, const wd_script *script, const char *name) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_ref);
+    if (lua_gettop(lua) == 1 || !lua_rawequal(lua, 1, -1)) {
+        wd_error error;
+        wd_fail(&error, WD_SCRIPT_ERROR, "write world:%s(...), with a colon", name);
+        wd_lua_raise(lua, &error);
+    }
+    lua_pop(lua, 1);
+}
+
+static int invoke(lua_State *lua) {
+    wd_script *script = wd_script_running(lua);
+    const wd_method *method = lua_touserdata(lua, lua_upvalueindex(2));
+    check_receiver(lua, script, method->name);
+    wd_lua_checkpoint(lua);
+    msgpack_object args = wd_lua_to_list(lua, 2, lua_gettop(lua));
+
+    /* The engine may call back, on this thread. */
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    wd_frame *frame = wd_vm_frame(script->vm);
+    frame->thread = lua;
+    frame->buffer.size = 0;
+    wd_loops_blame(script);
+    wd_error error;
+    bool ok = wd_engine_invoke(script->engine, method, &args, &frame->buffer, &error);
+    wd_vm_touch(script->vm);
+    if (!ok) {
+        wd_lua_raise(lua, &error);
+    }
+    wd_lua_push_packed(lua, wd_buffer_bytes(&frame->buffer));
+    return 1;
+}
+
+/* reject(message, data) */
+static int native_reject(lua_State *lua) {
+    wd_script *script = wd_script_running(lua);
+    wd_lua_checkpoint(lua);
+    wd_bytes data = lua_isnoneornil(lua, 2) ? (wd_bytes){0} : wd_lua_to_packed(lua, 2);
+    wd_error error;
+    if (WD_WITHIN(script->vm->def.limits, payload_bytes, data.size, WD_TOO_LARGE,
+                  "the data of a rejection", &error)) {
+        wd_fail(&error, WD_REJECTED, "%s", luaL_checkstring(lua, 1));
+        wd_engine_set_rejection(script->engine, data);
+    }
+    wd_lua_raise(lua, &error);
+}
+
+static int native_caller(lua_State *lua) {
+    wd_bytes caller = wd_engine_moment(wd_script_of(lua)->engine)->caller;
+    if (caller.data) {
+        wd_lua_push_bytes(lua, caller);
+    } else {
+        lua_pushnil(lua);
+    }
+    return 1;
+}
+
+static int native_seq(lua_State *lua) {
+    const wd_moment *moment = wd_engine_moment(wd_script_of(lua)->engine);
+    if (moment->has_seq) {
+        wd_lua_push_value(lua, wd_type_builtin(WD_U64), &moment->seq);
+    } else {
+        lua_pushnil(lua);
+    }
+    return 1;
+}
+
+static double draw(wd_script *script) {
+    return wd_engine_random(script->engine);
+}
+
+static void push_methods(lua_State *lua, wd_script *script) {
+    lua_newtable(lua);
+    const wd_method *method;
+    for (size_t i = 0; (method = wd_engine_script_method(i)); i++) {
+        lua_pushlightuserdata(lua, script);
+        lua_pushlightuserdata(lua, (void *)method);
+        lua_pushcclosure(lua, invoke, 2);
+        lua_setfield(lua, -2, method->name);
+    }
+}
+
+void wd_methods_open(lua_State *lua, wd_script *script) {
+    static const luaL_Reg natives[] = {
+        {"reject", native_reject},
+        {"caller", native_caller},
+        {"seq", native_seq},
+        {0},
+    };
+    wd_vm_add_natives(lua, natives, script);
+    push_methods(lua, script);
+    wd_vm_set_native(lua, "methods");
+    lua_pushstring(lua, wd_engine_name(script->engine));
+    wd_vm_set_native(lua, "world_name");
+
+    const wd_moment *moment = wd_engine_moment(script->engine);
+    wd_vm_add_pointer(lua, "time", "const double *", &moment->time_seconds);
+    wd_vm_add_pointer(lua, "now", "const double *", &moment->unix_seconds);
+    wd_vm_add_pointer(lua, "tick", "const int64_t *", &moment->tick);
+    wd_vm_add_pointer(lua, "draw", "double (*)(void *)", (void *)draw);
+}

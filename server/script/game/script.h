@@ -1,0 +1,36 @@
+/* A VM that is one world's game: what the files of game/ share. */
+#ifndef GAME_SCRIPT_H
+#define GAME_SCRIPT_H
+
+#include "engine/game.h"
+#include "engine/runtime.h"
+#include "vm/call.h"
+
+typedef struct wd_loop wd_loop;
+
+typedef struct wd_script {
+    wd_vm *vm;
+    wd_engine *engine;
+    wd_game *game; /* only while it loads */
+    wd_world *world;
+    wd_schema *schema;
+    uint64_t schema_version;    /* that the runtime's refs are laid out for */
+    int world_ref;              /* the world object, in the registry */
+    WD_VECTOR(wd_loop *) loops; /* outermost first; those past `shared.loops` are spare */
+    wd_arena arena;             /* what the declarations keep */
+} wd_script;
+
+/* In a function added by wd_vm_add_natives with the script as its upvalue. */
+static inline wd_script *wd_script_of(lua_State *lua) {
+    return lua_touserdata(lua, lua_upvalueindex(1));
+}
+
+/* The same, but raises while the game is loading, when the world may not be touched. */
+wd_script *wd_script_running(lua_State *lua);
+
+/* Each adds its part of the module `native`. */
+void wd_declare_open(lua_State *lua, wd_script *script);
+void wd_methods_open(lua_State *lua, wd_script *script);
+void wd_refs_open(lua_State *lua, wd_script *script);
+
+#endif

@@ -1,0 +1,53 @@
+-- The part of the module `worldd` that needs no world: queries, lists, JSON, files and the log.
+local check = require "check"
+local native = require "native"
+local sandbox = require "sandbox"
+
+local common = {
+  query = require "query",
+  json = {},
+}
+
+--- Marks a table as a list, so that it is one even when it is empty.
+---@param items any[]?
+---@return any[]
+function common.list(items)
+  check.value(items, "table?", "the argument of wd.list")
+  return setmetatable(items or {}, native.List)
+end
+
+---@param text string
+---@return any
+function common.json.decode(text)
+  check.value(text, "string", "the JSON to decode")
+  return native.json_decode(text)
+end
+
+---@param value any
+---@return string
+function common.json.encode(value)
+  return native.json_encode(value)
+end
+
+---@param path string
+---@return string
+function common.read(path)
+  check.value(path, "name", "the path to read")
+  if not sandbox.loading then
+    check.fail "wd.read works only while the game is loading: read the file at the top of a Lua file"
+  end
+  return native.read_file(path)
+end
+
+local LEVELS = { debug = true, info = true, warn = true, error = true }
+
+---@param level "debug"|"info"|"warn"|"error"
+---@param ... any
+function common.log(level, ...)
+  if not LEVELS[level] then
+    check.fail("wd.log begins with debug, info, warn or error, not '%s'%s", tostring(level), check.hint(level, LEVELS))
+  end
+  sandbox.log(level, ...)
+end
+
+return common

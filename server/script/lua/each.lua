@@ -1,0 +1,93 @@
+-- Calls a function for each entity of a loop, with refs to its components.
+--
+-- The compiler ties machine code to the loop that it was recorded in, so each function gets a loop
+-- of its own: in a shared one, all but the first would run through a chain of failed guesses.
+local ffi = require "ffi"
+local funcinfo = require("jit.util").funcinfo
+local native = require "native"
+local refs = require "refs"
+
+local each = {}
+
+local DRIVER = [[
+local shared, next_batch, setmetatable, tonumber = ...
+return function(fn, world, cursor, metatables)
+  local columns, serial = cursor.columns, shared.serial
+  while next_batch(cursor) do
+    local entities = cursor.entities
+    if cursor.dense then
+      for row = 0, cursor.count - 1 do
+        $call
+      end
+    else
+      local rows = cursor.rows
+      for i = 0, cursor.count - 1 do
+        local row = rows[i]
+        $call
+      end
+    end
+  end
+end]]
+
+local CALL = [[
+cursor.row = row
+local entity, epoch = tonumber(entities[row]), shared.epoch
+fn(world, entity]]
+
+local REF = [[, setmetatable({
+  ["@address"] = columns[$n].address + row * columns[$n].size_bytes,
+  ["@stamp"] = epoch + columns[$n].writable,
+  ["@entity"] = entity,
+  ["@serial"] = serial,
+}, metatables[$n + 1])]]
+
+---@param ref_count integer
+---@return function
+local function make_driver(ref_count)
+  local call = { CALL }
+  for column = 0, ref_count - 1 do
+    call[#call + 1] = string.gsub(REF, "%$n", column)
+  end
+  local source = string.gsub(DRIVER, "%$call", table.concat(call) .. ")")
+  return assert(loadstring(source, "=[worldd] driver.lua"))(native.shared, native.next_batch, setmetatable, tonumber)
+end
+
+--- By the number of refs, for each place where a function is written: a closure may be new each time.
+---@type table<string, function[]>
+local drivers_by_place = {}
+
+---@type table<function, function[]>
+local drivers_by_function = setmetatable({}, { __mode = "k" })
+
+---@param fn function
+---@return function[]
+local function drivers_of(fn)
+  local drivers = drivers_by_function[fn]
+  if not drivers then
+    local place = funcinfo(fn).loc or "builtin"
+    drivers = drivers_by_place[place] or {}
+    drivers_by_place[place], drivers_by_function[fn] = drivers, drivers
+  end
+  return drivers
+end
+
+local cursor_pointer = ffi.typeof "wd_lua_cursor *"
+
+--- Runs a loop to its end, and leaves it open.
+---@param fn function
+---@param world table
+---@param loop lightuserdata
+---@param drivers function[]? to keep them apart from those of `fn`'s place
+function each.run(fn, world, loop, drivers)
+  local cursor = ffi.cast(cursor_pointer, loop)
+  local count, metatables = cursor.column_count, {}
+  for i = 1, count do
+    local column = cursor.columns[i - 1]
+    metatables[i] = refs.metatable(refs.component(column.component), column.read_only)
+  end
+  drivers = drivers or drivers_of(fn)
+  drivers[count] = drivers[count] or make_driver(count)
+  drivers[count](fn, world, cursor, metatables)
+end
+
+return each

@@ -1,0 +1,107 @@
+-- The world object. Most methods are the engine's own; those that loops lean on are here, where
+-- they are compiled along with the game.
+local check = require "check"
+local each = require "each"
+local native = require "native"
+local refs = require "refs"
+local services = require "services"
+
+local shared, script = native.shared, native.script
+local type = type
+
+local engine = native.methods
+local world = { name = native.world_name }
+for name, method in pairs(engine) do
+  world[name] = method
+end
+
+---@param self any
+---@param name string
+local function check_receiver(self, name)
+  if self ~= world then
+    check.fail("write world:%s(...), with a colon", name)
+  end
+end
+
+function world:ref(entity, component)
+  check_receiver(self, "ref")
+  return refs.get(entity, component)
+end
+
+local has_component = native.has_component
+
+function world:has(entity, components)
+  local count = type(components) == "table" and #components or 0
+  if self ~= world or type(entity) ~= "number" or entity % 1 ~= 0 or entity < 1 or count < 1 or count > 3 then
+    return engine.has(self, entity, components)
+  end
+  -- Spelled out, since a loop here would keep the caller's loop from being compiled as one.
+  local first = refs.component(components[1]).id
+  local second = count >= 2 and refs.component(components[2]).id
+  local third = count >= 3 and refs.component(components[3]).id
+  return has_component(script, entity, first)
+    and (not second or has_component(script, entity, second))
+    and (not third or has_component(script, entity, third))
+end
+
+function world:each(query, fn)
+  check_receiver(self, "each")
+  check.value(query, "table", "the query of world:each")
+  check.value(fn, "function", "what world:each calls")
+  local loops = shared.loops
+  each.run(fn, world, native.begin_loop(query))
+  native.end_loops(loops)
+end
+
+local draw = native.draw
+
+function world:random(...)
+  check_receiver(self, "random")
+  if select("#", ...) > 0 then
+    check.fail "world:random takes no arguments; math.random(low, high) draws from the same generator"
+  end
+  return draw(script)
+end
+
+function world:reject(message, data)
+  check_receiver(self, "reject")
+  check.value(message, "string?", "the message of world:reject")
+  native.reject(message or "rejected", data)
+end
+
+function world:service(name)
+  check_receiver(self, "service")
+  return services.get(name)
+end
+
+local time, now, tick = native.time, native.now, native.tick
+
+---@type table<string, fun(): any>
+local properties = {
+  dt = function() return shared.dt end,
+  time = function() return time[0] end,
+  now = function() return now[0] end,
+  tick = function() return tonumber(tick[0]) end,
+  caller = native.caller,
+  seq = native.seq,
+}
+
+---@param key any
+local function refuse_unknown(key)
+  local known = {}
+  for _, names in ipairs { world, properties } do
+    for name in pairs(names) do
+      known[name] = true
+    end
+  end
+  check.fail("the world object has no '%s'%s", tostring(key), check.hint(key, known))
+end
+
+return setmetatable(world, {
+  __index = function(_, key)
+    return (properties[key] or refuse_unknown(key))()
+  end,
+  __newindex = function(_, key)
+    check.fail("world.%s cannot be set; what is to last belongs in a component", tostring(key))
+  end,
+})

@@ -1,0 +1,37 @@
+-- The module that a game requires as "worldd".
+local check = require "check"
+local native = require "native"
+local sandbox = require "sandbox"
+
+local wd = {}
+
+for name, value in pairs(require "common") do
+  wd[name] = value
+end
+
+for name, declare in pairs(require "declare") do
+  wd[name] = function(...)
+    if not sandbox.loading then
+      check.fail("wd.%s works only while the game is loading", name)
+    end
+    declare(...)
+  end
+end
+
+setmetatable(wd, {
+  __index = function(_, key)
+    check.fail("worldd has no '%s'%s", tostring(key), check.hint(key, wd))
+  end,
+})
+
+require("modules").loaded.worldd = wd
+sandbox.loading = true
+
+function native.finish_loading()
+  require("visitors").finish_loading()
+  local draw, script = native.draw, native.script
+  sandbox.loading = false
+  sandbox.draw = function() return draw(script) end
+end
+
+return wd

@@ -1,0 +1,71 @@
+#include "script/script.h"
+
+#include "game/loops.h"
+#include "vm/files.h"
+#include "world/edit.h"
+
+static void log_to_engine(void *engine, wd_log_level level, wd_bytes text) {
+    wd_engine_log(engine, level, text);
+}
+
+static void release(void *context) {
+    wd_script *script = context;
+    wd_vm_destroy(script->vm);
+    wd_loops_free(script);
+    wd_arena_free(&script->arena);
+    free(script);
+}
+
+wd_script *wd_script_running(lua_State *lua) {
+    wd_script *script = wd_script_of(lua);
+    if (script->game) {
+        wd_lua_raise(lua, &(wd_error){WD_SCRIPT_ERROR, "the world is not there while loading"});
+    }
+    return script;
+}
+
+static void call_native(lua_State *lua, const char *name) {
+    wd_vm_get_native(lua, name);
+    lua_call(lua, 0, 0);
+}
+
+static void load(lua_State *lua, void *context) {
+    wd_script *script = context;
+    wd_vm_add_pointer(lua, "script", "void *", script);
+    wd_declare_open(lua, script);
+    wd_loops_open(lua, script);
+    wd_methods_open(lua, script);
+    wd_refs_open(lua, script);
+    wd_vm_import(lua, "world");
+    script->world_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
+    wd_vm_import(lua, "worldd");
+
+    wd_lua_load_file(lua, "world.lua");
+    lua_call(lua, 0, 0);
+    call_native(lua, "finish_loading");
+}
+
+bool wd_script_load(const char *directory, wd_engine *engine, wd_game *game, wd_error *error) {
+    wd_vm_def def = {
+        .directory = directory,
+        .limits = wd_engine_limits(engine),
+        .context = engine,
+        .log = log_to_engine,
+    };
+    wd_vm *vm = wd_vm_create(&def, error);
+    if (!vm) {
+        return false;
+    }
+    wd_script *script = WD_NEW(wd_script);
+    script->vm = vm;
+    script->engine = engine;
+    script->game = game;
+    script->world = wd_engine_world(engine);
+    script->schema = wd_world_schema(script->world);
+    wd_game_own(game, script, release);
+    wd_game_after_tick(game, wd_vm_collect, vm);
+
+    bool ok = wd_vm_call(vm, &(wd_call){"world.lua", WD_BUDGET_LOAD, load, script}, error);
+    script->game = NULL;
+    return ok;
+}

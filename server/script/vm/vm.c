@@ -1,0 +1,165 @@
+#include "vm/vm.h"
+
+#include <errno.h>
+#include <lualib.h>
+
+#include "vm/budget.h"
+#include "vm/call.h"
+#include "vm/embedded.h"
+#include "vm/files.h"
+#include "vm/json.h"
+#include "vm/strings.h"
+
+void wd_vm_set_native(lua_State *lua, const char *name) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, wd_vm_of(lua)->native_ref);
+    lua_insert(lua, -2);
+    lua_setfield(lua, -2, name);
+    lua_pop(lua, 1);
+}
+
+void wd_vm_get_native(lua_State *lua, const char *name) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, wd_vm_of(lua)->native_ref);
+    lua_getfield(lua, -1, name);
+    lua_remove(lua, -2);
+}
+
+void wd_vm_add_natives(lua_State *lua, const luaL_Reg *functions, void *upvalue) {
+    for (const luaL_Reg *function = functions; function->name; function++) {
+        lua_pushlightuserdata(lua, upvalue);
+        lua_pushcclosure(lua, function->func, 1);
+        wd_vm_set_native(lua, function->name);
+    }
+}
+
+static void push_ffi_function(lua_State *lua, const char *name) {
+    wd_vm_get_native(lua, "ffi");
+    lua_getfield(lua, -1, name);
+    lua_remove(lua, -2);
+}
+
+void wd_vm_declare(lua_State *lua, const char *cdef) {
+    push_ffi_function(lua, "cdef");
+    lua_pushstring(lua, cdef);
+    lua_call(lua, 1, 0);
+}
+
+void wd_vm_add_pointer(lua_State *lua, const char *name, const char *type, const void *pointer) {
+    push_ffi_function(lua, "cast");
+    lua_pushstring(lua, type);
+    lua_pushlightuserdata(lua, (void *)pointer);
+    lua_call(lua, 2, 1);
+    wd_vm_set_native(lua, name);
+}
+
+void wd_vm_import(lua_State *lua, const char *name) {
+    wd_vm_get_native(lua, "import");
+    lua_pushstring(lua, name);
+    lua_call(lua, 1, 1);
+}
+
+static void load_embedded(lua_State *lua, const char *name) {
+    const wd_embedded *file = wd_embedded_lua;
+    while (file->name && strcmp(file->name, name) != 0) {
+        file++;
+    }
+    WD_CHECK(file->name);
+    const char *chunk_name = lua_pushfstring(lua, "=[worldd] %s.lua", name);
+    if (luaL_loadbuffer(lua, file->text.data, file->text.size, chunk_name) != 0) {
+        lua_error(lua);
+    }
+    lua_remove(lua, -2);
+}
+
+static int native_load_embedded(lua_State *lua) {
+    load_embedded(lua, luaL_checkstring(lua, 1));
+    return 1;
+}
+
+static int native_log(lua_State *lua) {
+    static const char *const levels[] = {"debug", "info", "warn", "error", NULL};
+    const wd_vm_def *def = &wd_vm_of(lua)->def;
+    def->log(def->context, (wd_log_level)luaL_checkoption(lua, 1, NULL, levels),
+             wd_lua_check_bytes(lua, 2));
+    return 0;
+}
+
+static int new_metatable(lua_State *lua, const char *name) {
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    wd_vm_set_native(lua, name);
+    return luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+static int open_runtime(lua_State *lua) {
+    static const luaL_Reg natives[] = {
+        {"load_embedded", native_load_embedded},
+        {"log", native_log},
+        {0},
+    };
+    wd_vm *vm = wd_vm_of(lua);
+    luaL_openlibs(lua);
+    vm->aside = lua_newthread(lua);
+    luaL_ref(lua, LUA_REGISTRYINDEX);
+    lua_newtable(lua);
+    vm->native_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
+    vm->list_ref = new_metatable(lua, "List");
+    vm->extension_ref = new_metatable(lua, "Extension");
+    wd_vm_add_natives(lua, natives, NULL);
+    wd_call_open(lua);
+    wd_files_open(lua);
+    wd_json_open(lua);
+    wd_strings_open(lua);
+
+    load_embedded(lua, "boot");
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->native_ref);
+    lua_call(lua, 1, 0);
+    wd_vm_declare(lua, wd_vm_shared_cdef);
+    wd_vm_add_pointer(lua, "shared", "wd_vm_shared *", &vm->shared);
+    wd_vm_add_pointer(lua, "vm", "void *", vm);
+    wd_vm_add_pointer(lua, "needs_review", "bool (*)(void *)", (void *)wd_budget_needs_review);
+    wd_vm_import(lua, "sandbox");
+    return 0;
+}
+
+wd_vm *wd_vm_create(const wd_vm_def *def, wd_error *error) {
+    char *directory = realpath(def->directory, NULL);
+    if (!directory) {
+        wd_fail(error, WD_SCRIPT_ERROR, "cannot open the game's folder %s: %s", def->directory,
+                strerror(errno));
+        return NULL;
+    }
+    wd_vm *vm = WD_NEW(wd_vm);
+    vm->def = *def;
+    vm->def.directory = directory;
+    vm->lua = luaL_newstate();
+    WD_CHECK(vm->lua);
+    wd_budget_attach(vm);
+    if (lua_cpcall(vm->lua, open_runtime, NULL) != 0) {
+        wd_fail(error, WD_SCRIPT_ERROR, "cannot start Lua: %s", lua_tostring(vm->lua, -1));
+        wd_vm_destroy(vm);
+        return NULL;
+    }
+    return vm;
+}
+
+void wd_vm_collect(void *context) {
+    enum { WORTHWHILE_BYTES = 64 * 1024 };
+    wd_vm *vm = context;
+    if (vm->budget.heap_bytes > vm->collected_at_bytes + WORTHWHILE_BYTES) {
+        lua_gc(vm->lua, LUA_GCSTEP, (int)((vm->budget.heap_bytes - vm->collected_at_bytes) / 1024));
+        vm->collected_at_bytes = vm->budget.heap_bytes;
+    }
+    vm->collected_at_bytes = WD_MIN(vm->collected_at_bytes, vm->budget.heap_bytes);
+}
+
+void wd_vm_destroy(wd_vm *vm) {
+    wd_budget_detach(vm);
+    lua_close(vm->lua);
+    for (wd_frame *frame = vm->frames; frame < vm->frames + WD_CALL_DEPTH; frame++) {
+        wd_arena_free(&frame->arena);
+        wd_buffer_free(&frame->buffer);
+        msgpack_zone_free(frame->zone);
+    }
+    free((char *)vm->def.directory);
+    free(vm);
+}
