@@ -36,10 +36,9 @@ bool wd_address_resolve(const char *text, wd_address *address, wd_error *error) 
                        gai_strerror(status));
     }
     const struct addrinfo *best = found;
-    while (best && best->ai_family != AF_INET) {
+    while (best->ai_family != AF_INET && best->ai_next) {
         best = best->ai_next;
     }
-    best = best ? best : found;
     memcpy(address, best->ai_addr, WD_MIN(best->ai_addrlen, sizeof *address));
     freeaddrinfo(found);
     return true;

@@ -18,8 +18,8 @@ void wd_base64url_encode(wd_bytes bytes, wd_buffer *out) {
 bool wd_base64url_decode(wd_bytes text, wd_buffer *out) {
     uint32_t bits = 0, bit_count = 0;
     for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(alphabet, ((const uint8_t *)text.data)[i], 64);
-        if (!digit) {
+        const char *digit = strchrnul(alphabet, ((const uint8_t *)text.data)[i]);
+        if (!*digit) {
             return false;
         }
         bits = bits << 6 | (uint32_t)(digit - alphabet);
