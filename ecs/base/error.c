@@ -25,6 +25,9 @@ const char *wd_code_name(wd_code code) {
         [WD_OVERLOADED] = "overloaded",
         [WD_STORAGE_ERROR] = "storage_error",
         [WD_REDIRECT] = "redirect",
+        [WD_UNREACHABLE] = "unreachable",
+        [WD_CONNECTION_LOST] = "connection_lost",
+        [WD_KICKED] = "kicked",
     };
     return (size_t)code < WD_COUNT(names) ? names[code] : "unknown";
 }

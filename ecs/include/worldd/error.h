@@ -30,6 +30,11 @@ typedef enum wd_code {
     WD_OVERLOADED,
     WD_STORAGE_ERROR,
     WD_REDIRECT,
+
+    /* Only from the client library. */
+    WD_UNREACHABLE,     /* nothing was sent */
+    WD_CONNECTION_LOST, /* what was sent may or may not have taken effect */
+    WD_KICKED,
 } wd_code;
 
 typedef struct wd_error {

@@ -1,0 +1,33 @@
+/* "HOST:PORT", and looking a host up without waiting for it. */
+#ifndef CLIENT_ADDRESS_H
+#define CLIENT_ADDRESS_H
+
+#include <netdb.h>
+
+#include "worldd/error.h"
+
+typedef struct wd_address {
+    char host[256];
+    char port[6];
+    char text[266]; /* both, for messages */
+} wd_address;
+
+/* The port may be left out. An IPv6 host goes in brackets. */
+bool wd_address_parse(const char *text, wd_address *address, wd_error *error);
+
+typedef struct wd_lookup wd_lookup;
+
+/* A name is looked up on a thread of its own. */
+wd_lookup *wd_lookup_start(const wd_address *address, wd_error *error);
+
+/* Becomes readable when a lookup that was not done at once is. */
+int wd_lookup_descriptor(const wd_lookup *lookup);
+bool wd_lookup_done(const wd_lookup *lookup);
+
+/* Once it is done. The list lasts as long as the lookup. */
+const struct addrinfo *wd_lookup_result(const wd_lookup *lookup, wd_error *error);
+
+/* Does not wait for the thread. */
+void wd_lookup_release(wd_lookup *lookup);
+
+#endif

@@ -1,0 +1,11 @@
+/* Cutting what has arrived into messages, and handing each to its part. */
+#ifndef CLIENT_INBOX_H
+#define CLIENT_INBOX_H
+
+#include "state.h"
+
+/* Stops early if a message ends the connection. */
+void wd_inbox_deliver(wd_client *client);
+void wd_inbox_clear(wd_client *client);
+
+#endif

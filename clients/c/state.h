@@ -1,0 +1,54 @@
+/* What a client's parts share. client.c makes and polls it, connection.c joins and reconnects,
+ * inbox.c hands out what arrives, requests.c keeps what is unanswered, and subscriptions.c keeps
+ * the copies. */
+#ifndef CLIENT_STATE_H
+#define CLIENT_STATE_H
+
+#include "base/arena.h"
+#include "data.h"
+#include "link.h"
+#include "protocol/frame.h"
+
+/* No request has this id but the `join`. */
+enum { WD_JOIN_ID = 0 };
+
+/* Times are monotonic seconds. */
+struct wd_client {
+    wd_client_def def; /* its strings lie in `strings` */
+    wd_arena strings;
+    char *token;
+    wd_data *join_args;
+    SSL_CTX *tls;
+
+    wd_client_state state;
+    wd_error failure; /* what ended the last connection or attempt */
+    wd_data *joined;
+    bool in_callbacks, close_wanted;
+
+    wd_address home, address; /* they differ after a redirect */
+    unsigned redirects;
+    wd_link *link;     /* NULL between attempts */
+    wd_error farewell; /* the daemon's `closing` notification, if there was one */
+    double ready_since, silent_since, next_attempt;
+    double backoff_seconds;
+
+    wd_buffer input;
+    wd_scanner scanner;
+    msgpack_zone zone;
+
+    struct wd_pending *first, *last;
+    size_t pending_bytes;
+    uint64_t last_id;
+    wd_data *refusal;
+    char key[33];
+
+    WD_VECTOR(wd_copy *) copies;
+};
+
+double wd_client_now(void);
+void wd_client_random(void *bytes, size_t size_bytes);
+
+/* The code and message of an error map. A code that this library lacks is `otherwise`. */
+wd_error wd_client_read_error(const msgpack_object *map, wd_code otherwise);
+
+#endif

@@ -1,0 +1,134 @@
+#include "command_line.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "parameters.h"
+#include "protocol/object.h"
+
+static void replace_all(char *text, char from, char to) {
+    for (; (text = strchr(text, from)); text++) {
+        *text = to;
+    }
+}
+
+wd_spelling wd_flag_spelling(wd_bytes name) {
+    wd_spelling spelling;
+    (void)snprintf(spelling.text, sizeof spelling.text, "--%.*s", WD_SHOW(name));
+    replace_all(spelling.text, '_', '-');
+    return spelling;
+}
+
+bool wd_words_have(const char *words, const char *name) {
+    wd_bytes word;
+    while (words && wd_next_word(&words, &word)) {
+        if (wd_bytes_equal(word, wd_bytes_of(name))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_flag(const char *argument) {
+    return strncmp(argument, "--", 2) == 0;
+}
+
+/* Returns whether it took `next` as its value. */
+static bool add_flag(wd_command_line *line, const char *argument, const char *next) {
+    size_t length = strcspn(argument, "=");
+    char *name = wd_arena_copy(&line->arena, argument, length);
+    replace_all(name, '-', '_');
+    bool takes_next = false;
+    wd_flag flag = {name, NULL};
+    if (argument[length]) {
+        flag.value = argument + length + 1;
+    } else if (wd_parameter_named(wd_bytes_of(name))->kind == WD_TAKES_NOTHING) {
+        flag.value = "true";
+    } else if (next && !is_flag(next)) {
+        flag.value = next;
+        takes_next = true;
+    }
+    wd_vector_push(&line->flags, flag);
+    return takes_next;
+}
+
+void wd_line_read(wd_command_line *line, int count, char **arguments) {
+    *line = (wd_command_line){0};
+    bool flags_ended = false;
+    for (int i = 1; i < count; i++) {
+        const char *argument =
+            !flags_ended && !strcmp(arguments[i], "-h") ? "--help" : arguments[i];
+        if (!flags_ended && strcmp(argument, "--") == 0) {
+            flags_ended = true;
+        } else if (!flags_ended && is_flag(argument)) {
+            i += add_flag(line, argument + 2, arguments[i + 1]);
+        } else if (line->verb) {
+            wd_vector_push(&line->words, argument);
+        } else {
+            line->verb = argument;
+        }
+    }
+}
+
+void wd_line_free(wd_command_line *line) {
+    wd_vector_free(&line->words);
+    wd_vector_free(&line->flags);
+    wd_arena_free(&line->arena);
+}
+
+static const wd_flag *find_flag(const wd_command_line *line, const char *name) {
+    for (size_t i = 0; i < line->flags.count; i++) {
+        if (strcmp(line->flags.items[i].name, name) == 0) {
+            return &line->flags.items[i];
+        }
+    }
+    return NULL;
+}
+
+const char *wd_line_flag(const wd_command_line *line, const char *name) {
+    const wd_flag *flag = find_flag(line, name);
+    return flag ? flag->value : NULL;
+}
+
+bool wd_line_switch(const wd_command_line *line, const char *name) {
+    const char *value = wd_line_flag(line, name);
+    return value && strcmp(value, "true") == 0;
+}
+
+static bool refuse_unknown(const char *name, const char *known, wd_error *error) {
+    wd_hint hint = {.wrong = wd_bytes_of(name)};
+    wd_bytes word;
+    while (wd_next_word(&known, &word)) {
+        wd_hint_offer_bytes(&hint, word);
+    }
+    wd_fail(error, WD_BAD_REQUEST, "unknown option %s", wd_flag_spelling(hint.wrong).text);
+    return hint.nearest.size && wd_fail(error, WD_BAD_REQUEST, "%s; did you mean %s?",
+                                        error->message, wd_flag_spelling(hint.nearest).text);
+}
+
+static const char *fault_of(const wd_command_line *line, const wd_flag *flag) {
+    wd_parameter_kind kind = wd_parameter_named(wd_bytes_of(flag->name))->kind;
+    if (!flag->value) {
+        return "needs a value";
+    }
+    if (kind == WD_TAKES_NOTHING && !wd_words_have("true false", flag->value)) {
+        return "takes no value, or =true or =false";
+    }
+    bool repeats = kind == WD_TAKES_LIST || kind == WD_TAKES_CONDITION;
+    return repeats || find_flag(line, flag->name) == flag ? NULL : "is given twice";
+}
+
+bool wd_line_check_flags(const wd_command_line *line, const char *known, wd_error *error) {
+    for (size_t i = 0; i < line->flags.count; i++) {
+        const wd_flag *flag = &line->flags.items[i];
+        if (!wd_words_have(known, flag->name)) {
+            return refuse_unknown(flag->name, known, error);
+        }
+        const char *fault = fault_of(line, flag);
+        if (fault) {
+            return wd_fail(error, WD_BAD_REQUEST, "%s %s",
+                           wd_flag_spelling(wd_bytes_of(flag->name)).text, fault);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,66 @@
+/* A verb that is a method of the daemon. */
+#include "daemon.h"
+#include "display.h"
+#include "method_args.h"
+#include "report.h"
+#include "show.h"
+
+static bool is(const wd_verb *verb, const char *name) {
+    return strcmp(verb->name, name) == 0;
+}
+
+static void show_result(const wd_verb *verb, wd_client *client, const wd_data *result) {
+    if (is(verb, "query")) {
+        wd_data *schema = wd_client_call(client, NULL, "schema()");
+        wd_show_page(result, schema);
+        wd_data_free(schema);
+    } else if (is(verb, "schema")) {
+        wd_show_schema(result);
+    } else {
+        wd_show(result);
+    }
+    if (is(verb, "subscribe")) {
+        wd_report("that subscription ends with this command; 'worldctl watch' follows one");
+    }
+}
+
+static int call(const wd_verb *verb, const wd_command_line *line, wd_client *client,
+                const wd_data *args) {
+    wd_error error;
+    wd_data *result = is(verb, "join")
+                          ? wd_data_copy(wd_client_joined(client))
+                          : wd_client_call(client, &error, "%s(...%p)", verb->name, (void *)args);
+    if (!result) {
+        return wd_report_failure(line, &error, wd_client_refusal(client));
+    }
+    if (wd_line_switch(line, "json")) {
+        wd_display_json(result);
+    } else {
+        show_result(verb, client, result);
+    }
+    wd_data_free(result);
+    return WD_EXIT_OK;
+}
+
+int wd_run_method(const wd_verb *verb, const wd_command_line *line) {
+    wd_error error;
+    wd_data *args = wd_method_args(verb, line, verb->options, &error);
+    if (!args) {
+        return wd_report_usage(verb, &error);
+    }
+    wd_client_def def = {.no_reconnect = true};
+    if (is(verb, "join")) {
+        /* Every connection joins, and may only once, so this verb says how. */
+        def.world = wd_data_text(wd_data_at(args, 0));
+        def.join_args = wd_data_get(args, "1.args");
+        def.ack_applied = strcmp(wd_data_text(wd_data_get(args, "1.ack")), "applied") == 0;
+    }
+    int status;
+    wd_client *client = wd_daemon_connect(verb, line, def, &status);
+    if (client) {
+        status = call(verb, line, client, args);
+    }
+    wd_client_close(client);
+    wd_data_free(args);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Results, as tables for people. */
+#ifndef CLI_SHOW_H
+#define CLI_SHOW_H
+
+#include "worldd/client.h"
+
+/* Any result, laid out by its shape. */
+void wd_show(const wd_data *result);
+
+void wd_show_schema(const wd_data *schema);
+void wd_show_page(const wd_data *page, const wd_data *schema);
+
+#endif

@@ -1,0 +1,24 @@
+/* Aligned columns on standard output. */
+#ifndef CLI_TABLE_H
+#define CLI_TABLE_H
+
+#include "base/buffer.h"
+#include "worldd/client.h"
+
+/* Start with `{.columns = n}`, and add the cells row by row. */
+typedef struct wd_table {
+    size_t columns;
+    bool has_heading;
+    bool fits_terminal; /* columns past the terminal's edge are left out */
+    wd_buffer text;
+    WD_VECTOR(struct wd_cell) cells;
+} wd_table;
+
+/* NULL shows as "-". */
+void wd_table_add(wd_table *table, const wd_data *value);
+void wd_table_add_text(wd_table *table, const char *text);
+
+/* Prints and frees it. Returns how many columns were left out. */
+size_t wd_table_print(wd_table *table);
+
+#endif
