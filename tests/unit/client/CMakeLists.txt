@@ -1,0 +1,1 @@
+worldd_add_tests(client worldd_client worldd_protocol m)
