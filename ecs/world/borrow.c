@@ -33,11 +33,13 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
     wd_column *column = borrow->column;
     const uint32_t *stamps = (const uint32_t *)(was + 1);
     const uint8_t *values = (const uint8_t *)stamps + stamp_bytes_of(borrow);
+    wd_stamp_block(world, column, borrow->first_row);
     WD_EACH_BIT (i, was->mask, borrow->rows) {
         uint32_t row = borrow->first_row + i;
         memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
         if (column->row_stamps) {
-            column->row_stamps[row] = stamps[i];
+            column->row_stamps[row] =
+                wd_undoing_is_a_change(world) ? wd_row_stamp_now(world) : stamps[i];
         }
         if (world->holdings.items[column->component].indexed) {
             wd_note_reshaped(world, borrow->table->ids[row]);

@@ -35,6 +35,7 @@ void wd_changes_skip(wd_world *world, uint64_t marks) {
 
 wd_mark wd_world_mark(wd_world *world) {
     wd_borrows_settle(world);
+    world->undo_marked_bytes = world->undo.size;
     wd_stamp_advance(world);
     return world->stamp - 1;
 }
@@ -43,6 +44,13 @@ wd_cursor wd_changes_now(wd_world *world) {
     uint64_t position = world->reshaped_dropped + world->reshaped.count;
     world->reshaped_seen = position + 1;
     return (wd_cursor){wd_world_mark(world), position};
+}
+
+wd_cursor wd_changes_now_quietly(wd_world *world) {
+    size_t marked_bytes = world->undo_marked_bytes;
+    wd_cursor now = wd_changes_now(world);
+    world->undo_marked_bytes = marked_bytes;
+    return now;
 }
 
 void wd_reshaped_append(wd_world *world, wd_entity entity) {

@@ -70,9 +70,38 @@ static bool check_unique(const wd_world *world, const wd_registration *registrat
                    registration->name);
 }
 
+static bool lies_in(const wd_table *table, const void *data) {
+    WD_EACH_COLUMN (column, table) {
+        if ((uintptr_t)data - (uintptr_t)column->data < (size_t)table->count * column->size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Growing moves a table's columns, so values that were read out of them are copied first. */
+static bool grow_for(wd_world *world, wd_table *table, const wd_value **values, size_t count,
+                     size_t rows, wd_error *error) {
+    wd_arena_rewind(&world->rescued, (wd_arena_mark){0});
+    wd_value *copies = NULL;
+    for (size_t i = 0; i < count; i++) {
+        wd_value value = (*values)[i];
+        if (lies_in(table, value.data)) {
+            copies =
+                copies ? copies : wd_arena_copy(&world->rescued, *values, count * sizeof value);
+            copies[i].data =
+                wd_arena_copy(&world->rescued, value.data,
+                              rows * registration_of(world, value.component)->type->size);
+        }
+    }
+    *values = copies ? copies : *values;
+    return wd_table_grow(world, table, rows, false, error);
+}
+
 /* The table, with room, that `rows` entities go to when they gain these. `from` may be nowhere. */
-static wd_table *destination(wd_world *world, wd_place from, const wd_value *values, size_t count,
+static wd_table *destination(wd_world *world, wd_place from, const wd_value **given, size_t count,
                              size_t rows, wd_error *error) {
+    const wd_value *values = *given;
     size_t gained = 0;
     wd_component last_gained = 0;
     for (size_t i = 0; i < count; i++) {
@@ -104,7 +133,8 @@ static wd_table *destination(wd_world *world, wd_place from, const wd_value *val
         }
         to = wd_archetype_find(world, signature->items, signature->count, error);
     }
-    return to && (to == from.table || wd_table_reserve(world, to, rows, false, error)) ? to : NULL;
+    bool has_room = !to || to == from.table || rows <= to->capacity - to->count;
+    return has_room || grow_for(world, to, given, count, rows, error) ? to : NULL;
 }
 
 static const void *data_of(const wd_world *world, const wd_value *value) {
@@ -161,7 +191,7 @@ wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count
                    ? queue_create(world, values, count)
                    : 0;
     }
-    wd_table *table = destination(world, (wd_place){0}, values, count, 1, error);
+    wd_table *table = destination(world, (wd_place){0}, &values, count, 1, error);
     if (!table) {
         return 0;
     }
@@ -176,7 +206,7 @@ wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count
 
 bool wd_entity_bear(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
                     wd_error *error) {
-    wd_table *table = destination(world, (wd_place){0}, values, count, 1, error);
+    wd_table *table = destination(world, (wd_place){0}, &values, count, 1, error);
     if (table) {
         wd_place place = {table, wd_row_move(world, wd_place_any(world, entity), table)};
         fill_row(world, place, NULL, values, count);
@@ -231,7 +261,7 @@ bool wd_entity_create_many(wd_world *world, const wd_value *columns, size_t coun
     if (world->iter_depth || entity_count == 0) {
         return queue_create_many(world, columns, count, entity_count, entities);
     }
-    wd_table *table = destination(world, (wd_place){0}, columns, count, entity_count, error);
+    wd_table *table = destination(world, (wd_place){0}, &columns, count, entity_count, error);
     if (!table) {
         return false;
     }
@@ -292,17 +322,19 @@ static bool has_values(wd_place place, const wd_value *values, size_t count) {
 
 bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size_t count,
                     bool overwrites, wd_error *error) {
-    wd_table *to = destination(world, from, values, count, 1, error);
+    wd_table *to = destination(world, from, &values, count, 1, error);
     if (!to) {
         return false;
+    }
+    if (to != from.table) {
+        /* Filled first: a value may lie in the row that is about to be overwritten. */
+        fill_row(world, (wd_place){to, to->count}, from.table, values, count);
     }
     if (overwrites) {
         overwrite(world, from, values, count);
     }
     put_tags(world, from, values, count);
     if (to != from.table) {
-        /* Filled first: a value may lie in the row that the move overwrites. */
-        fill_row(world, (wd_place){to, to->count}, from.table, values, count);
         wd_row_move(world, from, to);
     }
     return true;

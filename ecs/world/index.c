@@ -150,7 +150,7 @@ static void catch_up(wd_index *index) {
         wd_changes_values(world, index->path.component, since, put_rows, index);
     }
     if (reads_stamps || count) {
-        index->cursor = wd_changes_now(world);
+        index->cursor = wd_changes_now_quietly(world);
     }
 }
 

@@ -101,7 +101,8 @@ static void restore_value(wd_world *world, wd_column *column, uint32_t row,
     wd_value_move(wd_column_at(column, row), saved->bytes, column->size);
     wd_stamp_block(world, column, row);
     if (column->row_stamps) {
-        column->row_stamps[row] = saved->row_stamp;
+        column->row_stamps[row] =
+            wd_undoing_is_a_change(world) ? wd_row_stamp_now(world) : saved->row_stamp;
     }
 }
 

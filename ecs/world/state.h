@@ -62,6 +62,7 @@ struct wd_world {
     wd_map edges;            /* a table and a component to gain or lose, to the table that gives */
     wd_table *last_found;
     wd_components signature;        /* scratch */
+    wd_arena rescued;               /* scratch */
     WD_VECTOR(wd_holding) holdings; /* by component */
 
     uint64_t stamp, stamp_base;
@@ -71,7 +72,8 @@ struct wd_world {
     uint64_t reshaped_seen;    /* the newest cursor's position, plus one; zero before any */
 
     wd_buffer undo;
-    bool undo_owns; /* an entry has work to do when it is committed */
+    bool undo_owns;           /* an entry has work to do when it is committed */
+    size_t undo_marked_bytes; /* the entries before this came before a mark */
     WD_VECTOR(wd_savepoint) savepoints;
 
     WD_VECTOR(wd_iter *) iters; /* those from `iter_depth` on are spare */
@@ -184,9 +186,18 @@ static inline void *wd_undo_add(wd_world *world, wd_entry_fn *fn, size_t size_by
     return entry;
 }
 
+/* Whether a mark saw the change that is being undone. If not, it never happened; if so, putting
+ * the old value back is a change too. */
+static inline bool wd_undoing_is_a_change(const wd_world *world) {
+    return world->undo.size < world->undo_marked_bytes;
+}
+
 /* changes.c */
 void wd_stamp_advance(wd_world *world);
 void wd_reshaped_append(wd_world *world, wd_entity entity);
+
+/* A cursor for an index, which learns of undone writes from the log instead of their stamps. */
+wd_cursor wd_changes_now_quietly(wd_world *world);
 
 /* The rows among these, all in one block, whose value may have changed. */
 bool wd_column_changes(const wd_world *world, const wd_column *column, uint32_t first_row,

@@ -34,7 +34,7 @@ void wd_world_commit(wd_world *world) {
     if (world->undo_owns) {
         unwind(world, 0, false);
     }
-    world->undo.size = 0;
+    world->undo.size = world->undo_marked_bytes = 0;
     world->undo_owns = false;
 }
 
@@ -47,6 +47,9 @@ void wd_world_undo(wd_world *world) {
     if (world->undo.size > point.undo_bytes) {
         unwind(world, point.undo_bytes, true);
         wd_borrows_refresh(world);
+        world->undo_marked_bytes = WD_MIN(world->undo_marked_bytes, point.undo_bytes);
+        /* Rows stamped just now have no entry, and must not pass for logged. */
+        wd_stamp_advance(world);
     }
     world->savepoints.count--;
 }

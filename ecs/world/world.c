@@ -86,6 +86,7 @@ void wd_world_destroy(wd_world *world) {
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
+    wd_arena_free(&world->rescued);
     wd_map_free(&world->edges);
     wd_map_free(&world->queued);
     wd_map_free(&world->depths);
