@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import Daemon, Replica, register_basics  # noqa: E402
+from support.lua import game, play  # noqa: E402, F401
 
 
 @pytest.fixture

@@ -1,0 +1,207 @@
+"""State machines."""
+
+import pytest
+from support import StartFailed, fails
+
+SHOP = """
+    wd.machine("Shop", {
+      start = "Idle",
+      states = {
+        Idle = function(world, self)
+          note("idle", self.resumed)
+          self.vars.customer = self:wait({ message = "Interact" }).interactor
+          return "Show"
+        end,
+        Show = function(world, self)
+          note("show")
+          self.vars.visits = (self.vars.visits or 0) + 1
+          return "Idle", { seconds = 0.3 }
+        end,
+      },
+    })
+"""
+
+
+def with_states(states):
+    return f'wd.machine("M", {{ start = "A", states = {{\n{states}\n}} }})'
+
+
+def begin(game, name="M", **fields):
+    return game.create({"@machine": {"name": name, **fields}})
+
+
+def after(game, ticks=1):
+    game.step(ticks)
+    return game.trail()
+
+
+def test_a_shopkeeper_idles_until_spoken_to(play):
+    game = play(SHOP)
+    hero, keeper = game.create({}), begin(game, "Shop")
+    assert game.trail() == []
+    assert after(game, 5) == ["idle false"]
+    game.interact(hero, keeper)
+    assert after(game) == ["show"]
+    assert game.value(keeper, "@machine") == {
+        "name": "Shop",
+        "state": "Show",
+        "vars": {"customer": hero, "visits": 1},
+    }
+    assert after(game, 2) == []
+    assert after(game) == ["idle false"]
+    assert game.value(keeper, "@machine")["state"] == "Idle"
+
+
+REOPENINGS = {
+    "restart": lambda game: game.restart(),
+    "crash": lambda game: game.restart(crash=True),
+    "reload": lambda game: game.reload(),
+}
+
+
+@pytest.mark.parametrize("reopen", REOPENINGS)
+def test_a_returned_wait_survives_exactly_and_a_suspended_state_starts_again(
+    play, reopen
+):
+    game = play(SHOP)
+    keeper = begin(game, "Shop", state="Show", vars={"visits": 4})
+    game.step(2)
+    REOPENINGS[reopen](game)
+    assert after(game) == []
+    assert after(game) == ["idle false"]
+    assert game.value(keeper, "@machine")["vars"] == {"visits": 5}
+
+    REOPENINGS[reopen](game)
+    game.interact(keeper, keeper)
+    assert after(game) == ["idle true", "show"]
+
+
+def test_each_kind_of_wait_ends_when_it_should(play):
+    game = play(
+        with_states(
+            """
+            A = function(world, self)
+              local function nested(wait) note(self:wait(wait), world.time) end
+              nested { ticks = 2 }
+              nested { seconds = 0.25 }
+              nested { message = "Knock", seconds = 0.2 }
+              nested { message = "Knock", on = self.vars.door, seconds = 60 }
+              return "B", { message = "Knock" }
+            end,
+            B = function(world, self) note("B", self.message) end,
+            """
+        )
+    )
+    door = game.create({})
+    entity = begin(game, vars={"door": door})
+    assert after(game, 8) == ["nil 0.3", "nil 0.6", "nil 0.8"]
+    game.send(entity, "Knock", "wrong door")
+    game.send(door, "Knock", "right door")
+    assert after(game) == ["right door 0.9"]
+    game.send(entity, "Knock", "last")
+    assert after(game) == ["B last"]
+    assert game.get(entity) == {}
+
+
+def test_vars_may_be_held_across_a_wait_but_a_ref_may_not(play):
+    game = play(
+        with_states(
+            """
+            A = function(world, self)
+              self.vars.bag = { coins = 1, items = wd.list() }
+              local bag, health = self.vars.bag, world:ref(self.entity, "Health")
+              self:wait { ticks = 1 }
+              bag.coins = bag.coins + 1
+              self:wait { ticks = 1 }
+              health.value = 0
+            end,
+            """
+        )
+    )
+    entity = game.create({"Health": {}, "@machine": {"name": "M"}})
+    game.step(3)
+    assert game.value(entity, "@machine")["vars"] == {"bag": {"coins": 2, "items": []}}
+    game.daemon.wait_for_log(game.line("health.value = 0") + " this ref is from")
+    assert game.value(entity, "Health") == {"value": 100}
+
+
+def test_a_machine_that_is_replaced_or_dies_does_not_wake(play):
+    game = play(
+        with_states(
+            """
+            A = function(world, self)
+              self:wait { ticks = 2 }
+              note("woke", self.entity)
+            end,
+            B = function(world, self) note("B") end,
+            Suicide = function(world, self)
+              world:destroy(self.entity)
+              self:wait { ticks = 1 }
+              note("ghost")
+            end,
+            """
+        )
+    )
+    replaced, removed, dead, kept = [begin(game) for _ in range(4)]
+    begin(game, state="Suicide")
+    game.step()
+    game.set(replaced, {"@machine": {"name": "M", "state": "B"}})
+    game.remove(removed, ["@machine"])
+    game.destroy(dead)
+    assert after(game, 4) == ["B", f"woke {kept}"]
+
+
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        ('error("broken")', "world.lua:3: broken"),
+        ("local x = nil + 1", "world.lua:3: attempt to perform arithmetic"),
+        ('return "a"', "did you mean A?"),
+        ("self:wait { tick = 1 }", "did you mean ticks?"),
+        ('return "A", {}', "needs ticks, seconds or a message"),
+        ("self.vars.f = print", "function"),
+        ("coroutine.yield()", "self:wait"),
+        ("world:each({}, function() self:wait { ticks = 1 } end)", "inside world:each"),
+        ("while true do end", "command_cpu_ms"),
+    ],
+)
+def test_a_failed_step_is_undone_and_parks_its_machine_until_a_reload(
+    play, body, words
+):
+    state = "A = function(world, self) note('ran') world:create {{}}\n{} end"
+    game = play(with_states(state.format(body)), limits={"command_cpu_ms": 200})
+    entity = begin(game)
+    assert after(game, 3) == ["ran"]
+    assert game.count({}) == 1
+    game.daemon.wait_for_log(words)
+    assert f"entity {entity}" in game.daemon.log
+    game.edit(with_states(state.format("")))
+    game.reload()
+    assert after(game, 3) == ["ran"]
+    assert game.count({}) == 2
+
+
+def test_an_endless_chain_of_states_is_an_error(play):
+    game = play(with_states('A = function() return "A" end'))
+    begin(game)
+    game.step()
+    game.daemon.wait_for_log("tick_state_changes")
+
+
+def test_an_unknown_machine_or_state_is_refused(play):
+    game = play(SHOP)
+    with fails("not_found", "did you mean Shop?"):
+        begin(game, "Shopp")
+    with fails("not_found", "did you mean Idle?"):
+        begin(game, "Shop", state="Idel")
+    with pytest.raises(StartFailed, match="did you mean Idle?"):
+        play(SHOP.replace('start = "Idle"', 'start = "Idel"'))
+
+
+def test_a_reload_that_lacks_a_state_in_use_is_refused(play):
+    game = play(SHOP)
+    begin(game, "Shop", state="Show")
+    game.edit(SHOP.replace("Show", "Sell"))
+    with fails("schema_conflict", "Show"):
+        game.reload()
+    assert after(game) == ["show"]
