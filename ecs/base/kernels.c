@@ -44,5 +44,9 @@ static void put_stamps(uint32_t *stamps, const uint64_t *mask, uint32_t stamp, u
     }
 }
 
-const wd_kernels wd_kernels_portable = {"portable", match_tags, compare_rows, find_stamps,
-                                        put_stamps};
+static void copy_aside(void *to, const void *from, size_t size_bytes) {
+    memcpy(to, from, size_bytes);
+}
+
+const wd_kernels wd_kernels_portable = {"portable",  match_tags, compare_rows,
+                                        find_stamps, put_stamps, copy_aside};

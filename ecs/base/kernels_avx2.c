@@ -107,6 +107,11 @@ AVX2 static void put_stamps(uint32_t *stamps, const uint64_t *mask, uint32_t sta
     const __m256i lane_bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
     __m256i fresh = _mm256_set1_epi32((int)stamp);
     uint32_t row = 0;
+    for (; row + 64 <= rows && mask[row / 64] == UINT64_MAX; row += 64) {
+        for (uint32_t i = 0; i < 64; i += 8) {
+            _mm256_storeu_si256((void *)(stamps + row + i), fresh);
+        }
+    }
     for (; row + 8 <= rows; row += 8) {
         __m256i marks = _mm256_set1_epi32(((const uint8_t *)mask)[row / 8]);
         __m256i chosen = _mm256_cmpeq_epi32(_mm256_and_si256(marks, lane_bits), lane_bits);
@@ -118,8 +123,20 @@ AVX2 static void put_stamps(uint32_t *stamps, const uint64_t *mask, uint32_t sta
     }
 }
 
+AVX2 static void copy_aside(void *to, const void *from, size_t size_bytes) {
+    /* Only whole lines go past the cache. */
+    size_t at = -(uintptr_t)to % 64 < size_bytes ? -(uintptr_t)to % 64 : size_bytes;
+    memcpy(to, from, at);
+    for (; at + 64 <= size_bytes; at += 64) {
+        _mm256_stream_si256((void *)((char *)to + at), load((const char *)from + at));
+        _mm256_stream_si256((void *)((char *)to + at + 32), load((const char *)from + at + 32));
+    }
+    memcpy((char *)to + at, (const char *)from + at, size_bytes - at);
+}
+
 const wd_kernels *wd_kernels_avx2(void) {
-    static const wd_kernels kernels = {"avx2", match_tags, compare_rows, find_stamps, put_stamps};
+    static const wd_kernels kernels = {"avx2",      match_tags, compare_rows,
+                                       find_stamps, put_stamps, copy_aside};
     return __builtin_cpu_supports("avx2") ? &kernels : NULL;
 }
 

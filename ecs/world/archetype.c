@@ -58,6 +58,7 @@ static void filter_out(wd_tables *tables, const wd_table *only) {
 
 static void forget_shortcuts(wd_world *world) {
     wd_map_free(&world->edges);
+    world->last_edge = 0;
     world->last_found = NULL;
 }
 
@@ -130,10 +131,11 @@ wd_table *wd_archetype_find(wd_world *world, const wd_component *sorted, size_t 
 
 wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component component,
                               wd_error *error) {
-    uint64_t edge = (uint64_t)from->number << 32 | component;
+    uint64_t edge = wd_edge_of(from, component);
     const uint64_t *known = wd_map_find(&world->edges, edge);
     if (known) {
-        return world->tables.items[*known];
+        world->last_edge = edge;
+        return world->last_edge_end = world->tables.items[*known];
     }
     wd_components *signature = &world->signature;
     signature->count = 0;

@@ -2,6 +2,8 @@
  * and compared afterwards, which also drops writes of an equal value. */
 #include "rows.h"
 
+enum { CACHED_LOG_BYTES = 1 << 19 };
+
 static uint8_t *baseline_of(const wd_world *world, const wd_borrow *borrow) {
     return world->baselines.data + borrow->baseline_at;
 }
@@ -16,14 +18,20 @@ static void take_baseline(wd_world *world, wd_borrow *borrow) {
     borrow->has_baseline = true;
 }
 
-/* It is followed by the rows' stamps, if they have any, and then their values. */
+/* It is followed by the rows' stamps, and then their values. */
 typedef struct overwritten {
     wd_borrow borrow;
     uint64_t mask[WD_BLOCK_WORDS];
+    size_t stamp_count; /* none, one that all the rows share, or one for each */
 } overwritten;
 
-static size_t stamp_bytes_of(const wd_borrow *borrow) {
-    return borrow->column->row_stamps ? borrow->rows * sizeof(uint32_t) : 0;
+/* Rows that a system writes every tick share theirs. */
+static size_t stamps_to_keep(const wd_borrow *borrow) {
+    if (!borrow->column->row_stamps) {
+        return 0;
+    }
+    const uint32_t *stamps = borrow->column->row_stamps + borrow->first_row;
+    return memcmp(stamps, stamps + 1, (borrow->rows - 1) * sizeof *stamps) ? borrow->rows : 1;
 }
 
 static void undo_block(wd_world *world, void *entry, bool undone) {
@@ -32,14 +40,14 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
     const wd_borrow *borrow = &was->borrow;
     wd_column *column = borrow->column;
     const uint32_t *stamps = (const uint32_t *)(was + 1);
-    const uint8_t *values = (const uint8_t *)stamps + stamp_bytes_of(borrow);
+    const uint8_t *values = (const uint8_t *)(stamps + was->stamp_count);
     wd_stamp_block(world, column, borrow->first_row);
     WD_EACH_BIT (i, was->mask, borrow->rows) {
         uint32_t row = borrow->first_row + i;
         memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
         if (column->row_stamps) {
-            column->row_stamps[row] =
-                wd_undoing_is_a_change(world) ? wd_row_stamp_now(world) : stamps[i];
+            column->row_stamps[row] = wd_undoing_is_a_change(world) ? wd_row_stamp_now(world)
+                                                                    : stamps[i % was->stamp_count];
         }
         if (world->holdings.items[column->component].indexed) {
             wd_note_reshaped(world, borrow->table->ids[row]);
@@ -48,24 +56,24 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
 }
 
 static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *mask) {
-    size_t stamp_bytes = stamp_bytes_of(borrow);
+    size_t stamp_count = stamps_to_keep(borrow), stamp_bytes = stamp_count * sizeof(uint32_t);
     overwritten *entry =
         wd_undo_add(world, undo_block, sizeof *entry + stamp_bytes + bytes_of(borrow), false);
     entry->borrow = *borrow;
+    entry->stamp_count = stamp_count;
     memcpy(entry->mask, mask, sizeof entry->mask);
     if (stamp_bytes) {
         memcpy(entry + 1, borrow->column->row_stamps + borrow->first_row, stamp_bytes);
     }
-    memcpy((uint8_t *)(entry + 1) + stamp_bytes, baseline_of(world, borrow), bytes_of(borrow));
+    /* A long log would push the columns out of the processor's cache. */
+    const wd_kernels *kernels =
+        world->undo.size > CACHED_LOG_BYTES ? world->kernels : &wd_kernels_portable;
+    kernels->copy_aside((uint8_t *)(entry + 1) + stamp_bytes, baseline_of(world, borrow),
+                        bytes_of(borrow));
 }
 
-/* Returns whether the rows differ from their baseline. */
-static bool settle(wd_world *world, const wd_borrow *borrow) {
+WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *borrow) {
     wd_column *column = borrow->column;
-    if (!borrow->has_baseline) {
-        wd_stamp_block(world, column, borrow->first_row);
-        return false;
-    }
     uint64_t mask[WD_BLOCK_WORDS];
     const uint8_t *baseline = baseline_of(world, borrow);
     world->kernels->compare_rows(mask, baseline, wd_column_at(column, borrow->first_row),
@@ -87,6 +95,14 @@ static bool settle(wd_world *world, const wd_borrow *borrow) {
                                    wd_row_stamp_now(world), borrow->rows);
     }
     return true;
+}
+
+/* Returns whether the rows differ from their baseline. */
+static inline bool settle(wd_world *world, const wd_borrow *borrow) {
+    if (!borrow->has_baseline) {
+        wd_stamp_block(world, borrow->column, borrow->first_row);
+    }
+    return borrow->has_baseline && settle_by_comparing(world, borrow);
 }
 
 static void settle_and_go_on(wd_world *world, wd_borrow *borrow) {
@@ -122,12 +138,13 @@ void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column, uint32
         }
         settle_and_go_on(world, outer);
     }
-    wd_borrow borrow = {table, column, first_row, rows, false, world->baselines.size};
-    wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(&borrow), 32));
+    wd_vector_reserve(&world->borrows, 1);
+    wd_borrow *borrow = &world->borrows.items[world->borrows.count++];
+    *borrow = (wd_borrow){table, column, first_row, rows, false, world->baselines.size};
+    wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(borrow), 32));
     if (world->exact_changes || wd_undo_is_on(world)) {
-        take_baseline(world, &borrow);
+        take_baseline(world, borrow);
     }
-    wd_vector_push(&world->borrows, borrow);
 }
 
 void wd_borrows_end(wd_world *world, size_t keep) {

@@ -1,6 +1,7 @@
 #include "worldd/cache.h"
 
 #include "ops.h"
+#include "rows.h"
 
 /* Stand-ins lie above every id. */
 #define STAND_IN (UINT64_C(1) << 63)
@@ -9,6 +10,7 @@ struct wd_cache {
     wd_world *world;
     wd_buffer ops;
     size_t count;
+    bool holds_blobs;
     wd_ids created; /* by stand-in */
 };
 
@@ -28,16 +30,19 @@ void wd_cache_free(wd_cache *cache) {
 }
 
 void wd_cache_clear(wd_cache *cache) {
-    wd_ops_truncate(&cache->ops, 0);
-    cache->count = cache->created.count = 0;
+    if (cache->holds_blobs) {
+        wd_ops_truncate(&cache->ops, 0);
+    }
+    cache->holds_blobs = false;
+    cache->ops.size = cache->count = cache->created.count = 0;
 }
 
 size_t wd_cache_count(const wd_cache *cache) {
     return cache->count;
 }
 
-static void record(wd_cache *cache, wd_op_kind kind, wd_entity entity,
-                   const wd_registration *registration, const void *value) {
+static inline void record(wd_cache *cache, wd_op_kind kind, wd_entity entity,
+                          const wd_registration *registration, const void *value) {
     wd_ops_record(&cache->ops, kind, entity, registration, value);
     cache->count++;
 }
@@ -56,11 +61,13 @@ wd_entity wd_cache_created(const wd_cache *cache, wd_entity stand_in) {
 
 bool wd_cache_set(wd_cache *cache, wd_entity entity, wd_component component, const void *value,
                   wd_error *error) {
-    const wd_registration *registration = wd_schema_by_id(&cache->world->schema, component, error);
-    if (registration) {
-        record(cache, WD_OP_SET, entity, registration, value);
+    const wd_registration *registration = wd_schema_component(&cache->world->schema, component);
+    if (!registration) {
+        return wd_schema_by_id(&cache->world->schema, component, error) != NULL;
     }
-    return registration != NULL;
+    cache->holds_blobs |= registration->type->has_blobs;
+    record(cache, WD_OP_SET, entity, registration, value);
+    return true;
 }
 
 bool wd_cache_unset(wd_cache *cache, wd_entity entity, wd_component component, wd_error *error) {
@@ -113,18 +120,50 @@ static void forget_created(wd_cache *cache) {
     }
 }
 
-bool wd_cache_apply(wd_cache *cache, size_t *skipped, wd_error *error) {
-    size_t skips = 0;
-    forget_created(cache);
+/* The column, if the op only overwrites a plain value that is there. That cannot fail. */
+static inline wd_column *overwritten_by(const wd_recorded_op *op, wd_place place) {
+    wd_column *column = place.table ? wd_table_column(place.table, op->component) : NULL;
+    return column && column->is_plain && column->type == op->type ? column : NULL;
+}
+
+static bool only_overwrites(const wd_cache *cache) {
+    WD_EACH_OP (op, &cache->ops, 0) {
+        if (!overwritten_by(op, wd_place_any(cache->world, op->entity))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void overwrite_all(const wd_cache *cache) {
+    WD_EACH_OP (op, &cache->ops, 0) {
+        wd_place place = wd_place_any(cache->world, op->entity);
+        wd_row_write(cache->world, place, wd_table_column(place.table, op->component), op->value);
+    }
+}
+
+static bool apply_all(wd_cache *cache, size_t *skipped, wd_error *error) {
     wd_world_begin(cache->world);
     WD_EACH_OP (op, &cache->ops, 0) {
-        if (!apply_op(cache, op, &skips, error)) {
+        if (!apply_op(cache, op, skipped, error)) {
             wd_world_undo(cache->world);
             forget_created(cache);
             return false;
         }
     }
     wd_world_commit(cache->world);
+    return true;
+}
+
+bool wd_cache_apply(wd_cache *cache, size_t *skipped, wd_error *error) {
+    size_t skips = 0;
+    forget_created(cache);
+    /* Looking ahead costs much less than logging for an undo that cannot come. */
+    if (!cache->world->iter_depth && only_overwrites(cache)) {
+        overwrite_all(cache);
+    } else if (!apply_all(cache, &skips, error)) {
+        return false;
+    }
     if (skipped) {
         *skipped = skips;
     }

@@ -8,6 +8,12 @@ wd_schema *wd_world_schema(wd_world *world) {
     return &world->schema;
 }
 
+static void review_tables(wd_world *world) {
+    for (size_t i = 0; i < world->sorted_tables.count; i++) {
+        wd_table_review(world, world->sorted_tables.items[i]);
+    }
+}
+
 static void undo_edits(wd_world *world, void *entry, bool undone) {
     (void)undone;
     wd_schema_mark mark = *(wd_schema_mark *)entry;
@@ -15,6 +21,7 @@ static void undo_edits(wd_world *world, void *entry, bool undone) {
     mark.arena = wd_arena_now(&world->schema.arena);
     wd_schema_rewind(&world->schema, mark);
     wd_indexes_drop(world, 0);
+    review_tables(world);
 }
 
 typedef struct converted {
@@ -29,15 +36,15 @@ static void undo_convert(wd_world *world, void *entry, bool undone) {
     const converted *was = entry;
     if (!undone) {
         wd_value_release(was->type, was->data, was->rows);
-        free(was->data);
+        wd_slab_free(was->data);
         return;
     }
     wd_column *column = was->column;
     wd_value_release(column->type, column->data, was->rows);
-    free(column->data);
+    wd_slab_free(column->data);
     column->type = was->type;
     column->size = was->type->size;
-    column->data = wd_realloc(was->data, (size_t)was->table->capacity * column->size);
+    column->data = wd_slab_resize(was->data, (size_t)was->table->capacity * column->size);
     wd_table_recount(world, was->table);
 }
 
@@ -51,7 +58,7 @@ static bool convert(wd_world *world, wd_table *table, const wd_registration *to,
         !wd_world_has_room(world, (size_t)table->capacity * (type->size - column->size), error)) {
         return false;
     }
-    uint8_t *data = wd_alloc((size_t)table->capacity * type->size);
+    uint8_t *data = wd_slab_resize(NULL, (size_t)table->capacity * type->size);
     for (uint32_t row = 0; row < table->count; row++) {
         void *value = memcpy(data + (size_t)row * type->size, to->default_value, type->size);
         wd_value_retain(type, value, 1);
@@ -151,6 +158,7 @@ bool wd_edit_end(wd_world *world, bool keep, wd_error *error) {
     wd_world_begin(world);
     *(wd_schema_mark *)wd_undo_add(world, undo_edits, sizeof(wd_schema_mark), false) =
         world->edit_start;
+    review_tables(world);
     /* Rows move between tables only once every column has its new layout. */
     bool ok = each_edited(world, migrate, error) && each_edited(world, restow, error);
     (ok ? wd_world_commit : wd_world_undo)(world);

@@ -166,7 +166,7 @@ static void put_tags(wd_world *world, wd_place place, const wd_value *values, si
     }
 }
 
-static wd_entity append_entity(wd_world *world, wd_table *table) {
+static inline wd_entity append_entity(wd_world *world, wd_table *table) {
     uint32_t row = wd_rows_append(world, table, 1);
     wd_entity entity = table->ids[row] = wd_slots_take(world);
     wd_slot_point(world, entity, table, row);
@@ -182,7 +182,8 @@ static wd_entity queue_create(wd_world *world, const wd_value *values, size_t co
     return entity;
 }
 
-wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count, wd_error *error) {
+WD_SLOW_PATH static wd_entity create(wd_world *world, const wd_value *values, size_t count,
+                                     wd_error *error) {
     if (!check_values(world, values, count, error) || !wd_slots_reserve(world, 1, error)) {
         return 0;
     }
@@ -202,6 +203,35 @@ wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count
         put_tags(world, place, values, count);
     }
     return entity;
+}
+
+/* Whether these are just the table's columns, in any order, and all plain. */
+static inline bool fills_plainly(const wd_table *table, const wd_value *values, size_t count) {
+    uint64_t filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned index = wd_table_slot(table, values[i].component) - 1;
+        if (index >= WD_MIN(count, 63) || !table->columns[index].is_plain) {
+            return false;
+        }
+        filled |= UINT64_C(1) << index;
+    }
+    return count < 64 && filled == (UINT64_C(1) << count) - 1;
+}
+
+wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count, wd_error *error) {
+    /* Entities tend to come in runs of one kind. */
+    wd_table *table = world->last_found;
+    if (!table || table->column_count != count || table->count == table->capacity ||
+        world->iter_depth || !fills_plainly(table, values, count) || !wd_slots_have_one(world)) {
+        return create(world, values, count, error);
+    }
+    uint32_t row = table->count;
+    for (const wd_value *value = values; count--; value++) {
+        wd_column *column = &table->columns[table->slot_of[value->component] - 1];
+        wd_stamp_row(world, column, row);
+        wd_value_move(wd_column_at(column, row), data_of(world, value), column->size);
+    }
+    return append_entity(world, table);
 }
 
 bool wd_entity_bear(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
@@ -291,13 +321,14 @@ bool wd_entity_destroy(wd_world *world, wd_entity entity, wd_error *error) {
     if (world->iter_depth) {
         wd_queue_op(world, WD_OP_DESTROY, entity, 0, NULL);
     } else if (world->holdings.items[WD_PARENT].tables.count == 0) {
-        wd_row_destroy(world, place);
+        wd_row_destroy(world, entity, place);
     } else {
         wd_ids doomed = {0};
         wd_vector_push(&doomed, entity);
         wd_family_descend(world, &doomed);
         while (doomed.count) {
-            wd_row_destroy(world, wd_place_of(world, doomed.items[--doomed.count]));
+            wd_entity last = doomed.items[--doomed.count];
+            wd_row_destroy(world, last, wd_place_of(world, last));
         }
         wd_vector_free(&doomed);
     }
@@ -340,8 +371,8 @@ bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size
     return true;
 }
 
-static inline bool put(wd_world *world, wd_op_kind kind, wd_entity entity, const wd_value *values,
-                       size_t count, wd_error *error) {
+WD_SLOW_PATH static bool put(wd_world *world, wd_entity entity, const wd_value *values,
+                             size_t count, wd_error *error, wd_op_kind kind) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -368,14 +399,60 @@ static inline bool put(wd_world *world, wd_op_kind kind, wd_entity entity, const
     return true;
 }
 
+/* Where it is, if one component of it may be changed at once; else nowhere. */
+static inline wd_place place_for_one(const wd_world *world, wd_entity entity, size_t count) {
+    return count == 1 && !world->iter_depth ? wd_place_any(world, entity) : (wd_place){0};
+}
+
+static inline bool toggle_plainly(wd_world *world, wd_place place, wd_component component,
+                                  bool on) {
+    wd_tag *tag = wd_table_tag(place.table, component);
+    if (!tag || !tag->is_plain) {
+        return false;
+    }
+    wd_row_toggle(world, place, tag, on);
+    return true;
+}
+
+/* One value, for an entity that is alive while nothing iterates. */
+WD_SLOW_PATH static bool put_one(wd_world *world, wd_place place, const wd_value *value,
+                                 wd_error *error, wd_op_kind kind) {
+    wd_column *column = wd_table_column(place.table, value->component);
+    if (column && column->is_plain) {
+        if (kind == WD_OP_SET) {
+            wd_row_write(world, place, column, data_of(world, value));
+        }
+        return true;
+    }
+    wd_table *to = wd_archetype_retrace(world, place.table, value->component);
+    column = to ? wd_table_column(to, value->component) : NULL;
+    if (!column || !column->is_plain || to->count == to->capacity) {
+        return put(world, place.table->ids[place.row], value, 1, error, kind);
+    }
+    wd_stamp_row(world, column, to->count);
+    wd_value_move(wd_column_at(column, to->count), data_of(world, value), column->size);
+    wd_row_move(world, place, to);
+    return true;
+}
+
+static inline bool add_or_set(wd_world *world, wd_entity entity, const wd_value *values,
+                              size_t count, wd_error *error, wd_op_kind kind) {
+    wd_place place = place_for_one(world, entity, count);
+    if (!place.table) {
+        return put(world, entity, values, count, error, kind);
+    }
+    return toggle_plainly(world, place, values->component, true) ||
+           put_one(world, place, values, error, kind);
+}
+
 bool wd_entity_add(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
                    wd_error *error) {
-    return put(world, WD_OP_ADD, entity, values, count, error);
+    return add_or_set(world, entity, values, count, error, WD_OP_ADD);
 }
 
 bool wd_entity_set(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
                    wd_error *error) {
-    return put(world, WD_OP_SET, entity, values, count, error);
+    return add_or_set(world, entity, values, count, error, WD_OP_SET);
 }
 
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
@@ -430,8 +507,8 @@ static wd_table *table_without(wd_world *world, wd_table *from, const wd_compone
     return wd_archetype_find(world, signature->items, signature->count, error);
 }
 
-bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *components,
-                      size_t count, wd_error *error) {
+WD_SLOW_PATH static bool remove_any(wd_world *world, wd_entity entity,
+                                    const wd_component *components, size_t count, wd_error *error) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -463,4 +540,25 @@ bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *com
         wd_row_move(world, place, to);
     }
     return to != NULL;
+}
+
+WD_SLOW_PATH static bool remove_one(wd_world *world, wd_place place, const wd_component *component,
+                                    wd_error *error) {
+    const wd_column *column = wd_table_column(place.table, *component);
+    wd_table *to = wd_archetype_retrace(world, place.table, *component);
+    if (!column || !column->is_plain || !to || to->count == to->capacity) {
+        return remove_any(world, place.table->ids[place.row], component, 1, error);
+    }
+    wd_row_move(world, place, to);
+    return true;
+}
+
+bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *components,
+                      size_t count, wd_error *error) {
+    wd_place place = place_for_one(world, entity, count);
+    if (!place.table) {
+        return remove_any(world, entity, components, count, error);
+    }
+    return toggle_plainly(world, place, *components, false) ||
+           remove_one(world, place, components, error);
 }

@@ -19,7 +19,7 @@ static bool apply_ids(wd_world *world, wd_reader *in) {
 static void drop_if_there(wd_world *world, wd_entity entity) {
     wd_place place = wd_place_of(world, entity);
     if (place.table) {
-        wd_row_destroy(world, place);
+        wd_row_destroy(world, entity, place);
     }
 }
 

@@ -153,7 +153,11 @@ static bool scan_block(wd_iter *iter) {
     batch->count = WD_MIN(iter->table->count - iter->first_row, WD_BLOCK_ROWS);
     iter->next_row += batch->count;
     iter->examined += batch->count;
-    wd_bits_fill(batch->mask, WD_BLOCK_WORDS, batch->count);
+    if (batch->count == WD_BLOCK_ROWS) {
+        memset(batch->mask, 0xff, sizeof batch->mask);
+    } else {
+        wd_bits_fill(batch->mask, WD_BLOCK_WORDS, batch->count);
+    }
     batch->dense = iter->bitsets.count == 0;
     if (!batch->dense) {
         iter->world->kernels->match_tags(batch->mask, &iter->tag_test, iter->first_row / 64);
@@ -208,10 +212,11 @@ const wd_batch *wd_iter_next(wd_iter *iter) {
     wd_batch *batch = &iter->batch;
     wd_borrows_end(iter->world, iter->outer_borrows);
     while (iter->tables ? scan_block(iter) : take_places(iter)) {
-        clear_skipped(iter);
-        size_t matching = batch->dense ? batch->count : wd_bits_count(batch->mask, WD_BLOCK_WORDS);
-        if (matching) {
-            batch->dense = matching == batch->count;
+        if (iter->skipped.count) {
+            clear_skipped(iter);
+        }
+        if (batch->dense || wd_bits_any(batch->mask, WD_BLOCK_WORDS)) {
+            batch->dense = batch->dense || wd_bits_are_first(batch->mask, batch->count);
             batch->entities = iter->table->ids + iter->first_row;
             return batch;
         }

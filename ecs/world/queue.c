@@ -97,7 +97,8 @@ bool wd_queue_apply(wd_world *world, wd_error *error) {
     (ok ? wd_world_commit : wd_world_undo)(world);
 
     for (wd_table *unborn = world->tables.items[WD_UNBORN_TABLE]; unborn->count;) {
-        wd_row_destroy(world, (wd_place){unborn, unborn->count - 1});
+        uint32_t last = unborn->count - 1;
+        wd_row_destroy(world, unborn->ids[last], (wd_place){unborn, last});
     }
     wd_ops_truncate(&ops, 0);
     world->queue = ops;

@@ -1,18 +1,24 @@
 #include "rows.h"
 
-static void carry_stamps(wd_column *to, uint32_t to_row, const wd_column *from, uint32_t from_row) {
+/* Copies a value with its stamps, but takes no reference to its blobs. */
+static inline void carry(wd_column *to, uint32_t to_row, const wd_column *from, uint32_t from_row) {
     uint64_t stamp = from->block_stamps[from_row / WD_BLOCK_ROWS];
     uint64_t *block = &to->block_stamps[to_row / WD_BLOCK_ROWS];
-    *block = WD_MAX(*block, stamp);
-    to->stamp = WD_MAX(to->stamp, stamp);
+    if (*block < stamp) {
+        *block = stamp;
+        to->stamp = WD_MAX(to->stamp, stamp);
+    }
     if (to->row_stamps) {
         to->row_stamps[to_row] = from->row_stamps[from_row];
     }
+    wd_value_move(wd_column_at(to, to_row), wd_column_at(from, from_row), to->size);
 }
 
 /* Overwrites a row of the same table, and leaves the old one without tags. */
-static void shift_row(wd_world *world, wd_table *table, uint32_t to, uint32_t from) {
-    for (wd_tag *tag = table->tags.items; tag < table->tags.items + table->tags.count; tag++) {
+__attribute__((always_inline)) static inline void shift_row(wd_world *world, wd_table *table,
+                                                            uint32_t to, uint32_t from) {
+    for (size_t i = 0; i < table->tags.count; i++) {
+        wd_tag *tag = &table->tags.items[i];
         bool on = to != from && wd_bits_get(tag->bits, from);
         wd_tag_put(tag, to, on);
         wd_tag_put(tag, from, false);
@@ -21,10 +27,9 @@ static void shift_row(wd_world *world, wd_table *table, uint32_t to, uint32_t fr
         return;
     }
     table->ids[to] = table->ids[from];
-    wd_slot_of(world, table->ids[to])->row = to;
+    wd_slot_of(world, table->ids[from])->row = to;
     WD_EACH_COLUMN (column, table) {
-        wd_value_move(wd_column_at(column, to), wd_column_at(column, from), column->size);
-        carry_stamps(column, to, column, from);
+        carry(column, to, column, from);
     }
 }
 
@@ -52,14 +57,9 @@ static void undo_append(wd_world *world, void *entry, bool undone) {
     }
 }
 
-uint32_t wd_rows_append(wd_world *world, wd_table *table, uint32_t count) {
-    if (wd_undo_is_on(world)) {
-        *(appended *)wd_undo_add(world, undo_append, sizeof(appended), false) =
-            (appended){table, count};
-    }
-    world->entity_count += count;
-    table->count += count;
-    return table->count - count;
+void wd_rows_log_append(wd_world *world, wd_table *table, uint32_t count) {
+    *(appended *)wd_undo_add(world, undo_append, sizeof(appended), false) =
+        (appended){table, count};
 }
 
 void wd_rows_stamp(wd_world *world, wd_column *column, uint32_t first_row, uint32_t count) {
@@ -159,35 +159,40 @@ static void log_remove(wd_world *world, wd_place place) {
     }
 }
 
-static void remove_row(wd_world *world, wd_place place) {
+static inline void remove_row(wd_world *world, wd_place place) {
     wd_table *table = place.table;
-    wd_note_reshaped(world, table->ids[place.row]);
+    if (world->reshaped_seen) {
+        wd_reshaped_append(world, table->ids[place.row]);
+    }
     if (wd_undo_is_on(world)) {
         log_remove(world, place);
     } else {
         WD_EACH_COLUMN (column, table) {
-            wd_value_release(column->type, wd_column_at(column, place.row), 1);
+            if (!column->is_plain) {
+                wd_value_release(column->type, wd_column_at(column, place.row), 1);
+            }
         }
     }
     shift_row(world, table, place.row, --table->count);
     world->entity_count--;
 }
 
-void wd_row_destroy(wd_world *world, wd_place place) {
-    *wd_slot_of(world, place.table->ids[place.row]) = (wd_slot){0};
+void wd_row_destroy(wd_world *world, wd_entity entity, wd_place place) {
+    *wd_slot_of(world, entity) = (wd_slot){0};
     remove_row(world, place);
 }
 
 uint32_t wd_row_move(wd_world *world, wd_place from, wd_table *to) {
     uint32_t row = wd_rows_append(world, to, 1);
-    to->ids[row] = from.table->ids[from.row];
-    wd_slot_point(world, to->ids[row], to, row);
+    wd_slot *slot = wd_slot_of(world, to->ids[row] = from.table->ids[from.row]);
+    *slot = (wd_slot){row, to->number, slot->lap};
     WD_EACH_COLUMN (source, from.table) {
         wd_column *column = wd_table_column(to, source->component);
         if (column) {
-            wd_value_move(wd_column_at(column, row), wd_column_at(source, from.row), column->size);
+            carry(column, row, source, from.row);
+        }
+        if (column && !column->is_plain) {
             wd_value_retain(column->type, wd_column_at(column, row), 1);
-            carry_stamps(column, row, source, from.row);
         }
     }
     for (size_t i = 0; i < from.table->tags.count; i++) {
@@ -213,18 +218,19 @@ static void undo_toggle(wd_world *world, void *entry, bool undone) {
     wd_note_reshaped(world, was->place.table->ids[was->place.row]);
 }
 
-void wd_row_put_tag(wd_world *world, wd_place place, wd_component tag, bool on) {
-    wd_tag *bitset = wd_table_tag(place.table, tag);
-    if ((bitset && wd_bits_get(bitset->bits, place.row)) == on) {
-        return;
-    }
-    wd_tag_put(bitset ? bitset : wd_table_add_tag(world, place.table, tag), place.row, on);
-    if (world->reshaped_seen) {
-        wd_reshaped_append(world, place.table->ids[place.row]);
-    }
+void wd_row_log_toggle(wd_world *world, wd_place place, wd_component tag, bool on) {
+    wd_note_reshaped(world, place.table->ids[place.row]);
     if (wd_undo_is_on(world)) {
         *(toggled *)wd_undo_add(world, undo_toggle, sizeof(toggled), false) =
             (toggled){place, tag, on};
+    }
+}
+
+void wd_row_put_tag(wd_world *world, wd_place place, wd_component tag, bool on) {
+    wd_tag *bitset = wd_table_tag(place.table, tag);
+    if (bitset || on) {
+        wd_row_toggle(world, place, bitset ? bitset : wd_table_add_tag(world, place.table, tag),
+                      on);
     }
 }
 
@@ -248,7 +254,7 @@ static void undo_write(wd_world *world, void *entry, bool undone) {
     }
 }
 
-void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void *old) {
+static inline void touch(wd_world *world, wd_place place, wd_column *column, const void *old) {
     /* Every `begin` moves the stamp on, so a row that has this one is logged already. */
     bool is_logged = column->row_stamps && column->row_stamps[place.row] == wd_row_stamp_now(world);
     if (wd_undo_is_on(world) && !is_logged) {
@@ -261,10 +267,25 @@ void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void
     wd_stamp_row(world, column, place.row);
 }
 
+void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void *old) {
+    touch(world, place, column, old);
+}
+
+static inline bool is_stored_equal(const wd_column *column, const void *stored, const void *value) {
+    if (column->is_plain && column->type->spans[0].size == column->size) {
+        switch (column->size) {
+        case 4: return memcmp(stored, value, 4) == 0;
+        case 8: return memcmp(stored, value, 8) == 0;
+        default: break;
+        }
+    }
+    return wd_value_equal(column->type, stored, value);
+}
+
 void wd_row_write(wd_world *world, wd_place place, wd_column *column, const void *value) {
     const wd_type *type = column->type;
     void *stored = wd_column_at(column, place.row);
-    if (wd_value_equal(type, stored, value)) {
+    if (is_stored_equal(column, stored, value)) {
         return;
     }
     bool is_borrowed = world->borrows.count && wd_borrows_cover(world, column, place.row);
@@ -276,7 +297,7 @@ void wd_row_write(wd_world *world, wd_place place, wd_column *column, const void
     if (is_borrowed) {
         wd_borrows_settle(world);
     }
-    wd_row_touch(world, place, column, stored);
+    touch(world, place, column, stored);
     wd_value_retain(type, value, 1);
     wd_value_release(type, stored, 1);
     wd_value_move(stored, value, column->size);

@@ -5,18 +5,40 @@
 
 #include "state.h"
 
-/* Adds rows, for which there must be room. The caller fills in their ids, slots, values and tags.
- */
-uint32_t wd_rows_append(wd_world *world, wd_table *table, uint32_t count);
+void wd_rows_log_append(wd_world *world, wd_table *table, uint32_t count);
+
+/* There must be room. The caller fills in the rows' ids, slots, values and tags. */
+static inline uint32_t wd_rows_append(wd_world *world, wd_table *table, uint32_t count) {
+    if (wd_undo_is_on(world)) {
+        wd_rows_log_append(world, table, count);
+    }
+    world->entity_count += count;
+    table->count += count;
+    return table->count - count;
+}
+
 void wd_rows_stamp(wd_world *world, wd_column *column, uint32_t first_row, uint32_t count);
 
 /* The last row takes its place. */
-void wd_row_destroy(wd_world *world, wd_place place);
+void wd_row_destroy(wd_world *world, wd_entity entity, wd_place place);
 
 /* Returns its new row, where the columns that it did not have are the caller's to fill in. */
 uint32_t wd_row_move(wd_world *world, wd_place from, wd_table *to);
 
 void wd_row_put_tag(wd_world *world, wd_place place, wd_component tag, bool on);
+void wd_row_log_toggle(wd_world *world, wd_place place, wd_component tag, bool on);
+
+/* wd_row_put_tag, given the table's bitset. */
+static inline void wd_row_toggle(wd_world *world, wd_place place, wd_tag *tag, bool on) {
+    uint64_t *word = &tag->bits[place.row / 64], bit = UINT64_C(1) << place.row % 64;
+    if (!(*word & bit) == on) {
+        *word ^= bit;
+        tag->holders += on ? 1 : -1;
+        if (world->reshaped_seen | world->savepoints.count) {
+            wd_row_log_toggle(world, place, tag->component, on);
+        }
+    }
+}
 
 /* An equal value is no change. */
 void wd_row_write(wd_world *world, wd_place place, wd_column *column, const void *value);

@@ -8,8 +8,8 @@ void wd_slots_resize(wd_world *world, unsigned slot_bits) {
     size_t count = (size_t)1 << slot_bits;
     world->schema.heap.bytes +=
         (count - (world->slots ? world->slot_mask + 1 : 0)) * sizeof(wd_slot);
-    free(world->slots);
-    world->slots = wd_alloc_zeroed(count, sizeof(wd_slot));
+    wd_slab_free(world->slots);
+    world->slots = wd_slab_zeroed(count * sizeof(wd_slot));
     world->slot_bits = slot_bits;
     world->slot_mask = count - 1;
     /* Ids that differed in their low bits still do, so none collide. */

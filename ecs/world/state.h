@@ -4,8 +4,12 @@
 
 #include "base/ids.h"
 #include "base/map.h"
+#include "base/slab.h"
 #include "table.h"
 #include "world/changes.h"
+
+/* Kept out of line, so that the short path that falls back on it saves no registers. */
+#define WD_SLOW_PATH __attribute__((noinline))
 
 /* Where an entity is. Ids count upwards round a ring of these, skipping those in use, so an id's
  * low bits are its slot and the rest are its generation: the lap that it was handed out on. */
@@ -14,6 +18,9 @@ typedef struct wd_slot {
     uint16_t table; /* zero in a free slot */
     uint16_t lap;
 } wd_slot;
+
+/* Stands for this lap and every later one, whose ids are checked against the table's. */
+enum { WD_LATE_LAP = UINT16_MAX };
 
 /* An entity whose creation is queued waits in a table that no query sees. */
 enum { WD_UNBORN_TABLE = 1, WD_MOST_TABLES = UINT16_MAX };
@@ -60,7 +67,8 @@ struct wd_world {
     wd_tables tables;        /* by number, with NULL for a free one */
     wd_tables sorted_tables; /* by signature, which no history changes: the order of iteration */
     wd_map edges;            /* a table and a component to gain or lose, to the table that gives */
-    wd_table *last_found;
+    uint64_t last_edge;
+    wd_table *last_edge_end, *last_found;
     wd_components signature;        /* scratch */
     wd_arena rescued;               /* scratch */
     WD_VECTOR(wd_holding) holdings; /* by component */
@@ -101,10 +109,8 @@ struct wd_world {
 static inline wd_place wd_place_any(const wd_world *world, wd_entity entity) {
     wd_slot slot = world->slots[entity & world->slot_mask];
     wd_table *table = world->tables.items[slot.table];
-    bool laps_may_alias = (entity | world->next_id) >> world->slot_bits > UINT16_MAX;
-    if (!table || slot.lap != (uint16_t)(entity >> world->slot_bits) ||
-        (WD_UNLIKELY(laps_may_alias) && table->ids[slot.row] != entity)) {
-        return (wd_place){0};
+    if (WD_UNLIKELY(entity >> world->slot_bits != slot.lap || slot.lap == WD_LATE_LAP)) {
+        table = slot.lap == WD_LATE_LAP && table->ids[slot.row] == entity ? table : NULL;
     }
     return (wd_place){table, slot.row};
 }
@@ -130,19 +136,22 @@ static inline wd_slot *wd_slot_of(const wd_world *world, wd_entity entity) {
 static inline void wd_slot_point(wd_world *world, wd_entity entity, const wd_table *table,
                                  uint32_t row) {
     *wd_slot_of(world, entity) =
-        (wd_slot){row, table->number, (uint16_t)(entity >> world->slot_bits)};
+        (wd_slot){row, table->number, (uint16_t)WD_MIN(entity >> world->slot_bits, WD_LATE_LAP)};
 }
 
 /* slots.c */
 void wd_slots_resize(wd_world *world, unsigned slot_bits);
 bool wd_slots_make_room(wd_world *world, size_t count, wd_error *error);
 
+/* Whether one id can be taken without making room. */
+static inline bool wd_slots_have_one(const wd_world *world) {
+    return world->entity_count < world->limits.world_entities &&
+           world->entity_count < world->slot_mask / 8 * 7 &&
+           world->next_id + world->slot_mask < world->id_ceiling;
+}
+
 static inline bool wd_slots_reserve(wd_world *world, size_t count, wd_error *error) {
-    size_t needed = world->entity_count + count;
-    return (count == 1 && needed <= world->limits.world_entities &&
-            needed <= world->slot_mask / 8 * 7 &&
-            world->next_id + world->slot_mask < world->id_ceiling) ||
-           wd_slots_make_room(world, count, error);
+    return (count == 1 && wd_slots_have_one(world)) || wd_slots_make_room(world, count, error);
 }
 
 /* After a reservation. Point its slot at a row before taking another. */
@@ -160,6 +169,16 @@ wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component comp
                               wd_error *error);
 void wd_archetype_reclaim(wd_world *world);
 wd_holding *wd_holding_of(wd_world *world, wd_component component);
+
+static inline uint64_t wd_edge_of(const wd_table *from, wd_component component) {
+    return (uint64_t)from->number << 32 | component;
+}
+
+/* What wd_archetype_toggle gives, if it was last asked the same; else NULL. */
+static inline wd_table *wd_archetype_retrace(const wd_world *world, const wd_table *from,
+                                             wd_component component) {
+    return wd_edge_of(from, component) == world->last_edge ? world->last_edge_end : NULL;
+}
 
 /* world.c: fails unless this much more keeps within the world's memory. */
 bool wd_world_has_room(const wd_world *world, size_t extra_bytes, wd_error *error);
@@ -214,8 +233,10 @@ static inline uint32_t wd_row_stamp_now(const wd_world *world) {
 }
 
 static inline void wd_stamp_block(wd_world *world, wd_column *column, uint32_t row) {
-    column->block_stamps[row / WD_BLOCK_ROWS] = column->stamp = world->stamp;
-    world->holdings.items[column->component].stamp = world->stamp;
+    uint64_t *block = &column->block_stamps[row / WD_BLOCK_ROWS];
+    if (*block != world->stamp) {
+        *block = column->stamp = world->holdings.items[column->component].stamp = world->stamp;
+    }
 }
 
 static inline void wd_stamp_row(wd_world *world, wd_column *column, uint32_t row) {

@@ -37,6 +37,21 @@ static void put_slot(wd_table *table, wd_component component, size_t slot) {
     table->slot_of[component] = (uint16_t)slot;
 }
 
+static bool is_plain(const wd_world *world, wd_component component, bool as_tag) {
+    const wd_registration *registration = wd_schema_component(&world->schema, component);
+    return registration && !registration->unique && !registration->type->has_blobs &&
+           wd_type_is_tag(registration->type) == as_tag;
+}
+
+void wd_table_review(const wd_world *world, wd_table *table) {
+    WD_EACH_COLUMN (column, table) {
+        column->is_plain = is_plain(world, column->component, false);
+    }
+    for (size_t i = 0; i < table->tags.count; i++) {
+        table->tags.items[i].is_plain = is_plain(world, table->tags.items[i].component, true);
+    }
+}
+
 wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t count) {
     wd_table *table = wd_alloc_zeroed(1, sizeof *table + count * sizeof(wd_column));
     table->column_count = (uint32_t)count;
@@ -46,6 +61,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
             (wd_column){.size = type->size, .component = components[i], .type = type};
         put_slot(table, components[i], i + 1);
     }
+    wd_table_review(world, table);
     wd_table_resize(world, table, 1);
     return table;
 }
@@ -53,9 +69,9 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
 void wd_table_free(wd_world *world, wd_table *table) {
     WD_EACH_COLUMN (column, table) {
         wd_value_release(column->type, column->data, table->count);
-        free(column->data);
+        wd_slab_free(column->data);
         free(column->block_stamps);
-        free(column->row_stamps);
+        wd_slab_free(column->row_stamps);
     }
     for (size_t i = 0; i < table->tags.count; i++) {
         free(table->tags.items[i].bits);
@@ -63,18 +79,18 @@ void wd_table_free(wd_world *world, wd_table *table) {
     world->schema.heap.bytes -= table->bytes;
     wd_vector_free(&table->tags);
     free(table->slot_of);
-    free(table->ids);
+    wd_slab_free(table->ids);
     free(table);
 }
 
 void wd_table_resize(wd_world *world, wd_table *table, uint32_t capacity) {
     size_t old_words = wd_blocks_for(table->capacity), words = wd_blocks_for(capacity);
-    table->ids = wd_realloc(table->ids, capacity * sizeof(wd_entity));
+    table->ids = wd_slab_resize(table->ids, capacity * sizeof(wd_entity));
     WD_EACH_COLUMN (column, table) {
-        column->data = wd_realloc(column->data, (size_t)capacity * column->size);
+        column->data = wd_slab_resize(column->data, (size_t)capacity * column->size);
         column->block_stamps = resize_zeroed(column->block_stamps, old_words * 8, words * 8);
         if (world->exact_changes) {
-            column->row_stamps = wd_realloc(column->row_stamps, capacity * sizeof(uint32_t));
+            column->row_stamps = wd_slab_resize(column->row_stamps, capacity * sizeof(uint32_t));
         }
     }
     for (size_t i = 0; i < table->tags.count; i++) {
@@ -107,7 +123,8 @@ wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component componen
     if (!wd_table_tag(table, component)) {
         put_slot(table, component, WD_TAG_SLOT + table->tags.count);
         uint64_t *bits = wd_alloc_zeroed(wd_blocks_for(table->capacity), WD_BLOCK_ROWS / 8);
-        wd_vector_push(&table->tags, (wd_tag){.component = component, .bits = bits});
+        wd_vector_push(&table->tags,
+                       (wd_tag){component, 0, is_plain(world, component, true), bits});
         wd_table_recount(world, table);
     }
     return wd_table_tag(table, component);

@@ -11,6 +11,7 @@ typedef struct wd_column {
     uint32_t size; /* of a value */
     wd_component component;
     const wd_type *type;
+    bool is_plain;          /* see wd_table_review */
     uint64_t stamp;         /* the newest of its blocks' */
     uint64_t *block_stamps; /* none is older than any of its rows' */
     uint32_t *row_stamps;   /* above the world's stamp base; NULL without exact changes */
@@ -19,6 +20,7 @@ typedef struct wd_column {
 typedef struct wd_tag {
     wd_component component;
     uint32_t holders;
+    bool is_plain;
     uint64_t *bits; /* whole blocks, clear past the last row */
 } wd_tag;
 
@@ -93,6 +95,10 @@ static inline bool wd_table_reserve(wd_world *world, wd_table *table, size_t ext
 
 /* Finds the tag's bitset, or adds a clear one. It lasts until the next is added. */
 wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component component);
+
+/* After the schema has changed. Marks as plain the columns and tags that the commonest calls may
+ * write without a check: those that are registered, not unique, and hold no blobs. */
+void wd_table_review(const wd_world *world, wd_table *table);
 
 /* After its columns' sizes have changed. */
 void wd_table_recount(wd_world *world, wd_table *table);

@@ -79,13 +79,14 @@ void wd_world_destroy(wd_world *world) {
         wd_vector_free(&world->holdings.items[i].tables);
     }
     wd_schema_free(&world->schema);
-    void *arrays[] = {world->slots,           world->tables.items,     world->sorted_tables.items,
-                      world->signature.items, world->holdings.items,   world->reshaped.items,
-                      world->undo.data,       world->savepoints.items, world->borrows.items,
-                      world->baselines.data,  world->queue.data,       world->indexes.items};
+    void *arrays[] = {world->tables.items,     world->sorted_tables.items, world->signature.items,
+                      world->holdings.items,   world->reshaped.items,      world->undo.data,
+                      world->savepoints.items, world->borrows.items,       world->baselines.data,
+                      world->queue.data,       world->indexes.items};
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
+    wd_slab_free(world->slots);
     wd_arena_free(&world->rescued);
     wd_map_free(&world->edges);
     wd_map_free(&world->queued);

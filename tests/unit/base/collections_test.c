@@ -98,6 +98,8 @@ Test(bits, filling_sets_exactly_the_first) {
         uint64_t words[3] = {1, 2, UINT64_MAX};
         wd_bits_fill(words, 3, count);
         cr_assert_eq(wd_bits_count(words, 3), count);
+        cr_assert(wd_bits_are_first(words, count));
+        cr_assert(count == 192 || !wd_bits_are_first(words, count + 1));
         cr_assert_eq(wd_bits_any(words, 3), count > 0);
         cr_assert_eq(wd_bits_seek(words, count, 192), 192);
     }

@@ -120,3 +120,15 @@ KERNEL_TEST(stamps_only_the_marked_rows) {
         free(stamps);
     }
 }
+
+KERNEL_TEST(copies_aside_at_any_alignment_and_size) {
+    uint8_t from[300], to[400], expected[400];
+    scramble(from, sizeof from);
+    for (size_t i = 0; i < 64 * WD_COUNT(row_counts); i++) {
+        size_t offset = i % 64, size_bytes = WD_MIN(row_counts[i / 64], sizeof from);
+        memcpy(expected, scramble(to, sizeof to), sizeof to);
+        memcpy(expected + offset, from, size_bytes);
+        kernels->copy_aside(to + offset, from, size_bytes);
+        cr_assert_arr_eq(to, expected, sizeof to);
+    }
+}

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/reader.h"
+#include "base/slab.h"
 
 TestSuite(arena, .timeout = 60);
 TestSuite(buffer, .timeout = 60);
@@ -120,4 +121,26 @@ Test(memory, a_vector_keeps_its_items_as_it_grows) {
 Test(memory, a_broken_invariant_aborts, .signal = SIGABRT, .init = cr_redirect_stderr) {
     wd_buffer empty = {0};
     wd_buffer_consume(&empty, 1);
+}
+
+Test(memory, a_slab_keeps_its_bytes_as_it_grows_and_shrinks_across_the_size_for_mapping) {
+    const size_t sizes[] = {10, 5000, 2 << 20, (2 << 20) + 8, 9 << 20, 4 << 20, 100, 0, 3 << 20};
+    uint8_t *slab = NULL;
+    for (size_t i = 0; i < WD_COUNT(sizes); i++) {
+        slab = wd_slab_resize(slab, sizes[i]);
+        size_t kept = i ? WD_MIN(sizes[i], sizes[i - 1]) : 0;
+        cr_assert_eq((uintptr_t)slab % alignof(max_align_t), 0);
+        cr_assert(!kept || (slab[0] == i && slab[kept - 1] == i), "size %zu", sizes[i]);
+        memset(slab, (int)i + 1, sizes[i]);
+    }
+    wd_slab_free(slab);
+}
+
+Test(memory, a_zeroed_slab_is_zero_at_any_size) {
+    for (size_t size = 1; size < 16 << 20; size *= 8) {
+        wd_slab_free(memset(wd_slab_resize(NULL, size), 0xff, size));
+        uint8_t *slab = wd_slab_zeroed(size);
+        cr_assert(slab[0] == 0 && slab[size - 1] == 0);
+        wd_slab_free(slab);
+    }
 }

@@ -42,6 +42,16 @@ static inline bool wd_bits_any(const uint64_t *words, size_t word_count) {
     return any != 0;
 }
 
+/* Whether each of the first `bits` is set. */
+static inline bool wd_bits_are_first(const uint64_t *words, size_t bits) {
+    for (; bits >= 64; bits -= 64) {
+        if (*words++ != UINT64_MAX) {
+            return false;
+        }
+    }
+    return bits == 0 || ~*words << (64 - bits) == 0;
+}
+
 /* The first set bit at or after `bit`, or `end` if there is none before it. */
 static inline uint32_t wd_bits_seek(const uint64_t *words, uint32_t bit, uint32_t end) {
     for (; bit < end; bit = (bit | 63) + 1) {

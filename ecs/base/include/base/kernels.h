@@ -30,6 +30,9 @@ typedef struct wd_kernels {
 
     /* Gives the marked rows a stamp. */
     void (*put_stamps)(uint32_t *stamps, const uint64_t *mask, uint32_t stamp, uint32_t rows);
+
+    /* memcpy, for a copy that will probably never be read: it need not enter the cache. */
+    void (*copy_aside)(void *to, const void *from, size_t size_bytes);
 } wd_kernels;
 
 extern const wd_kernels wd_kernels_portable;
