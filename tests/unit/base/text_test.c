@@ -95,5 +95,5 @@ Test(error, every_code_has_a_name) {
         cr_assert(wd_text_is_name(wd_bytes_of(wd_code_name(code))));
     }
     cr_assert_str_eq(wd_code_name(WD_NO_SUCH_ENTITY), "no_such_entity");
-    cr_assert_str_eq(wd_code_name(WD_REDIRECT + 1), "unknown");
+    cr_assert_str_eq(wd_code_name((wd_code)99), "unknown");
 }
