@@ -118,7 +118,7 @@ static bool read_field(const wd_schema *schema, wd_arena *arena, const char *own
     if (!wd_schema_check_name(schema, wd_bytes_of(def->name), "field", error)) {
         return false;
     }
-    wd_error cause;
+    wd_error cause = {0};
     const wd_type *type = wd_schema_type(schema, arena, wd_bytes_of(def->type), &cause);
     if (!type) {
         return wd_fail(error, cause.code, "%s.%s: %s", owner, def->name, cause.message);
@@ -277,7 +277,7 @@ const wd_type *wd_schema_define(wd_schema *schema, const wd_type_def *def, wd_er
     wd_bytes name = wd_bytes_of(def->name ? def->name : "");
     wd_arena_mark start = wd_arena_now(&schema->arena);
     const wd_type *old = wd_names_find(&schema->types, name);
-    const wd_type *type = check_type_name(schema, name, error)
+    const wd_type *type = check_type_name(schema, name, error) && def->name
                               ? wd_schema_build(schema, &schema->arena, def, error)
                               : NULL;
     if (!type) {

@@ -138,6 +138,7 @@ static bool only_overwrites(const wd_cache *cache) {
 static void overwrite_all(const wd_cache *cache) {
     WD_EACH_OP (op, &cache->ops, 0) {
         wd_place place = wd_place_any(cache->world, op->entity);
+        WD_CHECK(place.table);
         wd_row_write(cache->world, place, wd_table_column(place.table, op->component), op->value);
     }
 }

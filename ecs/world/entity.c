@@ -149,7 +149,7 @@ static void fill_row(wd_world *world, wd_place place, const wd_table *from, cons
             continue;
         }
         const wd_value *value = values + count - 1;
-        while (value->component != column->component) {
+        while (value > values && value->component != column->component) {
             value--;
         }
         wd_value_move(wd_column_at(column, place.row), data_of(world, value), column->size);

@@ -132,7 +132,7 @@ static void catch_up(wd_index *index) {
     size_t count;
     wd_mark since = index->cursor.mark;
     index->age = 0;
-    if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) ||
+    if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) || !index->entries ||
         index->slot_mask != world->slot_mask) {
         free(index->entries);
         index->entries = wd_alloc_zeroed(world->slot_mask + 1, sizeof(entry));

@@ -208,3 +208,10 @@ Test(entity, holders_are_counted) {
     cr_assert_eq(wd_world_holders(world, red), (MANY + 2) / 3);
     cr_assert_eq(wd_world_holders(world, blue), 0);
 }
+
+Test(entity, of_a_component_given_twice_the_last_counts) {
+    create({health, NULL}, {position, NULL});
+    create({health, NULL}, {position, NULL});
+    wd_entity entity = create({health, I32(1)}, {health, I32(2)});
+    cr_assert(health_of(entity) == 2 && !has(entity, position));
+}

@@ -224,11 +224,11 @@ Test(image, values_that_are_never_saved_come_back_as_defaults) {
     cr_assert(health_in_copy(old) == 100 && health_in_copy(made) == 100);
 }
 
-/* Applies the records before `damaged` whole, and then that one as `edit` leaves it. */
+/* Applies the image with one byte flipped or, with `cut`, with its record ending there. */
 static bool apply_damaged(wd_world *target, size_t at, bool cut) {
     wd_buffer *part = &image.parts.items[0];
     wd_reader in = wd_reader_of(wd_buffer_bytes(part));
-    for (bool fine = true; in.left; fine = true) {
+    while (in.left) {
         uint32_t kind = wd_read_u32(&in);
         wd_bytes bytes = wd_read_sized(&in);
         uint8_t *own = memcpy(wd_alloc(bytes.size), bytes.data, bytes.size);
@@ -238,7 +238,7 @@ static bool apply_damaged(wd_world *target, size_t at, bool cut) {
             bytes.size = cut ? offset : bytes.size;
         }
         wd_reader record = wd_reader_of((wd_bytes){own, bytes.size});
-        fine = wd_image_apply(target, kind, &record);
+        bool fine = wd_image_apply(target, kind, &record);
         free(own);
         if (!fine) {
             return false;

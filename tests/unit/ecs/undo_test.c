@@ -177,3 +177,12 @@ Test(undo, a_callback_runs_once_when_its_change_is_final_or_undone) {
     wd_world_commit(world);
     cr_assert_str_eq(outcomes, "aDCb");
 }
+
+Test(undo, puts_back_uniqueness) {
+    wd_component crown = must(try_register("Crown", .type = "Tag", .unique = true));
+    create({crown, NULL});
+    wd_world_begin(world);
+    component("Crown", "Tag");
+    wd_world_undo(world);
+    assert_fails(try_set(create_empty(), {crown, NULL}), WD_CONFLICT, "Crown");
+}
