@@ -95,16 +95,20 @@ static void wait_for_work(const wd_client *client, int wait_ms) {
     (void)poll(&interest, 1, (int)fmin(due_ms, wait_ms < 0 ? LONGEST_WAIT_MS : wait_ms));
 }
 
-wd_client_state wd_client_poll(wd_client *client, int wait_ms) {
-    if (client->in_callbacks || client->state == WD_CLIENT_CLOSED) {
-        return client->state;
-    }
+static void advance(wd_client *client, int wait_ms) {
     if (wait_ms) {
         wait_for_work(client, wait_ms);
     }
     client->in_callbacks = true;
     wd_connection_advance(client);
     client->in_callbacks = false;
+}
+
+wd_client_state wd_client_poll(wd_client *client, int wait_ms) {
+    if (client->in_callbacks || client->state == WD_CLIENT_CLOSED) {
+        return client->state;
+    }
+    advance(client, wait_ms);
     if (client->close_wanted) {
         destroy(client);
         return WD_CLIENT_CLOSED;
@@ -118,16 +122,20 @@ wd_client *wd_client_connect(const wd_client_def *def, wd_error *error) {
     if (!client) {
         return NULL;
     }
-    /* No callback can close the client here, since the caller does not have it yet. */
     while (!client->joined && client->failure.code == WD_OK) {
-        wd_client_poll(client, -1);
+        advance(client, -1);
     }
-    if (!client->joined) {
+    if (client->joined && !client->close_wanted) {
+        return client;
+    }
+    if (client->joined) {
+        wd_fail(error, WD_UNREACHABLE, "a callback closed the client");
+    } else {
         wd_fail(error, client->failure.code, "%s", client->failure.message);
-        wd_client_close(client);
-        return NULL;
     }
-    return client;
+    client->close_wanted = true;
+    destroy(client);
+    return NULL;
 }
 
 typedef struct outcome {

@@ -12,7 +12,7 @@ static const double FIRST_BACKOFF_SECONDS = 0.1;
 
 static void announce(wd_client *client, const wd_error *why) {
     if (client->def.on_state && !client->close_wanted) {
-        client->def.on_state(client->def.user, client->state, why);
+        client->def.on_state(client->def.user, client, client->state, why);
     }
 }
 

@@ -17,10 +17,10 @@ static bool read_timeout(const wd_command_line *line, double *seconds, wd_error 
 
 wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, wd_client_def def,
                              int *status) {
-    def.server = setting(line, "server", "WORLDCTL_SERVER");
-    def.world = def.world ? def.world : setting(line, "world", "WORLDCTL_WORLD");
-    def.token = setting(line, "token", "WORLDCTL_TOKEN");
-    def.ca_file = setting(line, "ca_file", "WORLDCTL_CA_FILE");
+    def.server = setting(line, "server", "WORLDD_SERVER");
+    def.world = def.world ? def.world : setting(line, "world", "WORLDD_WORLD");
+    def.token = setting(line, "token", "WORLDD_TOKEN");
+    def.ca_file = setting(line, "ca_file", "WORLDD_CA_FILE");
     def.tls = wd_line_switch(line, "tls");
     def.identity = wd_line_flag(line, "identity");
     def.role = wd_line_flag(line, "role");

@@ -1,12 +1,12 @@
 #include "parameters.h"
 
 static const wd_parameter parameters[] = {
-    {"server", WD_TAKES_TEXT, "HOST:PORT", "The daemon (WORLDCTL_SERVER, else 127.0.0.1:7460)"},
-    {"world", WD_TAKES_TEXT, "NAME", "The world (WORLDCTL_WORLD, else main)"},
-    {"token", WD_TAKES_TEXT, "JWT", "For a daemon with auth (WORLDCTL_TOKEN)"},
+    {"server", WD_TAKES_TEXT, "HOST:PORT", "The daemon (WORLDD_SERVER, else 127.0.0.1:7460)"},
+    {"world", WD_TAKES_TEXT, "NAME", "The world (WORLDD_WORLD, else main)"},
+    {"token", WD_TAKES_TEXT, "JWT", "For a daemon with auth (WORLDD_TOKEN)"},
     {"json", WD_TAKES_NOTHING, "", "Print the result as JSON"},
     {"tls", WD_TAKES_NOTHING, "", "Use TLS, trusting the system's authorities"},
-    {"ca_file", WD_TAKES_TEXT, "FILE", "Use TLS, trusting this PEM file (WORLDCTL_CA_FILE)"},
+    {"ca_file", WD_TAKES_TEXT, "FILE", "Use TLS, trusting this PEM file (WORLDD_CA_FILE)"},
     {"identity", WD_TAKES_TEXT, "NAME", "Act as this player, on a daemon without auth"},
     {"role", WD_TAKES_TEXT, "ROLE", "admin, viewer, service or player"},
     {"timeout", WD_TAKES_NUMBER, "SECONDS", "How long the daemon may stay silent (30)"},

@@ -48,7 +48,7 @@ static size_t collect_keys(const wd_data *maps, const wd_data *keys[MOST_COLUMNS
 }
 
 static bool show_records(const wd_data *maps) {
-    const wd_data *keys[MOST_COLUMNS];
+    const wd_data *keys[MOST_COLUMNS] = {0};
     wd_table table = {.columns = collect_keys(maps, keys), .has_heading = true};
     for (size_t i = 0; i < table.columns; i++) {
         wd_table_add_text(&table, wd_data_text(keys[i]));
@@ -119,11 +119,12 @@ void wd_show(const wd_data *result) {
     }
 }
 
-static void add_heading(wd_table *table, const char *const *titles) {
-    table->has_heading = true;
-    for (size_t i = 0; i < table->columns; i++) {
-        wd_table_add_text(table, titles[i]);
+static wd_table headed_table(const char *const *titles, size_t count) {
+    wd_table table = {.columns = count, .has_heading = true};
+    for (size_t i = 0; i < count; i++) {
+        wd_table_add_text(&table, titles[i]);
     }
+    return table;
 }
 
 /* Adds "key: value" for each pair that `shows` lets through, as one cell. */
@@ -157,8 +158,7 @@ static bool is_unusual_option(const char *key, const wd_data *value) {
 }
 
 static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
-    wd_table table = {.columns = 2};
-    add_heading(&table, titles);
+    wd_table table = headed_table(titles, 2);
     for (size_t i = 0; i < wd_data_count(layouts); i++) {
         if (wd_data_count(wd_data_at(layouts, i)) || strcmp(titles[0], "type") != 0) {
             wd_table_add(&table, wd_data_key(layouts, i));
@@ -175,8 +175,7 @@ static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
 
 void wd_show_schema(const wd_data *schema) {
     const wd_data *components = wd_data_get(schema, "components");
-    wd_table table = {.columns = 4};
-    add_heading(&table, (const char *[]){"component", "id", "type", "options"});
+    wd_table table = headed_table((const char *[]){"component", "id", "type", "options"}, 4);
     for (size_t i = 0; i < wd_data_count(components); i++) {
         const wd_data *component = wd_data_at(components, i);
         bool tag = wd_data_bool(wd_data_get(component, "tag"));

@@ -61,8 +61,9 @@ static void on_change(void *user, uint64_t entity, const char *component, const 
 }
 
 static void on_leave(void *user, uint64_t entity, const wd_data *values, bool destroyed) {
-    (void)values;
-    print_change(user, destroyed ? "gone" : "leave", entity, "values", NULL);
+    watcher *self = user;
+    print_change(self, destroyed ? "gone" : "leave", entity, "values",
+                 wd_line_switch(self->line, "json") ? values : NULL);
 }
 
 static void on_event(void *user, const char *name, const wd_data *payload, uint64_t tick) {
@@ -73,7 +74,8 @@ static void on_refused(void *user, const wd_error *error) {
     stop(user, error);
 }
 
-static void on_state(void *user, wd_client_state state, const wd_error *why) {
+static void on_state(void *user, wd_client *client, wd_client_state state, const wd_error *why) {
+    (void)client;
     watcher *self = user;
     if (!self->copy) {
         return;

@@ -47,8 +47,8 @@ static void on_refused(void *user, const wd_error *error) {
     PRINT("['refused', %zu, %s]", number_of(user), wd_code_name(error->code));
 }
 
-static void on_state(void *user, wd_client_state state, const wd_error *why) {
-    (void)user;
+static void on_state(void *user, wd_client *client, wd_client_state state, const wd_error *why) {
+    (void)user, (void)client;
     PRINT("[%s, %s, %s]", (const char *[]){"connecting", "ready", "closed"}[state],
           wd_code_name(why ? why->code : WD_OK), why ? why->message : "");
 }

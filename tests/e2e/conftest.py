@@ -9,6 +9,8 @@ pytest.register_assert_rewrite("support")
 
 from support import Daemon, Replica, register_basics  # noqa: E402
 from support.lua import game, play  # noqa: E402, F401
+from support.c_sdk import Driver  # noqa: E402
+from support.relay import Relay  # noqa: E402
 
 
 @pytest.fixture
@@ -57,3 +59,24 @@ def watch(request):
 
     subscribe.format = request.param
     return subscribe
+
+
+@pytest.fixture
+def relay_to():
+    """relay_to(daemon) gives a Relay."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda daemon: cleanup.enter_context(contextlib.closing(Relay(daemon)))
+
+
+@pytest.fixture
+def c_client():
+    """c_client(server, identity="alice") gives a joined Driver of the C SDK."""
+    with contextlib.ExitStack() as cleanup:
+
+        def connect(server, **settings):
+            driver = cleanup.enter_context(contextlib.closing(Driver()))
+            driver.joined = driver.run("connect", {"server": server, **settings})
+            driver.told.clear()
+            return driver
+
+        yield connect

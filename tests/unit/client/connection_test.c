@@ -14,7 +14,8 @@ TestSuite(connection, .fini = stop, .timeout = 60);
 #define SEND(...)                                                                                  \
     cr_assert(wd_client_send(server.client, peer_log_reply, &server, NULL, __VA_ARGS__))
 
-static void log_state(void *user, wd_client_state state, const wd_error *why) {
+static void log_state(void *user, wd_client *client, wd_client_state state, const wd_error *why) {
+    cr_expect_eq(client, server.client);
     static const char *const names[] = {"connecting", "ready", "closed"};
     wd_buffer_printf(&((peer *)user)->log, "%s%s%s;", names[state], why ? " " : "",
                      why ? wd_code_name(why->code) : "");

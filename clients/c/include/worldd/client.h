@@ -109,7 +109,8 @@ typedef struct wd_client_def {
 
     /* What a callback is given lasts until it returns. */
     void *user;
-    void (*on_state)(void *user, wd_client_state state, const wd_error *why /* NULL if ready */);
+    void (*on_state)(void *user, wd_client *client, wd_client_state state,
+                     const wd_error *why /* NULL if it is ready */);
     void (*on_event)(void *user, const char *name, const wd_data *payload, uint64_t tick);
     void (*on_notify_failed)(void *user, const char *method, const wd_error *error);
 } wd_client_def;
