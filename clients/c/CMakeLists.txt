@@ -1,13 +1,19 @@
 find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
 
-# The archive holds the protocol's and the base's objects too, so that it installs alone.
+# The archive has its own build of what it uses below it, so that it installs alone and can go into
+# a shared library, such as a game engine's plug-in.
+set(borrowed
+  ecs/base/arena.c ecs/base/buffer.c ecs/base/error.c ecs/base/map.c ecs/base/memory.c
+  ecs/base/names.c ecs/base/text.c
+  protocol/frame.c protocol/message.c protocol/methods.c protocol/object.c)
+list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC
   address.c client.c connection.c data_own.c data_read.c delta_packed.c delta_plain.c format.c
   inbox.c json_form.c json_write.c layout.c lexer.c link.c requests.c rows.c subscriptions.c tls.c
-  $<TARGET_OBJECTS:worldd_protocol> $<TARGET_OBJECTS:worldd_base>)
+  ${borrowed})
 add_library(worldd::client ALIAS worldd_client)
-set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client)
+set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)
 target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/ecs/include)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 

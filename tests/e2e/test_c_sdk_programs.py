@@ -106,3 +106,11 @@ def test_generated_c_reads_a_copy_and_writes_a_command(start, tmp_path):
     strictly = "-fsyntax-only -Wall -Wextra -Wshadow -Werror -I sdk/include"
     (tmp_path / "alone.c").write_text('#include "game.h"\n')
     shell(f"cc -std=c11 {strictly} alone.c", tmp_path)
+
+
+def test_the_library_goes_whole_into_a_shared_one(tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) {}")
+    whole = "-Wl,--whole-archive sdk/lib/libworldd-client.a -Wl,--no-whole-archive"
+    link = f"cc -shared -Wl,-z,defs {whole} $(pkg-config --libs worldd-client) -o x.so"
+    symbols = shell(f"{blocks('sh')[0]}{link}\nnm -D x.so", tmp_path)
+    assert " T wd_client_poll\n" in symbols
