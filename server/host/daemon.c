@@ -1,5 +1,6 @@
 #include "daemon.h"
 
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,8 +9,6 @@
 #include "log.h"
 #include "watch.h"
 #include "watchdog.h"
-
-static const int stop_signals[] = {SIGTERM, SIGINT};
 
 typedef struct daemon_state {
     wd_config *config;
@@ -21,7 +20,8 @@ typedef struct daemon_state {
 
     wd_shard *shard;
     wd_hosted *main_world;
-    uv_signal_t signals[WD_COUNT(stop_signals)];
+    int signal_descriptor;
+    uv_poll_t signals;
     bool told_to_stop;
 } daemon_state;
 
@@ -47,25 +47,25 @@ static void fit_connections(wd_limits *limits) {
     }
 }
 
-static void on_signal(uv_signal_t *handle, int number) {
-    (void)number;
-    ((daemon_state *)handle->data)->told_to_stop = true;
+static void on_signal(uv_poll_t *signals, int status, int events) {
+    (void)status, (void)events;
+    ((daemon_state *)signals->data)->told_to_stop = true;
+    uv_poll_stop(signals);
 }
 
+/* They are blocked before there is a second thread and stay so, so that one more, however late,
+ * cannot cut the stop short. */
 static void catch_signals(daemon_state *daemon) {
-    for (size_t i = 0; i < WD_COUNT(stop_signals); i++) {
-        WD_CHECK(uv_signal_init(wd_shard_loop(daemon->shard), &daemon->signals[i]) == 0);
-        daemon->signals[i].data = daemon;
-        WD_CHECK(uv_signal_start(&daemon->signals[i], on_signal, stop_signals[i]) == 0);
-    }
-}
-
-/* One more signal must not cut short the closing of the stores. */
-static void ignore_signals(daemon_state *daemon) {
-    for (size_t i = 0; i < WD_COUNT(stop_signals); i++) {
-        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
-        (void)signal(stop_signals[i], SIG_IGN);
-    }
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    WD_CHECK(sigprocmask(SIG_BLOCK, &stops, NULL) == 0);
+    daemon->signal_descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
+    WD_CHECK(uv_poll_init(wd_shard_loop(daemon->shard), &daemon->signals,
+                          daemon->signal_descriptor) == 0);
+    daemon->signals.data = daemon;
+    uv_poll_start(&daemon->signals, UV_READABLE, on_signal);
 }
 
 static bool must_stop(void *context) {
@@ -107,7 +107,7 @@ static bool serve(daemon_state *daemon, wd_error *error) {
     return true;
 }
 
-static void open_main_world(daemon_state *daemon) {
+static void create_shard(daemon_state *daemon) {
     const wd_config *config = daemon->config;
     daemon->shard = wd_shard_create(&(wd_shard_def){
         .limits = &config->limits,
@@ -116,7 +116,10 @@ static void open_main_world(daemon_state *daemon) {
         .origins = {config->allowed_origins.items, config->allowed_origins.count},
         .public_folder = daemon->game ? daemon->game->public_path : NULL,
     });
-    wd_engine_def def = wd_games_engine_def(config, WD_MAIN_WORLD, daemon->game);
+}
+
+static void open_main_world(daemon_state *daemon) {
+    wd_engine_def def = wd_games_engine_def(daemon->config, WD_MAIN_WORLD, daemon->game);
     daemon->main_world =
         wd_shard_open_world(daemon->shard, &def, wd_folder_store(daemon->folder, WD_MAIN_WORLD));
 }
@@ -124,8 +127,9 @@ static void open_main_world(daemon_state *daemon) {
 static bool run(daemon_state *daemon, wd_error *error) {
     wd_config *config = daemon->config;
     fit_connections(&config->limits);
-    open_main_world(daemon);
+    create_shard(daemon);
     catch_signals(daemon);
+    open_main_world(daemon);
     uv_loop_t *loop = wd_shard_loop(daemon->shard);
     wd_watchdog *watchdog = wd_watchdog_start(loop, config->limits.watchdog_seconds);
     wd_watch *watch =
@@ -146,7 +150,8 @@ static bool run(daemon_state *daemon, wd_error *error) {
         _exit(EXIT_FAILURE); /* exit() would wait for the store's thread */
     }
     wd_watchdog_stop(watchdog);
-    ignore_signals(daemon);
+    uv_close((uv_handle_t *)&daemon->signals, NULL);
+    close(daemon->signal_descriptor);
     wd_shard_destroy(daemon->shard);
     return served;
 }

@@ -138,9 +138,12 @@ def test_a_public_key_verifies_only_its_own_algorithm(start, tmp_path, algorithm
 def test_keys_that_cannot_be_used_fail_the_start(make_daemon, tmp_path):
     empty = tmp_path / "empty"
     empty.write_text("\n")
+    wide = tmp_path / "wide"
+    wide.write_text(SECRET, encoding="utf-16")
     public = public_key_flags(tmp_path, ed25519.Ed25519PrivateKey.generate())[1]
     for flag, file, cause in [
         ("--auth-secret-file", tmp_path / "missing", "No such file"),
+        ("--auth-secret-file", wide, "UTF-16"),
         ("--auth-secret-file", empty, "empty"),
         ("--auth-secret-file", public, "no secret"),
         ("--auth-public-key", public, "P-256"),

@@ -1,32 +1,11 @@
 #include "config_file.h"
 
-#include <errno.h>
 #include <jansson.h>
 
 #include "options.h"
+#include "text_file/text_file.h"
 
-enum { LARGEST_FILE_BYTES = 1 << 20 };
-
-static bool read_file(const char *path, wd_buffer *text, wd_error *error) {
-    FILE *file = fopen(path, "rbe");
-    int failure = errno;
-    if (file) {
-        size_t room = LARGEST_FILE_BYTES + 1;
-        text->size = fread(wd_buffer_reserve(text, room), 1, room, file);
-        failure = ferror(file) ? errno : text->size == room ? EFBIG : 0;
-        (void)fclose(file);
-    }
-    return !failure || wd_fail(error, WD_BAD_VALUE, "cannot read %s: %s", path, strerror(failure));
-}
-
-static json_t *parse(const char *path, wd_buffer *text, wd_error *error) {
-    if (text->size >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0) {
-        wd_buffer_consume(text, 3);
-    }
-    if (text->size && memchr(text->data, 0, text->size)) {
-        wd_fail(error, WD_BAD_VALUE, "%s must be saved as UTF-8", path);
-        return NULL;
-    }
+static json_t *parse(const char *path, const wd_buffer *text, wd_error *error) {
     json_error_t fault;
     json_t *root = json_loadb((const char *)text->data, text->size, JSON_REJECT_DUPLICATES, &fault);
     if (!root) {
@@ -109,7 +88,7 @@ static bool apply(wd_config *config, const char *path, json_t *root, wd_error *e
 
 bool wd_config_file_apply(wd_config *config, const char *path, wd_error *error) {
     wd_buffer text = {0};
-    json_t *root = read_file(path, &text, error) ? parse(path, &text, error) : NULL;
+    json_t *root = wd_text_file_read(path, &text, error) ? parse(path, &text, error) : NULL;
     bool applied = root && apply(config, path, root, error);
     json_decref(root);
     wd_buffer_free(&text);

@@ -1,14 +1,14 @@
 #include "token/key.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/hmac.h>
 #include <openssl/pem.h>
-#include <stdio.h>
 
-enum { LARGEST_FILE_BYTES = 65536, FEWEST_RSA_BITS = 2048, P256_NUMBER_BYTES = 32 };
+#include "text_file/text_file.h"
+
+enum { FEWEST_RSA_BITS = 2048, P256_NUMBER_BYTES = 32 };
 
 struct wd_key {
     const char *algorithm;
@@ -24,19 +24,8 @@ static void wipe(wd_buffer *buffer) {
 }
 
 static bool read_text(const char *path, wd_buffer *text, wd_error *error) {
-    FILE *file = fopen(path, "rbe");
-    int failure = errno;
-    if (file) {
-        size_t room = LARGEST_FILE_BYTES + 1;
-        text->size = fread(wd_buffer_reserve(text, room), 1, room, file);
-        failure = ferror(file) ? errno : text->size == room ? EFBIG : 0;
-        (void)fclose(file);
-    }
-    if (failure) {
-        return wd_fail(error, WD_BAD_VALUE, "cannot read %s: %s", path, strerror(failure));
-    }
-    if (text->size >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0) {
-        wd_buffer_consume(text, 3);
+    if (!wd_text_file_read(path, text, error)) {
+        return false;
     }
     while (text->size && isspace(text->data[text->size - 1])) {
         text->size--;

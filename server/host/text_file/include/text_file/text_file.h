@@ -1,0 +1,11 @@
+/* Small files that people write, such as settings and keys. */
+#ifndef TEXT_FILE_TEXT_FILE_H
+#define TEXT_FILE_TEXT_FILE_H
+
+#include "base/buffer.h"
+#include "worldd/error.h"
+
+/* Reads it into an empty buffer, less a byte order mark. Free that after a failure too. */
+bool wd_text_file_read(const char *path, wd_buffer *text, wd_error *error);
+
+#endif
