@@ -16,7 +16,8 @@ typedef struct wd_decoder {
     bool from_script;
     bool from_player;
 
-    /* The entities that a batch has made so far, which -1, -2 and so on stand for. */
+    /* NULL outside a batch. The entities that it has made so far, which -1, -2 and so on stand for.
+     */
     const wd_entity *created;
     size_t created_count;
 } wd_decoder;

@@ -1,0 +1,41 @@
+/* Simulated time, and when the next tick is due. Both are worked out from a count of ticks, never
+ * added up, so neither drifts. */
+#ifndef ENGINE_CLOCK_H
+#define ENGINE_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { WD_TIMED_TICKS = 1024 };
+
+typedef struct wd_clock {
+    uint32_t rate_hz, forced_rate_hz;
+    uint64_t full_ticks;
+    double base_seconds; /* when the rate last changed, */
+    uint64_t base_ticks; /* and the full ticks by then */
+    bool paused;
+    bool stays_paused; /* after a restart */
+
+    uint64_t origin_ns, ticks_since_origin;
+    uint64_t slipped_ticks;
+
+    uint32_t durations_ns[WD_TIMED_TICKS]; /* a ring */
+    uint64_t timed_ticks;
+} wd_clock;
+
+double wd_clock_seconds(const wd_clock *clock);
+void wd_clock_set_rate(wd_clock *clock, uint32_t rate_hz, uint64_t now_ns);
+
+/* The next tick is then one period from now. */
+void wd_clock_restart(wd_clock *clock, uint64_t now_ns);
+uint64_t wd_clock_due_ns(const wd_clock *clock);
+
+/* Counts off the tick that is due. If more than `catch_up_ticks` others are too, they slip. */
+void wd_clock_take_tick(wd_clock *clock, uint64_t now_ns, uint64_t catch_up_ticks);
+
+void wd_clock_note_duration(wd_clock *clock, uint64_t duration_ns);
+
+/* Of the recent ticks; a `share` of 1 gives the longest. */
+double wd_clock_percentile_us(const wd_clock *clock, double share);
+
+#endif

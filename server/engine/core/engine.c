@@ -1,0 +1,137 @@
+/* An engine's life, from creating it to freeing it. */
+#include "game/install.h"
+#include "game/machines.h"
+#include "game/players.h"
+#include "replication/publisher.h"
+#include "requests/requests.h"
+
+enum { USUAL_RATE_HZ = 30, ZONE_BYTES = 8192 };
+
+static void register_builtin(wd_engine *engine, wd_component id, const char *name, const char *type,
+                             wd_policy policy) {
+    wd_registration_def def = {
+        .component = {.name = name, .type = type}, .policy = policy, .id = id};
+    WD_CHECK(wd_schema_register(engine->schema, &def, NULL) == id);
+}
+
+static void register_builtins(wd_engine *engine) {
+    static const char *const whole_value[] = {"value"};
+    wd_edit_begin(engine->world, NULL);
+    wd_schema_put_type(engine->schema, wd_machines_make_type(&engine->schema->arena));
+    register_builtin(engine, WD_OWNER, "@owner", "string",
+                     (wd_policy){.index = whole_value, .index_count = 1});
+    register_builtin(engine, WD_GROUP, "@group", "string",
+                     (wd_policy){.index = whole_value, .index_count = 1});
+    register_builtin(engine, WD_MACHINE, "@machine", "@machine",
+                     (wd_policy){.read = WD_READ_SERVER});
+    WD_CHECK(wd_edit_end(engine->world, true, NULL));
+}
+
+wd_engine *wd_engine_create(const wd_engine_def *def) {
+    wd_engine *engine = WD_NEW(wd_engine);
+    engine->name = wd_strdup(def->name);
+    engine->game_name = def->game_name ? wd_strdup(def->game_name) : NULL;
+    engine->host = def->host;
+    engine->limits = def->limits;
+    engine->read_only = def->read_only;
+    engine->fleeting.random = def->seed;
+    engine->clock.rate_hz = USUAL_RATE_HZ;
+    engine->clock.forced_rate_hz = def->tick_rate_hz;
+    engine->clock.paused = def->paused;
+
+    engine->world = engine->ledger.world = wd_world_create(&(wd_world_def){.exact_changes = true});
+    engine->schema = wd_world_schema(engine->world);
+    wd_world_lift_limits(engine->world);
+    register_builtins(engine);
+    engine->script_decoder =
+        (wd_decoder){.schema = engine->schema, .limits = &engine->limits, .from_script = true};
+    engine->game = wd_game_create(engine);
+    engine->publisher = wd_publisher_create();
+    WD_CHECK(msgpack_zone_init(&engine->zone, ZONE_BYTES));
+    return engine;
+}
+
+static void apply_limits(wd_engine *engine) {
+    const wd_limits *limits = &engine->limits;
+    wd_world_set_limits(engine->world, &(wd_world_limits){
+                                           .world_entities = limits->world_entities,
+                                           .world_bytes = limits->world_bytes,
+                                           .schema_types = limits->schema_types,
+                                           .schema_components = limits->schema_components,
+                                           .entity_components = limits->entity_components,
+                                           .type_fields = limits->type_fields,
+                                           .type_bytes = limits->type_bytes,
+                                           .type_depth = limits->value_depth,
+                                           .archetypes = limits->archetypes,
+                                           .name_bytes = limits->name_bytes,
+                                           .family_depth = limits->family_depth,
+                                           .query_terms = limits->query_terms,
+                                       });
+}
+
+static bool check_stored_game(const wd_engine *engine, wd_error *error) {
+    const char *stored = engine->saver.stored_game;
+    if (!stored || !*stored || (engine->game_name && strcmp(stored, engine->game_name) == 0)) {
+        return true;
+    }
+    return wd_fail(error, WD_NOT_FOUND,
+                   "the stored world %s runs the game %s: give --game a folder of that name, or "
+                   "use another --data",
+                   engine->name, stored);
+}
+
+bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
+    engine->now = now;
+    engine->epoch = WD_MAX(engine->epoch + 1, (uint64_t)(now.unix_seconds * 1000));
+    engine->clock.paused |= engine->clock.stays_paused;
+    engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
+    engine->moment.unix_seconds = now.unix_seconds;
+    wd_saver_open(engine);
+    apply_limits(engine);
+    engine->swept = engine->offsets_settled = engine->parents_told = wd_changes_now(engine->world);
+
+    /* A world that has had no game is as new to its first. */
+    bool is_new = !engine->saver.stored_game || !*engine->saver.stored_game;
+    if (!check_stored_game(engine, error) || !wd_game_start(engine, is_new, error)) {
+        return false;
+    }
+    wd_players_open(engine);
+    wd_saver_note_requests(engine, engine->saver.cursor.mark);
+    wd_publish(engine);
+    return true;
+}
+
+void wd_engine_stop(wd_engine *engine) {
+    engine->stopping = true;
+}
+
+bool wd_engine_stopped(const wd_engine *engine) {
+    return engine->saver.is_last && engine->saver.stage == WD_NO_COMMIT;
+}
+
+void wd_engine_request_reload(wd_engine *engine) {
+    engine->reload_wanted = true;
+}
+
+void wd_engine_destroy(wd_engine *engine) {
+    if (!engine) {
+        return;
+    }
+    wd_game_tear_down(engine);
+    wd_sessions_free_all(engine);
+    wd_players_free(engine);
+    wd_publisher_free(engine->publisher);
+    wd_game_free(engine->game);
+    wd_world_destroy(engine->world);
+    wd_ledger_free(&engine->ledger);
+    wd_saver_free(&engine->saver);
+    wd_log_free(&engine->log);
+    wd_arena_free(&engine->scratch);
+    wd_map_free(&engine->coroutines);
+    wd_buffer_free(&engine->rejection);
+    wd_buffer_free(&engine->notices);
+    msgpack_zone_destroy(&engine->zone);
+    free(engine->name);
+    free(engine->game_name);
+    free(engine);
+}

@@ -1,0 +1,217 @@
+#include "core/ledger.h"
+
+#include <xxhash.h>
+
+#include "world/undo.h"
+
+static bool comes_before(const wd_entry *a, const wd_entry *b) {
+    return a->is.due != b->is.due ? a->is.due < b->is.due : a->is.order < b->is.order;
+}
+
+/* Puts `entry` at `at` in a heap, or as far up or down from there as it belongs. */
+static void sift(wd_entry **heap, size_t count, size_t at, wd_entry *entry) {
+    for (; at && comes_before(entry, heap[(at - 1) / 2]); at = (at - 1) / 2) {
+        heap[at] = heap[(at - 1) / 2];
+        heap[at]->queue_at = at;
+    }
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
+        if (!comes_before(heap[child], entry)) {
+            break;
+        }
+        heap[at] = heap[child];
+        heap[at]->queue_at = at;
+    }
+    heap[at] = entry;
+    entry->queue_at = at;
+}
+
+static size_t bytes_of(const wd_entry *entry) {
+    return sizeof *entry + entry->is.key.size + entry->is.value.size;
+}
+
+static wd_entry *entry_at(const uint64_t *address) {
+    wd_entry *entry = NULL;
+    if (address) {
+        memcpy(&entry, address, sizeof(wd_entry *));
+    }
+    return entry;
+}
+
+static void link_entry(wd_ledger *ledger, wd_entry *entry) {
+    wd_ledger_book *book = &ledger->books[entry->is.book];
+    wd_names_put(&book->entries, entry->is.key, entry);
+    book->bytes += bytes_of(entry);
+    entry->saved_in = 0;
+    if (entry->is.queue) {
+        wd_vector_push(&ledger->queues[entry->is.queue], entry);
+        size_t count = ledger->queues[entry->is.queue].count;
+        sift(ledger->queues[entry->is.queue].items, count, count - 1, entry);
+    }
+    if (entry->is.group) {
+        uint64_t *head = wd_map_insert(&book->group_heads, entry->is.group);
+        entry->previous = NULL;
+        entry->next = entry_at(head);
+        if (entry->next) {
+            entry->next->previous = entry;
+        }
+        *head = (uintptr_t)entry;
+        ++*wd_map_insert(&book->group_sizes, entry->is.group);
+    }
+}
+
+static void leave_group(wd_ledger_book *book, const wd_entry *entry) {
+    if (--*wd_map_find(&book->group_sizes, entry->is.group) == 0) {
+        wd_map_remove(&book->group_sizes, entry->is.group);
+        wd_map_remove(&book->group_heads, entry->is.group);
+        return;
+    }
+    if (entry->next) {
+        entry->next->previous = entry->previous;
+    }
+    if (entry->previous) {
+        entry->previous->next = entry->next;
+    } else {
+        *wd_map_find(&book->group_heads, entry->is.group) = (uintptr_t)entry->next;
+    }
+}
+
+static void unlink_entry(wd_ledger *ledger, const wd_entry *entry) {
+    wd_ledger_book *book = &ledger->books[entry->is.book];
+    wd_names_put(&book->entries, entry->is.key, NULL);
+    book->bytes -= bytes_of(entry);
+    if (entry->is.queue) {
+        wd_entry **heap = ledger->queues[entry->is.queue].items;
+        size_t count = --ledger->queues[entry->is.queue].count;
+        if (entry->queue_at < count) {
+            sift(heap, count, entry->queue_at, heap[count]);
+        }
+    }
+    if (entry->is.group) {
+        leave_group(book, entry);
+    }
+}
+
+typedef struct replacement {
+    wd_ledger *ledger;
+    wd_entry *old, *new;
+} replacement;
+
+static void exchange(wd_ledger *ledger, const wd_entry *out, wd_entry *in) {
+    ledger->books[(out ? out : in)->is.book].version++;
+    if (out) {
+        unlink_entry(ledger, out);
+    }
+    if (in) {
+        link_entry(ledger, in);
+    }
+}
+
+static void finish_replacement(void *saved, bool undone) {
+    const replacement *was = saved;
+    if (undone) {
+        exchange(was->ledger, was->new, was->old);
+    }
+    free(undone ? was->new : was->old);
+}
+
+static bool replace(wd_ledger *ledger, wd_book book, wd_bytes key, wd_entry *new) {
+    replacement change = {ledger, wd_names_find(&ledger->books[book].entries, key), new};
+    if (!change.old && !new) {
+        return false;
+    }
+    wd_write_u32(&ledger->touched, book);
+    wd_write_sized(&ledger->touched, key);
+    exchange(ledger, change.old, new);
+    bool existed = change.old != NULL;
+    wd_undo_push(ledger->world, finish_replacement, &change, sizeof change);
+    return existed;
+}
+
+const wd_entry *wd_ledger_get(const wd_ledger *ledger, wd_book book, wd_bytes key) {
+    return wd_names_find(&ledger->books[book].entries, key);
+}
+
+const wd_entry *wd_ledger_put(wd_ledger *ledger, const wd_entry_def *def) {
+    wd_entry *entry = wd_alloc(sizeof *entry + def->key.size + def->value.size);
+    *entry = (wd_entry){.is = *def, .serial = ++ledger->last_serial};
+    entry->is.order = def->order ? def->order : ledger->last_order + 1;
+    ledger->last_order = WD_MAX(ledger->last_order, entry->is.order);
+    entry->is.key.data = entry->bytes;
+    entry->is.value.data = entry->bytes + def->key.size;
+    if (def->key.size) {
+        memcpy(entry->bytes, def->key.data, def->key.size);
+    }
+    if (def->value.size) {
+        memcpy(entry->bytes + def->key.size, def->value.data, def->value.size);
+    }
+    replace(ledger, def->book, entry->is.key, entry);
+    return entry;
+}
+
+bool wd_ledger_remove(wd_ledger *ledger, wd_book book, wd_bytes key) {
+    return replace(ledger, book, key, NULL);
+}
+
+const wd_entry *wd_ledger_due(const wd_ledger *ledger, wd_due_queue queue, double by) {
+    const wd_entry *first = ledger->queues[queue].count ? ledger->queues[queue].items[0] : NULL;
+    return first && first->is.due <= by ? first : NULL;
+}
+
+const wd_entry *wd_ledger_group(const wd_ledger *ledger, wd_book book, uint64_t group) {
+    return entry_at(wd_map_find(&ledger->books[book].group_heads, group));
+}
+
+size_t wd_ledger_group_size(const wd_ledger *ledger, wd_book book, uint64_t group) {
+    const uint64_t *size = wd_map_find(&ledger->books[book].group_sizes, group);
+    return size ? *size : 0;
+}
+
+uint64_t wd_ledger_group_of(wd_bytes text, uint64_t seed) {
+    return XXH3_64bits_withSeed(text.data, text.size, seed) | 1;
+}
+
+static int compare_orders(const void *a, const void *b) {
+    uint64_t x = (*(const wd_entry *const *)a)->is.order,
+             y = (*(const wd_entry *const *)b)->is.order;
+    return (x > y) - (x < y);
+}
+
+void wd_entries_sort(wd_entries *entries) {
+    wd_sort(entries->items, entries->count, sizeof(wd_entry *), compare_orders);
+}
+
+wd_entries wd_ledger_list(const wd_ledger *ledger, wd_book book) {
+    const wd_names *names = &ledger->books[book].entries;
+    wd_entries entries = {0};
+    for (size_t i = 0; i < names->capacity; i++) {
+        if (names->entries[i].value) {
+            wd_vector_push(&entries, names->entries[i].value);
+        }
+    }
+    wd_entries_sort(&entries);
+    return entries;
+}
+
+size_t wd_ledger_bytes(const wd_ledger *ledger) {
+    size_t bytes = 0;
+    for (size_t book = 0; book < WD_BOOK_COUNT; book++) {
+        bytes += ledger->books[book].bytes;
+    }
+    return bytes;
+}
+
+void wd_ledger_free(wd_ledger *ledger) {
+    for (wd_ledger_book *book = ledger->books; book < ledger->books + WD_BOOK_COUNT; book++) {
+        for (size_t i = 0; i < book->entries.capacity; i++) {
+            free(book->entries.entries[i].value);
+        }
+        wd_names_free(&book->entries);
+        wd_map_free(&book->group_heads);
+        wd_map_free(&book->group_sizes);
+    }
+    for (size_t queue = 0; queue < WD_QUEUE_COUNT; queue++) {
+        wd_vector_free(&ledger->queues[queue]);
+    }
+    wd_buffer_free(&ledger->touched);
+}

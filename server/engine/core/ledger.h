@@ -1,0 +1,103 @@
+/* All lasting state that is not a component: messages, machines' waits, retry keys and the like.
+ *
+ * It is one map of immutable entries, so that undo and saving are written once. An entry may also
+ * stand in a queue, by when it is due, and in a group; both follow it through undo and restarts. */
+#ifndef ENGINE_LEDGER_H
+#define ENGINE_LEDGER_H
+
+#include "base/map.h"
+#include "base/names.h"
+#include "world/image.h"
+
+/* The numbers of both of these are stored. */
+typedef enum wd_book {
+    WD_BOOK_MESSAGES,
+    WD_BOOK_MACHINES,
+    WD_BOOK_RETRY_KEYS,
+    WD_BOOK_PRESENCE,
+    WD_BOOK_SIGHT,
+    WD_BOOK_GROUPS,
+    WD_BOOK_MIGRATIONS,
+    WD_BOOK_DISABLED_SYSTEMS,
+    WD_BOOK_LABELS,
+    WD_BOOK_COUNT
+} wd_book;
+
+typedef enum wd_due_queue {
+    WD_NOT_DUE,
+    WD_MESSAGES_BY_TIME,
+    WD_MESSAGES_BY_CLOCK,
+    WD_MACHINES_READY,
+    WD_MACHINES_BY_TICK,
+    WD_MACHINES_BY_TIME,
+    WD_RETRY_KEYS_BY_CLOCK,
+    WD_LEAVERS_BY_TIME,
+    WD_QUEUE_COUNT
+} wd_due_queue;
+
+typedef struct wd_entry_def {
+    wd_book book;
+    wd_bytes key, value;
+    wd_due_queue queue;
+    double due;
+    uint64_t group; /* zero for none */
+    uint64_t order; /* breaks ties; zero for after every other */
+} wd_entry_def;
+
+/* It lasts until it is replaced or removed and the outermost `begin` has ended. */
+typedef struct wd_entry {
+    wd_entry_def is;
+    uint64_t serial; /* no other entry has had it in this run */
+    uint64_t saved_in;
+    size_t queue_at;
+    struct wd_entry *next, *previous; /* in its group */
+    uint8_t bytes[];
+} wd_entry;
+
+typedef WD_VECTOR(const wd_entry *) wd_entries;
+
+typedef struct wd_ledger_book {
+    wd_names entries;
+    wd_map group_heads, group_sizes;
+    size_t bytes;
+    uint64_t version; /* grows with each change, and each undoing of one */
+} wd_ledger_book;
+
+typedef struct wd_ledger {
+    wd_world *world;
+    wd_ledger_book books[WD_BOOK_COUNT];
+    WD_VECTOR(wd_entry *) queues[WD_QUEUE_COUNT]; /* binary heaps */
+    uint64_t last_order, last_serial, saves;
+    wd_buffer touched; /* the books and keys that changed since the last save */
+} wd_ledger;
+
+const wd_entry *wd_ledger_get(const wd_ledger *ledger, wd_book book, wd_bytes key);
+const wd_entry *wd_ledger_put(wd_ledger *ledger, const wd_entry_def *def);
+bool wd_ledger_remove(wd_ledger *ledger, wd_book book, wd_bytes key);
+
+/* The earliest in a queue, if it is due by then. */
+const wd_entry *wd_ledger_due(const wd_ledger *ledger, wd_due_queue queue, double by);
+
+/* The rest of the group follows through `next`, in no order to rely on. */
+const wd_entry *wd_ledger_group(const wd_ledger *ledger, wd_book book, uint64_t group);
+size_t wd_ledger_group_size(const wd_ledger *ledger, wd_book book, uint64_t group);
+
+/* A group for some text, the same in every version. */
+uint64_t wd_ledger_group_of(wd_bytes text, uint64_t seed);
+
+/* Every entry of a book, by `order`. Free the vector. */
+wd_entries wd_ledger_list(const wd_ledger *ledger, wd_book book);
+void wd_entries_sort(wd_entries *entries);
+
+static inline size_t wd_ledger_count(const wd_ledger *ledger, wd_book book) {
+    return ledger->books[book].entries.count;
+}
+
+size_t wd_ledger_bytes(const wd_ledger *ledger);
+
+/* Writes records of this kind: all of it, or what changed since the last save. */
+void wd_ledger_save(wd_ledger *ledger, wd_image *image, uint32_t kind, bool whole);
+bool wd_ledger_restore(wd_ledger *ledger, wd_reader *record);
+void wd_ledger_free(wd_ledger *ledger);
+
+#endif

@@ -1,0 +1,28 @@
+/* A world's log: passed to the host at a bounded rate, and the recent lines kept for `logs`. */
+#ifndef ENGINE_LOG_H
+#define ENGINE_LOG_H
+
+#include "engine/engine.h"
+
+enum { WD_KEPT_LINES = 1000 };
+
+typedef struct wd_log_line {
+    uint64_t tick;
+    wd_log_level level;
+    wd_buffer text;
+} wd_log_line;
+
+typedef struct wd_log {
+    WD_VECTOR(wd_log_line) lines; /* a ring */
+    uint64_t line_count;
+    uint64_t second, lines_this_second, dropped;
+} wd_log;
+
+void wd_log_printf(wd_engine *engine, wd_log_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Says how many lines were dropped, once their second is over. */
+void wd_log_catch_up(wd_engine *engine);
+void wd_log_free(wd_log *log);
+
+#endif

@@ -1,0 +1,206 @@
+/* The engine's own records in an image, written and read side by side. */
+#include "core/state.h"
+#include "schema/stored.h"
+
+enum { RECORDS_VERSION = 1 };
+
+static void write_f64(wd_buffer *out, double number) {
+    wd_buffer_append(out, &number, sizeof number);
+}
+
+static double read_f64(wd_reader *in) {
+    double number = 0;
+    wd_read_into(in, &number, sizeof number);
+    return number;
+}
+
+static void write_text(wd_buffer *out, const char *text) {
+    wd_write_sized(out, wd_bytes_of(text));
+}
+
+static const char *read_text(wd_engine *engine, wd_reader *in) {
+    wd_bytes text = wd_read_sized(in);
+    return wd_arena_copy(&engine->scratch, text.data, text.size);
+}
+
+void wd_record_write_head(wd_buffer *out, const wd_engine *engine) {
+    wd_write_u32(out, RECORDS_VERSION);
+    wd_write_u32(out, engine->saver.commit.snapshot);
+    wd_write_u64(out, engine->epoch);
+    wd_write_u64(out, engine->moment.tick);
+    wd_write_u64(out, engine->clock.full_ticks);
+    wd_write_u64(out, engine->clock.base_ticks);
+    write_f64(out, engine->clock.base_seconds);
+    wd_write_u32(out, engine->clock.rate_hz);
+    wd_write_u32(out, engine->clock.stays_paused);
+    wd_write_u64(out, engine->fleeting.random);
+    wd_write_u64(out, engine->ledger.last_order);
+    wd_write_u64(out, engine->saver.id_ceiling);
+    write_text(out, engine->game_name ? engine->game_name : "");
+}
+
+static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
+    uint32_t version = wd_read_u32(in);
+    if (version > RECORDS_VERSION) {
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "it was saved by a newer worldd, with records of version %u", version);
+    }
+    engine->saver.commit.snapshot = wd_read_u32(in);
+    engine->epoch = wd_read_u64(in);
+    engine->moment.tick = wd_read_u64(in);
+    engine->clock.full_ticks = wd_read_u64(in);
+    engine->clock.base_ticks = wd_read_u64(in);
+    engine->clock.base_seconds = read_f64(in);
+    engine->clock.rate_hz = wd_read_u32(in);
+    engine->clock.stays_paused = wd_read_u32(in);
+    engine->fleeting.random = wd_read_u64(in);
+    engine->ledger.last_order = wd_read_u64(in);
+    engine->saver.id_ceiling = wd_read_u64(in);
+    free(engine->saver.stored_game);
+    engine->saver.stored_game = wd_strdup(read_text(engine, in));
+    return engine->clock.rate_hz > 0;
+}
+
+static void write_type(wd_buffer *out, const wd_type *type) {
+    write_text(out, type->name);
+    wd_write_u32(out, type->field_count);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        write_text(out, type->fields[i].name);
+        write_text(out, type->fields[i].type->name);
+    }
+}
+
+static bool read_type(wd_engine *engine, wd_reader *in, const char *name, wd_error *error) {
+    size_t count = wd_read_u32(in);
+    if (count > in->left) {
+        return false;
+    }
+    wd_field_def *fields = WD_ARENA_NEW(&engine->scratch, wd_field_def, count);
+    for (size_t i = 0; i < count; i++) {
+        fields[i].name = read_text(engine, in);
+        fields[i].type = read_text(engine, in);
+    }
+    return wd_schema_define(engine->schema,
+                            &(wd_type_def){.name = name, .fields = fields, .field_count = count},
+                            error) != NULL;
+}
+
+static void write_registration(wd_buffer *out, const wd_registration *registration) {
+    const wd_policy *policy = &registration->policy;
+    wd_write_u32(out, registration->id);
+    write_text(out, registration->name);
+    write_text(out, registration->type->name);
+    wd_write_u64(out, (uint64_t)registration->schema_id);
+    wd_write_u32(out, registration->unique);
+    wd_write_u32(out, registration->route_option);
+    wd_write_u32(out, policy->read);
+    wd_write_u32(out, policy->write);
+    wd_write_u32(out, policy->save);
+    write_f64(out, policy->precision);
+    wd_write_u32(out, policy->offset);
+    wd_write_u32(out, (uint32_t)policy->index_count);
+    for (size_t i = 0; i < policy->index_count; i++) {
+        write_text(out, policy->index[i]);
+    }
+    wd_write_u32(out, registration->has_default);
+    wd_stored_write(out, registration->type, registration->default_value,
+                    registration->has_default);
+}
+
+static bool read_policy(wd_engine *engine, wd_reader *in, wd_policy *policy) {
+    policy->read = wd_read_u32(in);
+    policy->write = wd_read_u32(in);
+    policy->save = wd_read_u32(in);
+    policy->precision = read_f64(in);
+    policy->offset = wd_read_u32(in);
+    policy->index_count = wd_read_u32(in);
+    if (policy->index_count > in->left || policy->read > WD_READ_SERVER ||
+        policy->write > WD_WRITE_OWNER || policy->save > WD_SAVE_NEVER) {
+        return false;
+    }
+    const char **index = WD_ARENA_NEW(&engine->scratch, const char *, policy->index_count);
+    for (size_t i = 0; i < policy->index_count; i++) {
+        index[i] = read_text(engine, in);
+    }
+    policy->index = index;
+    return true;
+}
+
+static bool read_registration(wd_engine *engine, wd_reader *in, wd_component id, wd_error *error) {
+    wd_schema *schema = engine->schema;
+    wd_registration_def def = {.id = id};
+    def.component.name = read_text(engine, in);
+    def.component.type = read_text(engine, in);
+    def.component.schema_id = (int64_t)wd_read_u64(in);
+    def.component.unique = wd_read_u32(in);
+    def.component.route = wd_read_u32(in);
+    const wd_type *type =
+        wd_schema_type(schema, &schema->arena, wd_bytes_of(def.component.type), error);
+    if (!type || id > INT16_MAX || !read_policy(engine, in, &def.policy)) {
+        return false;
+    }
+    void *usual = wd_arena_alloc(&engine->scratch, type->size + 1);
+    if (wd_read_u32(in)) {
+        wd_stored_read(in, &schema->heap, type, usual, 1);
+        def.component.default_value = usual;
+    }
+    bool ok = wd_schema_register(schema, &def, error) == id;
+    wd_value_release(type, usual, 1);
+    return ok;
+}
+
+/* The types, then no name; the components, then no id. What is built in is left out. */
+void wd_record_write_schema(wd_buffer *out, const wd_schema *schema) {
+    size_t count;
+    const wd_type **types = wd_schema_sorted_types(schema, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (types[i]->name[0] != '@') {
+            write_type(out, types[i]);
+        }
+    }
+    free(types);
+    write_text(out, "");
+    for (size_t id = WD_MACHINE + 1; id < schema->by_id.count; id++) {
+        if (schema->by_id.items[id]) {
+            write_registration(out, schema->by_id.items[id]);
+        }
+    }
+    wd_write_u32(out, 0);
+}
+
+static bool read_schema(wd_engine *engine, wd_reader *in, wd_error *error) {
+    bool ok = wd_edit_begin(engine->world, error);
+    for (const char *name; ok && *(name = read_text(engine, in));) {
+        ok = read_type(engine, in, name, error);
+    }
+    for (wd_component id; ok && (id = wd_read_u32(in));) {
+        ok = read_registration(engine, in, id, error);
+    }
+    return wd_edit_end(engine->world, ok && !in->failed, error);
+}
+
+static bool read_record(wd_engine *engine, uint32_t kind, wd_reader *record, wd_error *error) {
+    switch (kind) {
+    case WD_RECORD_HEAD: return read_head(engine, record, error);
+    case WD_RECORD_SCHEMA: return read_schema(engine, record, error);
+    case WD_RECORD_LEDGER: return wd_ledger_restore(&engine->ledger, record);
+    default: return wd_image_apply(engine->world, kind, record);
+    }
+}
+
+bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error) {
+    wd_saver *saver = &engine->saver;
+    wd_error cause = {WD_STORAGE_ERROR, "a record is damaged"};
+    bool ok = true;
+    for (wd_reader in = wd_reader_of(part); ok && in.left;) {
+        uint32_t kind = wd_read_u32(&in);
+        wd_reader record = wd_reader_of(wd_read_sized(&in));
+        ok = !in.failed && read_record(engine, kind, &record, &cause) && !record.failed &&
+             record.left == 0;
+        wd_arena_rewind(&engine->scratch, (wd_arena_mark){0});
+    }
+    saver->restored = true;
+    *(saver->commit.snapshot ? &saver->snapshot_bytes : &saver->journal_bytes) += part.size;
+    return ok || wd_fail(error, WD_STORAGE_ERROR, "the stored world %s cannot be read: %s",
+                         engine->name, cause.message);
+}

@@ -1,0 +1,73 @@
+/* What a game's code asks of the engine, and how its calls are undone and reported. */
+#include "core/state.h"
+#include "world/undo.h"
+
+const wd_moment *wd_engine_moment(const wd_engine *engine) {
+    return &engine->moment;
+}
+
+const char *wd_engine_name(const wd_engine *engine) {
+    return engine->name;
+}
+
+const wd_limits *wd_engine_limits(const wd_engine *engine) {
+    return &engine->limits;
+}
+
+wd_world *wd_engine_world(wd_engine *engine) {
+    return engine->world;
+}
+
+const wd_decoder *wd_engine_script_decoder(const wd_engine *engine) {
+    return &engine->script_decoder;
+}
+
+/* SplitMix64, whose whole state is one word to save and undo. */
+double wd_engine_random(wd_engine *engine) {
+    uint64_t bits = engine->fleeting.random += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (double)((bits ^ bits >> 31) >> 11) * 0x1p-53;
+}
+
+void wd_engine_set_rejection(wd_engine *engine, wd_bytes data) {
+    engine->rejection.size = 0;
+    wd_buffer_append(&engine->rejection, data.data, data.size);
+}
+
+void wd_engine_note_overrun(wd_engine *engine) {
+    engine->overran = true;
+}
+
+void wd_engine_begin(wd_engine *engine) {
+    wd_world_begin(engine->world);
+    wd_undo_keep(engine->world, &engine->fleeting, sizeof engine->fleeting);
+}
+
+bool wd_engine_end(wd_engine *engine, bool ok) {
+    (ok ? wd_world_commit : wd_world_undo)(engine->world);
+    return ok;
+}
+
+void wd_engine_report(wd_engine *engine, const char *what, const char *name,
+                      const wd_error *error) {
+    if (error->code == WD_REJECTED) {
+        return;
+    }
+    engine->counters.script_errors++;
+    wd_fail(&engine->last_script_error, WD_SCRIPT_ERROR, "%s %s failed: %s", what, name,
+            error->message);
+    wd_engine_log(engine, WD_LOG_ERROR, wd_bytes_of(engine->last_script_error.message));
+}
+
+uint64_t wd_engine_script_errors(const wd_engine *engine, const char **last) {
+    if (last) {
+        *last = engine->last_script_error.message;
+    }
+    return engine->counters.script_errors;
+}
+
+wd_bytes wd_entity_text(const wd_world *world, wd_entity entity, wd_component component) {
+    const void *value = wd_entity_get(world, entity, component);
+    return wd_blob_bytes(value ? wd_value_blob(value) : NULL);
+}

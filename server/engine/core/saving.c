@@ -1,0 +1,195 @@
+#include "core/state.h"
+#include "requests/requests.h"
+
+enum { COMMIT_EVERY_SECONDS = 1, SNAPSHOT_EVERY_SECONDS = 55, SPARE_JOURNAL_PARTS = 2 };
+
+/* Far more than one commit's time can use. A crash skips what is left of them. */
+#define RESERVED_IDS (UINT64_C(1) << 28)
+
+void wd_saver_open(wd_engine *engine) {
+    wd_saver *saver = &engine->saver;
+    wd_world_skip_ids(engine->world, saver->id_ceiling + 1);
+    saver->cursor = wd_changes_now(engine->world);
+    saver->snapshot_mark = saver->cursor.mark;
+    saver->saved_edits = engine->schema->edits.count;
+    saver->snapshot_wanted = !saver->restored;
+    saver->snapshot_ns = engine->now.monotonic_ns;
+    saver->durable_tick = engine->moment.tick;
+    saver->version = saver->awaited_version = 1;
+}
+
+void wd_saver_free(wd_saver *saver) {
+    wd_image_free(&saver->image);
+    wd_vector_free(&saver->parts);
+    wd_vector_free(&saver->written);
+    free(saver->label);
+    free(saver->stored_game);
+}
+
+static void append_rows(void *ids, const wd_batch *rows, const void *column) {
+    (void)column;
+    WD_EACH_ROW (row, rows) {
+        wd_vector_push((wd_ids *)ids, rows->entities[row]);
+    }
+}
+
+static bool only_snapshots_save(const wd_schema *schema, size_t id) {
+    return schema->by_id.items[id] && schema->by_id.items[id]->policy.save == WD_SAVE_SNAPSHOT;
+}
+
+void wd_saver_note_requests(wd_engine *engine, wd_mark since) {
+    wd_ids *written = &engine->saver.written;
+    for (size_t id = 1; id < engine->schema->by_id.count; id++) {
+        if (only_snapshots_save(engine->schema, id)) {
+            wd_changes_values(engine->world, (wd_component)id, since, append_rows, written);
+        }
+    }
+    if (written->count > 2 * wd_world_entity_count(engine->world)) {
+        wd_ids_sort(written);
+    }
+}
+
+static bool has_unsaved_values(const wd_engine *engine) {
+    for (size_t id = 1; id < engine->schema->by_id.count; id++) {
+        if (only_snapshots_save(engine->schema, id) &&
+            wd_changes_touched(engine->world, (wd_component)id, engine->saver.snapshot_mark)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The journal's values are read with the schema of their commit, which may only add to the last. */
+static bool schema_was_altered(const wd_engine *engine) {
+    for (size_t i = engine->saver.saved_edits; i < engine->schema->edits.count; i++) {
+        if (engine->schema->edits.items[i].before || engine->schema->edits.items[i].type_before) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint64_t snapshot_due_ns(const wd_engine *engine) {
+    return has_unsaved_values(engine)
+               ? engine->saver.snapshot_ns + SNAPSHOT_EVERY_SECONDS * WD_SECOND_NS
+               : WD_NEVER;
+}
+
+static bool needs_snapshot(const wd_engine *engine) {
+    const wd_saver *saver = &engine->saver;
+    return saver->snapshot_wanted || engine->stopping || schema_was_altered(engine) ||
+           saver->journal_bytes > WD_MAX(engine->limits.journal_bytes, 2 * saver->snapshot_bytes) ||
+           snapshot_due_ns(engine) <= engine->now.monotonic_ns;
+}
+
+static bool write_image(wd_engine *engine, bool snapshot) {
+    wd_saver *saver = &engine->saver;
+    wd_image *image = &saver->image;
+    wd_image_reset(image, SIZE_MAX);
+    saver->commit.snapshot = snapshot;
+    wd_record_write_head(wd_image_open_record(image, WD_RECORD_HEAD), engine);
+    wd_image_close_record(image);
+    if (snapshot || saver->saved_edits != engine->schema->edits.count) {
+        wd_record_write_schema(wd_image_open_record(image, WD_RECORD_SCHEMA), engine->schema);
+        wd_image_close_record(image);
+    }
+    if (snapshot) {
+        wd_image_write_world(image, engine->world);
+    } else if (!wd_image_write_changes(image, engine->world, saver->cursor, &saver->written)) {
+        return false;
+    }
+    wd_ledger_save(&engine->ledger, image, WD_RECORD_LEDGER, snapshot);
+    return true;
+}
+
+void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
+    wd_saver *saver = &engine->saver;
+    WD_CHECK(saver->stage == WD_NO_COMMIT);
+    saver->is_last = engine->stopping;
+    saver->id_ceiling = wd_world_next_id(engine->world) - 1 + (saver->is_last ? 0 : RESERVED_IDS);
+    if (snapshot || needs_snapshot(engine) || !write_image(engine, false)) {
+        write_image(engine, true);
+    }
+    saver->cursor = wd_changes_now(engine->world);
+    saver->saved_edits = engine->schema->edits.count;
+    saver->written.count = saver->parts.count = 0;
+    saver->committed_version = saver->version;
+    saver->started_ns = engine->now.monotonic_ns;
+    saver->journal_bytes += wd_image_bytes(&saver->image);
+    if (saver->commit.snapshot) {
+        saver->snapshot_bytes = wd_image_bytes(&saver->image);
+        saver->snapshot_mark = saver->cursor.mark;
+        saver->snapshot_ns = saver->started_ns;
+        saver->snapshot_wanted = false;
+        saver->journal_bytes = 0;
+    }
+    for (size_t i = 0; i < saver->image.part_count; i++) {
+        wd_vector_push(&saver->parts, wd_buffer_bytes(&saver->image.parts.items[i]));
+    }
+    free(saver->label);
+    saver->label = label ? wd_strdup(label) : NULL;
+    saver->commit = (wd_commit){engine->moment.tick, saver->commit.snapshot, saver->label,
+                                saver->parts.items, saver->parts.count};
+    saver->stage = WD_COMMIT_MADE;
+}
+
+uint64_t wd_saver_due_ns(const wd_engine *engine) {
+    const wd_saver *saver = &engine->saver;
+    if (saver->stage != WD_NO_COMMIT || saver->is_last) {
+        return WD_NEVER;
+    }
+    if (engine->stopping || saver->awaited_version > saver->committed_version) {
+        return 0;
+    }
+    return saver->version > saver->committed_version
+               ? saver->started_ns + COMMIT_EVERY_SECONDS * WD_SECOND_NS
+               : snapshot_due_ns(engine);
+}
+
+const wd_commit *wd_engine_take_commit(wd_engine *engine) {
+    wd_saver *saver = &engine->saver;
+    if (wd_saver_due_ns(engine) <= engine->now.monotonic_ns) {
+        wd_saver_make_commit(engine, false, NULL);
+    }
+    if (saver->stage != WD_COMMIT_MADE) {
+        return NULL;
+    }
+    saver->stage = WD_COMMIT_TAKEN;
+    saver->taken_ns = wd_engine_stopwatch_ns(engine);
+    return &saver->commit;
+}
+
+void wd_engine_commit_done(wd_engine *engine) {
+    wd_saver *saver = &engine->saver;
+    WD_CHECK(saver->stage == WD_COMMIT_TAKEN);
+    if (saver->durable_version == 0) {
+        wd_clock_restart(&engine->clock,
+                         WD_MAX(engine->now.monotonic_ns, wd_engine_stopwatch_ns(engine)));
+    }
+    saver->stage = WD_NO_COMMIT;
+    saver->durable_version = saver->committed_version;
+    saver->durable_tick = saver->commit.tick;
+    saver->commits++;
+    saver->snapshots += saver->commit.snapshot;
+    saver->last_duration_ns = wd_engine_stopwatch_ns(engine) - saver->taken_ns;
+    /* A large journal will be as large next time, while a snapshot is rare. */
+    wd_image_reset(&saver->image,
+                   SPARE_JOURNAL_PARTS + (saver->commit.snapshot ? 0 : saver->image.part_count));
+    wd_world_set_id_ceiling(engine->world, saver->id_ceiling);
+    engine->read_only = false;
+    wd_requests_after_commit(engine);
+}
+
+bool wd_saver_takes_writes(const wd_engine *engine, wd_error *error) {
+    const wd_saver *saver = &engine->saver;
+    if (engine->read_only) {
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "the store is failing, so the world is open for reads only");
+    }
+    uint64_t most_seconds = engine->limits.commit_lag_seconds;
+    return saver->stage == WD_NO_COMMIT ||
+           engine->now.monotonic_ns <= saver->started_ns + most_seconds * WD_SECOND_NS ||
+           wd_fail(error, WD_OVERLOADED,
+                   "the store is over %" PRIu64 " seconds behind (limit commit_lag_seconds)",
+                   most_seconds);
+}

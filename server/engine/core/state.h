@@ -1,0 +1,98 @@
+/* An engine's state, and what all its parts do with it. */
+#ifndef ENGINE_STATE_H
+#define ENGINE_STATE_H
+
+#include "core/clock.h"
+#include "core/ledger.h"
+#include "core/log.h"
+#include "core/saving.h"
+#include "core/unpacked.h"
+#include "engine/game.h"
+#include "engine/runtime.h"
+#include "protocol/pack.h"
+#include "world/edit.h"
+#include "world/entity.h"
+#include "world/family.h"
+
+/* The built-in components, after the library's WD_PARENT. */
+enum { WD_OWNER = 2, WD_GROUP, WD_MACHINE };
+
+#define WD_SECOND_NS UINT64_C(1000000000)
+
+typedef WD_VECTOR(wd_session *) wd_sessions;
+
+/* What every `begin` remembers, since it changes too often to be logged each time. */
+typedef struct wd_fleeting {
+    uint64_t random;
+    size_t notice_bytes, event_count;
+} wd_fleeting;
+
+typedef struct wd_counters {
+    uint64_t requests, refusals, script_errors, deltas, delta_bytes, events;
+} wd_counters;
+
+struct wd_engine {
+    wd_world *world;
+    wd_schema *schema;
+    wd_ledger ledger;
+    wd_fleeting fleeting;
+    wd_clock clock;
+    wd_moment moment;
+    wd_now now;
+    wd_saver saver;
+    uint64_t epoch;
+    bool read_only, stopping, reload_wanted;
+
+    char *name, *game_name;
+    wd_engine_host host;
+    wd_limits limits;
+    wd_decoder script_decoder;
+    wd_arena scratch; /* each call rewinds what it took */
+    wd_log log;
+    wd_counters counters;
+
+    wd_game *game; /* never NULL: without one it is empty */
+    wd_buffer rejection;
+    bool overran;
+    wd_error last_script_error;
+    wd_cursor swept, offsets_settled, parents_told;
+    uint64_t offsets_schema_version;
+    wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
+    bool delivering;
+
+    wd_sessions sessions;
+    wd_sessions writers;  /* whose next request waits for a tick, in rotation */
+    wd_sessions runnable; /* whose next request can run between ticks */
+    wd_sessions holders;  /* with replies that wait */
+    wd_sessions ready;    /* for the host */
+    wd_sessions ended;    /* to be freed */
+    size_t ready_taken;
+    uint64_t last_session_id;
+    msgpack_zone zone;
+    bool in_tick, store_is_awaited;
+    uint64_t work_ns; /* what the request that is running is charged */
+
+    wd_names players;
+    wd_buffer notices; /* events and kicks, until the end of the tick */
+    struct wd_publisher *publisher;
+};
+
+static inline uint64_t wd_engine_stopwatch_ns(const wd_engine *engine) {
+    return engine->host.stopwatch_ns(engine->host.context);
+}
+
+/* Everything that may fail part way runs between these. `end` undoes it unless `ok`. */
+void wd_engine_begin(wd_engine *engine);
+bool wd_engine_end(wd_engine *engine, bool ok);
+
+/* Logs and counts a callback's failure. `what` and `name` say whose, as in "the command" "heal". */
+void wd_engine_report(wd_engine *engine, const char *what, const char *name, const wd_error *error);
+
+/* The value of a component that is one string, such as @owner; no bytes if there is none. */
+wd_bytes wd_entity_text(const wd_world *world, wd_entity entity, wd_component component);
+
+static inline wd_bytes wd_entity_key(const wd_entity *entity) {
+    return (wd_bytes){entity, sizeof *entity};
+}
+
+#endif

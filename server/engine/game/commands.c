@@ -1,0 +1,112 @@
+#include "game/commands.h"
+
+#include "methods/access.h"
+#include "methods/declaring.h"
+#include "methods/retry.h"
+#include "requests/session.h"
+
+bool wd_commands_install(wd_engine *engine, wd_error *error) {
+    wd_call call = wd_call_from(engine, NULL, NULL, error);
+    for (size_t i = 0; i < engine->game->commands.count; i++) {
+        wd_command *command = engine->game->commands.items[i];
+        wd_type_def def = command->def.args_type ? *command->def.args_type : (wd_type_def){0};
+        def.name = command->def.name;
+        /* In the schema's arena: a list among the arguments may be stored, and outlive the game. */
+        if ((!command->def.args_type &&
+             !wd_call_fields(&call, wd_object_is_nil(command->fields) ? NULL : command->fields,
+                             &def)) ||
+            !(command->args =
+                  wd_schema_build(engine->schema, &engine->schema->arena, &def, error))) {
+            return wd_fail_at(command->def.source, error);
+        }
+    }
+    return true;
+}
+
+/* To a player, an entity that they cannot see is no more there than a dead one. */
+static bool check_entities(wd_call *call, const wd_type *type, const uint8_t *value) {
+    if (type->kind == WD_ENTITY) {
+        wd_entity entity = *(const wd_entity *)value;
+        return !entity ||
+               (wd_entity_alive(call->world, entity) && wd_can_see(call->viewer, entity)) ||
+               wd_entity_missing(entity, call->error);
+    }
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (!check_entities(call, type->fields[i].type, value + type->fields[i].offset)) {
+            return false;
+        }
+    }
+    wd_bytes elements =
+        type->kind == WD_LIST ? wd_blob_bytes(wd_value_blob(value)) : (wd_bytes){value, type->size};
+    for (size_t at = 0; type->element && at < elements.size; at += type->element->size) {
+        if (!check_entities(call, type->element, (const uint8_t *)elements.data + at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool admit(wd_call *call, const wd_command *command) {
+    wd_role role = call->session ? call->session->role : WD_ADMIN;
+    unsigned needed = role == WD_PLAYER ? WD_BY_PLAYER : WD_BY_SERVICE;
+    if (role != WD_ADMIN && !(command->def.callers & needed)) {
+        return wd_fail(call->error, WD_FORBIDDEN, "a %s may not call %s", wd_role_name(role),
+                       command->def.name);
+    }
+    return !call->viewer || command->def.rate_hz <= 0 ||
+           wd_player_spend_call(call->engine, call->viewer, &command->def, call->error);
+}
+
+static bool run(wd_call *call, const wd_command *command, const void *args) {
+    wd_engine *engine = call->engine;
+    wd_moment outer = engine->moment;
+    if (call->session && call->session->identity.size) {
+        engine->moment.caller = wd_buffer_bytes(&call->session->identity);
+    }
+    engine->moment.has_seq = wd_object_uint(wd_call_option(call, "seq"), &engine->moment.seq);
+    uint64_t start_ns = wd_engine_stopwatch_ns(engine), work_ns = engine->work_ns;
+    size_t start = call->out->size;
+    bool ok = command->def.run(command->def.context, command->args, args, call->out, call->error);
+    engine->work_ns = work_ns + wd_engine_stopwatch_ns(engine) - start_ns;
+    engine->moment = outer;
+    if (!ok) {
+        wd_engine_report(engine, "the command", command->def.name, call->error);
+    }
+    return ok && (call->out->size > start || wd_call_done(call));
+}
+
+static bool call_command(wd_call *call) {
+    const wd_names *commands = &call->engine->game->command_names;
+    wd_bytes name;
+    if (!wd_call_name(call, wd_call_arg(call, 0), "the command", &name)) {
+        return false;
+    }
+    const wd_command *command = wd_names_find(commands, name);
+    if (!command) {
+        return wd_fail_unknown(call->error, "command", name, commands);
+    }
+    const wd_type *type = command->args;
+    void *args = wd_arena_alloc(&call->engine->scratch, type->size + 1);
+    /* `player_value_bytes` is for what a player sets; their message's own limit bounds these. */
+    wd_decoder decoder = call->decoder;
+    decoder.from_player = false;
+    bool ok = admit(call, command) &&
+              wd_decode_value(&decoder, type, wd_call_arg(call, 1), command->def.name, args, NULL,
+                              call->error) &&
+              (!call->viewer || check_entities(call, type, args)) && run(call, command, args);
+    wd_value_release(type, args, 1);
+    return ok;
+}
+
+bool wd_method_call(wd_call *call) {
+    const msgpack_object *given = wd_call_option(call, "seq");
+    uint64_t seq = 0;
+    if (!wd_call_uint(call, given, "seq", &seq)) {
+        return false;
+    }
+    if (given && call->session) {
+        call->session->seq = seq;
+        call->session->seq_count++;
+    }
+    return wd_retry_run(call, call_command);
+}

@@ -1,0 +1,123 @@
+/* What a game has declared, and what the engine keeps beside each declaration while it runs. */
+#ifndef ENGINE_DECLARATIONS_H
+#define ENGINE_DECLARATIONS_H
+
+#include "core/state.h"
+#include "worldd/graph.h"
+
+enum { WD_HOOK_KINDS = WD_ON_LEAVE + 1 };
+
+/* One of the three is set. */
+typedef struct wd_schema_item {
+    const char *source;
+    wd_method_id method;
+    const msgpack_object *args;
+    const wd_type_def *native_type;
+    const wd_component_def *native_component;
+    size_t default_bytes;
+} wd_schema_item;
+
+typedef struct wd_prefab_child {
+    wd_bytes name;
+    struct wd_prefab *prefab;
+} wd_prefab_child;
+
+typedef struct wd_prefab {
+    const char *source, *name;
+    const msgpack_object *components, *named_children;
+    wd_prefab_child *children;
+    size_t child_count;
+    size_t height; /* once it is checked */
+} wd_prefab;
+
+/* An entity that a system failed on, and how it was then. */
+typedef struct wd_culprit {
+    wd_mark mark;
+    uint64_t shape;
+} wd_culprit;
+
+typedef struct wd_system {
+    wd_game_system def;
+    wd_selection *selection; /* NULL without a query */
+    size_t cut;
+    bool is_loaded;
+
+    wd_ids skipped;
+    WD_VECTOR(wd_culprit) culprits; /* beside `skipped` */
+    unsigned overruns;              /* in a row */
+
+    wd_map members; /* of a watcher */
+    wd_cursor cursor;
+
+    uint64_t runs, errors, last_ns, total_ns, longest_ns;
+    char *last_error, *not_compiled;
+} wd_system;
+
+typedef struct wd_command {
+    wd_game_command def;
+    const msgpack_object *fields;
+    const wd_type *args;
+} wd_command;
+
+typedef struct wd_hook {
+    wd_game_hook def;
+    struct wd_hook *next; /* of its kind and name */
+} wd_hook;
+
+typedef struct wd_type_binding {
+    const char *source, *type, *interface;
+    const void *methods;
+} wd_type_binding;
+
+typedef struct wd_machine {
+    wd_game_machine def;
+    size_t index;
+} wd_machine;
+
+typedef struct wd_callback {
+    void (*fn)(void *context);
+    void *context;
+} wd_callback;
+
+struct wd_game {
+    wd_engine *engine;
+    wd_arena arena;
+    msgpack_zone zone;
+    WD_VECTOR(wd_callback) owned, after_tick;
+
+    uint32_t tick_rate_hz;
+    double leave_after_seconds;
+
+    WD_VECTOR(wd_schema_item) schema;
+    wd_names type_names, component_names;
+
+    WD_VECTOR(wd_prefab *) prefabs;
+    WD_VECTOR(wd_system *) systems; /* as declared, and then in tick order */
+    WD_VECTOR(wd_command *) commands;
+    WD_VECTOR(wd_machine *) machines;
+    WD_VECTOR(wd_hook *) hooks[WD_HOOK_KINDS];
+    WD_VECTOR(wd_type_binding) bindings;
+    wd_names prefab_names, system_names, command_names, machine_names, visitor_names;
+    wd_names hook_names[WD_HOOK_KINDS]; /* to the first; one with no name is under "" */
+};
+
+wd_game *wd_game_create(wd_engine *engine);
+void wd_game_free(wd_game *game);
+
+/* Lets it collect its garbage. */
+void wd_game_tidy(wd_game *game);
+
+static inline const wd_hook *wd_game_hooks(const wd_game *game, wd_hook_kind kind, wd_bytes name) {
+    return wd_names_find(&game->hook_names[kind], name);
+}
+
+/* Runs one, all or nothing, and reports its failure. */
+bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *call, wd_error *error);
+
+/* Runs those of a kind that have no name, until one fails. */
+bool wd_hooks_run(wd_engine *engine, wd_hook_kind kind, const wd_hook_call *call, wd_error *error);
+
+/* Puts where it was declared before the message, and returns false. */
+bool wd_fail_at(const char *source, wd_error *error);
+
+#endif

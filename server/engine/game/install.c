@@ -1,0 +1,277 @@
+#include "game/install.h"
+
+#include "core/tick.h"
+#include "game/commands.h"
+#include "game/machines.h"
+#include "game/parents.h"
+#include "game/prefabs.h"
+#include "game/systems.h"
+#include "methods/declaring.h"
+
+enum { USUAL_RATE_HZ = 30 };
+
+static bool declare_native(wd_call *call, const wd_schema_item *item) {
+    wd_schema *schema = call->engine->schema;
+    if (item->native_type) {
+        return wd_schema_define(schema, item->native_type, call->error) != NULL;
+    }
+    const wd_component_def *def = item->native_component;
+    const wd_type *type =
+        wd_schema_type(schema, &call->engine->scratch, wd_bytes_of(def->type), call->error);
+    if (type && def->default_value && item->default_bytes > type->size) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "the default of %s is %zu bytes, but %s has %u",
+                       def->name, item->default_bytes, type->name, type->size);
+    }
+    wd_registration_def padded = {.component = *def};
+    if (type && def->default_value) {
+        padded.component.default_value =
+            memcpy(wd_arena_alloc(&call->engine->scratch, type->size + 1), def->default_value,
+                   item->default_bytes);
+    }
+    return type && wd_schema_register(schema, &padded, call->error);
+}
+
+static bool declare(wd_call *call, const wd_schema_item *item) {
+    if (!item->args) {
+        return declare_native(call, item);
+    }
+    call->method = &wd_methods[item->method];
+    call->args = item->args->via.array;
+    return item->method == WD_METHOD_define_type ? wd_declare_type(call)
+                                                 : wd_declare_component(call) != 0;
+}
+
+/* A name that was edited twice in one run was declared twice, differently. */
+static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names seen[2],
+                           size_t edits_before) {
+    wd_bytes name = {0};
+    bool is_component =
+        item->native_component || (item->args && item->method == WD_METHOD_register);
+    if (item->args) {
+        wd_object_text(&item->args->via.array.ptr[0], &name);
+    } else {
+        name = wd_bytes_of(is_component ? item->native_component->name : item->native_type->name);
+    }
+    bool is_repeat = wd_names_put(&seen[is_component], name, call) != NULL;
+    return !is_repeat || call->engine->schema->edits.count == edits_before ||
+           call->engine->schema->keep_dropped ||
+           wd_fail(call->error, WD_CONFLICT, "%.*s is declared twice, differently", WD_SHOW(name));
+}
+
+static bool install_schema(wd_engine *engine, bool keep_dropped, wd_error *error) {
+    wd_call call = wd_call_from(engine, NULL, NULL, error);
+    wd_names seen[2] = {{0}};
+    bool ok = wd_edit_begin(engine->world, error);
+    engine->schema->keep_dropped = keep_dropped;
+    for (size_t i = 0; ok && i < engine->game->schema.count; i++) {
+        const wd_schema_item *item = &engine->game->schema.items[i];
+        size_t edits_before = engine->schema->edits.count;
+        ok = (declare(&call, item) && check_is_first(&call, item, seen, edits_before)) ||
+             wd_fail_at(item->source, error);
+    }
+    engine->schema->keep_dropped = false;
+    wd_names_free(&seen[0]);
+    wd_names_free(&seen[1]);
+    return wd_edit_end(engine->world, ok, error);
+}
+
+static bool check_names(wd_engine *engine, wd_error *error) {
+    const wd_game *game = engine->game;
+    for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++) {
+        const wd_game_hook *def = &game->hooks[WD_ON_PARENT].items[i]->def;
+        if (!wd_schema_by_name(engine->schema, wd_bytes_of(def->name), error)) {
+            return wd_fail_at(def->source, error);
+        }
+    }
+    for (size_t i = 0; i < game->bindings.count; i++) {
+        if (!wd_schema_type(engine->schema, &engine->scratch,
+                            wd_bytes_of(game->bindings.items[i].type), error)) {
+            return wd_fail_at(game->bindings.items[i].source, error);
+        }
+    }
+    return true;
+}
+
+static bool is_pending(const wd_engine *engine, const wd_hook *migration) {
+    return !wd_ledger_get(&engine->ledger, WD_BOOK_MIGRATIONS, wd_bytes_of(migration->def.name));
+}
+
+static bool has_pending_migration(const wd_engine *engine) {
+    bool any = false;
+    for (size_t i = 0; i < engine->game->hooks[WD_ON_MIGRATION].count; i++) {
+        any |= is_pending(engine, engine->game->hooks[WD_ON_MIGRATION].items[i]);
+    }
+    return any;
+}
+
+static bool migrate(wd_engine *engine, bool runs, wd_report *report, wd_error *error) {
+    for (size_t i = 0; i < engine->game->hooks[WD_ON_MIGRATION].count; i++) {
+        const wd_hook *migration = engine->game->hooks[WD_ON_MIGRATION].items[i];
+        if (!is_pending(engine, migration)) {
+            continue;
+        }
+        if (runs && !migration->def.run(migration->def.context, &(wd_hook_call){0}, error)) {
+            return wd_fail(error, WD_SCRIPT_ERROR, "the migration %s failed: %s",
+                           migration->def.name, error->message);
+        }
+        wd_report_add(report, "ran the migration %s", migration->def.name);
+        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_MIGRATIONS,
+                                                       .key = wd_bytes_of(migration->def.name)});
+    }
+    return true;
+}
+
+/* All that comes before the systems load. The caller undoes it if it fails. */
+static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, wd_error *error) {
+    bool pending = has_pending_migration(engine), migrates = pending && runs_migrations;
+    size_t first_edit = engine->schema->edits.count;
+    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    bool ok = install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
+              wd_commands_install(engine, error) &&
+              migrate(engine, runs_migrations, report, error) &&
+              (!migrates || install_schema(engine, false, error)) && check_names(engine, error) &&
+              wd_systems_install(engine, error) &&
+              ((pending && !migrates) || wd_machines_check(engine, error));
+    wd_arena_rewind(&engine->scratch, start);
+    wd_report_schema(report, engine->schema, first_edit);
+    /* Any other fault is the game's own. */
+    return ok || (error->code != WD_SCHEMA_CONFLICT &&
+                  wd_fail(error, WD_SCRIPT_ERROR, "%s", error->message));
+}
+
+static void set_rate(wd_engine *engine) {
+    uint32_t rate_hz =
+        engine->clock.forced_rate_hz ? engine->clock.forced_rate_hz : engine->game->tick_rate_hz;
+    wd_clock_set_rate(&engine->clock, rate_hz ? rate_hz : USUAL_RATE_HZ, engine->now.monotonic_ns);
+    engine->moment.dt_seconds = 1.0 / engine->clock.rate_hz;
+}
+
+static bool bring_to_life(wd_engine *engine, const wd_game *old, wd_error *error) {
+    for (size_t i = 0; i < engine->game->systems.count; i++) {
+        wd_system *system = engine->game->systems.items[i];
+        if (system->def.watch) {
+            wd_watcher_open(engine, system,
+                            old ? wd_names_find(&old->system_names, wd_bytes_of(system->def.name))
+                                : NULL);
+        }
+    }
+    set_rate(engine);
+    return wd_systems_load(engine, error) || wd_fail(error, WD_SCRIPT_ERROR, "%s", error->message);
+}
+
+static wd_game *read_game(wd_engine *engine, wd_error *error) {
+    wd_game *game = wd_game_create(engine);
+    if (!engine->host.load_game(engine->host.context, engine, game, error)) {
+        wd_game_free(game);
+        return NULL;
+    }
+    wd_interactions_declare(game);
+    return game;
+}
+
+bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
+    wd_game *game = engine->host.load_game ? read_game(engine, error) : wd_game_create(engine);
+    if (!game) {
+        return false;
+    }
+    wd_game_free(engine->game);
+    engine->game = game;
+    set_rate(engine);
+    wd_report report = {0};
+    bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, NULL, error);
+    wd_buffer_free(&report.texts);
+    /* With no `begin` around it: if it fails, the whole world is thrown away. */
+    static const uint8_t no_args = 0x80;
+    for (size_t i = 0; ok && is_new && i < game->hooks[WD_ON_CREATE].count; i++) {
+        const wd_game_hook *def = &game->hooks[WD_ON_CREATE].items[i]->def;
+        ok = def->run(def->context, &(wd_hook_call){.payload = {&no_args, 1}}, error);
+    }
+    if (ok) {
+        wd_machines_reopen(engine);
+        wd_parents_settle_offsets(engine);
+    }
+    return ok;
+}
+
+void wd_game_tear_down(wd_engine *engine) {
+    wd_systems_destroy(engine);
+}
+
+/* Finds what would go wrong while the old game is still whole. */
+static bool rehearse(wd_engine *engine, wd_game *game, bool runs_migrations, wd_report *report,
+                     wd_error *error) {
+    wd_game *old = engine->game;
+    engine->game = game;
+    wd_engine_begin(engine);
+    bool ok = prepare(engine, runs_migrations, report, error);
+    wd_engine_end(engine, false);
+    engine->game = old;
+    return ok;
+}
+
+static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *error) {
+    wd_game *old = engine->game;
+    wd_systems_destroy(engine);
+    engine->game = game;
+    wd_engine_begin(engine);
+    bool ok = wd_engine_end(engine, prepare(engine, true, report, error) &&
+                                        bring_to_life(engine, old, error));
+    if (ok) {
+        wd_machines_reopen(engine);
+    } else {
+        wd_error again;
+        engine->game = old;
+        set_rate(engine);
+        if (!wd_systems_load(engine, &again)) {
+            wd_engine_report(engine, "loading the old game", "again", &again);
+        }
+    }
+    return ok;
+}
+
+static bool reload(wd_engine *engine, bool is_dry_run, wd_report *report, wd_error *error) {
+    if (!engine->host.load_game) {
+        return wd_fail(error, WD_NOT_FOUND, "the world %s has no game to reload", engine->name);
+    }
+    wd_game *old = engine->game, *game = read_game(engine, error);
+    wd_mark before = wd_world_mark(engine->world);
+    bool ok = game && rehearse(engine, game, is_dry_run, report, error);
+    if (ok && !is_dry_run) {
+        report->texts.size = report->count = 0;
+        ok = swap(engine, game, report, error);
+        wd_saver_note_requests(engine, before);
+        wd_tick_make_version(engine);
+    }
+    if (game) {
+        wd_report_declarations(report, old, game);
+        wd_game_free(engine->game == game ? old : game);
+    }
+    if (!is_dry_run) {
+        ok ? wd_log_printf(engine, WD_LOG_INFO,
+                           "reloaded the game, with %zu change%s to what it declares",
+                           report->count, report->count == 1 ? "" : "s")
+           : wd_log_printf(engine, WD_LOG_ERROR,
+                           "the game was not reloaded, and the old one runs on: %s",
+                           error->message);
+    }
+    return ok;
+}
+
+void wd_game_reload_and_log(wd_engine *engine) {
+    wd_report report = {0};
+    wd_error error;
+    reload(engine, false, &report, &error);
+    wd_buffer_free(&report.texts);
+}
+
+bool wd_method_reload(wd_call *call) {
+    bool is_dry_run = false;
+    wd_report report = {0};
+    bool ok = wd_call_bool(call, wd_call_option(call, "dry_run"), "dry_run", &is_dry_run) &&
+              reload(call->engine, is_dry_run, &report, call->error);
+    wd_pack_map(call->out, 1);
+    wd_pack_array(wd_key(call->out, "changes"), report.count);
+    wd_buffer_append(call->out, report.texts.data, report.texts.size);
+    wd_buffer_free(&report.texts);
+    return ok;
+}

@@ -1,0 +1,217 @@
+#include "game/machines.h"
+#include "game/messages.h"
+#include "methods/call.h"
+
+/* One machine's step: from the end of one wait to the start of the next. */
+typedef struct turn {
+    wd_engine *engine;
+    const wd_machine *machine;
+    wd_machine_step step;
+    uint64_t serial; /* of its entry, which is another if the machine has been replaced */
+    wd_buffer wait, new_vars, vars;
+} turn;
+
+static bool is_still_running(const turn *self) {
+    const wd_entry *entry =
+        wd_ledger_get(&self->engine->ledger, WD_BOOK_MACHINES, wd_entity_key(&self->step.entity));
+    return entry && entry->serial == self->serial &&
+           wd_entity_get(self->engine->world, self->step.entity, WD_MACHINE);
+}
+
+static bool store(turn *self, size_t state, wd_bytes vars, wd_error *error) {
+    wd_world *world = self->engine->world;
+    wd_machine_value value =
+        *(const wd_machine_value *)wd_entity_get(world, self->step.entity, WD_MACHINE);
+    wd_heap *heap = &self->engine->schema->heap;
+    value.state = wd_blob_copy(heap, wd_bytes_of(self->machine->def.states[state]));
+    value.vars = wd_blob_copy(heap, vars);
+    bool ok = wd_entity_set(world, self->step.entity, &(wd_value){WD_MACHINE, &value}, 1, error);
+    wd_blob_release(value.state);
+    wd_blob_release(value.vars);
+    return ok;
+}
+
+static bool keep_vars(turn *self, wd_error *error) {
+    wd_call call = wd_call_from(self->engine, NULL, NULL, error);
+    wd_unpacked vars;
+    self->vars.size = 0;
+    bool ok = wd_call_payload(&call, wd_unpack(&vars, wd_buffer_bytes(&self->new_vars)), "vars",
+                              &self->vars);
+    wd_unpacked_free(&vars);
+    self->step.vars = wd_buffer_bytes(&self->vars);
+    return ok && store(self, self->step.state, self->step.vars, error);
+}
+
+static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error) {
+    wd_engine *engine = self->engine;
+    wd_call call = wd_call_from(engine, NULL, NULL, error);
+    const msgpack_object *by_ticks = wd_object_get(given, "ticks"),
+                         *by_seconds = wd_object_get(given, "seconds");
+    const msgpack_object *message = wd_object_get(given, "message"),
+                         *on = wd_object_get(given, "on");
+    wd_machine_wait wait = {.status =
+                                self->step.suspended ? WD_MACHINE_SUSPENDED : WD_MACHINE_WAITING,
+                            .on = message ? self->step.entity : 0};
+    uint64_t ticks = 0;
+    double seconds = 0;
+    if (!wd_object_check_keys(given, "ticks seconds message on", "a wait", error) ||
+        !wd_call_uint(&call, by_ticks, "ticks", &ticks) ||
+        !wd_call_amount(&call, by_seconds, "seconds", &seconds) ||
+        (message && !wd_call_name(&call, message, "message", &wait.message)) ||
+        (on && !wd_call_id(&call, on, "on", &wait.on))) {
+        return false;
+    }
+    if ((by_ticks && by_seconds) || (!message && (on || (!by_ticks && !by_seconds)))) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "a wait is { ticks = n }, { seconds = s } or { message = name, on = entity, "
+                       "seconds = timeout }");
+    }
+    if (!self->step.suspended) {
+        wait.next = wd_bytes_of(self->machine->def.states[self->step.next]);
+    }
+    double due = by_ticks ? (double)engine->clock.full_ticks + (double)WD_MAX(ticks, 1)
+                          : wd_due_after(engine, seconds, true);
+    wd_machine_put_wait(engine, self->step.entity, &wait,
+                        by_ticks     ? WD_MACHINES_BY_TICK
+                        : by_seconds ? WD_MACHINES_BY_TIME
+                                     : WD_NOT_DUE,
+                        due);
+    return true;
+}
+
+static bool finish(turn *self, wd_error *error) {
+    if (!self->step.suspended && !self->step.has_next) {
+        wd_ledger_remove(&self->engine->ledger, WD_BOOK_MACHINES,
+                         wd_entity_key(&self->step.entity));
+        return wd_entity_remove(self->engine->world, self->step.entity, &(wd_component){WD_MACHINE},
+                                1, error);
+    }
+    wd_unpacked wait;
+    bool ok = begin_wait(self, wd_unpack(&wait, wd_buffer_bytes(&self->wait)), error);
+    wd_unpacked_free(&wait);
+    return ok;
+}
+
+static bool fail_in_state(const turn *self, wd_error *error) {
+    const wd_game_machine *def = &self->machine->def;
+    wd_fail(error, WD_SCRIPT_ERROR, "in the state %s: %s (at entity %" PRIu64 ")",
+            def->states[self->step.state], error->message, self->step.entity);
+    return wd_fail_at(def->source, error);
+}
+
+static bool run_states(turn *self, wd_error *error) {
+    const wd_game_machine *def = &self->machine->def;
+    wd_machine_step *step = &self->step;
+    for (uint64_t changes = 0;; changes++) {
+        if (!WD_WITHIN(&self->engine->limits, tick_state_changes, changes, WD_SCRIPT_ERROR,
+                       "the number of state changes in a tick", error) ||
+            !store(self, step->state, step->vars, error)) {
+            return fail_in_state(self, error);
+        }
+        self->wait.size = self->new_vars.size = 0;
+        step->suspended = step->has_next = false;
+        *wd_map_insert(&self->engine->coroutines, step->entity) = self->machine->index;
+        if (!def->step(def->context, step, error)) {
+            return false;
+        }
+        if (!is_still_running(self)) {
+            step->suspended = false;
+            return true;
+        }
+        if (!keep_vars(self, error)) {
+            return fail_in_state(self, error);
+        }
+        if (step->suspended || !step->has_next || self->wait.size) {
+            return finish(self, error) || fail_in_state(self, error);
+        }
+        step->state = step->next;
+        step->continuing = step->resumed = false;
+    }
+}
+
+static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload) {
+    wd_entity entity = wd_machine_entity_of(entry);
+    const wd_machine_value *value = wd_entity_get(engine->world, entity, WD_MACHINE);
+    if (!value) {
+        wd_machines_sweep(engine, &entity, 1);
+        return;
+    }
+    wd_machine_wait wait = wd_machine_wait_of(entry);
+    wd_error error;
+    turn self = {.engine = engine,
+                 .machine = wd_machine_find(engine, wd_blob_bytes(value->name), &error),
+                 .serial = entry->serial};
+    wd_buffer_append(&self.vars, wd_blob_data(value->vars), wd_blob_size_bytes(value->vars));
+    self.step = (wd_machine_step){.entity = entity,
+                                  .vars = wd_buffer_bytes(&self.vars),
+                                  .message = payload,
+                                  .continuing = wait.status == WD_MACHINE_SUSPENDED,
+                                  .resumed = wait.status == WD_MACHINE_RESTARTING,
+                                  .wait = &self.wait,
+                                  .new_vars = &self.new_vars};
+    if (!self.step.continuing) {
+        wd_machine_drop_coroutine(engine, entity);
+    }
+    wd_engine_begin(engine);
+    bool ok = self.machine &&
+              wd_machine_find_state(self.machine,
+                                    wait.next.size ? wait.next : wd_blob_bytes(value->state),
+                                    &self.step.state, &error) &&
+              run_states(&self, &error);
+    if (!wd_engine_end(engine, ok)) {
+        error.code = WD_SCRIPT_ERROR;
+        wd_engine_report(engine, "the machine", self.machine ? self.machine->def.name : "", &error);
+        wd_machine_put_wait(engine, entity,
+                            &(wd_machine_wait){.status = WD_MACHINE_PARKED, .next = wait.next},
+                            WD_NOT_DUE, 0);
+    }
+    if (!ok || !self.step.suspended) {
+        wd_machine_drop_coroutine(engine, entity);
+    }
+    wd_buffer_free(&self.wait);
+    wd_buffer_free(&self.new_vars);
+    wd_buffer_free(&self.vars);
+}
+
+/* Those that an entry with a later order stands for were started or put to sleep meanwhile. */
+static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t last_order) {
+    for (const wd_entry *entry;
+         (entry = wd_ledger_due(&engine->ledger, queue, by)) && entry->is.order <= last_order;) {
+        take_turn(engine, entry, (wd_bytes){0});
+    }
+}
+
+void wd_machines_run_due(wd_engine *engine) {
+    uint64_t last_order = engine->ledger.last_order;
+    run_queue(engine, WD_MACHINES_READY, 0, last_order);
+    run_queue(engine, WD_MACHINES_BY_TICK, (double)engine->clock.full_ticks, last_order);
+    run_queue(engine, WD_MACHINES_BY_TIME, engine->moment.time_seconds, last_order);
+}
+
+void wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload) {
+    wd_entries waiting = {0};
+    for (const wd_entry *entry =
+             wd_ledger_group(&engine->ledger, WD_BOOK_MACHINES, wd_ledger_group_of(message, on));
+         entry; entry = entry->next) {
+        wd_machine_wait wait = wd_machine_wait_of(entry);
+        if (wait.on == on && wd_bytes_equal(wait.message, message)) {
+            wd_vector_push(&waiting, entry);
+        }
+    }
+    wd_entries_sort(&waiting);
+    /* One may replace another, so each is looked up again when its turn comes. */
+    wd_ids entities = {0};
+    for (size_t i = 0; i < waiting.count; i++) {
+        wd_vector_push(&entities, wd_machine_entity_of(waiting.items[i]));
+    }
+    uint64_t last_order = engine->ledger.last_order;
+    for (size_t i = 0; i < entities.count; i++) {
+        const wd_entry *entry =
+            wd_ledger_get(&engine->ledger, WD_BOOK_MACHINES, wd_entity_key(&entities.items[i]));
+        if (entry && entry->is.order <= last_order) {
+            take_turn(engine, entry, payload);
+        }
+    }
+    wd_vector_free(&entities);
+    wd_vector_free(&waiting);
+}

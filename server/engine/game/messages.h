@@ -1,0 +1,25 @@
+/* Messages and named timers. Each is an entry in the ledger, grouped by its entity. */
+#ifndef ENGINE_MESSAGES_H
+#define ENGINE_MESSAGES_H
+
+#include "core/state.h"
+
+typedef struct wd_sending {
+    wd_entity entity;
+    wd_bytes name, payload;
+    wd_bytes timer; /* or none */
+    double seconds;
+    bool by_clock; /* `seconds` is a Unix time, not a delay */
+} wd_sending;
+
+bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error);
+void wd_messages_deliver(wd_engine *engine);
+
+/* Drops those for any of these entities that are dead, or for every dead one. */
+void wd_messages_sweep(wd_engine *engine, const wd_entity *entities, size_t count);
+void wd_messages_sweep_all(wd_engine *engine);
+
+/* When a wait of this many seconds from now is due. With `later`, not in this tick. */
+double wd_due_after(const wd_engine *engine, double seconds, bool later);
+
+#endif

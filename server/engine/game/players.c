@@ -1,0 +1,264 @@
+/* Joining and leaving. Presence is saved with the hooks' effects, so the two strictly alternate. */
+#include "game/players.h"
+
+#include "game/messages.h"
+#include "methods/call.h"
+#include "requests/session.h"
+
+static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
+    wd_player *player = wd_names_find(&engine->players, identity);
+    if (!player) {
+        player = WD_NEW(wd_player);
+        player->engine = engine;
+        player->name = wd_blob_copy(&engine->schema->heap, identity);
+        player->identity = wd_blob_bytes(player->name);
+        wd_names_put(&engine->players, player->identity, player);
+    }
+    return player;
+}
+
+static void free_player(wd_player *player) {
+    wd_sight_clear(&player->sight);
+    wd_vector_free(&player->sessions);
+    wd_map_free(&player->calls_whole_ns);
+    wd_blob_release(player->name);
+    free(player);
+}
+
+static void forget_if_gone(wd_engine *engine, wd_player *player) {
+    if (player && player->sessions.count == 0 &&
+        !wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity)) {
+        wd_names_put(&engine->players, player->identity, NULL);
+        free_player(player);
+    }
+}
+
+void wd_players_free(wd_engine *engine) {
+    for (size_t i = 0; i < engine->players.capacity; i++) {
+        if (engine->players.entries[i].value) {
+            free_player(engine->players.entries[i].value);
+        }
+    }
+    wd_names_free(&engine->players);
+}
+
+static size_t count_playing(const wd_player *player, bool only_open) {
+    size_t count = 0;
+    for (size_t i = 0; i < player->sessions.count; i++) {
+        const wd_session *session = player->sessions.items[i];
+        count += session->role == WD_PLAYER && (!only_open || wd_session_is_listening(session));
+    }
+    return count;
+}
+
+static void begin_leaving(wd_engine *engine, const wd_entry *presence) {
+    if (presence && presence->is.queue == WD_NOT_DUE) {
+        wd_ledger_put(
+            &engine->ledger,
+            &(wd_entry_def){.book = WD_BOOK_PRESENCE,
+                            .key = presence->is.key,
+                            .queue = WD_LEAVERS_BY_TIME,
+                            .due = wd_due_after(engine, engine->game->leave_after_seconds, false)});
+    }
+}
+
+void wd_players_disconnect(wd_session *session) {
+    wd_player *player = session->person;
+    if (!player) {
+        return;
+    }
+    size_t at = 0;
+    while (player->sessions.items[at] != session) {
+        at++;
+    }
+    player->sessions.items[at] = player->sessions.items[--player->sessions.count];
+    session->person = NULL;
+    if (count_playing(player, false) == 0) {
+        begin_leaving(session->engine,
+                      wd_ledger_get(&session->engine->ledger, WD_BOOK_PRESENCE, player->identity));
+    }
+    forget_if_gone(session->engine, player);
+}
+
+void wd_players_open(wd_engine *engine) {
+    wd_entries present = wd_ledger_list(&engine->ledger, WD_BOOK_PRESENCE);
+    for (size_t i = 0; i < present.count; i++) {
+        begin_leaving(engine, present.items[i]);
+    }
+    wd_vector_free(&present);
+}
+
+void wd_players_see_off(wd_engine *engine) {
+    wd_buffer identity = {0};
+    for (const wd_entry *entry;
+         (entry = wd_ledger_due(&engine->ledger, WD_LEAVERS_BY_TIME, engine->moment.time_seconds));
+         identity.size = 0) {
+        wd_buffer_append(&identity, entry->is.key.data, entry->is.key.size);
+        wd_hook_call call = {.identity = wd_buffer_bytes(&identity)};
+        wd_error error;
+        wd_ledger_remove(&engine->ledger, WD_BOOK_PRESENCE, call.identity);
+        wd_hooks_run(engine, WD_ON_LEAVE, &call, &error);
+        forget_if_gone(engine, wd_names_find(&engine->players, call.identity));
+    }
+    wd_buffer_free(&identity);
+}
+
+bool wd_join_is_a_players(const wd_session *session, const msgpack_object *args) {
+    const msgpack_object *options = args->via.array.size == 2 ? &args->via.array.ptr[1] : NULL,
+                         *role = wd_object_get(options, "role");
+    if (session->in_world || session->has_credentials) {
+        return !session->in_world && session->role == WD_PLAYER;
+    }
+    return role ? wd_object_equals_text(role, "player")
+                : wd_object_get(options, "identity") != NULL;
+}
+
+/* Without auth a developer may act as anyone. */
+static bool read_claim(wd_call *call, wd_bytes *identity, wd_role *role) {
+    const msgpack_object *given = wd_call_option(call, "identity"),
+                         *given_role = wd_call_option(call, "role");
+    if (call->session->has_credentials) {
+        return (!given && !given_role) ||
+               wd_fail(call->error, WD_FORBIDDEN,
+                       "with auth on, the token gives the identity and the role");
+    }
+    unsigned chosen = given ? WD_PLAYER : WD_ADMIN;
+    if ((given && !wd_call_name(call, given, "identity", identity)) ||
+        !wd_call_choice(call, given_role, "role", "admin viewer service player", &chosen)) {
+        return false;
+    }
+    *role = chosen;
+    if (given && *(const char *)identity->data == '@') {
+        return wd_fail(call->error, WD_BAD_REQUEST, "an identity cannot begin with @");
+    }
+    return given || *role != WD_PLAYER ||
+           wd_fail(call->error, WD_BAD_REQUEST, "a player needs an identity");
+}
+
+static bool ask_game(wd_call *call, wd_bytes identity) {
+    wd_buffer args = {0}, payload = {0};
+    const wd_buffer *claims = &call->session->claims;
+    bool ok = wd_call_payload(call, wd_call_option(call, "args"), "args", &args);
+    wd_pack_map(&payload, 2);
+    wd_pack_packed(wd_key(&payload, "args"), wd_buffer_bytes(&args));
+    claims->size ? wd_pack_packed(wd_key(&payload, "claims"), wd_buffer_bytes(claims))
+                 : wd_pack_map(wd_key(&payload, "claims"), 0);
+    ok = ok &&
+         wd_hooks_run(call->engine, WD_ON_CONNECT,
+                      &(wd_hook_call){.identity = identity, .payload = wd_buffer_bytes(&payload)},
+                      call->error);
+    wd_buffer_free(&args);
+    wd_buffer_free(&payload);
+    return ok;
+}
+
+static bool welcome(wd_call *call, const wd_player *player) {
+    wd_engine *engine = call->engine;
+    const wd_entry *presence = wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity);
+    if (!WD_WITHIN(&engine->limits, player_connections, count_playing(player, true), WD_OVERLOADED,
+                   "the number of a player's connections", call->error) ||
+        !ask_game(call, player->identity) ||
+        (!presence && !wd_hooks_run(engine, WD_ON_JOIN,
+                                    &(wd_hook_call){.identity = player->identity}, call->error))) {
+        return false;
+    }
+    if (!presence || presence->is.queue != WD_NOT_DUE) {
+        wd_ledger_put(&engine->ledger,
+                      &(wd_entry_def){.book = WD_BOOK_PRESENCE, .key = player->identity});
+    }
+    return true;
+}
+
+static void pack_identity(wd_buffer *out, const wd_session *session) {
+    wd_key(out, "identity");
+    session->identity.size ? wd_pack_str(out, wd_buffer_bytes(&session->identity))
+                           : wd_pack_nil(out);
+    wd_pack_text(wd_key(out, "role"), wd_role_name(session->role));
+}
+
+static void pack_greeting(wd_buffer *out, const wd_session *session) {
+    const wd_engine *engine = session->engine;
+    wd_pack_map(out, 7U + (session->token.size > 0));
+    wd_pack_uint(wd_key(out, "protocol"), WD_PROTOCOL_VERSION);
+    wd_pack_text(wd_key(out, "world"), engine->name);
+    wd_pack_uint(wd_key(out, "epoch"), engine->epoch);
+    wd_pack_uint(wd_key(out, "tick"), engine->moment.tick);
+    wd_pack_uint(wd_key(out, "tick_rate"), engine->clock.rate_hz);
+    pack_identity(out, session);
+    if (session->token.size) {
+        wd_pack_str(wd_key(out, "token"), wd_buffer_bytes(&session->token));
+    }
+}
+
+/* It is in the world before the hooks run, so that it gets the events that they emit. */
+static bool enter(wd_call *call, wd_bytes identity, wd_role role) {
+    wd_session *session = call->session;
+    wd_role earlier_role = session->role;
+    session->role = role;
+    session->in_world = true;
+    if (identity.size) {
+        session->person = find_or_make(call->engine, identity);
+        wd_vector_push(&session->person->sessions, session);
+    }
+    if (role == WD_PLAYER && session->person && !welcome(call, session->person)) {
+        wd_players_disconnect(session);
+        session->role = earlier_role;
+        return session->in_world = false;
+    }
+    if (!session->has_credentials) {
+        wd_buffer_append(&session->identity, identity.data, identity.size);
+    }
+    return true;
+}
+
+bool wd_method_join(wd_call *call) {
+    wd_session *session = call->session;
+    wd_bytes world = wd_bytes_of(call->engine->name),
+             identity = wd_buffer_bytes(&session->identity);
+    wd_role role = session->role;
+    unsigned ack = 0;
+    if (session->in_world) {
+        return wd_fail(call->error, WD_CONFLICT,
+                       "join comes at most once, and before any other method");
+    }
+    if (!wd_call_text(call, wd_call_arg(call, 0), "the world", &world) ||
+        !wd_call_choice(call, wd_call_option(call, "ack"), "ack", "durable applied", &ack) ||
+        !read_claim(call, &identity, &role)) {
+        return false;
+    }
+    if (!wd_bytes_equal(world, wd_bytes_of(call->engine->name))) {
+        return wd_fail(call->error, WD_NOT_FOUND, "there is no world '%.*s'", WD_SHOW(world));
+    }
+    if (!enter(call, identity, role)) {
+        return false;
+    }
+    session->ack_applied = ack == 1;
+    pack_greeting(call->out, session);
+    return true;
+}
+
+static int compare_sessions(const void *a, const void *b) {
+    uint64_t x = (*(wd_session *const *)a)->id, y = (*(wd_session *const *)b)->id;
+    return (x > y) - (x < y);
+}
+
+bool wd_method_clients(wd_call *call) {
+    const wd_sessions *all = &call->engine->sessions;
+    wd_session **sorted =
+        wd_arena_copy(&call->engine->scratch, all->items, all->count * sizeof(wd_session *));
+    wd_sort(sorted, all->count, sizeof(wd_session *), compare_sessions);
+    wd_buffer *out = call->out;
+    size_t head = wd_pack_open(out), count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        if (wd_session_is_listening(sorted[i])) {
+            wd_pack_map(out, 5);
+            wd_pack_uint(wd_key(out, "id"), sorted[i]->id);
+            pack_identity(out, sorted[i]);
+            wd_pack_uint(wd_key(out, "subscriptions"), sorted[i]->subscriptions.count);
+            wd_pack_uint(wd_key(out, "unsent_bytes"), sorted[i]->unsent_bytes);
+            count++;
+        }
+    }
+    wd_pack_close_array(out, head, count);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* A game's systems and watchers: their order, their lives, and what happens when one fails. */
+#ifndef ENGINE_SYSTEMS_H
+#define ENGINE_SYSTEMS_H
+
+#include "game/declarations.h"
+
+/* Puts the game's systems in tick order, and compiles their queries. */
+bool wd_systems_install(wd_engine *engine, wd_error *error);
+
+/* If one fails to load, those before it are destroyed again. */
+bool wd_systems_load(wd_engine *engine, wd_error *error);
+void wd_systems_destroy(wd_engine *engine);
+
+void wd_systems_run(wd_engine *engine);
+void wd_system_release(wd_system *system);
+
+/* Counts and reports a failed call. Returns whether the system is still switched on. */
+bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error *error);
+
+/* watchers.c. One that was in the old game too goes on from where it was; `old` may be NULL. */
+void wd_watcher_open(wd_engine *engine, wd_system *watcher, const wd_system *old);
+void wd_watcher_run(wd_engine *engine, wd_system *watcher);
+
+#endif

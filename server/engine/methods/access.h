@@ -1,0 +1,43 @@
+/* What a caller may see. Every read path asks here, and nowhere else is it decided.
+ *
+ * A NULL viewer sees everything. To a player, what they cannot see is not there. */
+#ifndef ENGINE_ACCESS_H
+#define ENGINE_ACCESS_H
+
+#include "base/bits.h"
+#include "game/players.h"
+#include "methods/selection.h"
+
+bool wd_can_see(wd_player *viewer, wd_entity entity);
+bool wd_owns(const wd_player *viewer, wd_entity entity);
+
+/* Of an entity that they can see. */
+bool wd_can_read(const wd_player *viewer, wd_entity entity, const wd_registration *component);
+
+/* The value as the viewer has it, of an entity that they can see; NULL if there is none. */
+static inline const void *wd_view_get(const wd_engine *engine, const wd_player *viewer,
+                                      wd_entity entity, const wd_registration *component) {
+    bool may =
+        !viewer || component->policy.read == WD_READ_ALL || wd_can_read(viewer, entity, component);
+    return may ? wd_entity_get(engine->world, entity, component->id) : NULL;
+}
+
+bool wd_view_matches(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
+                     wd_entity entity);
+
+/* It is given each match once, in no order to rely on, and must not change the world. */
+typedef void wd_matches_fn(void *context, const wd_batch *rows);
+
+/* Returns how many rows it examined. */
+size_t wd_view_each(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
+                    wd_matches_fn *fn, void *context);
+
+/* The lowest `most` ids above `after` that match, in order. */
+size_t wd_view_select(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
+                      wd_entity after, size_t most, wd_ids *found);
+
+/* Charges a call for the rows that it examined. A player may have spent their allowance. */
+bool wd_call_may_scan(wd_call *call);
+void wd_call_charge_scan(wd_call *call, size_t rows);
+
+#endif

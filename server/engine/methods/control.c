@@ -1,0 +1,78 @@
+/* ping, pause, resume, step and snapshot. */
+#include "methods/call.h"
+#include "requests/session.h"
+
+static bool answer_tick(wd_call *call) {
+    wd_pack_uint(call->out, call->engine->moment.tick);
+    return true;
+}
+
+bool wd_method_ping(wd_call *call) {
+    const wd_engine *engine = call->engine;
+    wd_buffer *out = call->out;
+    wd_pack_map(out, 5);
+    wd_pack_uint(wd_key(out, "epoch"), engine->epoch);
+    wd_key(out, "tick");
+    engine->in_tick ? wd_pack_nil(out) : wd_pack_uint(out, engine->moment.tick);
+    wd_pack_f64(wd_key(out, "time"), engine->moment.time_seconds);
+    wd_pack_uint(wd_key(out, "durable_tick"), engine->saver.durable_tick);
+    wd_pack_bool(wd_key(out, "paused"), engine->clock.paused);
+    return true;
+}
+
+bool wd_method_pause(wd_call *call) {
+    call->engine->clock.paused = call->engine->clock.stays_paused = true;
+    return answer_tick(call);
+}
+
+bool wd_method_resume(wd_call *call) {
+    wd_clock *clock = &call->engine->clock;
+    if (clock->paused) {
+        wd_clock_restart(clock, call->engine->now.monotonic_ns);
+    }
+    clock->paused = clock->stays_paused = false;
+    return answer_tick(call);
+}
+
+/* The ticks are run in slices, and the last one answers. */
+bool wd_method_step(wd_call *call) {
+    uint64_t ticks = 1;
+    if (!wd_call_uint(call, wd_call_arg(call, 0), "n", &ticks) ||
+        !WD_WITHIN(&call->engine->limits, step_ticks, ticks, WD_TOO_LARGE, "the number of steps",
+                   call->error)) {
+        return false;
+    }
+    if (!call->engine->clock.paused) {
+        return wd_fail(call->error, WD_CONFLICT, "step needs a paused world: pause it first");
+    }
+    call->session->steps_left = ticks;
+    return answer_tick(call);
+}
+
+static bool keep_label(wd_call *call, wd_bytes label) {
+    wd_ledger *ledger = &call->engine->ledger;
+    size_t labels =
+        wd_ledger_count(ledger, WD_BOOK_LABELS) + !wd_ledger_get(ledger, WD_BOOK_LABELS, label);
+    if (memchr(label.data, 0, label.size)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "a label cannot hold a zero byte");
+    }
+    if (!WD_WITHIN(&call->engine->limits, labelled_points, labels, WD_OVERLOADED,
+                   "the number of labelled snapshots", call->error)) {
+        return false;
+    }
+    wd_ledger_put(ledger, &(wd_entry_def){.book = WD_BOOK_LABELS, .key = label});
+    return true;
+}
+
+bool wd_method_snapshot(wd_call *call) {
+    wd_engine *engine = call->engine;
+    wd_bytes label = {0};
+    if (wd_call_arg(call, 0) && !(wd_call_name(call, wd_call_arg(call, 0), "the label", &label) &&
+                                  keep_label(call, label))) {
+        return false;
+    }
+    engine->saver.version++;
+    wd_saver_make_commit(
+        engine, true, label.size ? wd_arena_copy(&engine->scratch, label.data, label.size) : NULL);
+    return answer_tick(call);
+}

@@ -1,0 +1,12 @@
+/* Retry keys: the same key from the same identity gives the first result, and does nothing again.
+ */
+#ifndef ENGINE_RETRY_H
+#define ENGINE_RETRY_H
+
+#include "methods/call.h"
+
+/* Runs `body` unless the call's option `key` has a result already. */
+bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call));
+void wd_retry_expire(wd_engine *engine);
+
+#endif

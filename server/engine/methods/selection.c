@@ -1,0 +1,244 @@
+#include "methods/selection.h"
+
+#include <float.h>
+#include <math.h>
+
+bool wd_path_read(wd_call *call, wd_bytes text, wd_path *path) {
+    const char *start = text.data, *dot = text.size ? memchr(start, '.', text.size) : NULL;
+    wd_bytes name = {start, dot ? (size_t)(dot - start) : text.size};
+    wd_bytes fields = {dot ? dot + 1 : "", dot ? text.size - name.size - 1 : 0};
+    const wd_registration *registration =
+        wd_schema_by_name(call->engine->schema, name, call->error);
+    if (!registration) {
+        return false;
+    }
+    if (dot && fields.size == 0) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "the path '%.*s' lacks a field after its dot",
+                       WD_SHOW(text));
+    }
+    path->component = registration->id;
+    path->type =
+        wd_type_follow(registration->type, registration->name, fields, &path->offset, call->error);
+    return path->type &&
+           (!wd_type_is_tag(path->type) ||
+            wd_fail(call->error, WD_BAD_REQUEST, "%s is a tag, which has no value: use all or none",
+                    registration->name));
+}
+
+static long double in_precision(wd_kind kind, long double number) {
+    if (kind == WD_F32 && fabsl(number) <= FLT_MAX) {
+        return (float)number;
+    }
+    return kind == WD_F64 ? (double)number : number;
+}
+
+static bool read_operand(wd_call *call, const msgpack_object *object, const char *name,
+                         wd_arena *arena, wd_condition *condition) {
+    const wd_type *type = condition->path.type;
+    bool may_be_nil = type->kind == WD_ENTITY || type->kind == WD_ANY;
+    if (wd_kind_is_number(type->kind) || (wd_object_is_nil(object) && !may_be_nil)) {
+        bool ok = wd_object_number(object, &condition->number) &&
+                  (call->decoder.from_script || isfinite(condition->number));
+        condition->number = in_precision(type->kind, condition->number);
+        return ok ||
+               wd_fail(call->error, WD_BAD_VALUE, "%s is %s, and cannot be compared with %s", name,
+                       type->name,
+                       wd_object_number(object, &(long double){0}) ? "a number that is not finite"
+                                                                   : wd_object_kind(object));
+    }
+    if (condition->op > WD_NOT_EQUAL && type->kind > WD_BYTES) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "%s is %s, which has no order: name a field, or use = or !=", name,
+                       type->name);
+    }
+    void *value = wd_arena_alloc(arena, type->size);
+    condition->value = value;
+    if (!wd_decode_value(&call->decoder, type, object, name, value, NULL, call->error)) {
+        return false;
+    }
+    condition->number = type->kind <= WD_ENTITY ? wd_value_number(type->kind, value) : 0;
+    return true;
+}
+
+static bool read_condition(wd_call *call, const msgpack_object *object, wd_arena *arena,
+                           wd_condition *condition) {
+    wd_bytes path;
+    unsigned op = 0;
+    /* A Lua list cannot end in nil. */
+    size_t size = wd_object_is(object, MSGPACK_OBJECT_ARRAY) ? object->via.array.size : 0;
+    if ((size != 3 && !(size == 2 && call->decoder.from_script)) ||
+        !wd_object_text(&object->via.array.ptr[0], &path)) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "where is a list of conditions, each [path, op, value]");
+    }
+    const msgpack_object *parts = object->via.array.ptr;
+    if (!wd_path_read(call, path, &condition->path) ||
+        !wd_call_choice(call, &parts[1], "the op", "= != < <= > >=", &op)) {
+        return false;
+    }
+    condition->op = op;
+    const char *name = wd_arena_copy(&call->engine->scratch, path.data, path.size);
+    return read_operand(call, size == 3 ? &parts[2] : NULL, name, arena, condition);
+}
+
+static bool read_centre(wd_call *call, const msgpack_object *at, wd_near *near) {
+    size_t count = wd_object_is(at, MSGPACK_OBJECT_ARRAY) ? at->via.array.size : 0;
+    bool ok = count == 2 || count == 3;
+    for (size_t i = 0; ok && i < count; i++) {
+        long double number = 0;
+        ok = wd_object_number(&at->via.array.ptr[i], &number) &&
+             (call->decoder.from_script || isfinite(number));
+        near->at[i] = i < near->axes.count ? (double)in_precision(near->axes.kinds[i], number) : 0;
+    }
+    return ok || wd_fail(call->error, WD_BAD_REQUEST,
+                         "near.at must be [x, y] or [x, y, z], of finite numbers");
+}
+
+static bool read_near(wd_call *call, const msgpack_object *object, wd_near *near) {
+    const msgpack_object *component = wd_object_get(object, "component"),
+                         *radius = wd_object_get(object, "radius");
+    const msgpack_object *at = wd_object_get(object, "at"), *of = wd_object_get(object, "of");
+    if (!wd_object_check_keys(object, "component radius at of", "near", call->error)) {
+        return false;
+    }
+    if (!component || !radius || !at == !of) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "near needs a component, a radius, and either at or of");
+    }
+    const wd_registration *registration =
+        wd_decode_component(call->engine->schema, component, call->error);
+    if (!registration || !wd_axes_find(call->world, registration->id, &near->axes, call->error)) {
+        return false;
+    }
+    if (wd_object_is(radius, MSGPACK_OBJECT_FLOAT64) && radius->via.f64 == INFINITY &&
+        call->decoder.from_script) {
+        near->radius = INFINITY;
+    } else if (!wd_call_amount(call, radius, "near.radius", &near->radius)) {
+        return false;
+    }
+    /* No entity has the highest id, so nothing is near "none". */
+    bool ok = at ? read_centre(call, at, near) : wd_call_id(call, of, "near.of", &near->of);
+    near->of = of && !near->of ? WD_HIGHEST_ENTITY + 1 : near->of;
+    return ok;
+}
+
+static bool read_list(wd_call *call, const msgpack_object *query, const char *key, size_t *terms,
+                      msgpack_object_array *list) {
+    const msgpack_object *object = wd_object_get(query, key);
+    *list = (msgpack_object_array){0};
+    if (object && !wd_decode_list(&call->decoder, object, list)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "%s must be a list, not %s", key,
+                       wd_object_kind(object));
+    }
+    *terms += list->size;
+    return WD_WITHIN(&call->engine->limits, query_terms, *terms, WD_TOO_LARGE,
+                     "the number of terms in a query", call->error);
+}
+
+static void note_named(const wd_call *call, wd_component component, wd_selection *selection) {
+    selection->is_restricted |=
+        wd_schema_component(call->engine->schema, component)->policy.read != WD_READ_ALL;
+}
+
+static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *terms,
+                       wd_selection *selection) {
+    wd_component *ids = WD_ARENA_NEW(arena, wd_component, list.size);
+    for (size_t i = 0; i < list.size; i++) {
+        const wd_registration *registration =
+            wd_decode_component(call->engine->schema, &list.ptr[i], call->error);
+        if (!registration) {
+            return false;
+        }
+        note_named(call, ids[i] = registration->id, selection);
+    }
+    *terms = (wd_terms){ids, list.size};
+    return true;
+}
+
+bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
+                       wd_selection *selection) {
+    wd_filter *filter = &selection->filter;
+    *selection = (wd_selection){.schema_version = call->engine->schema->version};
+    if (!wd_object_is(query, MSGPACK_OBJECT_MAP)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "a query must be a map, not %s",
+                       wd_object_kind(query));
+    }
+    size_t terms = 0;
+    msgpack_object_array all, any, none, where;
+    if (!wd_object_check_keys(query, "all any none where near", "the query", call->error) ||
+        !read_list(call, query, "all", &terms, &all) ||
+        !read_list(call, query, "any", &terms, &any) ||
+        !read_list(call, query, "none", &terms, &none) ||
+        !read_list(call, query, "where", &terms, &where) ||
+        !read_terms(call, all, arena, &filter->all, selection) ||
+        !read_terms(call, any, arena, &filter->any, selection) ||
+        !read_terms(call, none, arena, &filter->none, selection)) {
+        return false;
+    }
+    wd_condition *conditions = WD_ARENA_NEW(arena, wd_condition, where.size);
+    filter->where = conditions;
+    for (size_t i = 0; i < where.size; i++) {
+        if (!read_condition(call, &where.ptr[i], arena, &conditions[filter->where_count++])) {
+            return false;
+        }
+        note_named(call, conditions[i].path.component, selection);
+    }
+    const msgpack_object *near = wd_object_get(query, "near");
+    if (near) {
+        if (!read_near(call, near, &selection->near)) {
+            return false;
+        }
+        filter->near = &selection->near;
+        note_named(call, selection->near.axes.component, selection);
+    }
+    return true;
+}
+
+void wd_selection_release(wd_selection *selection) {
+    for (size_t i = 0; i < selection->filter.where_count; i++) {
+        const wd_condition *condition = &selection->filter.where[i];
+        if (condition->value) {
+            wd_value_release(condition->path.type, condition->value, 1);
+        }
+    }
+}
+
+static wd_selection *make_lasting(wd_engine *engine, const msgpack_object *query, bool from_script,
+                                  wd_error *error) {
+    wd_call call = wd_call_from(engine, NULL, NULL, error);
+    call.decoder.from_script = from_script;
+    wd_selection *selection = WD_NEW(wd_selection);
+    wd_arena arena = {0};
+    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    bool ok = wd_selection_read(&call, query, &arena, selection);
+    wd_arena_rewind(&engine->scratch, start);
+    selection->arena = arena;
+    if (!ok) {
+        wd_selection_free(selection);
+    }
+    return ok ? selection : NULL;
+}
+
+wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error) {
+    return make_lasting(engine, query, true, error);
+}
+
+wd_selection *wd_selection_unpack(wd_engine *engine, wd_bytes query, bool from_script,
+                                  wd_error *error) {
+    wd_unpacked unpacked;
+    wd_selection *selection = make_lasting(engine, wd_unpack(&unpacked, query), from_script, error);
+    wd_unpacked_free(&unpacked);
+    return selection;
+}
+
+const wd_filter *wd_selection_filter(const wd_selection *selection) {
+    return &selection->filter;
+}
+
+void wd_selection_free(wd_selection *selection) {
+    if (selection) {
+        wd_selection_release(selection);
+        wd_arena_free(&selection->arena);
+        free(selection);
+    }
+}

@@ -1,0 +1,99 @@
+/* stats and hash. */
+#include <xxhash.h>
+
+#include "methods/rows.h"
+
+static void pack_tick(wd_buffer *out, const wd_engine *engine) {
+    const wd_clock *clock = &engine->clock;
+    wd_pack_map(out, 9);
+    wd_pack_uint(wd_key(out, "number"), engine->moment.tick);
+    wd_pack_uint(wd_key(out, "full"), clock->full_ticks);
+    wd_pack_f64(wd_key(out, "time"), engine->moment.time_seconds);
+    wd_pack_uint(wd_key(out, "rate"), clock->rate_hz);
+    wd_pack_bool(wd_key(out, "paused"), clock->paused);
+    wd_pack_uint(wd_key(out, "slipped"), clock->slipped_ticks);
+    wd_pack_f64(wd_key(out, "p50_us"), wd_clock_percentile_us(clock, 0.5));
+    wd_pack_f64(wd_key(out, "p99_us"), wd_clock_percentile_us(clock, 0.99));
+    wd_pack_f64(wd_key(out, "max_us"), wd_clock_percentile_us(clock, 1));
+}
+
+static void pack_store(wd_buffer *out, const wd_saver *saver) {
+    wd_pack_map(out, 6);
+    wd_pack_uint(wd_key(out, "durable_tick"), saver->durable_tick);
+    wd_pack_uint(wd_key(out, "commits"), saver->commits);
+    wd_pack_uint(wd_key(out, "snapshots"), saver->snapshots);
+    wd_pack_uint(wd_key(out, "snapshot_bytes"), saver->snapshot_bytes);
+    wd_pack_uint(wd_key(out, "journal_bytes"), saver->journal_bytes);
+    wd_pack_f64(wd_key(out, "last_commit_us"), (double)saver->last_duration_ns / 1e3);
+}
+
+static void pack_traffic(wd_buffer *out, const wd_engine *engine) {
+    wd_pack_map(out, 6);
+    wd_pack_uint(wd_key(out, "connections"), engine->sessions.count);
+    wd_pack_uint(wd_key(out, "requests"), engine->counters.requests);
+    wd_pack_uint(wd_key(out, "refusals"), engine->counters.refusals);
+    wd_pack_uint(wd_key(out, "deltas"), engine->counters.deltas);
+    wd_pack_uint(wd_key(out, "delta_bytes"), engine->counters.delta_bytes);
+    wd_pack_uint(wd_key(out, "events"), engine->counters.events);
+}
+
+bool wd_method_stats(wd_call *call) {
+    const wd_engine *engine = call->engine;
+    wd_buffer *out = call->out;
+    wd_pack_map(out, 14);
+    wd_pack_text(wd_key(out, "world"), engine->name);
+    wd_pack_text(wd_key(out, "game"), engine->game_name);
+    wd_pack_uint(wd_key(out, "entities"), wd_world_entity_count(call->world));
+    wd_pack_uint(wd_key(out, "archetypes"), wd_world_archetype_count(call->world));
+    wd_pack_uint(wd_key(out, "memory_bytes"),
+                 wd_world_bytes(call->world) + wd_ledger_bytes(&engine->ledger));
+    wd_pack_text(wd_key(out, "kernels"), wd_world_kernels(call->world));
+    wd_pack_uint(wd_key(out, "messages"), wd_ledger_count(&engine->ledger, WD_BOOK_MESSAGES));
+    wd_pack_uint(wd_key(out, "machines"), wd_ledger_count(&engine->ledger, WD_BOOK_MACHINES));
+    wd_pack_uint(wd_key(out, "players"), wd_ledger_count(&engine->ledger, WD_BOOK_PRESENCE));
+    wd_pack_uint(wd_key(out, "script_errors"), engine->counters.script_errors);
+    pack_tick(wd_key(out, "tick"), engine);
+    pack_store(wd_key(out, "store"), &engine->saver);
+    pack_traffic(wd_key(out, "traffic"), engine);
+    wd_limits_pack(&engine->limits, wd_key(out, "limits"));
+    return true;
+}
+
+static void add_digest(XXH128_hash_t *sum, const wd_buffer *bytes, wd_entity entity) {
+    XXH128_hash_t digest = XXH3_128bits_withSeed(bytes->data, bytes->size, entity);
+    sum->low64 += digest.low64;
+    sum->high64 += digest.high64;
+}
+
+/* A sum over names and wire values, so that no order, layout or component id can change it. */
+bool wd_method_hash(wd_call *call) {
+    XXH128_hash_t sum = {0, 0};
+    wd_buffer bytes = {0};
+    wd_component_list list = {0};
+    const wd_filter everything = {0};
+    wd_iter *iter = wd_iter_begin_filter(call->world, &everything);
+    for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
+        for (const wd_entity *entity = batch->entities; entity < batch->entities + batch->count;
+             entity++) {
+            wd_terms held = wd_entity_list(call->world, *entity, &list);
+            bytes.size = 0;
+            add_digest(&sum, &bytes, *entity);
+            for (size_t i = 0; i < held.count; i++, bytes.size = 0) {
+                const wd_registration *registration =
+                    wd_schema_component(call->engine->schema, held.ids[i]);
+                wd_encode_value(wd_key(&bytes, registration->name), registration->type,
+                                wd_entity_get(call->world, *entity, held.ids[i]));
+                add_digest(&sum, &bytes, *entity);
+            }
+        }
+    }
+    wd_iter_end(iter, NULL);
+    call->engine->work_ns += wd_world_entity_count(call->world) * WD_TOUCHED_ROW_NS;
+    bytes.size = 0;
+    wd_buffer_printf(&bytes, "%016" PRIx64 "%016" PRIx64, (uint64_t)sum.high64,
+                     (uint64_t)sum.low64);
+    wd_pack_str(call->out, wd_buffer_bytes(&bytes));
+    wd_buffer_free(&bytes);
+    wd_vector_free(&list);
+    return true;
+}

@@ -1,0 +1,123 @@
+/* A delta as ordinary MessagePack. */
+#include "replication/delta.h"
+
+/* So that sorting puts edits by member, and then by component. */
+static uint64_t sort_key(wd_delta_edit edit) {
+    return (uint64_t)edit.member << 32 | (uint64_t)edit.shown << 16 | edit.kind;
+}
+
+static wd_delta_edit edit_of(uint64_t key) {
+    return (wd_delta_edit){(uint32_t)(key >> 32), (uint16_t)(key >> 16), (uint16_t)key};
+}
+
+/* Packs the run of one member's edits that are, or are not, losses. Returns how many there were. */
+static size_t pack_edits(const wd_delta *delta, const uint64_t *keys, size_t count, bool losses,
+                         wd_buffer *out) {
+    size_t head = wd_pack_open(out), packed = 0;
+    for (size_t i = 0; i < count; i++) {
+        wd_delta_edit edit = edit_of(keys[i]);
+        const wd_registration *component = delta->subscription->shown.items[edit.shown].component;
+        if ((edit.kind == WD_LOST) == losses) {
+            wd_pack_str(out, (wd_bytes){component->name, component->name_bytes});
+            if (!losses) {
+                wd_encode_value(out, component->type, wd_delta_value(delta, edit));
+            }
+            packed++;
+        }
+    }
+    (losses ? wd_pack_close_array : wd_pack_close_map)(out, head, packed);
+    return packed;
+}
+
+static wd_entity entity_of(const wd_delta *delta, size_t key_index) {
+    return *wd_member_at(delta->subscription, edit_of(delta->indexes.items[key_index]).member);
+}
+
+static size_t run_length(const wd_delta *delta, size_t first, wd_entity entity) {
+    size_t end = first;
+    while (end < delta->indexes.count && entity_of(delta, end) == entity) {
+        end++;
+    }
+    return end - first;
+}
+
+static bool pack_enter(const wd_delta *delta, wd_buffer *out) {
+    if (delta->entered.count) {
+        wd_pack_array(wd_key(out, "enter"), delta->entered.count);
+    }
+    for (size_t i = 0, at = 0; i < delta->entered.count; i++) {
+        wd_entity entity = delta->entered.items[i];
+        while (at < delta->indexes.count && entity_of(delta, at) < entity) {
+            at++;
+        }
+        size_t count = run_length(delta, at, entity);
+        wd_pack_array(out, 2);
+        wd_pack_uint(out, entity);
+        pack_edits(delta, count ? delta->indexes.items + at : NULL, count, false, out);
+    }
+    return delta->entered.count > 0;
+}
+
+static bool pack_rows(const wd_delta *delta, const char *key, bool losses, wd_buffer *out) {
+    size_t start = out->size, head = wd_pack_open(wd_key(out, key)), rows = 0;
+    for (size_t at = 0, newcomer = 0, count; at < delta->indexes.count; at += count) {
+        wd_entity entity = entity_of(delta, at);
+        count = run_length(delta, at, entity);
+        while (newcomer < delta->entered.count && delta->entered.items[newcomer] < entity) {
+            newcomer++;
+        }
+        if (newcomer < delta->entered.count && delta->entered.items[newcomer] == entity) {
+            continue;
+        }
+        size_t row_start = out->size;
+        wd_pack_array(out, 2);
+        wd_pack_uint(out, entity);
+        bool has_any = pack_edits(delta, delta->indexes.items + at, count, losses, out) > 0;
+        out->size = has_any ? out->size : row_start;
+        rows += has_any;
+    }
+    wd_pack_close_array(out, head, rows);
+    out->size = rows ? out->size : start;
+    return rows > 0;
+}
+
+static bool pack_ids(const wd_ids *ids, const char *key, wd_buffer *out) {
+    if (ids->count) {
+        wd_pack_array(wd_key(out, key), ids->count);
+    }
+    for (size_t i = 0; i < ids->count; i++) {
+        wd_pack_uint(out, ids->items[i]);
+    }
+    return ids->count > 0;
+}
+
+bool wd_delta_pack_plain(wd_delta *delta, wd_buffer *out) {
+    const wd_subscription *subscription = delta->subscription;
+    const wd_session *session = subscription->session;
+    delta->indexes.count = 0;
+    bool has_losses = false;
+    for (size_t i = 0; i < delta->edits.count; i++) {
+        wd_vector_push(&delta->indexes, sort_key(delta->edits.items[i]));
+        has_losses |= delta->edits.items[i].kind == WD_LOST;
+    }
+    wd_ids_sort(&delta->indexes);
+
+    wd_pack_notification_head(out, "delta");
+    wd_pack_array(out, 1);
+    size_t head = wd_pack_open(out), lists = 0;
+    wd_pack_uint(wd_key(out, "sub"), subscription->id);
+    wd_pack_uint(wd_key(out, "epoch"), delta->engine->epoch);
+    wd_pack_uint(wd_key(out, "tick"), delta->engine->moment.tick);
+    wd_pack_f64(wd_key(out, "time"), delta->engine->moment.time_seconds);
+    session->seq_count ? wd_pack_uint(wd_key(out, "seq"), session->seq)
+                       : wd_pack_nil(wd_key(out, "seq"));
+    wd_pack_bool(wd_key(out, "complete"), wd_subscription_is_complete(subscription));
+    wd_pack_bool(wd_key(out, "reset"), subscription->is_reset);
+    lists += pack_enter(delta, out);
+    lists += pack_rows(delta, "update", false, out);
+    lists += has_losses && pack_rows(delta, "unset", true, out);
+    lists += pack_ids(&delta->left, "leave", out);
+    lists += pack_ids(&delta->gone, "gone", out);
+    wd_pack_close_map(out, head, 7 + lists);
+    return lists > 0;
+}

@@ -1,0 +1,184 @@
+#include "replication/publisher.h"
+
+#include "replication/delta.h"
+#include "replication/notices.h"
+
+/* With more than this waiting for a socket, a fresh delta later is better than a stale one now. */
+enum { BACKED_UP_BYTES = 64 * 1024 };
+
+struct wd_publisher {
+    wd_delta delta;
+    uint64_t due_ns;
+};
+
+wd_publisher *wd_publisher_create(void) {
+    wd_publisher *publisher = WD_NEW(wd_publisher);
+    publisher->due_ns = WD_NEVER;
+    return publisher;
+}
+
+void wd_publisher_free(wd_publisher *publisher) {
+    wd_delta *delta = &publisher->delta;
+    wd_ids *lists[] = {&delta->gone,          &delta->left,       &delta->entered,
+                       &delta->candidates,    &delta->departures, &delta->reshaped,
+                       &delta->earlier_masks, &delta->indexes};
+    for (size_t i = 0; i < WD_COUNT(lists); i++) {
+        wd_vector_free(lists[i]);
+    }
+    wd_vector_free(&delta->edits);
+    wd_vector_free(&delta->held);
+    wd_buffer_free(&delta->body);
+    wd_buffer_free(&delta->whole_rows);
+    wd_buffer_free(&delta->moved_rows);
+    wd_change_cache_free(&delta->changes);
+    free(publisher);
+}
+
+uint64_t wd_publisher_due_ns(const wd_engine *engine) {
+    return engine->stopping ? WD_NEVER : engine->publisher->due_ns;
+}
+
+static bool has_room(const wd_session *session) {
+    uint64_t soft_bytes = wd_session_soft_bytes(session);
+    return session->unsent_bytes < WD_MIN(soft_bytes, BACKED_UP_BYTES) &&
+           session->output.size < soft_bytes;
+}
+
+void wd_subscriptions_note_room(wd_session *session) {
+    if (session->is_behind && has_room(session)) {
+        session->is_behind = false;
+        session->engine->publisher->due_ns = 0;
+    }
+}
+
+/* Notes the viewer's sight and groups, and returns whether they are other than last time. */
+static bool sees_anew(wd_subscription *subscription, wd_player *viewer) {
+    if (!viewer) {
+        return false;
+    }
+    const wd_sight *sight = wd_player_sight(viewer);
+    const wd_entry *groups =
+        wd_ledger_get(&viewer->engine->ledger, WD_BOOK_GROUPS, viewer->identity);
+    uint64_t sight_serial = sight ? sight->serial : 0, groups_serial = groups ? groups->serial : 0;
+    bool differs =
+        sight_serial != subscription->sight_serial || groups_serial != subscription->groups_serial;
+    subscription->sight_serial = sight_serial;
+    subscription->groups_serial = groups_serial;
+    return differs;
+}
+
+/* Appends its delta, unless there is nothing to tell. */
+static void encode(wd_subscription *subscription) {
+    wd_session *session = subscription->session;
+    wd_delta *delta = &session->engine->publisher->delta;
+    delta->engine = session->engine;
+    delta->subscription = subscription;
+    delta->viewer = wd_session_viewer(session);
+    bool is_owed =
+        !wd_subscription_is_complete(subscription) || subscription->seq_count != session->seq_count;
+    bool anew = sees_anew(subscription, delta->viewer);
+    wd_delta_find_members(delta, anew);
+    wd_delta_find_edits(delta, anew);
+    if (!is_owed &&
+        delta->gone.count + delta->left.count + delta->entered.count + delta->edits.count == 0) {
+        return;
+    }
+    size_t start = session->output.size;
+    if (!(subscription->is_packed ? wd_delta_pack_packed : wd_delta_pack_plain)(delta,
+                                                                                &session->output) &&
+        !is_owed) {
+        session->output.size = start;
+    }
+}
+
+/* One that would not fit the connection goes as a new first set, in pieces. */
+static bool encode_within_limit(wd_subscription *subscription) {
+    wd_session *session = subscription->session;
+    size_t start = session->output.size, most_bytes = wd_session_hard_bytes(session) / 2;
+    bool was_complete = wd_subscription_is_complete(subscription);
+    encode(subscription);
+    if (session->output.size - start > most_bytes && was_complete) {
+        session->output.size = start;
+        wd_subscription_reset(subscription);
+        encode(subscription);
+    }
+    if (session->output.size - start > most_bytes) {
+        session->output.size = start;
+        wd_session_close_for_backlog(session);
+        return false;
+    }
+    return session->output.size > start;
+}
+
+static void publish(wd_subscription *subscription, wd_cursor now) {
+    wd_session *session = subscription->session;
+    wd_engine *engine = session->engine;
+    if (subscription->schema_edits != engine->schema->edits.count) {
+        wd_subscription_reset(subscription);
+    }
+    size_t start = session->output.size;
+    if (encode_within_limit(subscription)) {
+        /* Ticks come a little early or late, which must not cost a delta that its rate allows. */
+        uint64_t slack_ns =
+            engine->clock.paused
+                ? 0
+                : WD_MIN(subscription->period_ns, WD_SECOND_NS / engine->clock.rate_hz) / 2;
+        subscription->next_ns = WD_MAX(subscription->next_ns + slack_ns, engine->now.monotonic_ns) -
+                                slack_ns + subscription->period_ns;
+        subscription->is_first = subscription->is_reset = false;
+        subscription->seq_count = session->seq_count;
+        engine->counters.deltas++;
+        engine->counters.delta_bytes += session->output.size - start;
+        wd_session_enlist(session, &engine->ready, WD_IN_READY);
+    }
+    subscription->cursor = now;
+    subscription->version = engine->saver.version;
+}
+
+static bool is_up_to_date(const wd_subscription *subscription) {
+    return !subscription->is_started || !wd_session_is_listening(subscription->session) ||
+           (subscription->version == subscription->session->engine->saver.version &&
+            wd_subscription_is_complete(subscription));
+}
+
+static void offer(wd_subscription *subscription, wd_cursor now) {
+    wd_session *session = subscription->session;
+    wd_engine *engine = session->engine;
+    if (!is_up_to_date(subscription) && has_room(session) &&
+        engine->now.monotonic_ns >= subscription->next_ns) {
+        publish(subscription, now);
+    }
+    /* In a running world the next tick will do, except for the pieces of a first set. */
+    if (is_up_to_date(subscription) ||
+        (!engine->clock.paused && wd_subscription_is_complete(subscription))) {
+        return;
+    }
+    if (has_room(session)) {
+        engine->publisher->due_ns = WD_MIN(engine->publisher->due_ns, subscription->next_ns);
+    } else {
+        session->is_behind = true;
+    }
+}
+
+void wd_publish(wd_engine *engine) {
+    wd_cursor now = wd_changes_now(engine->world);
+    engine->publisher->due_ns = WD_NEVER;
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        const wd_session *session = engine->sessions.items[i];
+        for (size_t k = 0; k < session->subscriptions.count; k++) {
+            offer(session->subscriptions.items[k], now);
+        }
+    }
+    wd_change_cache_clear(&engine->publisher->delta.changes);
+    wd_notices_send(engine);
+}
+
+void wd_publish_first(wd_session *session, uint32_t id) {
+    wd_subscription *subscription = wd_subscription_find(session, id);
+    if (subscription) {
+        subscription->is_started = true;
+        subscription->cursor = wd_changes_now(session->engine->world);
+        offer(subscription, subscription->cursor);
+        wd_change_cache_clear(&session->engine->publisher->delta.changes);
+    }
+}

@@ -1,0 +1,21 @@
+/* When each subscription is sent a delta. Call these between ticks, or at the very end of one. */
+#ifndef ENGINE_PUBLISHER_H
+#define ENGINE_PUBLISHER_H
+
+#include "core/state.h"
+
+typedef struct wd_publisher wd_publisher;
+
+wd_publisher *wd_publisher_create(void);
+void wd_publisher_free(wd_publisher *publisher);
+
+/* Every delta that is due, and then the events. */
+void wd_publish(wd_engine *engine);
+
+/* The reply to its `subscribe` has just gone out. */
+void wd_publish_first(wd_session *session, uint32_t subscription);
+
+/* When a delta that was held back can go, without waiting for a tick. */
+uint64_t wd_publisher_due_ns(const wd_engine *engine);
+
+#endif

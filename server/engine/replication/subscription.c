@@ -1,0 +1,185 @@
+#include "replication/subscription.h"
+
+#include "methods/rows.h"
+#include "replication/delta.h"
+
+enum { MOST_STEP_WORDS = 32 };
+
+static void add_shown(wd_subscription *subscription, const wd_registration *component) {
+    if (component &&
+        (!wd_session_viewer(subscription->session) || component->policy.read != WD_READ_SERVER)) {
+        wd_vector_push(&subscription->shown, (wd_shown){.component = component});
+    }
+}
+
+static int compare_shown(const void *a, const void *b) {
+    return (int)((const wd_shown *)a)->component->id - (int)((const wd_shown *)b)->component->id;
+}
+
+/* A selected component that is no longer there is left out. */
+static void list_shown(wd_subscription *subscription) {
+    const wd_schema *schema = subscription->session->engine->schema;
+    subscription->shown.count = 0;
+    for (size_t id = 1; !subscription->has_select && id < schema->by_id.count; id++) {
+        add_shown(subscription, schema->by_id.items[id]);
+    }
+    for (wd_reader names = wd_reader_of(wd_buffer_bytes(&subscription->select)); names.left;) {
+        add_shown(subscription, wd_schema_by_name(schema, wd_read_sized(&names), NULL));
+    }
+    wd_sort(subscription->shown.items, subscription->shown.count, sizeof(wd_shown), compare_shown);
+}
+
+static void lay_out_members(wd_subscription *subscription) {
+    subscription->mask_words = wd_bits_words(subscription->shown.count);
+    size_t first_step = 1 + subscription->mask_words, words = first_step;
+    for (size_t i = 0; subscription->is_packed && i < subscription->shown.count; i++) {
+        wd_shown *shown = &subscription->shown.items[i];
+        size_t floats = shown->component->policy.precision > 0
+                            ? wd_packed_count_floats(shown->component->type, &shown->is_all_floats)
+                            : 0;
+        if (floats <= WD_MOST_MOVED_FLOATS && words + floats <= first_step + MOST_STEP_WORDS) {
+            shown->steps_at = (uint32_t)words;
+            shown->step_count = (uint32_t)floats;
+            words += floats;
+        }
+    }
+    subscription->member_words = words;
+}
+
+static void drop_selections(wd_subscription *subscription) {
+    if (subscription->staying != subscription->entering) {
+        wd_selection_free(subscription->staying);
+    }
+    wd_selection_free(subscription->entering);
+    subscription->entering = subscription->staying = NULL;
+}
+
+static bool compile(wd_subscription *subscription, wd_error *error) {
+    wd_engine *engine = subscription->session->engine;
+    wd_bytes query = wd_buffer_bytes(&subscription->query);
+    drop_selections(subscription);
+    subscription->entering = subscription->staying =
+        wd_selection_unpack(engine, query, false, error);
+    if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
+        subscription->staying = wd_selection_unpack(engine, query, false, error);
+        subscription->staying->near.radius += subscription->margin;
+    }
+    subscription->schema_edits = engine->schema->edits.count;
+    list_shown(subscription);
+    lay_out_members(subscription);
+    return subscription->entering != NULL;
+}
+
+void wd_subscription_reset(wd_subscription *subscription) {
+    wd_vector_free(&subscription->members);
+    subscription->horizon = 0;
+    subscription->is_reset = !subscription->is_first;
+    compile(subscription, &(wd_error){0});
+}
+
+static void free_subscription(wd_subscription *subscription) {
+    drop_selections(subscription);
+    wd_buffer_free(&subscription->query);
+    wd_buffer_free(&subscription->select);
+    wd_vector_free(&subscription->shown);
+    wd_vector_free(&subscription->members);
+    free(subscription);
+}
+
+static bool read_options(wd_call *call, wd_subscription *subscription) {
+    const msgpack_object *rate = wd_call_option(call, "rate"),
+                         *select = wd_call_option(call, "select");
+    double rate_hz = 0;
+    unsigned format = 0;
+    wd_terms selected = {0};
+    if (!wd_call_amount(call, rate, "rate", &rate_hz) ||
+        !wd_call_amount(call, wd_call_option(call, "margin"), "margin", &subscription->margin) ||
+        !wd_call_choice(call, wd_call_option(call, "format"), "format", "plain packed", &format) ||
+        (select && !wd_call_select(call, select, &selected))) {
+        return false;
+    }
+    for (size_t i = 0; i < selected.count; i++) {
+        wd_write_sized(&subscription->select,
+                       wd_bytes_of(wd_component_name(call->world, selected.ids[i])));
+    }
+    subscription->has_select = select != NULL;
+    subscription->is_packed = format == 1;
+    subscription->period_ns = rate_hz > 0 ? (uint64_t)WD_MIN(1e9 / rate_hz, 1e18) : 0;
+    return !rate || rate_hz > 0 || wd_fail(call->error, WD_BAD_REQUEST, "rate must be above zero");
+}
+
+static bool check_room(wd_call *call) {
+    const wd_limits *limits = &call->engine->limits;
+    size_t count = call->session->subscriptions.count + 1;
+    const char *what = "the number of subscriptions on a connection";
+    return (!call->viewer ||
+            WD_WITHIN(limits, player_subscriptions, count, WD_OVERLOADED, what, call->error)) &&
+           WD_WITHIN(limits, subscriptions, count, WD_OVERLOADED, what, call->error);
+}
+
+bool wd_method_subscribe(wd_call *call) {
+    wd_session *session = call->session;
+    wd_subscription *subscription = WD_NEW(wd_subscription);
+    subscription->session = session;
+    subscription->is_first = true;
+    wd_pack_object(&subscription->query, &call->args.ptr[0]);
+    if (!check_room(call) || !wd_call_may_scan(call) || !read_options(call, subscription) ||
+        !compile(subscription, call->error)) {
+        free_subscription(subscription);
+        return false;
+    }
+    do {
+        session->last_subscription = session->last_subscription % WD_HIGHEST_SUBSCRIPTION + 1;
+    } while (wd_subscription_find(session, session->last_subscription));
+    call->subscription = subscription->id = session->last_subscription;
+    wd_vector_push(&session->subscriptions, subscription);
+    wd_pack_uint(call->out, subscription->id);
+    return true;
+}
+
+wd_subscription *wd_subscription_find(const wd_session *session, uint64_t id) {
+    for (size_t i = 0; i < session->subscriptions.count; i++) {
+        if (session->subscriptions.items[i]->id == id) {
+            return session->subscriptions.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool wd_method_unsubscribe(wd_call *call) {
+    wd_session *session = call->session;
+    uint64_t id = 0;
+    if (!wd_call_uint(call, &call->args.ptr[0], "the id", &id)) {
+        return false;
+    }
+    wd_subscription *ended = wd_subscription_find(session, id);
+    if (!ended) {
+        return wd_fail(call->error, WD_NOT_FOUND, "this connection has no subscription %" PRIu64,
+                       id);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < session->subscriptions.count; i++) {
+        if (session->subscriptions.items[i] != ended) {
+            session->subscriptions.items[kept++] = session->subscriptions.items[i];
+        }
+    }
+    session->subscriptions.count = kept;
+    free_subscription(ended);
+    return wd_call_done(call);
+}
+
+size_t wd_subscriptions_bytes(const wd_session *session) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < session->subscriptions.count; i++) {
+        bytes += session->subscriptions.items[i]->members.capacity * sizeof(uint64_t) +
+                 session->subscriptions.items[i]->query.capacity;
+    }
+    return bytes;
+}
+
+void wd_subscriptions_free(wd_session *session) {
+    for (size_t i = 0; i < session->subscriptions.count; i++) {
+        free_subscription(session->subscriptions.items[i]);
+    }
+    wd_vector_free(&session->subscriptions);
+}

@@ -1,0 +1,64 @@
+/* A subscription: what it asks for, and what its client's copy holds.
+ *
+ * The baseline is the last delta that was encoded. While a socket is backed up none is, and the
+ * next one covers the gap. */
+#ifndef ENGINE_SUBSCRIPTION_H
+#define ENGINE_SUBSCRIPTION_H
+
+#include "methods/selection.h"
+#include "requests/session.h"
+
+/* A component that a subscription shows. */
+typedef struct wd_shown {
+    const wd_registration *component;
+    uint32_t steps_at, step_count; /* in a member: its floats as last sent, if they go as moves */
+    bool is_all_floats;
+} wd_shown;
+
+typedef struct wd_subscription {
+    wd_session *session;
+    uint32_t id;
+    bool is_packed;
+    double margin;
+    uint64_t period_ns;
+    wd_buffer query;  /* packed, to be compiled again when the schema changes */
+    wd_buffer select; /* sized names */
+    bool has_select;
+
+    size_t schema_edits;
+    wd_selection *entering,
+        *staying;              /* the same, but for the margin; NULL if it no longer compiles */
+    WD_VECTOR(wd_shown) shown; /* by component id */
+    size_t mask_words, member_words;
+
+    /* By id. Each is its entity, a bit for each shown component that it has, and then any steps. */
+    wd_ids members;
+    wd_entity horizon; /* the first set has been sent up to this id */
+    bool is_started, is_first, is_reset;
+    wd_cursor cursor;
+    uint64_t version, sight_serial, groups_serial, seq_count, next_ns;
+} wd_subscription;
+
+static inline size_t wd_member_count(const wd_subscription *subscription) {
+    return subscription->members.count / subscription->member_words;
+}
+
+static inline uint64_t *wd_member_at(const wd_subscription *subscription, size_t index) {
+    return subscription->members.items + index * subscription->member_words;
+}
+
+static inline bool wd_subscription_is_complete(const wd_subscription *subscription) {
+    return subscription->horizon == UINT64_MAX;
+}
+
+wd_subscription *wd_subscription_find(const wd_session *session, uint64_t id);
+
+/* Empties the copy, so that a new first set begins under the schema as it now is. */
+void wd_subscription_reset(wd_subscription *subscription);
+
+/* Its socket may have room again. */
+void wd_subscriptions_note_room(wd_session *session);
+size_t wd_subscriptions_bytes(const wd_session *session);
+void wd_subscriptions_free(wd_session *session);
+
+#endif

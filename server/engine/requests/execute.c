@@ -1,0 +1,161 @@
+/* From a request's bytes to its reply's. */
+#include "game/players.h"
+#include "methods/call.h"
+#include "requests/requests.h"
+
+/* What a request is charged before it touches a row. */
+enum { REQUEST_NS = 200, BYTE_NS = 2 };
+
+static bool admit(wd_session *session, const wd_method *method, size_t size_bytes,
+                  wd_error *error) {
+    const wd_limits *limits = &session->engine->limits;
+    if (session->has_credentials && !session->in_world && method->id != WD_METHOD_join) {
+        return wd_fail(error, WD_UNAUTHENTICATED, "join with a token first");
+    }
+    wd_player *player = wd_session_viewer(session);
+    if (player && (!WD_WITHIN(limits, player_message_bytes, size_bytes, WD_TOO_LARGE,
+                              "the size of a player's message", error) ||
+                   !wd_player_spend_request(session->engine, player, error))) {
+        return false;
+    }
+    return wd_method_allows(method, session->role) ||
+           wd_fail(error, WD_FORBIDDEN, "a %s may not use %s", wd_role_name(session->role),
+                   method->name);
+}
+
+static void pack_failure(wd_session *session, const wd_message *message, const wd_call *call) {
+    wd_buffer *out = &session->held;
+    const wd_error *error = call->error;
+    const wd_buffer *data = &session->engine->rejection;
+    bool has_data = error->code == WD_REJECTED && data->size, has_index = call->failed_op > 0;
+    bool is_private = error->code == WD_SCRIPT_ERROR && session->role != WD_ADMIN;
+    if (message->has_id) {
+        wd_pack_array(out, 4);
+        wd_pack_uint(out, WD_RESPONSE);
+        wd_pack_uint(out, message->id);
+    } else {
+        wd_pack_notification_head(out, "error");
+        wd_pack_array(out, 1);
+    }
+    wd_pack_error(out, wd_code_name(error->code),
+                  is_private ? "the game's code failed; the daemon's log says where"
+                             : error->message,
+                  (size_t)has_data + has_index + !message->has_id);
+    if (has_data) {
+        wd_pack_packed(wd_key(out, "data"), wd_buffer_bytes(data));
+    }
+    if (has_index) {
+        wd_pack_uint(wd_key(out, "index"), call->failed_op - 1);
+    }
+    if (message->has_id) {
+        wd_pack_nil(out);
+    } else {
+        wd_pack_text(wd_key(out, "method"), call->method->name);
+    }
+}
+
+static bool run(wd_call *call, const wd_message *message, size_t size_bytes, bool writes) {
+    wd_session *session = call->session;
+    wd_engine *engine = call->engine;
+    size_t start = call->out->size;
+    if (!admit(session, call->method, size_bytes, call->error) ||
+        (writes && !wd_saver_takes_writes(engine, call->error))) {
+        return false;
+    }
+    session->in_world |= call->method->id != WD_METHOD_join;
+    if (message->has_id) {
+        wd_pack_result_head(call->out, message->id);
+    }
+    /* What runs between ticks does its own undoing, and a read has none to do. */
+    bool is_undone_here = writes && call->method->kind != WD_BETWEEN;
+    if (is_undone_here) {
+        wd_engine_begin(engine);
+    }
+    bool ok = wd_call_run(call, call->method, message->args) &&
+              WD_WITHIN(&engine->limits, reply_bytes, call->out->size - start, WD_TOO_LARGE,
+                        "the size of the reply", call->error);
+    return is_undone_here ? wd_engine_end(engine, ok) : ok;
+}
+
+static void answer(wd_session *session, const wd_message *message, const wd_method *method,
+                   size_t size_bytes, bool writes, wd_error *error) {
+    wd_engine *engine = session->engine;
+    wd_call call = wd_call_from(engine, session, &session->held, error);
+    call.method = method;
+    size_t start = session->held.size;
+    engine->rejection.size = 0;
+    /* A refusal that the store is the cause of cannot wait for it. */
+    bool needs_disk = writes && wd_saver_takes_writes(engine, NULL);
+    bool ok = error->code == WD_OK && run(&call, message, size_bytes, writes);
+    if (!ok || !message->has_id || session->steps_left) {
+        session->held.size = start;
+    }
+    if (!ok) {
+        engine->counters.refusals++;
+        pack_failure(session, message, &call);
+    }
+    session->step_id = message->id;
+    session->step_has_id = message->has_id;
+    wd_reply_hold(session, start,
+                  (wd_held_reply){.id = message->id,
+                                  .subscription = ok ? call.subscription : 0,
+                                  .is_write = writes && message->has_id,
+                                  .needs_disk = needs_disk && message->has_id});
+}
+
+static bool has_to_wait(wd_session *session, const wd_method *method, bool writes) {
+    wd_engine *engine = session->engine;
+    if (engine->read_only) {
+        return false;
+    }
+    if (method->kind == WD_BETWEEN && engine->in_tick) {
+        return true;
+    }
+    if (method->id == WD_METHOD_snapshot && engine->saver.stage != WD_NO_COMMIT &&
+        wd_saver_takes_writes(engine, NULL)) {
+        return session->awaits_store = engine->store_is_awaited = true;
+    }
+    return session->next_needs_tick = writes && method->kind != WD_BETWEEN && !engine->in_tick;
+}
+
+bool wd_request_execute(wd_session *session) {
+    wd_engine *engine = session->engine;
+    wd_bytes packed = wd_session_next(session);
+    msgpack_object object;
+    wd_message message;
+    wd_error error;
+    error.code = WD_OK;
+    msgpack_zone_clear(&engine->zone);
+    WD_CHECK(wd_object_unpack(packed, &engine->zone, &object));
+    bool is_well_formed = wd_message_read(&object, &message, &error);
+    const wd_method *method =
+        message.method.data ? wd_method_find(message.method, is_well_formed ? &error : NULL) : NULL;
+    bool writes = is_well_formed && method &&
+                  (method->kind != WD_READ ||
+                   (method->id == WD_METHOD_join && wd_join_is_a_players(session, message.args)));
+    if (is_well_formed && method && has_to_wait(session, method, writes)) {
+        return false;
+    }
+    engine->counters.requests++;
+    engine->work_ns = REQUEST_NS + packed.size * BYTE_NS;
+
+    bool is_notification = message.kind == WD_NOTIFICATION && message.method.data;
+    bool is_unanswerable = !is_notification && (message.kind != WD_REQUEST || !message.has_id);
+    bool is_ignored = is_notification && (!method || method->kind == WD_READ);
+    if (!is_unanswerable && !is_ignored) {
+        answer(session, &message, method, packed.size, writes, &error);
+    }
+    /* It may have closed its own connection. */
+    if (wd_session_waiting(session)) {
+        wd_session_pop(session);
+    }
+    if (is_unanswerable) {
+        wd_session_dismiss(session, wd_code_name(WD_BAD_REQUEST),
+                           "a message must be [0, id, method, [args]] or [2, method, [args]]");
+    } else if (session->has_credentials && !session->in_world) {
+        wd_session_dismiss(session,
+                           wd_code_name(error.code == WD_OK ? WD_UNAUTHENTICATED : error.code),
+                           "the join was refused");
+    }
+    return true;
+}

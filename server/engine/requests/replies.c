@@ -1,0 +1,112 @@
+#include "replication/publisher.h"
+#include "requests/requests.h"
+
+enum { SPARE_BYTES = 256 * 1024 };
+
+void wd_reply_hold(wd_session *session, size_t start, wd_held_reply reply) {
+    wd_engine *engine = session->engine;
+    reply.version = engine->saver.version + engine->in_tick;
+    reply.needs_disk &= !session->ack_applied;
+    reply.size_bytes = (uint32_t)(session->held.size - start);
+    if (session->released || session->closing || reply.size_bytes == 0) {
+        session->held.size = start;
+        return;
+    }
+    if (reply.needs_disk) {
+        engine->saver.awaited_version = reply.version;
+    }
+    wd_vector_push(&session->replies, reply);
+    wd_session_enlist(session, &engine->holders, WD_IN_HOLDERS);
+}
+
+static void move_to_output(wd_session *session, size_t size_bytes) {
+    if (size_bytes) {
+        wd_buffer_append(&session->output, session->held.data + session->held_at, size_bytes);
+        session->held_at += size_bytes;
+    }
+}
+
+static void drop_released(wd_session *session) {
+    if (session->next_reply == 0 || session->next_reply < session->replies.count / 2) {
+        return;
+    }
+    wd_buffer_consume(&session->held, session->held_at);
+    session->replies.count -= session->next_reply;
+    memmove(session->replies.items, session->replies.items + session->next_reply,
+            session->replies.count * sizeof(wd_held_reply));
+    session->held_at = session->next_reply = 0;
+    if (session->held.size == 0) {
+        wd_buffer_reset(&session->held, SPARE_BYTES);
+    }
+}
+
+void wd_reply_release(wd_session *session) {
+    const wd_saver *saver = &session->engine->saver;
+    size_t run_bytes = 0;
+    while (session->next_reply < session->replies.count) {
+        wd_held_reply reply = session->replies.items[session->next_reply];
+        if (reply.version > (reply.needs_disk ? saver->durable_version : saver->version)) {
+            break;
+        }
+        session->next_reply++;
+        run_bytes += reply.size_bytes;
+        if (reply.subscription) {
+            move_to_output(session, run_bytes);
+            run_bytes = 0;
+            wd_publish_first(session, reply.subscription);
+        }
+    }
+    move_to_output(session, run_bytes);
+    drop_released(session);
+}
+
+void wd_requests_release_replies(wd_engine *engine) {
+    wd_sessions *holders = &engine->holders;
+    size_t kept = 0;
+    for (size_t i = 0; i < holders->count; i++) {
+        wd_session *session = holders->items[i];
+        wd_reply_release(session);
+        wd_requests_schedule(session);
+        if (session->next_reply < session->replies.count) {
+            holders->items[kept++] = session;
+        } else {
+            session->lists &= ~(unsigned)WD_IN_HOLDERS;
+        }
+    }
+    holders->count = kept;
+}
+
+static void fail_waiting_writes(wd_session *session, const wd_error *error) {
+    for (size_t i = session->next_reply; i < session->replies.count; i++) {
+        const wd_held_reply *reply = &session->replies.items[i];
+        if (reply->is_write) {
+            wd_pack_error_response(&session->output, reply->id, error);
+            session->held_at += reply->size_bytes;
+        } else {
+            move_to_output(session, reply->size_bytes);
+        }
+    }
+    if (session->steps_left && session->step_has_id) {
+        wd_pack_error_response(&session->output, session->step_id, error);
+    }
+    for (; wd_session_waiting(session); wd_session_pop(session)) {
+        wd_message message;
+        wd_message_peek(wd_session_next(session), &message);
+        if (message.has_id) {
+            wd_pack_error_response(&session->output, message.id, error);
+        }
+    }
+}
+
+void wd_engine_abandon(wd_engine *engine, const char *cause) {
+    wd_error error;
+    wd_fail(&error, WD_STORAGE_ERROR, "%s", cause);
+    engine->stopping = engine->saver.is_last = true;
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        wd_session *session = engine->sessions.items[i];
+        if (!session->released && !session->closing) {
+            fail_waiting_writes(session, &error);
+            wd_session_close(session, "reopening", error.message);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+#include "core/tick.h"
+#include "requests/requests.h"
+
+enum { SLICE_NS = 2000000, TURN_REQUESTS = 32 };
+
+static bool next_waits_for_tick(const wd_session *session) {
+    wd_message message;
+    if (session->next_needs_tick || !wd_message_peek(wd_session_next(session), &message)) {
+        return session->next_needs_tick;
+    }
+    const wd_method *method = wd_method_find(message.method, NULL);
+    return method && method->kind == WD_WRITE && !session->engine->read_only;
+}
+
+static bool can_go_on(const wd_session *session) {
+    return wd_session_waiting(session) && !session->steps_left && !session->awaits_store &&
+           !wd_session_is_backed_up(session);
+}
+
+void wd_requests_schedule(wd_session *session) {
+    wd_engine *engine = session->engine;
+    /* Until the first commit is done, nothing that a client could see is sure to last. */
+    bool is_open = !engine->stopping && (engine->saver.durable_version || engine->read_only);
+    if (is_open && session->steps_left) {
+        wd_session_enlist(session, &engine->runnable, WD_IN_RUNNABLE);
+    } else if (is_open && !(session->lists & (WD_IN_WRITERS | WD_IN_RUNNABLE)) &&
+               can_go_on(session)) {
+        bool writes = next_waits_for_tick(session);
+        wd_session_enlist(session, writes ? &engine->writers : &engine->runnable,
+                          writes ? WD_IN_WRITERS : WD_IN_RUNNABLE);
+    }
+    wd_session_review(session);
+}
+
+/* Returns whether it has more for this tick. */
+static bool take_turn(wd_session *session, uint64_t *budget_ns) {
+    wd_engine *engine = session->engine;
+    for (int i = 0; i < TURN_REQUESTS && *budget_ns; i++) {
+        if (!can_go_on(session) || !wd_request_execute(session)) {
+            return false;
+        }
+        if (engine->work_ns > *budget_ns && !engine->clock.paused) {
+            session->debt_ns = engine->work_ns - *budget_ns;
+        }
+        *budget_ns -= WD_MIN(engine->work_ns, *budget_ns);
+    }
+    return can_go_on(session);
+}
+
+void wd_requests_apply(wd_engine *engine) {
+    if (engine->writers.count == 0) {
+        return;
+    }
+    const uint64_t allowance_ns =
+        WD_SECOND_NS / engine->clock.rate_hz * engine->limits.request_work_percent / 100;
+    uint64_t budget_ns = allowance_ns;
+    wd_mark before = wd_world_mark(engine->world);
+    wd_sessions line = engine->writers, served = {0};
+    engine->writers = (wd_sessions){0};
+
+    size_t next = 0, first_round = line.count;
+    for (; next < line.count && budget_ns; next++) {
+        wd_session *session = line.items[next];
+        if (next < first_round) {
+            session->debt_ns -=
+                engine->clock.paused ? session->debt_ns : WD_MIN(session->debt_ns, allowance_ns);
+        }
+        bool goes_on = session->debt_ns == 0 && take_turn(session, &budget_ns);
+        wd_vector_push(goes_on ? &line : &served, session);
+    }
+    /* Those whose turn did not come go first in the next tick. */
+    for (; next < line.count; next++) {
+        wd_vector_push(&engine->writers, line.items[next]);
+    }
+    for (size_t i = 0; i < served.count; i++) {
+        served.items[i]->lists &= ~(unsigned)WD_IN_WRITERS;
+        wd_requests_schedule(served.items[i]);
+    }
+    wd_vector_free(&line);
+    wd_vector_free(&served);
+    wd_saver_note_requests(engine, before);
+}
+
+static void step_once(wd_session *session) {
+    wd_engine *engine = session->engine;
+    wd_tick(engine, true);
+    if (session->steps_left && --session->steps_left == 0 && session->step_has_id) {
+        size_t start = session->held.size;
+        wd_pack_result_head(&session->held, session->step_id);
+        wd_pack_uint(&session->held, engine->moment.tick);
+        wd_reply_hold(
+            session, start,
+            (wd_held_reply){.id = session->step_id, .is_write = true, .needs_disk = true});
+    }
+}
+
+static void run_slice(wd_session *session, uint64_t until_ns) {
+    do {
+        if (session->steps_left) {
+            step_once(session);
+        } else if (!can_go_on(session) || next_waits_for_tick(session) ||
+                   !wd_request_execute(session)) {
+            return;
+        }
+        wd_reply_release(session);
+    } while (wd_engine_stopwatch_ns(session->engine) < until_ns);
+}
+
+void wd_requests_run_between_ticks(wd_engine *engine) {
+    wd_sessions *runnable = &engine->runnable;
+    if (engine->stopping || runnable->count == 0) {
+        runnable->count = 0;
+        return;
+    }
+    uint64_t until_ns = wd_engine_stopwatch_ns(engine) + SLICE_NS;
+    size_t next = 0, listed = runnable->count;
+    do {
+        wd_session *session = runnable->items[next++];
+        run_slice(session, until_ns);
+        session->lists &= ~(unsigned)WD_IN_RUNNABLE;
+        wd_requests_schedule(session);
+    } while (next < listed && wd_engine_stopwatch_ns(engine) < until_ns);
+    runnable->count -= next;
+    memmove(runnable->items, runnable->items + next, runnable->count * sizeof(wd_session *));
+}
+
+void wd_requests_after_commit(wd_engine *engine) {
+    wd_requests_release_replies(engine);
+    if (!engine->store_is_awaited && engine->saver.commits > 1 && !engine->saver.is_last) {
+        return;
+    }
+    engine->store_is_awaited = false;
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        wd_session *session = engine->sessions.items[i];
+        session->awaits_store = false;
+        if (engine->saver.is_last) {
+            wd_session_close(session, "shutdown", "the daemon is stopping");
+        }
+        wd_requests_schedule(session);
+    }
+}

@@ -1,0 +1,111 @@
+/* One connection's requests, replies and output.
+ *
+ *     input: [ done | whole requests that wait | the start of the next ]
+ *     held: replies, in order, that wait for their tick to end or to reach the disk
+ *     output: for the host */
+#ifndef ENGINE_SESSION_H
+#define ENGINE_SESSION_H
+
+#include "core/state.h"
+#include "protocol/frame.h"
+#include "protocol/message.h"
+
+enum { WD_HIGHEST_SUBSCRIPTION = (1 << 30) - 1 };
+
+typedef struct wd_held_reply {
+    uint64_t version; /* of the world, which must be finished or, for `needs_disk`, durable */
+    uint64_t id;
+    uint32_t size_bytes;
+    uint32_t subscription : 30; /* that starts with this reply; else zero */
+    bool is_write : 1;          /* with an id */
+    bool needs_disk : 1;
+} wd_held_reply;
+
+/* Which of the engine's lists it is in. */
+enum {
+    WD_IN_WRITERS = 1,
+    WD_IN_RUNNABLE = 2,
+    WD_IN_HOLDERS = 4,
+    WD_IN_READY = 8,
+    WD_IN_ENDED = 16
+};
+
+struct wd_session {
+    wd_engine *engine;
+    void *user;
+    uint64_t id;
+    size_t index; /* in the engine's `sessions` */
+    unsigned lists;
+
+    wd_role role;
+    struct wd_player *person; /* whom it joined as, in any role; NULL without an identity */
+    bool has_credentials, in_world, ack_applied;
+    wd_buffer identity, claims, token;
+
+    wd_buffer input;
+    size_t next_at, framed_bytes;
+    wd_scanner scanner;
+    WD_VECTOR(uint32_t) sizes; /* of the whole requests, from `next_size` on */
+    size_t next_size;
+    bool next_needs_tick, awaits_store;
+    uint64_t steps_left, step_id;
+    bool step_has_id;
+    uint64_t debt_ns;
+
+    wd_buffer held;
+    size_t held_at;
+    WD_VECTOR(wd_held_reply) replies; /* from `next_reply` on */
+    size_t next_reply;
+
+    wd_buffer output;
+    size_t unsent_bytes;
+    bool wanted_input;
+
+    bool input_ended;
+    wd_buffer farewell; /* to follow the last reply */
+    bool closing, released;
+
+    WD_VECTOR(struct wd_subscription *) subscriptions;
+    uint32_t last_subscription;
+    bool is_behind; /* a delta waits for its socket */
+    uint64_t seq, seq_count;
+};
+
+static inline size_t wd_session_waiting(const wd_session *session) {
+    return session->sizes.count - session->next_size;
+}
+
+static inline wd_bytes wd_session_next(const wd_session *session) {
+    return (wd_bytes){session->input.data + session->next_at,
+                      session->sizes.items[session->next_size]};
+}
+
+void wd_session_pop(wd_session *session);
+
+/* The player whose sight bounds what it may see; NULL for any other role. */
+static inline struct wd_player *wd_session_viewer(const wd_session *session) {
+    return session && session->role == WD_PLAYER ? session->person : NULL;
+}
+
+static inline bool wd_session_is_listening(const wd_session *session) {
+    return session->in_world && !session->closing && !session->released;
+}
+
+uint64_t wd_session_soft_bytes(const wd_session *session);
+uint64_t wd_session_hard_bytes(const wd_session *session);
+
+/* Its replies wait for it to read, so its requests do too. */
+bool wd_session_is_backed_up(const wd_session *session);
+
+/* Call after anything about it has changed: lists it for the host, and ends it if that is due. */
+void wd_session_review(wd_session *session);
+void wd_session_enlist(wd_session *session, wd_sessions *list, unsigned flag);
+
+/* Takes no more requests, and closes once those that have taken effect are answered. */
+void wd_session_dismiss(wd_session *session, const char *code, const char *message);
+void wd_session_close_for_backlog(wd_session *session);
+
+void wd_sessions_free_ended(wd_engine *engine);
+void wd_sessions_free_all(wd_engine *engine);
+
+#endif
