@@ -10,7 +10,6 @@ add_subdirectory(config)
 add_subdirectory(gate)
 add_subdirectory(web)
 
-if(TARGET worldd_engine AND TARGET worldd_script)
 add_executable(worldd connection.c crowd.c daemon.c deadlines.c games.c greeting.c hosted.c keys.c link.c
                       listener.c log.c main.c shard.c store_job.c throwaway.c watch.c watchdog.c)
 
@@ -21,4 +20,3 @@ target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_sc
 target_link_libraries(worldd PRIVATE worldd_script worldd_engine worldd_persistence worldd_config worldd_gate
                                      worldd_web PkgConfig::UV PkgConfig::XXHASH)
 install(TARGETS worldd)
-endif()
