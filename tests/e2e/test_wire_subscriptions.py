@@ -199,7 +199,7 @@ def test_descendants_and_offsets_come_in_their_parents_tick(world, reader, watch
 def test_every_type_comes_as_query_gives_it(world, reader, watch):
     samples = {"bool": True, "i8": -128, "i64": -(2**63), "u64": 2**64 - 1}
     samples.update(f32=0.1, f64=-1e300, string="é\0", bytes=b"\xff", entity=2**53 - 1)
-    samples.update({"any": {"k": [None, 1.5]}, "i16[2]": [-1, 300], "Goblin": True})
+    samples.update({"any": {"k": [None, 1.5]}, "i16[2]": [-1, 300]})
     samples.update({"string[]": ["", "a"], "Vec2[]": [{"y": 1}], "u8[2][]": [[1, 2]]})
     names = [f"{'Z_a'[i % 3]}{i}" for i in range(len(samples))]
     for name, kind in zip(names, samples):

@@ -87,12 +87,10 @@ static bool call_command(wd_call *call) {
     }
     const wd_type *type = command->args;
     void *args = wd_arena_alloc(&call->engine->scratch, type->size + 1);
-    /* `player_value_bytes` is for what a player sets; their message's own limit bounds these. */
-    wd_decoder decoder = call->decoder;
-    decoder.from_player = false;
+
     bool ok = admit(call, command) &&
-              wd_decode_value(&decoder, type, wd_call_arg(call, 1), command->def.name, args, NULL,
-                              call->error) &&
+              wd_decode_value(&call->decoder, type, wd_call_arg(call, 1), command->def.name, args,
+                              NULL, call->error) &&
               (!call->viewer || check_entities(call, type, args)) && run(call, command, args);
     wd_value_release(type, args, 1);
     return ok;

@@ -221,6 +221,8 @@ bool wd_method_join(wd_call *call) {
         return wd_fail(call->error, WD_CONFLICT,
                        "join comes at most once, and before any other method");
     }
+    /* What was sent behind a join that fails was not meant for an admin. */
+    session->must_join |= wd_call_option(call, "identity") || wd_call_option(call, "role");
     if (!wd_call_text(call, wd_call_arg(call, 0), "the world", &world) ||
         !wd_call_choice(call, wd_call_option(call, "ack"), "ack", "durable applied", &ack) ||
         !read_claim(call, &identity, &role)) {

@@ -97,16 +97,12 @@ static bool visit_one(tour *self, const msgpack_object *named) {
 }
 
 bool wd_method_visit(wd_call *call) {
-    const msgpack_object *named = &call->args.ptr[1], *target = wd_call_option(call, "target");
-    msgpack_object_array components;
-    if (!wd_decode_list(&call->decoder, named, &components)) {
-        components = (msgpack_object_array){1, (msgpack_object *)named};
-    }
+    const msgpack_object *target = wd_call_option(call, "target");
+    msgpack_object_array components = {0};
     tour self = {.call = call};
     bool ok = find_visitor(call, &self.visitor) &&
               wd_call_bool(call, wd_call_option(call, "strict"), "strict", &self.is_strict) &&
-              WD_WITHIN(&call->engine->limits, schema_components, components.size, WD_TOO_LARGE,
-                        "the length of a list of components", call->error) &&
+              wd_call_component_list(call, wd_call_arg(call, 1), "components", &components) &&
               wd_call_payload(call, wd_call_option(call, "args"), "args", &self.args) &&
               (!target || wd_target_read(call, target, &self.target));
     wd_pack_array(call->out, components.size);

@@ -154,18 +154,22 @@ bool wd_call_entity(wd_call *call, const msgpack_object *object, const char *wha
             wd_entity_missing(*entity, call->error));
 }
 
+bool wd_call_component_list(wd_call *call, const msgpack_object *object, const char *what,
+                            msgpack_object_array *list) {
+    if (!wd_decode_list(&call->decoder, object, list)) {
+        *list = (msgpack_object_array){1, (msgpack_object *)object};
+        return (object && call->decoder.from_script) ||
+               refuse(call, object, what, "a list of components");
+    }
+    size_t beyond_builtins = list->size > WD_MACHINE ? list->size - WD_MACHINE : 0;
+    return WD_WITHIN(&call->engine->limits, schema_components, beyond_builtins, WD_TOO_LARGE,
+                     "the length of a list of components", call->error);
+}
+
 bool wd_call_components(wd_call *call, const msgpack_object *object, const char *what,
                         wd_terms *components) {
     msgpack_object_array list;
-    if (!object) {
-        return refuse(call, object, what, "a list of components");
-    }
-    if (!wd_decode_list(&call->decoder, object, &list)) {
-        list = (msgpack_object_array){1, (msgpack_object *)object};
-    }
-    if (!WD_WITHIN(&call->engine->limits, schema_components,
-                   list.size > WD_MACHINE ? list.size - WD_MACHINE : 0, WD_TOO_LARGE,
-                   "the length of a list of components", call->error)) {
+    if (!wd_call_component_list(call, object, what, &list)) {
         return false;
     }
     wd_component *ids = WD_ARENA_NEW(&call->engine->scratch, wd_component, list.size);

@@ -69,7 +69,9 @@ bool wd_call_id(wd_call *call, const msgpack_object *object, const char *what, w
 bool wd_call_entity(wd_call *call, const msgpack_object *object, const char *what,
                     wd_entity *entity);
 
-/* A list of components, or just one, in the scratch arena. */
+/* A list of components or, from a game, just one: as given, or as ids in the scratch arena. */
+bool wd_call_component_list(wd_call *call, const msgpack_object *object, const char *what,
+                            msgpack_object_array *list);
 bool wd_call_components(wd_call *call, const msgpack_object *object, const char *what,
                         wd_terms *components);
 

@@ -68,6 +68,12 @@ static bool read_pairs(wd_call *call, const msgpack_object *object, const char *
     return true;
 }
 
+static bool check_not_an_object(wd_call *call, const char *type) {
+    return !wd_bytes_equal((wd_bytes){type, strcspn(type, "[")}, wd_bytes_of("object")) ||
+           wd_fail(call->error, WD_NOT_FOUND,
+                   "the type object is for native modules only; did you mean any?");
+}
+
 bool wd_call_fields(wd_call *call, const msgpack_object *fields, wd_type_def *def) {
     const wd_rename *pairs = NULL;
     if (!read_pairs(call, fields, "fields", &pairs, &def->field_count)) {
@@ -76,6 +82,9 @@ bool wd_call_fields(wd_call *call, const msgpack_object *fields, wd_type_def *de
     wd_field_def *read = WD_ARENA_NEW(&call->engine->scratch, wd_field_def, def->field_count);
     for (size_t i = 0; i < def->field_count; i++) {
         read[i] = (wd_field_def){.name = pairs[i].name, .type = pairs[i].was};
+        if (!check_not_an_object(call, read[i].type)) {
+            return false;
+        }
     }
     def->fields = read;
     return true;
@@ -215,7 +224,7 @@ wd_component wd_declare_component(wd_call *call) {
     bool names_type = wd_object_text(wd_call_arg(call, 1), &(wd_bytes){0});
     bool ok = names_type ? read_string(call, wd_call_arg(call, 1), "the type", &component->type)
                          : define(call, component->name, &def.history);
-    return ok ? register_with_default(call, &def) : 0;
+    return ok && check_not_an_object(call, component->type) ? register_with_default(call, &def) : 0;
 }
 
 void wd_pack_registration(wd_buffer *out, const wd_schema *schema,

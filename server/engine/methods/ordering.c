@@ -144,3 +144,7 @@ void wd_ordering_pack_cursor(wd_call *call, const wd_ordering *ordering, wd_enti
                        : wd_pack_uint(call->out, (uint64_t)key.number);
     }
 }
+
+size_t wd_ordering_text_bytes(const wd_call *call, const wd_ordering *ordering, wd_entity entity) {
+    return is_by_text(ordering) ? key_of(call, ordering, entity).text.size : 0;
+}

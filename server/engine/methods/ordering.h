@@ -21,4 +21,7 @@ bool wd_ordering_select(wd_call *call, const wd_ordering *ordering, const wd_sel
 /* The cursor for what follows this entity: its id and its value. */
 void wd_ordering_pack_cursor(wd_call *call, const wd_ordering *ordering, wd_entity entity);
 
+/* How much of that cursor is text, which may be long. */
+size_t wd_ordering_text_bytes(const wd_call *call, const wd_ordering *ordering, wd_entity entity);
+
 #endif

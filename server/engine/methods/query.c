@@ -14,7 +14,7 @@ static size_t page_bytes(const wd_call *call) {
 
 /* Returns how many it packed: at least one, if there is one. */
 static size_t pack_rows(wd_call *call, const wd_entity *entities, size_t count,
-                        const wd_terms *select) {
+                        const wd_terms *select, const wd_ordering *ordering) {
     wd_component_list all = {0};
     size_t head = wd_pack_open(call->out), room_bytes = page_bytes(call), packed = 0;
     for (; packed < count; packed++) {
@@ -23,7 +23,9 @@ static size_t pack_rows(wd_call *call, const wd_entity *entities, size_t count,
         wd_pack_array(call->out, 2);
         wd_pack_uint(call->out, entities[packed]);
         wd_pack_components(call, entities[packed], &shown);
-        if (packed && call->out->size - head > room_bytes) {
+        size_t cursor_bytes =
+            ordering ? wd_ordering_text_bytes(call, ordering, entities[packed]) : 0;
+        if (packed && call->out->size - head + cursor_bytes > room_bytes) {
             call->out->size = before;
             break;
         }
@@ -40,7 +42,7 @@ static void pack_page(wd_call *call, const wd_ids *found, size_t limit, const wd
     call->session && call->engine->in_tick ? wd_pack_nil(call->out)
                                            : wd_pack_uint(call->out, call->engine->moment.tick);
     wd_key(call->out, "rows");
-    size_t packed = pack_rows(call, found->items, WD_MIN(found->count, limit), select);
+    size_t packed = pack_rows(call, found->items, WD_MIN(found->count, limit), select, ordering);
     wd_key(call->out, "next");
     if (packed == found->count) {
         wd_pack_nil(call->out);

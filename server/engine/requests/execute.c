@@ -9,8 +9,9 @@ enum { REQUEST_NS = 200, BYTE_NS = 2 };
 static bool admit(wd_session *session, const wd_method *method, size_t size_bytes,
                   wd_error *error) {
     const wd_limits *limits = &session->engine->limits;
-    if (session->has_credentials && !session->in_world && method->id != WD_METHOD_join) {
-        return wd_fail(error, WD_UNAUTHENTICATED, "join with a token first");
+    if (session->must_join && !session->in_world && method->id != WD_METHOD_join) {
+        return wd_fail(error, WD_UNAUTHENTICATED,
+                       "nothing works on this connection until a join succeeds");
     }
     wd_player *player = wd_session_viewer(session);
     if (player && (!WD_WITHIN(limits, player_message_bytes, size_bytes, WD_TOO_LARGE,
@@ -128,8 +129,7 @@ bool wd_request_execute(wd_session *session) {
     msgpack_zone_clear(&engine->zone);
     WD_CHECK(wd_object_unpack(packed, &engine->zone, &object));
     bool is_well_formed = wd_message_read(&object, &message, &error);
-    const wd_method *method =
-        message.method.data ? wd_method_find(message.method, is_well_formed ? &error : NULL) : NULL;
+    const wd_method *method = wd_method_find(message.method, is_well_formed ? &error : NULL);
     bool writes = is_well_formed && method &&
                   (method->kind != WD_READ ||
                    (method->id == WD_METHOD_join && wd_join_is_a_players(session, message.args)));
@@ -139,7 +139,7 @@ bool wd_request_execute(wd_session *session) {
     engine->counters.requests++;
     engine->work_ns = REQUEST_NS + packed.size * BYTE_NS;
 
-    bool is_notification = message.kind == WD_NOTIFICATION && message.method.data;
+    bool is_notification = message.kind == WD_NOTIFICATION && (is_well_formed || method);
     bool is_unanswerable = !is_notification && (message.kind != WD_REQUEST || !message.has_id);
     bool is_ignored = is_notification && (!method || method->kind == WD_READ);
     if (!is_unanswerable && !is_ignored) {

@@ -15,7 +15,7 @@ wd_session *wd_session_open(wd_engine *engine, void *user, const wd_credentials 
                             .role = WD_ADMIN,
                             .wanted_input = true};
     if (credentials) {
-        session->has_credentials = true;
+        session->has_credentials = session->must_join = true;
         session->role = credentials->role;
         wd_buffer_append(&session->identity, credentials->identity.data,
                          credentials->identity.size);
