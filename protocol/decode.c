@@ -59,10 +59,11 @@ static bool decode_integer(const wd_decoder *decoder, const wd_type *type,
                        "%s is %.20Lg, outside the range of %s (%.0Lf to %.0Lf)", PLACE(at), number,
                        type->name, lowest, highest);
     }
-    if (is_float && decoder->from_script && fabs(object->via.f64) > 0x1p53) {
-        return wd_fail(error, WD_BAD_VALUE,
-                       "%s is past 2^53, where a Lua number is not exact: write it with LL or ULL",
-                       PLACE(at));
+    if (is_float && decoder->from_script && fabs(object->via.f64) >= 0x1p53) {
+        return wd_fail(
+            error, WD_BAD_VALUE,
+            "%s is 2^53 or more, where a Lua number is not exact: write it with LL or ULL",
+            PLACE(at));
     }
     wd_value_put_number(type->kind, value, number);
     return true;

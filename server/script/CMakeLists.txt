@@ -1,7 +1,3 @@
-if(NOT TARGET worldd_engine)
-  return()
-endif()
-
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET GLOBAL luajit)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 

@@ -1,6 +1,7 @@
 /* The parts of the world object that are the engine's: see lua/world.lua for the rest. */
 #include "game/loops.h"
 #include "vm/values.h"
+#include "world/entity.h"
 
 static void check_receiver(lua_State *lua, const wd_script *script, const char *name) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_ref);
@@ -73,6 +74,36 @@ static double draw(wd_script *script) {
     return wd_engine_random(script->engine);
 }
 
+enum { NOT_DONE = -2, QUEUED = -1 };
+
+/* add, set or remove of one tag on one entity, with the count that the method gives. What fails is
+ * NOT_DONE, for the method itself to explain. */
+static int32_t change_tag(wd_script *script, int32_t method, double number, int32_t id) {
+    wd_world *world = script->world;
+    wd_entity entity = wd_entity_of_number(number);
+    wd_component tag = (wd_component)id;
+    bool had = wd_entity_has(world, entity, &tag, 1);
+    wd_loops_blame(script);
+    if (!(method == WD_METHOD_remove
+              ? wd_entity_remove(world, entity, &tag, 1, NULL)
+              : wd_entity_add(world, entity, &(wd_value){tag, NULL}, 1, NULL))) {
+        return NOT_DONE;
+    }
+    if (method == WD_METHOD_set) {
+        return wd_entity_queued(world, entity) ? QUEUED : 1;
+    }
+    return wd_world_iterating(world) ? QUEUED : had == (method == WD_METHOD_remove);
+}
+
+static void push_tag_methods(lua_State *lua) {
+    static const wd_method_id ids[] = {WD_METHOD_add, WD_METHOD_set, WD_METHOD_remove};
+    lua_newtable(lua);
+    for (size_t i = 0; i < WD_COUNT(ids); i++) {
+        lua_pushinteger(lua, ids[i]);
+        lua_setfield(lua, -2, wd_methods[ids[i]].name);
+    }
+}
+
 static void push_methods(lua_State *lua, wd_script *script) {
     lua_newtable(lua);
     const wd_method *method;
@@ -94,6 +125,8 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_add_natives(lua, natives, script);
     push_methods(lua, script);
     wd_vm_set_native(lua, "methods");
+    push_tag_methods(lua);
+    wd_vm_set_native(lua, "tag_methods");
     lua_pushstring(lua, wd_engine_name(script->engine));
     wd_vm_set_native(lua, "world_name");
 
@@ -102,4 +135,6 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_add_pointer(lua, "now", "const double *", &moment->unix_seconds);
     wd_vm_add_pointer(lua, "tick", "const int64_t *", &moment->tick);
     wd_vm_add_pointer(lua, "draw", "double (*)(void *)", (void *)draw);
+    wd_vm_add_pointer(lua, "change_tag", "int32_t (*)(void *, int32_t, double, int32_t)",
+                      (void *)change_tag);
 }

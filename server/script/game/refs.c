@@ -13,26 +13,20 @@ static bool is_current(wd_script *script, double serial) {
     return false;
 }
 
-/* A number that is no id names no entity. */
-static wd_entity to_entity(double number) {
-    bool whole = number >= 1 && number <= WD_HIGHEST_ENTITY && number == (double)(int64_t)number;
-    return whole ? (wd_entity)(int64_t)number : 0;
-}
-
 /* The value's address, or zero. */
 static double locate(wd_script *script, double entity, int32_t component, double serial,
                      bool to_write) {
     if (!is_current(script, serial)) {
         return 0;
     }
-    wd_entity id = to_entity(entity);
+    wd_entity id = wd_entity_of_number(entity);
     const void *value = to_write ? wd_entity_ref(script->world, id, (wd_component)component)
                                  : wd_entity_get(script->world, id, (wd_component)component);
     return (double)(intptr_t)value;
 }
 
 static bool has_component(wd_script *script, double entity, int32_t component) {
-    return wd_entity_has(script->world, to_entity(entity), &(wd_component){component}, 1);
+    return wd_entity_has(script->world, wd_entity_of_number(entity), &(wd_component){component}, 1);
 }
 
 static void set_number(lua_State *lua, const char *key, double number) {
@@ -128,7 +122,7 @@ static int native_write_value(lua_State *lua) {
     wd_lua_checkpoint(lua);
     msgpack_object given = wd_lua_to_object(lua, 6);
     wd_error error;
-    if (!assign(script, to_entity(lua_tonumber(lua, 1)),
+    if (!assign(script, wd_entity_of_number(lua_tonumber(lua, 1)),
                 wd_schema_component(script->schema, (uint64_t)lua_tointeger(lua, 2)),
                 (size_t)lua_tointeger(lua, 3), lua_touserdata(lua, 4), lua_tostring(lua, 5), &given,
                 &error)) {

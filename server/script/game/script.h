@@ -28,6 +28,12 @@ static inline wd_script *wd_script_of(lua_State *lua) {
 /* The same, but raises while the game is loading, when the world may not be touched. */
 wd_script *wd_script_running(lua_State *lua);
 
+/* A number that is no id gives zero, which names no entity. */
+static inline wd_entity wd_entity_of_number(double number) {
+    bool is_id = number >= 1 && number < 0x1p53 && number == (double)(int64_t)number;
+    return is_id ? (wd_entity)(int64_t)number : 0;
+}
+
 /* Each adds its part of the module `native`. */
 void wd_declare_open(lua_State *lua, wd_script *script);
 void wd_methods_open(lua_State *lua, wd_script *script);

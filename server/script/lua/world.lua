@@ -44,6 +44,37 @@ function world:has(entity, components)
     and (not third or has_component(script, entity, third))
 end
 
+--- The id of the one tag in `{ "Tag" }` or, if that may do, `{ Tag = true }`.
+---@param values table
+---@param may_be_map boolean
+---@return integer?
+local function only_tag(values, may_be_map)
+  local key, value = next(values)
+  local name = key == 1 and value or may_be_map and value == true and key
+  if type(name) == "string" and next(values, key) == nil then
+    local component = refs.component(name)
+    return component.is_tag and component.id or nil
+  end
+end
+
+local change_tag = native.change_tag
+local NOT_DONE, QUEUED = -2, -1
+
+for name, method in pairs(native.tag_methods) do
+  local in_full, takes_map = engine[name], name ~= "remove"
+  world[name] = function(self, target, values, surplus)
+    if surplus ~= nil then
+      return in_full(self, target, values, surplus)
+    end
+    local tag = self == world and type(target) == "number" and type(values) == "table" and only_tag(values, takes_map)
+    local count = tag and change_tag(script, method, target, tag) or NOT_DONE
+    if count == NOT_DONE then
+      return in_full(self, target, values)
+    end
+    return count ~= QUEUED and count or nil
+  end
+end
+
 function world:each(query, fn)
   check_receiver(self, "each")
   check.value(query, "table", "the query of world:each")
