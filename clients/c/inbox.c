@@ -47,6 +47,15 @@ static void deliver_notify_failure(const wd_client *client, const msgpack_object
     }
 }
 
+/* Before `join` is answered, "bad_request" means the wrong kind of port, not a caller's mistake. */
+static void note_farewell(wd_client *client, const msgpack_object *body) {
+    bool ready = client->state == WD_CLIENT_READY;
+    client->farewell = wd_client_read_error(body, ready ? WD_CONNECTION_LOST : WD_UNREACHABLE);
+    if (!ready && client->farewell.code == WD_BAD_REQUEST) {
+        client->farewell.code = WD_UNREACHABLE;
+    }
+}
+
 static bool is_named(const wd_message *message, const char *name) {
     return wd_bytes_equal(message->method, wd_bytes_of(name));
 }
@@ -66,8 +75,7 @@ static bool deliver_notification(wd_client *client, const wd_message *message) {
     } else if (is_named(message, "error")) {
         deliver_notify_failure(client, body);
     } else if (is_named(message, "closing")) {
-        bool ready = client->state == WD_CLIENT_READY;
-        client->farewell = wd_client_read_error(body, ready ? WD_CONNECTION_LOST : WD_UNREACHABLE);
+        note_farewell(client, body);
     }
     return true;
 }

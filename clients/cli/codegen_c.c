@@ -84,15 +84,20 @@ static c_type *declare_scalar(generator *self, const scalar *kind) {
 }
 
 static c_type *declare_text(generator *self, const char *name) {
+    bool is_string = strcmp(name, "string") == 0;
     c_type *type = name_type(self, name, "", NULL);
     EMIT("\ntypedef struct %s {\n    const char *data; /* once read, a zero byte follows it */\n"
-         "    size_t size_bytes;\n} %s;\n",
-         type->name, type->name);
+         "    size_t size_bytes;%s\n} %s;\n",
+         type->name, is_string ? " /* to write a C string, leave it zero */" : "", type->name);
     begin_reader(self, type);
     EMIT("    out->data = wd_data_text(data);\n    out->size_bytes = wd_data_size_bytes(data);\n");
     begin_writer(self, type);
+    if (is_string) {
+        EMIT("    if (in->data && in->size_bytes == 0) {\n"
+             "        return wd_data_make(NULL, \"%%s\", in->data);\n    }\n");
+    }
     EMIT("    return wd_data_make(NULL, \"%s\", (int)in->size_bytes, in->data);\n}\n",
-         strcmp(name, "bytes") == 0 ? "bytes(%.*s)" : "%.*s");
+         is_string ? "%.*s" : "bytes(%.*s)");
     return type;
 }
 
@@ -134,8 +139,9 @@ static c_type *declare_array(generator *self, const char *name, const c_type *el
 
 static c_type *declare_list(generator *self, const char *name, const c_type *element) {
     c_type *type = name_type(self, name, "", NULL);
-    EMIT("\ntypedef struct %s {\n    const wd_data *items;\n    size_t count;\n} %s;\n", type->name,
-         type->name);
+    EMIT("\ntypedef struct %s {\n    const wd_data *items; /* to write one, set only this */\n"
+         "    size_t count;\n} %s;\n",
+         type->name, type->name);
     EMIT("\nstatic inline void %s(%s list, size_t position, %s *out) {\n"
          "    %s(wd_data_at(list.items, position), out);\n}\n",
          wd_identifiers_take(&self->scope, "%s_at", type->name), type->name, element->name,

@@ -44,8 +44,9 @@ static void display_float(wd_buffer *out, const wd_data *value) {
         }
         wd_buffer_printf(out, "%s", digits);
     } else if (isfinite(number)) {
-        /* Fifteen digits hide the noise in a count of precision steps, such as 3 * 0.1. */
-        wd_buffer_printf(out, "%.15g", number);
+        /* As many digits as an f32 has, but enough for the milliseconds of a Unix time. */
+        double digits = fmin(fmax(FLT_DIG + 1, ceil(log10(fabs(number))) + 3), DBL_DIG);
+        wd_buffer_printf(out, "%.*g", (int)digits, number);
     } else {
         wd_buffer_printf(out, "%s", isnan(number) ? "nan" : number > 0 ? "inf" : "-inf");
     }

@@ -9,10 +9,11 @@ static bool is(const wd_verb *verb, const char *name) {
     return strcmp(verb->name, name) == 0;
 }
 
-static void show_result(const wd_verb *verb, wd_client *client, const wd_data *result) {
+static void show_result(const wd_verb *verb, wd_client *client, const wd_data *args,
+                        const wd_data *result) {
     if (is(verb, "query")) {
         wd_data *schema = wd_client_call(client, NULL, "schema()");
-        wd_show_page(result, schema);
+        wd_show_page(result, args, schema);
         wd_data_free(schema);
     } else if (is(verb, "schema")) {
         wd_show_schema(result);
@@ -36,7 +37,7 @@ static int call(const wd_verb *verb, const wd_command_line *line, wd_client *cli
     if (wd_line_switch(line, "json")) {
         wd_display_json(result);
     } else {
-        show_result(verb, client, result);
+        show_result(verb, client, args, result);
     }
     wd_data_free(result);
     return WD_EXIT_OK;

@@ -8,6 +8,6 @@
 void wd_show(const wd_data *result);
 
 void wd_show_schema(const wd_data *schema);
-void wd_show_page(const wd_data *page, const wd_data *schema);
+void wd_show_page(const wd_data *page, const wd_data *args, const wd_data *schema);
 
 #endif

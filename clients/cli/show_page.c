@@ -37,17 +37,53 @@ static void add_component(page_columns *columns, const wd_data *component, const
     }
 }
 
-static void choose_columns(page_columns *columns, const wd_data *rows, const wd_data *schema) {
+/* `mention` is a component's name, or a path into one such as "-Health.value". */
+static void add_mentioned(page_columns *columns, const wd_data *mention, const wd_data *schema) {
+    const char *path = wd_data_text(mention) + (*wd_data_text(mention) == '-');
+    const wd_data *components = wd_data_get(schema, "components");
+    for (size_t i = 0; i < wd_data_count(components); i++) {
+        const char *name = wd_data_text(wd_data_get(wd_data_at(components, i), "name"));
+        if (wd_bytes_equal(wd_bytes_of(name), (wd_bytes){path, strcspn(path, ".")})) {
+            add_component(columns, wd_data_at(components, i), wd_data_get(schema, "types"));
+        }
+    }
+}
+
+/* What the query names comes first, since a terminal may have no room for the rest. */
+static void add_asked_for(page_columns *columns, const wd_data *args, const wd_data *schema) {
+    static const char *const lists[] = {"1.select", "0.all", "0.any", "0.where"};
+    for (size_t i = 0; i < WD_COUNT(lists); i++) {
+        const wd_data *list = wd_data_get(args, lists[i]);
+        for (size_t j = 0; j < wd_data_count(list); j++) {
+            const wd_data *item = wd_data_at(list, j);
+            add_mentioned(columns, wd_data_count(item) ? wd_data_at(item, 0) : item, schema);
+        }
+    }
+    add_mentioned(columns, wd_data_get(args, "0.near.component"), schema);
+    add_mentioned(columns, wd_data_get(args, "1.order"), schema);
+}
+
+static void add_others(page_columns *columns, const wd_data *schema, bool builtin) {
+    const wd_data *components = wd_data_get(schema, "components");
+    for (size_t i = 0; i < wd_data_count(components); i++) {
+        const wd_data *component = wd_data_at(components, i);
+        if ((*wd_data_text(wd_data_get(component, "name")) == '@') == builtin) {
+            add_component(columns, component, wd_data_get(schema, "types"));
+        }
+    }
+}
+
+static void choose_columns(page_columns *columns, const wd_data *rows, const wd_data *args,
+                           const wd_data *schema) {
     for (size_t row = 0; row < wd_data_count(rows); row++) {
         const wd_data *values = wd_data_at(wd_data_at(rows, row), 1);
         for (size_t i = 0; i < wd_data_count(values); i++) {
             wd_names_put(&columns->present, name_at(values, i), columns);
         }
     }
-    const wd_data *components = wd_data_get(schema, "components");
-    for (size_t i = 0; i < wd_data_count(components); i++) {
-        add_component(columns, wd_data_at(components, i), wd_data_get(schema, "types"));
-    }
+    add_asked_for(columns, args, schema);
+    add_others(columns, schema, false);
+    add_others(columns, schema, true);
     /* What is left was unregistered between the two requests. */
     for (size_t i = 0; i < columns->present.capacity; i++) {
         if (columns->present.entries[i].value) {
@@ -75,9 +111,9 @@ static void add_row(wd_table *table, const page_columns *columns, const wd_data 
     }
 }
 
-static size_t print_rows(const wd_data *rows, const wd_data *schema) {
+static size_t print_rows(const wd_data *rows, const wd_data *args, const wd_data *schema) {
     page_columns columns = {0};
-    choose_columns(&columns, rows, schema);
+    choose_columns(&columns, rows, args, schema);
     wd_table table = {.columns = 1 + (columns.tags.count > 0) + columns.paths.count,
                       .has_heading = true,
                       .fits_terminal = true};
@@ -98,9 +134,9 @@ static size_t print_rows(const wd_data *rows, const wd_data *schema) {
     return wd_table_print(&table);
 }
 
-void wd_show_page(const wd_data *page, const wd_data *schema) {
+void wd_show_page(const wd_data *page, const wd_data *args, const wd_data *schema) {
     const wd_data *rows = wd_data_get(page, "rows"), *next = wd_data_get(page, "next");
-    size_t left_out = wd_data_count(rows) ? print_rows(rows, schema) : 0;
+    size_t left_out = wd_data_count(rows) ? print_rows(rows, args, schema) : 0;
     if (wd_data_count(rows) == 0) {
         wd_report("no entity matches");
     }

@@ -10,11 +10,12 @@ enum { GAP = 2, WIDEST_ON_TERMINAL = 40 };
 
 typedef struct wd_cell {
     size_t start, size_bytes, width;
-    bool is_text; /* a column with none is all numbers, and goes to the right */
+    size_t fraction_width; /* of a float, with its point */
+    bool is_text;          /* a column with none is all numbers, and goes to the right */
 } wd_cell;
 
 typedef struct column {
-    size_t width;
+    size_t width, fraction_width;
     bool is_text;
 } column;
 
@@ -24,7 +25,7 @@ static wd_bytes text_of(const wd_table *table, const wd_cell *cell) {
 
 static void end_cell(wd_table *table, size_t start, bool is_text) {
     wd_buffer_reserve(&table->text, 1);
-    wd_cell cell = {start, table->text.size - start, 0, is_text};
+    wd_cell cell = {.start = start, .size_bytes = table->text.size - start, .is_text = is_text};
     wd_display_fit(text_of(table, &cell), SIZE_MAX, &cell.width);
     wd_vector_push(&table->cells, cell);
 }
@@ -38,6 +39,11 @@ void wd_table_add(wd_table *table, const wd_data *value) {
         wd_display_cell(&table->text, value);
     }
     end_cell(table, start, kind != WD_DATA_NIL && kind != WD_DATA_INTEGER && kind != WD_DATA_FLOAT);
+    if (kind == WD_DATA_FLOAT) {
+        wd_cell *cell = &table->cells.items[table->cells.count - 1];
+        const uint8_t *point = memchr(table->text.data + start, '.', cell->size_bytes);
+        cell->fraction_width = point ? (size_t)(table->text.data + table->text.size - point) : 0;
+    }
 }
 
 void wd_table_add_text(wd_table *table, const char *text) {
@@ -52,15 +58,27 @@ static size_t terminal_width(void) {
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+/* The space after a number that puts its point under the others'. */
+static size_t indent_of(const wd_table *table, size_t position, const column *place) {
+    bool is_number = !place->is_text && position >= table->columns;
+    return is_number ? place->fraction_width - table->cells.items[position].fraction_width : 0;
+}
+
 static column *measure(const wd_table *table, size_t terminal) {
     column *columns = wd_alloc_zeroed(table->columns, sizeof *columns);
     for (size_t i = 0; i < table->cells.count; i++) {
-        size_t position = i % table->columns, width = table->cells.items[i].width;
-        if (terminal && (position + 1 < table->columns || table->fits_terminal)) {
+        column *place = &columns[i % table->columns];
+        place->is_text |= table->cells.items[i].is_text || !table->has_heading;
+        place->fraction_width = WD_MAX(place->fraction_width, table->cells.items[i].fraction_width);
+    }
+    for (size_t i = 0; i < table->cells.count; i++) {
+        column *place = &columns[i % table->columns];
+        size_t width = table->cells.items[i].width + indent_of(table, i, place);
+        bool runs_on = (i + 1) % table->columns == 0 && !table->fits_terminal;
+        if (terminal && place->is_text && !runs_on) {
             width = WD_MIN(width, WIDEST_ON_TERMINAL);
         }
-        columns[position].width = WD_MAX(columns[position].width, width);
-        columns[position].is_text |= table->cells.items[i].is_text || !table->has_heading;
+        place->width = WD_MAX(place->width, width);
     }
     return columns;
 }
@@ -73,14 +91,17 @@ static size_t count_fitting(const column *columns, size_t count, size_t terminal
     return fitting;
 }
 
-static void print_cell(wd_bytes text, size_t width, column place, bool last) {
-    bool cut = width > place.width;
+static void print_cell(const wd_table *table, size_t position, const column *place, bool last) {
+    wd_bytes text = text_of(table, &table->cells.items[position]);
+    size_t width = table->cells.items[position].width;
+    bool cut = width > place->width;
     if (cut) {
-        text.size = wd_display_fit(text, place.width - 1, &width);
+        text.size = wd_display_fit(text, place->width - 1, &width);
     }
-    int padding = (int)(place.width - width - cut);
-    printf("%*s%.*s%s%*s", place.is_text ? 0 : padding, "", (int)text.size, (const char *)text.data,
-           cut ? "…" : "", last ? 0 : GAP + (place.is_text ? padding : 0), "");
+    size_t padding = place->width - width - cut;
+    size_t after = place->is_text ? padding : indent_of(table, position, place);
+    printf("%*s%.*s%s%*s", (int)(padding - after), "", (int)text.size, (const char *)text.data,
+           cut ? "…" : "", last ? 0 : (int)(GAP + after), "");
 }
 
 size_t wd_table_print(wd_table *table) {
@@ -96,7 +117,7 @@ size_t wd_table_print(wd_table *table) {
             count--;
         }
         for (size_t i = 0; i < count; i++) {
-            print_cell(text_of(table, &cells[i]), cells[i].width, columns[i], i + 1 == count);
+            print_cell(table, row + i, &columns[i], i + 1 == count);
         }
         putchar('\n');
     }

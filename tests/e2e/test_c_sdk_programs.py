@@ -54,6 +54,7 @@ int main(int argc, char **argv) {
 
     g_make_args args;
     g_make_args_read(wd_data_get(values, "Everything"), &args);
+    args.name = (g_string){"Zed"};
     g_call_make(client, &args, NULL, NULL, NULL, NULL);
     g_call_rest(client, NULL, NULL, NULL, NULL);
     wd_data_free(wd_client_call(client, NULL, "ping()"));
@@ -101,7 +102,7 @@ def test_generated_c_reads_a_copy_and_writes_a_command(start, tmp_path):
     printed = build_and_run(source, daemon, tmp_path)
     assert printed == f"1 {-2**53} {2**53} Zoë 2 {entity} v 1.5 2.5 3.5 9 3 0.5\n"
     original, made = [values["Everything"] for values in everything(admin).values()]
-    assert made == original
+    assert made == {**original, "name": "Zed"}
 
     strictly = "-fsyntax-only -Wall -Wextra -Wshadow -Werror -I sdk/include"
     (tmp_path / "alone.c").write_text('#include "game.h"\n')

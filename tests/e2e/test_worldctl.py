@@ -207,12 +207,15 @@ def test_floats_that_are_not_finite_still_parse(start):
 
 
 def test_tables_line_up_around_wide_letters(daemon, world):
-    rows = [{"Name": "日本語", "Target": 7}, {"Name": "Zoë", "Stamina": 0.1, "Elf": True}]
+    rows = [
+        {"Name": "日本語", "Target": 7, "Stamina": 12},
+        {"Name": "Zoë", "Stamina": 0.1, "Elf": True},
+    ]
     a, b = create_each(world, rows)
     assert daemon.ctl("query", "--order", "-Name").stdout.splitlines() == [
-        "entity  tags  Stamina  Name    Target",
-        f"{a:6}  -           -  日本語       7",
-        f"{b:6}  Elf       0.1  Zoë          -",
+        "entity  tags  Name    Stamina  Target",
+        f"{a:6}  -     日本語     12         7",
+        f"{b:6}  Elf   Zoë         0.1       -",
     ]
 
 
