@@ -32,6 +32,8 @@ static void adopt(wd_client *client, const wd_client_def *def) {
     client->def.timeout_seconds = def->timeout_seconds > 0 ? def->timeout_seconds : 30;
     client->def.longest_backoff_seconds =
         def->longest_backoff_seconds > 0 ? def->longest_backoff_seconds : 5;
+    client->def.poll_budget_seconds =
+        def->poll_budget_seconds > 0 ? def->poll_budget_seconds : 0.004;
     client->join_args = def->join_args ? wd_data_copy(def->join_args) : NULL;
     wd_client_set_token(client, def->token);
 }

@@ -19,7 +19,8 @@ static void announce(wd_client *client, const wd_error *why) {
 static void drop_link(wd_client *client) {
     wd_link_close(client->link);
     client->link = NULL;
-    client->farewell.code = WD_OK;
+    client->farewell.code = client->breakage.code = WD_OK;
+    client->has_backlog = false;
 }
 
 /* The wait doubles, and is spread out so that a daemon's clients do not all come back at once. A
@@ -181,6 +182,9 @@ static double silence_deadline(const wd_client *client) {
 }
 
 double wd_connection_deadline(const wd_client *client) {
+    if (client->has_backlog) {
+        return 0;
+    }
     double own = client->link ? silence_deadline(client) : client->next_attempt;
     return fmin(own, wd_requests_deadline(client));
 }
@@ -198,21 +202,29 @@ static void check_silence(wd_client *client) {
     lose_link(client, &cause);
 }
 
-static void exchange(wd_client *client) {
-    double now = wd_client_now();
+/* Returns whether there was any sign of life. */
+static bool move_bytes(wd_client *client) {
     size_t had_bytes = client->input.size, unsent_bytes = wd_link_unsent_bytes(client->link);
-    wd_error cause = {0};
-    bool alive = wd_link_advance(client->link, now, &client->input, &cause);
-    if (client->input.size > had_bytes || wd_link_unsent_bytes(client->link) < unsent_bytes) {
-        client->silent_since = now;
+    if (client->breakage.code == WD_OK) {
+        wd_link_advance(client->link, wd_client_now(), client->has_backlog ? NULL : &client->input,
+                        &client->breakage);
+    }
+    return client->has_backlog || client->input.size > had_bytes ||
+           wd_link_unsent_bytes(client->link) < unsent_bytes;
+}
+
+static void exchange(wd_client *client) {
+    bool lively = move_bytes(client);
+    if (lively) {
+        client->silent_since = wd_client_now();
     }
     wd_inbox_deliver(client);
-    if (!client->link) {
+    if (!client->link || client->has_backlog) {
         return;
     }
-    if (!alive || client->farewell.code != WD_OK) {
-        lose_link(client, &cause);
-    } else if (client->silent_since < now) {
+    if (client->breakage.code != WD_OK || client->farewell.code != WD_OK) {
+        lose_link(client, &client->breakage);
+    } else if (!lively) {
         check_silence(client);
     }
 }

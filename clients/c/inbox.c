@@ -108,7 +108,13 @@ static void refuse_stream(wd_client *client, const char *cause) {
 void wd_inbox_deliver(wd_client *client) {
     wd_buffer *input = &client->input;
     size_t used_bytes = 0, size_bytes;
+    double deadline = wd_client_now() + client->def.poll_budget_seconds;
+    client->has_backlog = false;
     while (client->link && !client->close_wanted && used_bytes < input->size) {
+        if (used_bytes && wd_client_now() >= deadline) {
+            client->has_backlog = true;
+            break;
+        }
         wd_bytes rest = {input->data + used_bytes, input->size - used_bytes};
         wd_error cause;
         wd_scan scan = wd_frame_scan(&client->scanner, rest, &frame_limits, &size_bytes, &cause);

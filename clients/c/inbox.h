@@ -4,7 +4,7 @@
 
 #include "state.h"
 
-/* Stops early if a message ends the connection. */
+/* Stops early if a message ends the connection, or the poll's budget is spent. */
 void wd_inbox_deliver(wd_client *client);
 void wd_inbox_clear(wd_client *client);
 

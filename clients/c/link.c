@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-/* The most to read, and to write, in one go: this is what bounds the work of a frame. */
+/* The most to read, and to write, in one go. */
 enum { SLICE_BYTES = 256 * 1024, CHUNK_BYTES = 16 * 1024 };
 
 /* How long one address may take while the host has others to try. */
@@ -178,7 +178,7 @@ bool wd_link_advance(wd_link *link, double now_seconds, wd_buffer *input, wd_err
     if (link->stage != CONNECTED) {
         return true;
     }
-    if (!receive(link, input, error)) {
+    if (input && !receive(link, input, error)) {
         return false;
     }
     flush(link);

@@ -16,7 +16,7 @@ void wd_link_close(wd_link *link);
 struct pollfd wd_link_interest(const wd_link *link, double *until_seconds);
 
 /* Connects, writes and reads a bounded amount, and appends what it read to `input`, even when it
- * fails. After a failure it can only be closed. */
+ * fails. With no `input` it reads nothing. After a failure it can only be closed. */
 bool wd_link_advance(wd_link *link, double now_seconds, wd_buffer *input, wd_error *error);
 
 /* Writes now what it can, and keeps the rest. A failure shows when it is next advanced. */

@@ -29,10 +29,12 @@ struct wd_client {
     unsigned redirects;
     wd_link *link;     /* NULL between attempts */
     wd_error farewell; /* the daemon's `closing` notification, if there was one */
+    wd_error breakage; /* why the link failed; it is dropped once the backlog is handled */
     double ready_since, silent_since, next_attempt;
     double backoff_seconds;
 
     wd_buffer input;
+    bool has_backlog; /* the last poll left messages in `input`, so no more is read yet */
     wd_scanner scanner;
     msgpack_zone zone;
 

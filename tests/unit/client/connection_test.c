@@ -67,6 +67,21 @@ Test(connection, a_reply_may_come_a_byte_at_a_time) {
     peer_expect_log(&server, "ok 'hi';");
 }
 
+Test(connection, a_poll_keeps_to_its_budget_and_loses_nothing_to_a_close) {
+    start_ready((wd_client_def){.poll_budget_seconds = 1e-300, .on_state = log_state});
+    peer_expect_log(&server, "ready;");
+    for (int i = 0; i < 3; i++) {
+        peer_say(&server, "[2, 'event', [{name: 'gong'}]]");
+    }
+    peer_hang_up(&server);
+    while (server.log.size == 0) {
+        wd_client_poll(server.client, 0);
+    }
+    peer_expect_log(&server, "gong;");
+    peer_expect_log(&server, "gong;");
+    peer_expect_log(&server, "gong;connecting connection_lost;");
+}
+
 Test(connection, only_reads_and_keyed_writes_are_sent_again) {
     start_ready((wd_client_def){0});
     SEND("count({})");

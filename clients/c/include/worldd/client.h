@@ -107,6 +107,9 @@ typedef struct wd_client_def {
     /* How long the daemon may stay silent, and a request may wait for a connection; 30. */
     double timeout_seconds;
 
+    /* A poll starts on no further message after this long, callbacks included; 0.004. */
+    double poll_budget_seconds;
+
     /* What a callback is given lasts until it returns. */
     void *user;
     void (*on_state)(void *user, wd_client *client, wd_client_state state,
