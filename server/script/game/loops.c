@@ -4,7 +4,7 @@
 #include "world/entity.h"
 
 WD_FFI_STRUCT(wd_lua_column, {
-    double address, size_bytes;
+    double address;
     double writable; /* 1 if the batch's values may be written in place, else 0 */
     int32_t component;
     bool read_only;
@@ -59,7 +59,6 @@ static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_fil
         const wd_registration *component = wd_schema_component(script->schema, filter->all.ids[i]);
         if (!wd_type_is_tag(component->type)) {
             wd_vector_push(&loop->columns, (wd_lua_column){
-                                               .size_bytes = component->type->size,
                                                .component = (int32_t)component->id,
                                                .read_only = wd_terms_contain(reads, component->id),
                                            });

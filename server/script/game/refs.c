@@ -44,8 +44,7 @@ static void set_type(lua_State *lua, const char *key, const wd_type *type) {
     lua_setfield(lua, -2, key);
 }
 
-/* find_component(name, id or {type = NAME}) gives its id, name and type, and whether it is a tag.
- */
+/* find_component(name, id or {type = NAME}) gives its id, name, type and size. */
 static int native_find_component(lua_State *lua) {
     wd_script *script = wd_script_running(lua);
     msgpack_object key = wd_lua_to_object(lua, 1);
@@ -57,7 +56,7 @@ static int native_find_component(lua_State *lua) {
     lua_pushnumber(lua, component->id);
     lua_pushstring(lua, component->name);
     lua_pushlightuserdata(lua, (void *)component->type);
-    lua_pushboolean(lua, wd_type_is_tag(component->type));
+    lua_pushnumber(lua, component->type->size);
     return 4;
 }
 

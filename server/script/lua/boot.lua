@@ -34,3 +34,7 @@ native.ffi = modules.ffi
 
 -- With the defaults, a hundred systems fill the compiler's memory and it starts again and again.
 require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000")
+
+-- Each tail call in a trace counts as a loop unrolled, which is also why the runtime's hot paths
+-- write `return (f(x))`.
+require("jit.opt").start "loopunroll=60"

@@ -35,7 +35,8 @@ local entity, epoch = tonumber(entities[row]), shared.epoch
 fn(world, entity]]
 
 local REF = [[, setmetatable({
-  ["@address"] = columns[$n].address + row * columns[$n].size_bytes,
+  ["@address"] = columns[$n].address,
+  ["@row"] = row,
   ["@stamp"] = epoch + columns[$n].writable,
   ["@entity"] = entity,
   ["@serial"] = serial,

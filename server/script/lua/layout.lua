@@ -53,15 +53,18 @@ scalars.entity.read = "stored ~= 0 and tonumber(stored) or nil"
 local TEMPLATE = [[
 local shared, slow, ffi, floor, type, tonumber, text_of = ...
 local cast, bytes, float = ffi.cast, ffi.typeof "uint8_t *", ffi.typeof "float"
+local rows = ffi.typeof "uint8_t (*)[$stride]"
 $pointers
 return function(self, key)
   if self["@stamp"] < shared.epoch then slow.refresh(self, false) end
   $reads
-  return slow.read(self, key)
+  return (slow.read(self, key))
 end, function(self, key, value)
   $writes
   slow.write(self, key, value)
 end]]
+
+local PLACE = [=[cast(to_$kind, cast(bytes, cast(rows, self["@address"]) + self["@row"]) + $offset)[0]]=]
 
 local READ = [[if key == "$name" then local stored = $place return $read end]]
 
@@ -77,7 +80,7 @@ local WRITE = [[if key == "$name" and $fits then
 end]]
 
 ---@param template string
----@param values table<string, string>
+---@param values table<string, string|number>
 ---@return string
 local function fill(template, values)
   return (string.gsub(template, "%$(%a+)", values))
@@ -85,9 +88,10 @@ end
 
 --- The chunk takes the names in the template's first line, and gives `__index` and `__newindex`.
 ---@param fields { name: string, offset: integer, type_name: string }[]
+---@param stride integer the size of the component that they are part of
 ---@param read_only boolean
 ---@return string
-function layout.source(fields, read_only)
+function layout.source(fields, stride, read_only)
   local pointers, reads, writes = {}, {}, {}
   for _, field in ipairs(fields) do
     local kind, scalar = field.type_name, scalars[field.type_name]
@@ -96,7 +100,7 @@ function layout.source(fields, read_only)
         pointers[kind] = true
         pointers[#pointers + 1] = string.format('local to_%s = ffi.typeof "%s *"', kind, scalar.c_type)
       end
-      local place = string.format('cast(to_%s, cast(bytes, self["@address"]) + %d)[0]', kind, field.offset)
+      local place = fill(PLACE, { kind = kind, offset = field.offset })
       local values = { name = field.name, place = place, read = scalar.read or "stored" }
       reads[#reads + 1] = fill(READ, values)
       if scalar.fits and not read_only then
@@ -110,6 +114,7 @@ function layout.source(fields, read_only)
     end
   end
   return fill(TEMPLATE, {
+    stride = stride,
     pointers = table.concat(pointers, "\n"),
     reads = table.concat(reads, "\n"),
     writes = table.concat(writes, "\n"),

@@ -14,6 +14,7 @@ local setmetatable, type = setmetatable, type
 
 ---@class Ref
 ---@field ["@address"] number
+---@field ["@row"] integer how many of the component's values lie between that address and it
 ---@field ["@stamp"] number the epoch in which the address was good to read, or one more to write too
 ---@field ["@entity"] number
 ---@field ["@serial"] number of the call that made it
@@ -23,6 +24,7 @@ local setmetatable, type = setmetatable, type
 ---@field id integer
 ---@field name string
 ---@field type lightuserdata
+---@field size integer
 ---@field is_tag boolean
 ---@field metatable table? of its refs
 ---@field read_only_metatable table?
@@ -54,7 +56,7 @@ local blob_data, blob_size = native.blob_data, native.blob_size
 ---@param blob ffi.cdata*
 ---@return string
 local function text_of(blob)
-  return ffi.string(blob_data(blob), blob_size(blob))
+  return (ffi.string(blob_data(blob), blob_size(blob)))
 end
 
 ---@param serial number
@@ -95,7 +97,7 @@ local function array_reader(part, described)
     item_metatable = refs.metatable_of(item, true),
   }
   return function(ref, offset)
-    return View(ref["@entity"], ref["@serial"], (ref["@offset"] or 0) + offset, index)
+    return (View(ref["@entity"], ref["@serial"], (rawget(ref, "@offset") or 0) + offset, index))
   end
 end
 
@@ -108,18 +110,19 @@ local function reader_of(part)
     return array_reader(part, described)
   elseif not described.fields then
     return function(ref, offset)
-      return native.read_value(part.type, ref["@address"] + offset)
+      return native.read_value(part.type, ref["@address"] + ref["@row"] * part.component.size + offset)
     end
   end
   local metatable = refs.metatable_of(part, false)
   return function(ref, offset)
-    return setmetatable({
+    return (setmetatable({
       ["@address"] = ref["@address"] + offset,
+      ["@row"] = ref["@row"],
       ["@stamp"] = ref["@stamp"],
       ["@entity"] = ref["@entity"],
       ["@serial"] = ref["@serial"],
-      ["@offset"] = (ref["@offset"] or 0) + offset,
-    }, metatable)
+      ["@offset"] = (rawget(ref, "@offset") or 0) + offset,
+    }, metatable))
   end
 end
 
@@ -135,19 +138,16 @@ local function slow_paths(part, fields)
 
   function slow.refresh(ref, to_write)
     local address = address_of(part.component, ref["@entity"], ref["@serial"], to_write)
-    ref["@address"] = address + (rawget(ref, "@offset") or 0)
+    ref["@address"], ref["@row"] = address + (rawget(ref, "@offset") or 0), 0
     ref["@stamp"] = shared.epoch + (to_write and 1 or 0)
   end
 
   function slow.read(ref, key)
-    if key == "@offset" then
-      return nil
-    end
     local field = field_named(key)
     if not field.read then
       field.read = reader_of(field)
     end
-    return field.read(ref, field.offset)
+    return (field.read(ref, field.offset))
   end
 
   function slow.write(ref, key, value)
@@ -156,7 +156,7 @@ local function slow_paths(part, fields)
     if part.refusal then
       check.fail("%s cannot be written here: %s", field.path, part.refusal)
     end
-    local offset = (ref["@offset"] or 0) + field.offset
+    local offset = (rawget(ref, "@offset") or 0) + field.offset
     native.write_value(ref["@entity"], part.component.id, offset, field.type, field.path, value)
   end
 
@@ -177,7 +177,8 @@ function refs.metatable_of(part, as_value)
     fields[field.name] = field
   end
   local slow = slow_paths(part, fields)
-  local chunk = assert(loadstring(layout.source(listed, part.refusal ~= nil), "=[worldd] fields.lua"))
+  local source = layout.source(listed, part.component.size, part.refusal ~= nil)
+  local chunk = assert(loadstring(source, "=[worldd] fields.lua"))
   local index, newindex = chunk(shared, slow, ffi, math.floor, type, tonumber, text_of)
   return {
     __index = index,
@@ -206,13 +207,14 @@ local function item_of(view, index)
   if type(index) ~= "number" or not (index >= 1 and index <= array.length and math.floor(index) == index) then
     check.fail("%s has the items 1 to %d, not %s", array.part.path, array.length, tostring(index))
   end
-  return setmetatable({
+  return (setmetatable({
     ["@address"] = 0,
+    ["@row"] = 0,
     ["@stamp"] = 0,
     ["@entity"] = view._entity,
     ["@serial"] = view._serial,
     ["@offset"] = view._offset + (index - 1) * array.item_size,
-  }, array.item_metatable)
+  }, array.item_metatable))
 end
 
 View = ffi.metatype("struct { const double _entity, _serial, _offset; const int32_t _array; }", {
@@ -232,8 +234,8 @@ end
 ---@param key any a name, an id or { type = NAME }
 ---@return Component
 local function look_up(key)
-  local id, name, type_of_it, is_tag = native.find_component(key)
-  local component = components[id] or { id = id, name = name, type = type_of_it, is_tag = is_tag }
+  local id, name, type_of_it, size = native.find_component(key)
+  local component = components[id] or { id = id, name = name, type = type_of_it, size = size, is_tag = size == 0 }
   components[id], components[name] = component, component
   return component
 end
@@ -274,10 +276,13 @@ function refs.get(entity, key)
   elseif component.is_tag then
     return true
   end
-  return setmetatable(
-    { ["@address"] = address, ["@stamp"] = shared.epoch, ["@entity"] = entity, ["@serial"] = serial },
-    component.metatable or refs.metatable(component, false)
-  )
+  return (setmetatable({
+    ["@address"] = address,
+    ["@row"] = 0,
+    ["@stamp"] = shared.epoch,
+    ["@entity"] = entity,
+    ["@serial"] = serial,
+  }, component.metatable or refs.metatable(component, false)))
 end
 
 native.ref = refs.get

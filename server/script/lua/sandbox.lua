@@ -117,7 +117,7 @@ end
 ---@return number
 function globals.math.random(low, high)
   if low == nil then
-    return sandbox.draw()
+    return (sandbox.draw())
   elseif high == nil then
     low, high = 1, low
   end

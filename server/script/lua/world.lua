@@ -25,20 +25,20 @@ end
 
 function world:ref(entity, component)
   check_receiver(self, "ref")
-  return refs.get(entity, component)
+  return (refs.get(entity, component))
 end
 
 local has_component = native.has_component
 
+--- Up to three components are spelled out: with no loop and no `#`, their list is never made.
 function world:has(entity, components)
-  local count = type(components) == "table" and #components or 0
-  if self ~= world or type(entity) ~= "number" or entity % 1 ~= 0 or entity < 1 or count < 1 or count > 3 then
+  local is_id = type(entity) == "number" and entity >= 1 and entity % 1 == 0
+  if self ~= world or not is_id or type(components) ~= "table" or not components[1] or components[4] then
     return engine.has(self, entity, components)
   end
-  -- Spelled out, since a loop here would keep the caller's loop from being compiled as one.
   local first = refs.component(components[1]).id
-  local second = count >= 2 and refs.component(components[2]).id
-  local third = count >= 3 and refs.component(components[3]).id
+  local second = components[2] and refs.component(components[2]).id
+  local third = components[3] and refs.component(components[3]).id
   return has_component(script, entity, first)
     and (not second or has_component(script, entity, second))
     and (not third or has_component(script, entity, third))
@@ -91,7 +91,7 @@ function world:random(...)
   if select("#", ...) > 0 then
     check.fail "world:random takes no arguments; math.random(low, high) draws from the same generator"
   end
-  return draw(script)
+  return (draw(script))
 end
 
 function world:reject(message, data)
@@ -112,7 +112,7 @@ local properties = {
   dt = function() return shared.dt end,
   time = function() return time[0] end,
   now = function() return now[0] end,
-  tick = function() return tonumber(tick[0]) end,
+  tick = function() return (tonumber(tick[0])) end,
   caller = native.caller,
   seq = native.seq,
 }
@@ -130,7 +130,7 @@ end
 
 return setmetatable(world, {
   __index = function(_, key)
-    return (properties[key] or refuse_unknown(key))()
+    return ((properties[key] or refuse_unknown(key))())
   end,
   __newindex = function(_, key)
     check.fail("world.%s cannot be set; what is to last belongs in a component", tostring(key))

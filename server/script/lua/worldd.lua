@@ -31,7 +31,7 @@ function native.finish_loading()
   require("visitors").finish_loading()
   local draw, script = native.draw, native.script
   sandbox.loading = false
-  sandbox.draw = function() return draw(script) end
+  sandbox.draw = function() return (draw(script)) end
 end
 
 return wd
