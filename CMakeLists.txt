@@ -8,6 +8,7 @@ option(WORLDD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(ecs)
 if(WORLDD_DAEMON)

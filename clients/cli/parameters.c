@@ -75,6 +75,7 @@ static const wd_parameter parameters[] = {
     {"margin", WD_TAKES_NUMBER, "N", "How far past the radius of --near an entity stays"},
     {"format", WD_TAKES_TEXT, "FORMAT", "plain or packed"},
 
+    {"dir", WD_TAKES_TEXT, "DIR", "The game's folder, which need not exist"},
     {"lang", WD_TAKES_TEXT, "c|ts", "The language to write"},
     {"prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)"},
     {"secret_file", WD_TAKES_TEXT, "FILE", "The daemon's --auth-secret-file"},

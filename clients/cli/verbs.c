@@ -10,6 +10,7 @@ static const wd_verb own_verbs[] = {
      "Print what matches, and then each change and event", wd_run_watch},
     {"token", "", "secret_file sub role worlds expires_in", "Mint a token", wd_run_token},
     {"codegen", "", "lang prefix", "Write the game's types for C or TypeScript", wd_run_codegen},
+    {"new", "dir", "", "Write a small game to start from", wd_run_new},
     {"help", "verb?", "", "Describe a verb", wd_run_help},
 };
 

@@ -36,6 +36,7 @@ int wd_run_method(const wd_verb *verb, const wd_command_line *line);
 int wd_run_watch(const wd_verb *verb, const wd_command_line *line);
 int wd_run_token(const wd_verb *verb, const wd_command_line *line);
 int wd_run_codegen(const wd_verb *verb, const wd_command_line *line);
+int wd_run_new(const wd_verb *verb, const wd_command_line *line);
 int wd_run_help(const wd_verb *verb, const wd_command_line *line);
 
 #endif

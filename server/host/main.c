@@ -24,6 +24,9 @@ static void prepare_process(void) {
 }
 
 static bool run(wd_config *config, const wd_games *games, wd_error *error) {
+    if (config->test) {
+        return wd_throwaway_test(config, games, error);
+    }
     if (config->check) {
         return wd_throwaway_check(config, games, error);
     }

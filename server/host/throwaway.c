@@ -2,8 +2,9 @@
 
 #include "clock.h"
 #include "gate/lobby.h"
+#include "script/testing.h"
 
-wd_engine *wd_throwaway_open(const wd_config *config, const wd_game_folder *game, wd_error *error) {
+static wd_engine *open_world(const wd_config *config, const wd_game_folder *game, wd_error *error) {
     wd_engine_def def = wd_games_engine_def(config, WD_MAIN_WORLD, game);
     def.paused = true;
     wd_engine *engine = wd_engine_create(&def);
@@ -19,7 +20,7 @@ wd_engine *wd_throwaway_open(const wd_config *config, const wd_game_folder *game
 
 bool wd_throwaway_check(const wd_config *config, const wd_games *games, wd_error *error) {
     for (size_t i = 0; i < games->count; i++) {
-        wd_engine *engine = wd_throwaway_open(config, &games->items[i], error);
+        wd_engine *engine = open_world(config, &games->items[i], error);
         if (!engine) {
             return false;
         }
@@ -27,4 +28,14 @@ bool wd_throwaway_check(const wd_config *config, const wd_games *games, wd_error
         printf("%s: ok\n", games->items[i].path);
     }
     return true;
+}
+
+bool wd_throwaway_test(const wd_config *config, const wd_games *games, wd_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < games->count; i++) {
+        wd_engine_def def = wd_games_engine_def(config, WD_MAIN_WORLD, &games->items[i]);
+        def.seed = config->seed.given ? config->seed.value : 1; /* so that a failure repeats */
+        ok = wd_script_test(games->items[i].path, &def, stdout, error);
+    }
+    return ok;
 }

@@ -4,10 +4,10 @@
 
 #include "games.h"
 
-/* A new, paused world of that game, whose first commit counts as done. NULL if it fails to load. */
-wd_engine *wd_throwaway_open(const wd_config *config, const wd_game_folder *game, wd_error *error);
-
 /* --check: opens and destroys one for each game, and says so on standard output. */
 bool wd_throwaway_check(const wd_config *config, const wd_games *games, wd_error *error);
+
+/* --test: runs each game's Lua tests, and reports them on standard output. */
+bool wd_throwaway_test(const wd_config *config, const wd_games *games, wd_error *error);
 
 #endif

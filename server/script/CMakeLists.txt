@@ -7,12 +7,8 @@ find_file(LUAJIT_VMDEF vmdef.lua PATHS ${luajit_folders} NO_DEFAULT_PATH REQUIRE
 
 file(GLOB runtime_lua CONFIGURE_DEPENDS lua/*.lua)
 list(APPEND runtime_lua ${LUAJIT_VMDEF})
-add_custom_command(
-  OUTPUT embedded.c
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${runtime_lua}" -DOUTPUT=embedded.c -P
-          ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${runtime_lua} embed.cmake
-  VERBATIM)
+list(TRANSFORM runtime_lua REPLACE "^.*/(.*)\\.lua$" "\\1" OUTPUT_VARIABLE runtime_names)
+worldd_embed(vm/embedded.h wd_embedded_lua "${runtime_names}" "${runtime_lua}")
 
 add_library(worldd_script STATIC
   embedded.c
@@ -22,6 +18,8 @@ add_library(worldd_script STATIC
   game/loops.c
   game/methods.c
   game/refs.c
+  testing/rig.c
+  testing/runner.c
   vm/budget.c
   vm/call.c
   vm/files.c

@@ -113,9 +113,9 @@ static bool check_together(const wd_config *config, wd_error *error) {
                        "--guests needs auth: add --auth-secret-file FILE, after making the file "
                        "with `openssl rand -hex 32 > FILE`");
     }
-    if ((config->watch || config->check) && config->games.count == 0) {
-        return wd_fail(error, WD_BAD_VALUE, "--%s needs --game DIR",
-                       config->check ? "check" : "watch");
+    if ((config->watch || config->check || config->test) && config->games.count == 0) {
+        const char *flag = config->check ? "check" : "watch";
+        return wd_fail(error, WD_BAD_VALUE, "--%s needs --game DIR", config->test ? "test" : flag);
     }
     for (size_t i = 0; i < config->allowed_origins.count; i++) {
         const char *origin = config->allowed_origins.items[i];

@@ -43,6 +43,8 @@ const wd_option wd_options[] = {
      "Read settings from a JSON file"},
     {"check", NULL, AT(SWITCH, check), FLAG_ONLY, NULL,
      "Load each game and exit, without touching any data"},
+    {"test", NULL, AT(SWITCH, test), FLAG_ONLY, NULL,
+     "Run each game's Lua tests and exit, without touching any data"},
     {"version", NULL, AT(SWITCH, version), FLAG_ONLY, NULL,
      "Print the version"},
     {"help", NULL, AT(SWITCH, help), FLAG_ONLY, NULL,

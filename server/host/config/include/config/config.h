@@ -27,7 +27,7 @@ typedef struct wd_config {
     char *tls_cert, *tls_key;
     wd_texts allowed_origins;
 
-    bool check, help, version;
+    bool check, test, help, version;
 } wd_config;
 
 /* `arguments` leaves out the program's name; both lists end in NULL. Free it after a failure too.
