@@ -28,15 +28,26 @@ static bool passes(const wd_condition *condition, const void *field) {
     return holds_order(condition->op, !wd_value_equal(type, field, condition->value));
 }
 
-bool wd_row_passes(const wd_filter *filter, wd_place place, const double centre[3]) {
-    const wd_near *near = filter->near;
-    if (near) {
-        const wd_column *column = wd_table_column(place.table, near->axes.component);
-        if (!column || !(wd_near_distance_squared(&near->axes, wd_column_at(column, place.row),
-                                                  centre) <= near->radius * near->radius)) {
-            return false;
-        }
-    }
+static inline double read_axis(const wd_axes *axes, uint32_t axis, const uint8_t *value) {
+    const void *field = value + axes->offsets[axis];
+    return axes->kinds[axis] == WD_F32 ? *(const float *)field
+                                       : (double)wd_value_number(axes->kinds[axis], field);
+}
+
+static inline double distance_squared(const wd_axes *axes, const void *value,
+                                      const double centre[3]) {
+    double x = read_axis(axes, 0, value) - centre[0], y = read_axis(axes, 1, value) - centre[1];
+    double z = axes->count > 2 ? read_axis(axes, 2, value) - centre[2] : 0;
+    return x * x + y * y + z * z;
+}
+
+static inline bool is_near(const wd_near *near, const wd_column *column, uint32_t row,
+                           const double centre[3]) {
+    return column && distance_squared(&near->axes, wd_column_at(column, row), centre) <=
+                         near->radius * near->radius;
+}
+
+static bool passes_where(const wd_filter *filter, wd_place place) {
     for (size_t i = 0; i < filter->where_count; i++) {
         const wd_condition *condition = &filter->where[i];
         const wd_column *column = wd_table_column(place.table, condition->path.component);
@@ -46,6 +57,13 @@ bool wd_row_passes(const wd_filter *filter, wd_place place, const double centre[
         }
     }
     return true;
+}
+
+bool wd_row_passes(const wd_filter *filter, wd_place place, const double centre[3]) {
+    const wd_near *near = filter->near;
+    return (!near ||
+            is_near(near, wd_table_column(place.table, near->axes.component), place.row, centre)) &&
+           passes_where(filter, place);
 }
 
 static size_t count_held(const wd_terms *terms, wd_place place) {
@@ -60,6 +78,40 @@ bool wd_row_has_terms(const wd_filter *filter, wd_place place) {
     return count_held(&filter->all, place) == filter->all.count &&
            (filter->any.count == 0 || count_held(&filter->any, place)) &&
            !count_held(&filter->none, place);
+}
+
+/* With no branch on the outcome: about half of what a grid offers lies outside the circle. */
+static void keep_near(const wd_world *world, wd_near near, const double centre[3], wd_ids *places) {
+    const wd_table *table = NULL;
+    const wd_column *column = NULL;
+    uint64_t *kept = places->items;
+    for (size_t i = 0, count = places->count; i < count; i++) {
+        wd_place place = wd_place_unpack(world, *kept = places->items[i]);
+        if (place.table != table) {
+            table = place.table;
+            column = wd_table_column(table, near.axes.component);
+        }
+        kept += is_near(&near, column, place.row, centre);
+    }
+    places->count = (size_t)(kept - places->items);
+}
+
+void wd_filter_places(const wd_world *world, const wd_filter *filter, const double centre[3],
+                      wd_ids *places) {
+    if (filter->near) {
+        keep_near(world, *filter->near, centre, places);
+    }
+    if (filter->where_count + filter->all.count + filter->any.count + filter->none.count == 0) {
+        return;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < places->count; i++) {
+        wd_place place = wd_place_unpack(world, places->items[i]);
+        if (passes_where(filter, place) && wd_row_has_terms(filter, place)) {
+            places->items[kept++] = places->items[i];
+        }
+    }
+    places->count = kept;
 }
 
 bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity) {
@@ -87,12 +139,6 @@ bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_err
                     registration->name));
 }
 
-static inline double read_axis(const wd_axes *axes, uint32_t axis, const uint8_t *value) {
-    const void *field = value + axes->offsets[axis];
-    return axes->kinds[axis] == WD_F32 ? *(const float *)field
-                                       : (double)wd_value_number(axes->kinds[axis], field);
-}
-
 void wd_axes_read(const wd_axes *axes, const void *value, double point[3]) {
     point[0] = read_axis(axes, 0, value);
     point[1] = read_axis(axes, 1, value);
@@ -112,7 +158,5 @@ bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]
 }
 
 double wd_near_distance_squared(const wd_axes *axes, const void *value, const double centre[3]) {
-    double x = read_axis(axes, 0, value) - centre[0], y = read_axis(axes, 1, value) - centre[1];
-    double z = axes->count > 2 ? read_axis(axes, 2, value) - centre[2] : 0;
-    return x * x + y * y + z * z;
+    return distance_squared(axes, value, centre);
 }

@@ -177,14 +177,32 @@ static wd_index *current_index(wd_world *world, index_kind kind, wd_path path) {
     return index;
 }
 
-static void offer_key(const wd_index *index, uint64_t key, wd_ids *places) {
-    const wd_world *world = index->world;
+static uint64_t head_of(const wd_index *index, uint64_t key) {
     const uint64_t *head = wd_map_find(&index->heads, key);
-    for (uint64_t link = head ? *head : 0; link; link = index->entries[link - 1].next) {
-        wd_slot slot = world->slots[link - 1];
-        wd_vector_push(places,
-                       wd_place_pack((wd_place){world->tables.items[slot.table], slot.row}));
+    return head ? *head : 0;
+}
+
+/* Walks the lists side by side, so that their waits for memory overlap. */
+static void offer_lists(const wd_index *index, uint64_t *links, size_t count, wd_ids *places) {
+    const wd_world *world = index->world;
+    while (count) {
+        size_t unfinished = 0;
+        wd_vector_reserve(places, count);
+        uint64_t *next_place = places->items + places->count;
+        places->count += count;
+        for (size_t i = 0; i < count; i++) {
+            wd_slot slot = world->slots[links[i] - 1];
+            *next_place++ = wd_place_pack((wd_place){world->tables.items[slot.table], slot.row});
+            links[unfinished] = index->entries[links[i] - 1].next;
+            unfinished += links[unfinished] != 0;
+        }
+        count = unfinished;
     }
+}
+
+static void offer_key(const wd_index *index, uint64_t key, wd_ids *places) {
+    uint64_t head = head_of(index, key);
+    offer_lists(index, &head, head != 0, places);
 }
 
 static bool is_declared(const wd_world *world, const wd_path *path) {
@@ -251,13 +269,20 @@ static bool offer_near(wd_world *world, const wd_near *near, const double centre
     if (cells > (double)grid->heads.count + 27 || cells >= 1 << CELL_BITS) {
         return false;
     }
+    uint64_t heads[32];
+    size_t count = 0;
     for (int64_t x = low[0]; x <= high[0]; x++) {
         for (int64_t y = low[1]; y <= high[1]; y++) {
             for (int64_t z = low[2]; z <= high[2]; z++) {
-                offer_key(grid, key_of_cell(x, y, z), places);
+                heads[count] = head_of(grid, key_of_cell(x, y, z));
+                if (heads[count] && ++count == WD_COUNT(heads)) {
+                    offer_lists(grid, heads, count, places);
+                    count = 0;
+                }
             }
         }
     }
+    offer_lists(grid, heads, count, places);
     return true;
 }
 

@@ -24,6 +24,7 @@ struct wd_iter {
     const wd_tables *tables; /* to scan; NULL when there are `places` instead */
     size_t next;             /* in either */
     uint32_t next_row;
+    uint32_t whole_rows; /* the table's count if every row of it matches, else zero */
     WD_VECTOR(const uint64_t *) bitsets;
     wd_tag_test tag_test;
     wd_ids places;
@@ -48,16 +49,8 @@ static void choose_source(wd_iter *iter) {
         return;
     }
     if (wd_index_offer(iter->world, filter, iter->centre, &iter->places)) {
-        /* Most of what a grid offers lies outside the circle, and need not be sorted. */
-        size_t kept = 0;
-        for (size_t i = 0; i < iter->places.count; i++) {
-            wd_place place = wd_place_unpack(iter->world, iter->places.items[i]);
-            if (wd_row_passes(filter, place, iter->centre) && wd_row_has_terms(filter, place)) {
-                iter->places.items[kept++] = iter->places.items[i];
-            }
-        }
         iter->examined = iter->places.count;
-        iter->places.count = kept;
+        wd_filter_places(iter->world, filter, iter->centre, &iter->places);
         wd_ids_sort(&iter->places);
         return;
     }
@@ -83,6 +76,7 @@ wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
     iter->outer_borrows = world->borrows.count;
     iter->outer_blame = world->blame;
     iter->table = NULL;
+    iter->whole_rows = 0;
     iter->examined = iter->next = iter->next_skipped = iter->places.count = iter->skipped.count = 0;
     choose_source(iter);
     for (size_t i = 0; i < filter->skip_count; i++) {
@@ -169,6 +163,7 @@ static bool scan_block(wd_iter *iter) {
             wd_bits_put(batch->mask, row, wd_row_passes(iter->filter, place, iter->centre));
         }
     }
+    iter->whole_rows = batch->dense && !iter->skipped.count ? iter->table->count : 0;
     return true;
 }
 
@@ -208,9 +203,8 @@ static void clear_skipped(wd_iter *iter) {
     }
 }
 
-const wd_batch *wd_iter_next(wd_iter *iter) {
+WD_SLOW_PATH static const wd_batch *find_batch(wd_iter *iter) {
     wd_batch *batch = &iter->batch;
-    wd_borrows_end(iter->world, iter->outer_borrows);
     while (iter->tables ? scan_block(iter) : take_places(iter)) {
         if (iter->skipped.count) {
             clear_skipped(iter);
@@ -223,6 +217,19 @@ const wd_batch *wd_iter_next(wd_iter *iter) {
     }
     iter->table = NULL;
     return NULL;
+}
+
+const wd_batch *wd_iter_next(wd_iter *iter) {
+    wd_borrows_end(iter->world, iter->outer_borrows);
+    if (!iter->table || iter->next_row + WD_BLOCK_ROWS > iter->whole_rows) {
+        return find_batch(iter);
+    }
+    /* One whole block after another: only its place differs. */
+    iter->first_row = iter->next_row;
+    iter->next_row += WD_BLOCK_ROWS;
+    iter->examined += WD_BLOCK_ROWS;
+    iter->batch.entities += WD_BLOCK_ROWS;
+    return &iter->batch;
 }
 
 static wd_column *column_of(const wd_iter *iter, wd_component component) {
