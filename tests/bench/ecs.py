@@ -72,7 +72,8 @@ def with_entt(runs, workload, **more):
 def beside_entt(workload, runs):
     work, target = BESIDE_ENTT[workload]
     mine, entt = with_entt(runs, workload)
-    report.row(work, mine, "EnTT", entt, target)
+    peer = "EnTT queue" if workload == "cache_set" else "EnTT"
+    report.row(work, mine, peer, entt, target)
 
 
 def move(runs):

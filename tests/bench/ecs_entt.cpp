@@ -150,8 +150,10 @@ double cache_set() {
             queue.emplace_back(entities[i], Position{position_after(i, round)});
         }
         for (const auto &[entity, place] : queue) {
-            if (registry.valid(entity)) {
-                registry.emplace_or_replace<Position>(entity, place);
+            if (places.contains(entity)) {
+                places.get(entity) = place;
+            } else if (registry.valid(entity)) {
+                places.emplace(entity, place);
             }
         }
         queue.clear();

@@ -1,1 +1,1 @@
-worldd_add_tests(protocol worldd_protocol)
+worldd_add_tests(protocol worldd_codec)
