@@ -298,6 +298,5 @@ def test_the_manuals_commands_print_what_it_says(daemon, tmp_path):
         command = command.replace("\n> ", "\n").strip()
         failure = "! " if expected.startswith("worldctl: ") else ""
         printed = shell(failure + command, tmp_path, WORLDD_SERVER=daemon.server)
-        assert re.fullmatch(
-            re.escape(expected).replace(r"\.\.\.", ".*"), printed
-        ), printed
+        pattern = re.escape(expected).replace(r"\.\.\.", ".*")
+        assert re.fullmatch(pattern, printed, re.S), printed
