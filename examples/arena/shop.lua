@@ -10,11 +10,20 @@ local shop = { OPEN_SECONDS = 8 }
 ---@field price integer in gold
 ---@field gives table<string, any> values to set on the buyer
 
+--- The shop's weapons are finer than those that bots carry.
 ---@param weapon Weapon
 ---@param price integer
 ---@return Ware
 local function weapon_ware(weapon, price)
-  return { name = weapon.name, price = price, gives = { Weapon = weapon } }
+  local fine = {
+    name = weapon.name,
+    damages = weapon.damages,
+    damage = weapon.damage * 2,
+    range = weapon.range + 2,
+    seconds = weapon.seconds / 2,
+    mana = math.ceil(weapon.mana / 3),
+  }
+  return { name = weapon.name, price = price, gives = { Weapon = fine } }
 end
 
 ---@type Ware[]

@@ -1,0 +1,27 @@
+import { Client, type ClientOptions } from "./client.js";
+import { errorFrom } from "./errors.js";
+import type { Socket, SocketEvents } from "./link.js";
+import type { AnyGame, GameTypes } from "./types.js";
+
+export * from "./api.js";
+
+function dial(url: string, events: SocketEvents): Socket {
+  let socket: WebSocket;
+  try {
+    socket = new WebSocket(url);
+  } catch (cause) {
+    throw errorFrom("unreachable", url, cause);
+  }
+  socket.binaryType = "arraybuffer";
+  socket.onopen = () => events.open();
+  socket.onmessage = ({ data }) => events.message(new Uint8Array(data as ArrayBuffer));
+  socket.onclose = () => events.close(`no connection to ${url}`);
+  return socket;
+}
+
+/** Resolves once it has joined, or fails if that first try does. From then on it reconnects. */
+export function connect<G extends GameTypes = AnyGame>(
+  options: ClientOptions = {},
+): Promise<Client<G>> {
+  return Client.open(options, dial);
+}

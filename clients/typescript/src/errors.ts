@@ -1,0 +1,75 @@
+/** The daemon's codes, those of `closing`, and then the client's own. */
+export type ErrorCode =
+  | "bad_request"
+  | "unknown_method"
+  | "no_such_entity"
+  | "no_such_component"
+  | "not_found"
+  | "bad_value"
+  | "conflict"
+  | "schema_conflict"
+  | "precondition_failed"
+  | "rejected"
+  | "script_error"
+  | "unauthenticated"
+  | "forbidden"
+  | "too_large"
+  | "overloaded"
+  | "storage_error"
+  | "shutdown"
+  | "kicked"
+  | "reopening"
+  | "unreachable"
+  | "connection_lost"
+  | "bad_response"
+  | "closed";
+
+export interface ErrorDetails {
+  data?: unknown;
+  index?: number;
+  method?: string;
+  cause?: unknown;
+}
+
+export class WorlddError extends Error {
+  override readonly name = "WorlddError";
+  readonly code: ErrorCode;
+  /** What the game gave with `rejected`. */
+  readonly data: unknown;
+  /** Which op of a batch failed. */
+  readonly index: number | undefined;
+  /** Which method failed, if it was sent as a notification. */
+  readonly method: string | undefined;
+
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
+    super(message, details.cause === undefined ? {} : { cause: details.cause });
+    this.code = code;
+    this.data = details.data;
+    this.index = details.index;
+    this.method = details.method;
+  }
+}
+
+export function errorFromWire(map: unknown): WorlddError {
+  const { code, message, ...details } = map as { code: ErrorCode; message: string };
+  return new WorlddError(code, message, details);
+}
+
+export function errorFrom(code: ErrorCode, context: string, cause: unknown): WorlddError {
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return new WorlddError(code, `${context}: ${reason}`, { cause });
+}
+
+/** Runs the user's callback. What it throws is reported as uncaught, but upsets nothing here. */
+export function callBack<Args extends unknown[]>(
+  callback: ((...args: Args) => void) | undefined,
+  ...args: Args
+): void {
+  try {
+    callback?.(...args);
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,178 @@
+import type * as T from "./types.js";
+
+/** These change nothing, so they are safe to send again after a lost connection. */
+export const READS: ReadonlySet<string> = new Set(
+  "schema get has query count expect family ping clients systems hash stats logs".split(" "),
+);
+
+/** The daemon's methods, under the names that docs/protocol.md gives them. */
+export abstract class Methods<G extends T.GameTypes> {
+  /** Any method, by name. The result is taken to be an `R`, unchecked. */
+  abstract request<R = unknown>(method: string, ...args: unknown[]): Promise<R>;
+
+  define_type(name: string, fields: T.Fields, options?: T.MigrationOptions): Promise<null> {
+    return this.request("define_type", name, fields, options);
+  }
+
+  register(name: string, type: string | T.Fields, options?: T.RegisterOptions): Promise<number> {
+    return this.request("register", name, type, options);
+  }
+
+  unregister(component: T.Component<G>): Promise<null> {
+    return this.request("unregister", component);
+  }
+
+  schema(): Promise<T.Schema> {
+    return this.request("schema");
+  }
+
+  create(values: T.NewValues<G>, options: T.CreateOptions & { count: number }): Promise<T.Entity[]>;
+  create(values: T.NewValues<G>, options?: T.CreateOptions): Promise<T.Entity>;
+  create(values: T.NewValues<G>, options?: T.CreateOptions): Promise<T.Entity | T.Entity[]> {
+    return this.request("create", values, options);
+  }
+
+  add(target: T.Target<G>, values: T.NewValues<G>): Promise<number> {
+    return this.request("add", target, values);
+  }
+
+  set(target: T.Target<G>, values: T.NewValues<G>): Promise<number> {
+    return this.request("set", target, values);
+  }
+
+  remove(target: T.Target<G>, components: readonly T.Component<G>[]): Promise<number> {
+    return this.request("remove", target, components);
+  }
+
+  destroy(target: T.Target<G>): Promise<number> {
+    return this.request("destroy", target);
+  }
+
+  get(entity: T.Entity, components?: readonly T.Component<G>[]): Promise<T.Values<G>> {
+    return this.request("get", entity, components);
+  }
+
+  has(entity: T.Entity, components: readonly T.Component<G>[]): Promise<boolean> {
+    return this.request("has", entity, components);
+  }
+
+  query(query: T.Query<G>, options?: T.QueryOptions<G>): Promise<T.Page<G>> {
+    return this.request("query", query, options);
+  }
+
+  count(query: T.Query<G>): Promise<number> {
+    return this.request("count", query);
+  }
+
+  batch(
+    ops: readonly (readonly [method: string, args: readonly unknown[]])[],
+    options?: T.RetryOptions,
+  ): Promise<unknown[]> {
+    return this.request("batch", ops, options);
+  }
+
+  expect(entity: T.Entity, values: T.NewValues<G>): Promise<null> {
+    return this.request("expect", entity, values);
+  }
+
+  attach(child: T.Entity, parent: T.Entity, name?: string): Promise<null> {
+    return this.request("attach", child, parent, name);
+  }
+
+  detach(child: T.Entity): Promise<null> {
+    return this.request("detach", child);
+  }
+
+  family(entity: T.Entity): Promise<T.Family> {
+    return this.request("family", entity);
+  }
+
+  visit(
+    visitor: string,
+    components: readonly T.Component<G>[],
+    options?: { target?: T.Target<G>; args?: unknown; strict?: boolean },
+  ): Promise<T.Visit[]> {
+    return this.request("visit", visitor, components, options);
+  }
+
+  call<Name extends T.CommandName<G>>(
+    command: Name,
+    args?: T.CommandArgs<G, Name>,
+    options?: T.CallOptions,
+  ): Promise<unknown> {
+    return this.request("call", command, args, options);
+  }
+
+  send(
+    entity: T.Entity,
+    message: string,
+    payload?: unknown,
+    options?: { seconds?: number; at?: number; timer?: string },
+  ): Promise<null> {
+    return this.request("send", entity, message, payload, options);
+  }
+
+  cancel(entity: T.Entity, timer: string): Promise<boolean> {
+    return this.request("cancel", entity, timer);
+  }
+
+  interact(
+    interactor: T.Entity,
+    interacted: T.Entity | null,
+    options?: { using?: T.Patch<G["components"]> },
+  ): Promise<number> {
+    return this.request("interact", interactor, interacted, options);
+  }
+
+  ping(): Promise<T.Pong> {
+    return this.request("ping");
+  }
+
+  clients(): Promise<T.ClientRow[]> {
+    return this.request("clients");
+  }
+
+  kick(identity: string, reason?: string): Promise<number> {
+    return this.request("kick", identity, reason);
+  }
+
+  pause(): Promise<number> {
+    return this.request("pause");
+  }
+
+  resume(): Promise<number> {
+    return this.request("resume");
+  }
+
+  step(ticks?: number): Promise<number> {
+    return this.request("step", ticks);
+  }
+
+  systems(): Promise<T.SystemRow[]> {
+    return this.request("systems");
+  }
+
+  enable_system(name: string, on: boolean): Promise<null> {
+    return this.request("enable_system", name, on);
+  }
+
+  reload(options?: { dry_run?: boolean }): Promise<{ changes: string[] }> {
+    return this.request("reload", options);
+  }
+
+  snapshot(label?: string): Promise<number> {
+    return this.request("snapshot", label);
+  }
+
+  hash(): Promise<string> {
+    return this.request("hash");
+  }
+
+  stats(): Promise<{ limits: Record<string, number>; [figure: string]: unknown }> {
+    return this.request("stats");
+  }
+
+  logs(options?: { limit?: number; after?: number }): Promise<T.LogLine[]> {
+    return this.request("logs", options);
+  }
+}

@@ -1,0 +1,117 @@
+// Keeps one joined link alive: it dials, joins, and after a loss backs off and does so again.
+
+import { Credentials, type JoinOptions } from "./credentials.js";
+import { WorlddError, errorFrom } from "./errors.js";
+import { Link, type Socket, type SocketEvents, encodeBody } from "./link.js";
+import type { Joined } from "./types.js";
+
+export interface SessionOptions extends JoinOptions {
+  /** "main" by default. */
+  world?: string;
+  /** With false, the first lost connection closes the client. */
+  reconnect?: boolean;
+  longestBackoffMs?: number;
+  /** How long the daemon may be silent, and a request may wait for a connection. */
+  timeoutMs?: number;
+}
+
+export interface SessionEvents {
+  joined(link: Link, joined: Joined): void;
+  notification(name: string, argument: unknown): void;
+  /** Another try follows. */
+  interrupted(error: WorlddError): void;
+  /** None does. */
+  ended(error: WorlddError): void;
+}
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+const FIRST_BACKOFF_MS = 100;
+const DEFAULT_LONGEST_BACKOFF_MS = 5000;
+const PROTOCOL = 1;
+
+export class Session {
+  readonly #dial: (events: SocketEvents) => Socket;
+  readonly #options: SessionOptions;
+  readonly #events: SessionEvents;
+  readonly #credentials: Credentials;
+  readonly #world: string;
+  #link: Link | undefined;
+  #retry: ReturnType<typeof setTimeout> | undefined;
+  #backoffMs = FIRST_BACKOFF_MS;
+  #joinedAt: number | undefined;
+  #everJoined = false;
+
+  constructor(
+    url: string,
+    dial: (events: SocketEvents) => Socket,
+    options: SessionOptions,
+    events: SessionEvents,
+  ) {
+    this.#dial = dial;
+    this.#options = options;
+    this.#events = events;
+    this.#world = options.world ?? "main";
+    this.#credentials = new Credentials(options, `worldd guest ${url}`);
+    this.#open();
+  }
+
+  close(): void {
+    clearTimeout(this.#retry);
+    this.#link?.close();
+    this.#link = undefined;
+  }
+
+  #open(): void {
+    const link: Link = new Link(this.#dial, this.#options.timeoutMs ?? DEFAULT_TIMEOUT_MS, {
+      open: () => {
+        this.#join(link).catch((cause: unknown) => {
+          link.fail(errorFrom("unreachable", "cannot join", cause));
+        });
+      },
+      notification: (name, argument) => this.#events.notification(name, argument),
+      lost: (error) => this.#lose(error, error.code === "kicked" || error.code === "bad_response"),
+    });
+    this.#link = link;
+  }
+
+  async #join(link: Link): Promise<void> {
+    const body = encodeBody("join", [this.#world, await this.#credentials.joinOptions()]);
+    link.request(body, (error, result) => {
+      if (error) this.#refused(link, error);
+      else this.#accepted(link, result as Joined);
+    });
+  }
+
+  #accepted(link: Link, joined: Joined): void {
+    if (joined.protocol !== PROTOCOL) {
+      throw new RangeError(`its version is ${joined.protocol}, not ${PROTOCOL}`);
+    }
+    this.#credentials.accepted(joined);
+    this.#everJoined = true;
+    this.#joinedAt = performance.now();
+    this.#events.joined(link, joined);
+  }
+
+  #refused(link: Link, error: WorlddError): void {
+    link.close();
+    if (this.#credentials.refused(error)) this.#open();
+    else this.#lose(error, error.code !== "overloaded" && error.code !== "storage_error");
+  }
+
+  #lose(error: WorlddError, final: boolean): void {
+    if (final || !this.#everJoined || this.#options.reconnect === false) {
+      this.#events.ended(error);
+      return;
+    }
+    // A link that dies young does not count as a success, or a fault would be hit in a tight loop.
+    const lastedMs = this.#joinedAt === undefined ? 0 : performance.now() - this.#joinedAt;
+    if (lastedMs > this.#backoffMs) this.#backoffMs = FIRST_BACKOFF_MS;
+    this.#joinedAt = undefined;
+    const longestMs = this.#options.longestBackoffMs ?? DEFAULT_LONGEST_BACKOFF_MS;
+    const waitMs = Math.min(this.#backoffMs, longestMs);
+    this.#backoffMs = 2 * waitMs;
+    // Jitter keeps a restarted daemon's players from all coming back at once.
+    this.#retry = setTimeout(() => this.#open(), waitMs * (1 - Math.random() / 2));
+    this.#events.interrupted(error);
+  }
+}

@@ -1,0 +1,42 @@
+-- The fighter that a player controls.
+local wd = require "worldd"
+local prefabs = require "prefabs"
+
+local avatars = {}
+
+local HEALING = 3 -- twice a second
+
+wd.register("Player", { name = "string" })
+wd.register("Pace", { spent_until = "f64" }, { read = "server" }) -- in world.time
+
+prefabs.fighter("Hero", {
+  team = "Player", health = 200, armor = 2, speed = 13,
+  weapon = { name = "Blade", damages = "Health", damage = 20, range = 5, seconds = 0.4, mana = 0 },
+  with = { Player = {}, Pace = {}, Gold = {} },
+})
+
+wd.system("heal_players", {
+  after = { "fall" },
+  every = 10,
+  query = { all = { "Health", "Player" }, none = { "KnockedOut", "Defeated" } },
+  reads = { "Player" },
+  each = function(world, entity, health)
+    health.value = math.min(health.value + HEALING, health.max)
+  end,
+})
+
+---@param identity string
+---@return table query
+function avatars.owned_by(identity)
+  return { all = { "Player" }, where = { { "@owner", "=", identity } } }
+end
+
+--- The avatar of whoever called this command, which is refused if they have none.
+---@param world worldd.World
+---@return worldd.Entity
+function avatars.of_caller(world)
+  local row = world.caller and world:query(avatars.owned_by(world.caller), { select = wd.list() }).rows[1]
+  return row and row[1] or world:reject("only a player has an avatar")
+end
+
+return avatars
