@@ -28,7 +28,10 @@ async function open(port) {
 
 export async function connect(port) {
   const { call } = await open(port);
-  const creation = ({ x, y, dx, dy }) => ["create", [{ Position: { x, y }, Step: { x: dx, y: dy } }]];
+  const creation = ({ x, y, dx, dy }) => [
+    "create",
+    [{ Position: { x, y }, Step: { x: dx, y: dy } }],
+  ];
   const entities = await call("batch", movers().map(creation));
   const around = (index) => ({
     near: { component: "Position", of: entities[index], radius: RADIUS },
