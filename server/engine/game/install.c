@@ -194,6 +194,8 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
 }
 
 void wd_game_tear_down(wd_engine *engine) {
+    /* Nothing is saved or shown from here on, so no id need be reserved. */
+    wd_world_set_id_ceiling(engine->world, WD_HIGHEST_ENTITY);
     wd_systems_destroy(engine);
 }
 

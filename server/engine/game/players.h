@@ -41,6 +41,7 @@ bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_erro
 bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
                           const wd_game_command *command, wd_error *error);
 bool wd_player_may_scan(const wd_engine *engine, const wd_player *player, wd_error *error);
+uint64_t wd_player_may_scan_ns(const wd_player *player);
 void wd_player_spend_rows(const wd_engine *engine, wd_player *player, size_t rows);
 
 /* sight.c */

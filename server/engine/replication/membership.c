@@ -77,9 +77,18 @@ static bool find_candidates(wd_delta *delta) {
     return few;
 }
 
+/* A player pays for the rows that were examined in vain. Stepping outruns the clock, and is free.
+ */
+static void charge(const wd_delta *delta, size_t examined, size_t matched) {
+    if (delta->viewer && (delta->subscription->is_first || !delta->engine->clock.paused)) {
+        wd_player_spend_rows(delta->engine, delta->viewer, examined - WD_MIN(matched, examined));
+    }
+}
+
 static void look_at_candidates(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     wd_ids_sort(&delta->candidates);
+    charge(delta, delta->candidates.count, wd_member_count(subscription));
     for (size_t i = 0;
          i < delta->candidates.count && delta->candidates.items[i] <= subscription->horizon; i++) {
         wd_entity entity = delta->candidates.items[i];
@@ -95,17 +104,12 @@ static void look_at_candidates(wd_delta *delta) {
     }
 }
 
-static void charge(const wd_delta *delta, size_t rows) {
-    if (delta->viewer) {
-        wd_player_spend_rows(delta->engine, delta->viewer, rows);
-    }
-}
-
 static void run_query(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     const wd_ids *matches = &delta->candidates;
-    wd_view_select(delta->engine, delta->viewer, subscription->staying, 0, SIZE_MAX,
-                   &delta->candidates);
+    size_t examined = wd_view_select(delta->engine, delta->viewer, subscription->staying, 0,
+                                     SIZE_MAX, &delta->candidates);
+    charge(delta, examined, matches->count);
     size_t at = 0, members = wd_member_count(subscription);
     for (size_t i = 0; i < matches->count && matches->items[i] <= subscription->horizon; i++) {
         wd_entity entity = matches->items[i];
@@ -150,7 +154,7 @@ static void extend_first_set(wd_delta *delta) {
     size_t examined =
         wd_view_select(delta->engine, delta->viewer, subscription->entering, subscription->horizon,
                        MOST_ROWS_IN_A_PIECE + 1, &delta->candidates);
-    charge(delta, subscription->is_first ? examined : 0);
+    charge(delta, subscription->is_first ? examined : 0, matches->count);
     size_t room_bytes = WD_MIN(PIECE_BYTES, wd_session_hard_bytes(subscription->session) / 16),
            taken = 0;
     for (size_t bytes = 0;

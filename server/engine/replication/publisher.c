@@ -141,11 +141,17 @@ static bool is_up_to_date(const wd_subscription *subscription) {
             wd_subscription_is_complete(subscription));
 }
 
+/* Its rate holds it back, and so does a player's having scanned too many rows. */
+static uint64_t earliest_ns(const wd_subscription *subscription) {
+    const wd_player *viewer = wd_session_viewer(subscription->session);
+    return WD_MAX(subscription->next_ns, viewer ? wd_player_may_scan_ns(viewer) : 0);
+}
+
 static void offer(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
     if (!is_up_to_date(subscription) && has_room(session) &&
-        engine->now.monotonic_ns >= subscription->next_ns) {
+        engine->now.monotonic_ns >= earliest_ns(subscription)) {
         publish(subscription, now);
     }
     /* In a running world the next tick will do, except for the pieces of a first set. */
@@ -154,7 +160,7 @@ static void offer(wd_subscription *subscription, wd_cursor now) {
         return;
     }
     if (has_room(session)) {
-        engine->publisher->due_ns = WD_MIN(engine->publisher->due_ns, subscription->next_ns);
+        engine->publisher->due_ns = WD_MIN(engine->publisher->due_ns, earliest_ns(subscription));
     } else {
         session->is_behind = true;
     }

@@ -13,7 +13,7 @@ void wd_publisher_free(wd_publisher *publisher);
 void wd_publish(wd_engine *engine);
 
 /* The reply to its `subscribe` has just gone out. */
-void wd_publish_first(wd_session *session, uint32_t subscription);
+void wd_publish_first(wd_session *session, uint32_t id);
 
 /* When a delta that was held back can go, without waiting for a tick. */
 uint64_t wd_publisher_due_ns(const wd_engine *engine);

@@ -51,7 +51,7 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
     if (message->has_id) {
         wd_pack_nil(out);
     } else {
-        wd_pack_text(wd_key(out, "method"), call->method->name);
+        wd_pack_text(wd_key(out, "method"), call->method ? call->method->name : NULL);
     }
 }
 
@@ -87,7 +87,7 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
     engine->rejection.size = 0;
     /* A refusal that the store is the cause of cannot wait for it. */
     bool needs_disk = writes && wd_saver_takes_writes(engine, NULL);
-    bool ok = error->code == WD_OK && run(&call, message, size_bytes, writes);
+    bool ok = method && error->code == WD_OK && run(&call, message, size_bytes, writes);
     if (!ok || !message->has_id || session->steps_left) {
         session->held.size = start;
     }

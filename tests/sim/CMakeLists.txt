@@ -1,0 +1,1 @@
+worldd_add_tests(sim worldd_engine)
