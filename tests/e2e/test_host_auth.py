@@ -3,6 +3,8 @@
 import base64
 import hmac
 import json
+import re
+import subprocess
 import time
 
 import jwt
@@ -10,7 +12,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from support import Closed, StartFailed, WireError, fails, pack_request, wait_until
+from support import BUILD, PROJECT, Closed, StartFailed, WireError
+from support import fails, pack_request, wait_until
 from support.web import fetch, upgrade
 
 SECRET = "a secret that is long enough to be safe"
@@ -268,3 +271,20 @@ def test_with_auth_any_host_is_served_but_not_any_page(guarded):
         daemon, daemon.connect(), {**host, "Origin": "https://game.example"}
     )
     assert client.join("main")["role"] == "player"
+
+
+def test_the_manuals_commands_open_a_daemon_to_an_admin(start, tmp_path):
+    manual = (PROJECT / "docs/running.md").read_text()
+    make_secret, serve, mint = re.search(r"```sh\n(openssl.*?)\n```", manual, re.S)[
+        1
+    ].split("\n")
+    (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / "mygame").mkdir()
+    (tmp_path / "mygame/world.lua").write_text("")
+    minted = subprocess.check_output(
+        ["bash", "-ec", f"{make_secret}; {mint}"], cwd=tmp_path, text=True
+    )
+    flags = serve.replace("0.0.0.0:7460", "127.0.0.1:0").split()[1:]
+    daemon = start(*flags, wrapper=["env", "--chdir", tmp_path])
+    assert daemon.connect().join("main", token=minted.strip())["role"] == "admin"
+    assert daemon.connect().join("main")["role"] == "player"
