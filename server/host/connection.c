@@ -9,6 +9,7 @@ enum {
     READ_BYTES = 256 * 1024, /* from one connection in one round */
     KEPT_OUTPUT_BYTES = 64 * 1024,
     MOST_LAST_READS = 64,
+    SKIPPED_COUNTS = 15,
 };
 
 static void count_phase(wd_connection *connection, int change) {
@@ -33,6 +34,7 @@ static void let_go(wd_connection *connection) {
     wd_exchange_destroy(connection->exchange);
     connection->exchange = NULL;
     connection->responding = false;
+    connection->counts_to_skip = 0;
     wd_buffer_free(&connection->held);
 }
 
@@ -121,6 +123,7 @@ static bool receive(wd_connection *connection) {
         connection->heard = true;
         return input.size > 0;
     }
+    connection->counts_to_skip = 0;
     wd_bytes payload = {0};
     wd_error error;
     bool sound = input.size == 0 ||
@@ -190,7 +193,15 @@ static void report_unsent(wd_connection *connection) {
     }
 }
 
+/* Asking the engine walks the subscriptions, too dear to do for every small client every tick. */
 static void count_buffers(wd_connection *connection) {
+    bool small =
+        connection->counted_bytes < KEPT_OUTPUT_BYTES && !connection->link.backlog.capacity;
+    if (small && connection->counts_to_skip > 0) {
+        connection->counts_to_skip--;
+        return;
+    }
+    connection->counts_to_skip = SKIPPED_COUNTS;
     size_t bytes = connection->held.capacity + connection->link.backlog.capacity +
                    (connection->session ? wd_session_buffer_bytes(connection->session) : 0);
     connection->crowd->buffer_bytes += bytes - connection->counted_bytes;

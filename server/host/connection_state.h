@@ -23,6 +23,7 @@ struct wd_connection {
     int events;       /* that the loop is watching for */
     bool input_ended; /* by the socket or by the channel */
     bool heard;       /* input was discarded lately */
+    uint8_t counts_to_skip;
     size_t counted_bytes, reported_unsent_bytes;
     uint64_t timer_ns; /* WD_NEVER unless the timer is running */
     wd_buffer held;    /* input that came before the session */

@@ -172,6 +172,10 @@ def test_an_unknown_world_is_not_found_and_another_may_be_tried(daemon):
     assert (joined["world"], count) == ("main", 0)
     with fails("bad_request"):
         daemon.connect().join(5)
+    late = daemon.connect()
+    late.notify("unheard_of")
+    with fails("not_found"):
+        late.join("mian")
 
 
 def test_the_url_is_logged_only_for_a_game_with_a_page(start):
@@ -202,7 +206,7 @@ def test_the_watchdog_ends_a_tick_that_never_does(start):
     )
     daemon = start("--paused", game=game)
     entity = daemon.connect().create({})
-    daemon.limits = {"watchdog_seconds": 1, "system_cpu_ms": 86_400_000}
+    daemon.limits = {"watchdog_seconds": 2, "system_cpu_ms": 86_400_000}
     daemon.restart().begin("step")
     assert daemon.wait() == 70
     assert "watchdog_seconds" in daemon.log
@@ -253,13 +257,16 @@ def test_watch_keeps_the_old_game_until_a_mistake_is_mended(start):
     wait_until(lambda: client.call("answer") == 3, "the reload")
 
 
-def test_watch_is_not_set_off_by_the_daemons_own_files(make_daemon):
-    daemon = make_daemon(
-        "--watch", game={**FILES, "world.lua": GAME + "print('loading')"}
-    )
-    daemon.data = daemon.game / "data"
+@pytest.mark.parametrize("data", ["data", "."])
+def test_watch_is_not_set_off_by_the_daemons_or_an_editors_files(make_daemon, data):
+    daemon = make_daemon("--watch", game=FILES)
+    daemon.data = daemon.game / data
     client = daemon.start().connect()
-    (daemon.game / ".world.lua.swp").write_text("")
+    client.create({})
+    for name in [".world.lua.swo", "world.lua~", f"{data}/x.log"]:
+        (daemon.game / name).write_text("")
     first_tick = client.ping()["tick"]
     wait_until(lambda: client.ping()["tick"] > first_tick + 20)
-    assert daemon.log.count("main: loading") == 1
+    assert "reloaded" not in daemon.log
+    (daemon.game / "map.json").write_text("")
+    daemon.wait_for_log("reloaded")

@@ -1,6 +1,8 @@
 """WebSocket and TLS on the one port."""
 
 import asyncio
+import random
+import socket
 import ssl
 
 import msgpack
@@ -108,6 +110,28 @@ def test_a_frame_that_breaks_the_rules_closes_with_the_reason(daemon, bad, statu
     closing = client.wait_closed()
     assert closing["code"] == "bad_request" and "WebSocket" in closing["message"]
     assert client.socket.controls == [(web.CLOSE, status.to_bytes(2, "big"))]
+
+
+def test_a_corrupted_stream_always_ends_and_disturbs_nobody(start, tmp_path):
+    (tmp_path / "secret").write_text("s" * 32)
+    flags = ["--auth-secret-file", tmp_path / "secret", "--guests"]
+    daemon = start("--paused", *flags, game={"world.lua": "", "public/a": "text"})
+    bystander = daemon.connect()
+    token = bystander.join("main")["token"]
+    stream = web.request_text(daemon, "/%61", {"Range": "bytes=1-2"})
+    stream += web.request_text(daemon, "/ws", UPGRADE)
+    stream += frame(pack_request(1, "join", "main", {"token": token}), last=False)
+    stream += frame(b"hi", web.PING) + frame(pack_request(2, "ping"), web.CONTINUATION)
+    chance = random.Random(1)
+    for _ in range(500):
+        corrupted = bytearray(stream)
+        at = chance.randrange(len(stream))
+        corrupted[at : at + chance.randrange(3)] = chance.randbytes(chance.randrange(3))
+        with socket.create_connection(daemon.address, PATIENCE_SECONDS) as link:
+            link.sendall(corrupted)
+            link.shutdown(socket.SHUT_WR)
+            web.read_to_end(link)
+    assert bystander.count({}) == 0
 
 
 def test_only_a_proper_handshake_upgrades(daemon):
