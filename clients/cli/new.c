@@ -74,10 +74,10 @@ int wd_run_new(const wd_verb *verb, const wd_command_line *line) {
     if (wd_line_switch(line, "json")) {
         puts("null");
     } else {
-        printf("Wrote a game to %s. Test it, then run it and open http://127.0.0.1:7460/:\n\n"
-               "  worldd --game %s --test\n"
-               "  worldd --game %s --data new-game-data --watch\n",
-               folder, folder, folder);
+        printf("Wrote a game to %s. In that folder:\n\n"
+               "  worldd --game . --test     runs its test\n"
+               "  worldd --game . --watch    serves it, to play at http://127.0.0.1:7460/\n",
+               folder);
     }
     return WD_EXIT_OK;
 }

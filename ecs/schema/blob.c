@@ -44,6 +44,7 @@ wd_blob *wd_blob_wrap(wd_heap *heap, void *object, void (*drop)(void *object)) {
     held_object held = {object, drop};
     wd_blob *blob = wd_blob_copy(heap, (wd_bytes){&held, sizeof held});
     blob->is_object = true;
+    heap->objects++;
     return blob;
 }
 
@@ -90,6 +91,7 @@ void wd_blob_release(wd_blob *blob) {
     if (blob->element) {
         wd_value_release_blobs(blob->element, blob->data, blob->size_bytes / blob->element->size);
     }
+    blob->heap->objects -= blob->is_object;
     blob->heap->bytes -= footprint(blob->size_bytes);
     free(blob);
 }

@@ -2,6 +2,8 @@
  * that it offers. Both go by table and then by row. */
 #include "iter.h"
 
+#include "world/entity.h"
+
 #include "index.h"
 #include "queue.h"
 #include "world/family.h"
@@ -264,6 +266,10 @@ bool wd_iter_changed(wd_iter *iter, wd_component component, wd_mark since,
 
 size_t wd_iter_examined(const wd_iter *iter) {
     return iter->examined;
+}
+
+size_t wd_world_open_iterations(const wd_world *world) {
+    return world->iter_depth;
 }
 
 void wd_iters_abandon(wd_world *world, size_t depth) {

@@ -18,6 +18,12 @@ add_library(worldd_script STATIC
   game/loops.c
   game/methods.c
   game/refs.c
+  native/calls.c
+  native/commands.c
+  native/library.c
+  native/modules.c
+  native/systems.c
+  native/visitors.c
   testing/rig.c
   testing/runner.c
   vm/budget.c
@@ -31,4 +37,8 @@ add_library(worldd_script STATIC
   vm/to_lua.c
   vm/vm.c)
 target_include_directories(worldd_script PUBLIC include PRIVATE .)
-target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON m)
+target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON m
+                                                         ${CMAKE_DL_LIBS})
+
+# All that a native module needs.
+install(DIRECTORY include/worldd ${PROJECT_SOURCE_DIR}/ecs/include/worldd TYPE INCLUDE COMPONENT module)

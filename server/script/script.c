@@ -12,6 +12,7 @@ static void release(void *context) {
     wd_script *script = context;
     wd_vm_destroy(script->vm);
     wd_loops_free(script);
+    wd_modules_free(&script->modules);
     wd_arena_free(&script->arena);
     free(script);
 }

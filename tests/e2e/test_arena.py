@@ -3,6 +3,7 @@
 import pytest
 
 from support import PROJECT, everything, ids
+from support.c_sdk import shell
 
 ARENA = PROJECT / "examples/arena"
 PEOPLES = ["Goblin", "Dwarf", "Elf", "Human", "Golem"]
@@ -199,3 +200,8 @@ def test_one_seed_gives_one_hash_also_across_a_restart(open_arena):
     assert hash_after_1000_steps(7) == straight
     assert hash_after_1000_steps(7, restart=True) == straight
     assert hash_after_1000_steps(8) != straight
+
+
+def test_its_own_lua_tests_pass(tmp_path):
+    printed = shell(f"worldd --game '{ARENA}' --test", tmp_path)
+    assert "ok   tests/rules.lua: a chest pays once\n" in printed

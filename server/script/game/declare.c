@@ -3,6 +3,7 @@
 #include "game/callbacks.h"
 #include "protocol/pack.h"
 #include "schema/route.h"
+#include "vm/files.h"
 #include "vm/values.h"
 
 enum { TABLE = 1 };
@@ -213,13 +214,31 @@ static int declare_machine(lua_State *lua) {
     return finish(lua, wd_game_add_machine(loading_game(lua), &def, &error), &error);
 }
 
+/* load_module(file) */
+static int load_module(lua_State *lua) {
+    wd_game *game = loading_game(lua);
+    wd_script *script = wd_script_of(lua);
+    const char *file = luaL_checkstring(lua, 1);
+    wd_error error;
+    char *path = wd_vm_resolve(script->vm, file, &error);
+    bool ok = path && wd_modules_load(&script->modules, path, file, script->engine, game, &error);
+    free(path);
+    return finish(lua, ok, &error);
+}
+
 void wd_declare_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
-        {"declare_settings", declare_settings}, {"declare_schema", declare_schema},
-        {"declare_prefab", declare_prefab},     {"declare_system", declare_system},
-        {"declare_command", declare_command},   {"declare_hook", declare_hook},
-        {"declare_visitor", declare_visitor},   {"declare_binding", declare_binding},
-        {"declare_machine", declare_machine},   {0},
+        {"declare_settings", declare_settings},
+        {"declare_schema", declare_schema},
+        {"declare_prefab", declare_prefab},
+        {"declare_system", declare_system},
+        {"declare_command", declare_command},
+        {"declare_hook", declare_hook},
+        {"declare_visitor", declare_visitor},
+        {"declare_binding", declare_binding},
+        {"declare_machine", declare_machine},
+        {"load_module", load_module},
+        {0},
     };
     wd_vm_add_natives(lua, natives, script);
 }

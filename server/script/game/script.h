@@ -4,6 +4,7 @@
 
 #include "engine/game.h"
 #include "engine/runtime.h"
+#include "native/modules.h"
 #include "vm/call.h"
 
 typedef struct wd_loop wd_loop;
@@ -18,6 +19,7 @@ typedef struct wd_script {
     int world_ref;              /* the world object, in the registry */
     WD_VECTOR(wd_loop *) loops; /* outermost first; those past `shared.loops` are spare */
     wd_arena arena;             /* what the declarations keep */
+    wd_modules modules;
 } wd_script;
 
 /* In a function added by wd_vm_add_natives with the script as its upvalue. */

@@ -179,4 +179,10 @@ function declare.interaction(name, fields, fn)
   declare_hook("interaction", name, fn)
 end
 
+---@param file string
+function declare.native(file)
+  check.value(file, "name", "the file of a native module")
+  native.load_module(file)
+end
+
 return declare

@@ -8,6 +8,7 @@
 /* Counts the memory that a world's tables and blobs take. */
 typedef struct wd_heap {
     size_t bytes;
+    size_t objects; /* blobs that hold one, and so may need the code that made it */
 } wd_heap;
 
 /* Zeroed, for the caller to fill in before it is shared; NULL for no bytes. With `element`, the

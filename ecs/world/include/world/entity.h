@@ -18,6 +18,7 @@ void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component compone
 
 /* Whether structural changes are being queued. */
 bool wd_world_iterating(const wd_world *world);
+size_t wd_world_open_iterations(const wd_world *world);
 
 /* Whether changes to it wait in the queue, its creation among them. */
 bool wd_entity_queued(const wd_world *world, wd_entity entity);

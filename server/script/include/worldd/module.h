@@ -1,0 +1,130 @@
+/* Native modules: parts of a game in C, which its Lua loads with wd.native("file.so").
+ *
+ * A module is a shared object that links against nothing: the daemon gives it the functions here
+ * and those of world.h and query.h. All of its code runs on its world's thread. Each load is a
+ * fresh copy, with static variables of its own, so keep what must last in components.
+ *
+ * A callback that returns false is undone. WD_REJECTED reaches the client as a rejection, and any
+ * other code as a script error. Nothing guards a callback's time or memory. */
+#ifndef WORLDD_MODULE_H
+#define WORLDD_MODULE_H
+
+#include <worldd/query.h>
+
+#ifdef __cplusplus
+extern "C" {
+#define WD_MODULE_EXPORT_ extern "C" __attribute__((visibility("default")))
+#else
+#define WD_MODULE_EXPORT_ extern __attribute__((visibility("default")))
+#endif
+
+/* Grows whenever a built module would no longer work. The daemon loads only its own version. */
+#define WD_MODULE_ABI 1
+
+/* It lasts for the module's entry point, which may only declare things. */
+typedef struct wd_module wd_module;
+
+/* Begins the entry point: WD_MODULE(module, error) { return wd_module_system(...) && ...; } */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they name parameters */
+#define WD_MODULE(module, error)                                                                   \
+    WD_MODULE_EXPORT_ const uint32_t worldd_module_abi;                                            \
+    const uint32_t worldd_module_abi = WD_MODULE_ABI;                                              \
+    WD_MODULE_EXPORT_ bool worldd_module_declare(wd_module *module, wd_error *error);              \
+    bool worldd_module_declare(wd_module *module, wd_error *error)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Spells a list of names, which ends with NULL. */
+#define WD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Spells a field of a struct: WD_FIELD(vec2, x, "f32"). */
+#define WD_FIELD(type, field, text)                                                                \
+    { #field, text, offsetof(type, field), NULL }
+
+/* What every callback is told. It lasts for the callback. */
+typedef struct wd_module_call {
+    wd_world *world;
+    void *context;       /* from the definition */
+    double dt_seconds;   /* in a system, of its whole period */
+    double time_seconds; /* simulated */
+    double unix_seconds;
+    uint64_t tick;
+    const char *caller; /* in a command, the caller's identity if it has one; else NULL */
+    wd_entity culprit;  /* an `each` that fails may set it, to be run again without that entity */
+} wd_module_call;
+
+/* In [0, 1), from the generator that is saved and undone with the world. */
+double wd_module_random(wd_module_call *call);
+
+/* Sets what a command or a visitor's callback returns: a copy of a value of that type. */
+bool wd_module_result(wd_module_call *call, const char *type, const void *value, wd_error *error);
+
+/* Each declaration copies its definition, but for `context` and `methods`. */
+
+/* A default is `default_bytes` long, and holds no blob. For the options that `def` lacks, declare
+ * the type here and register it in Lua. */
+bool wd_module_type(wd_module *module, const wd_type_def *def, wd_error *error);
+bool wd_module_component(wd_module *module, const wd_component_def *def, size_t default_bytes,
+                         wd_error *error);
+
+typedef bool wd_module_fn(wd_module_call *call, wd_error *error);
+
+/* It has `each` and a query, or `run`, or neither. */
+typedef struct wd_module_system_def {
+    const char *name;
+    const char *const *after; /* systems in C or Lua */
+    const char *const *all, *const *any, *const *none;
+    uint64_t every_ticks; /* zero for every tick */
+    void *context;
+    bool (*each)(wd_module_call *call, wd_iter *iter, const wd_batch *batch, wd_error *error);
+    wd_module_fn *run, *load, *destroy;
+} wd_module_system_def;
+
+bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_error *error);
+
+typedef struct wd_module_command_def {
+    const char *name;
+    const wd_type_def *args;  /* needs no name; NULL for none */
+    const char *const *roles; /* of "player", "service" and "world"; NULL for "player" */
+    double rate_hz;           /* a player's calls a second; zero for any */
+    void *context;
+    bool (*run)(wd_module_call *call, const void *args, wd_error *error);
+} wd_module_command_def;
+
+bool wd_module_command(wd_module *module, const wd_module_command_def *def, wd_error *error);
+
+/* One visit of one component. It lasts until its last target is handled. */
+typedef struct wd_module_visit {
+    wd_component component;
+    const wd_type *type;
+    wd_route route;
+    const void *methods; /* what the type is bound to, for a visitor with an interface */
+    const void *args;    /* of the visitor's `args_type`, if it has one */
+
+    /* The callback may set it, to be called with each target's value, as from wd_entity_ref. */
+    bool (*handler)(wd_module_call *call, const struct wd_module_visit *visit, wd_entity entity,
+                    void *value, wd_error *error);
+} wd_module_visit;
+
+typedef bool wd_module_visit_fn(wd_module_call *call, wd_module_visit *visit, wd_error *error);
+
+/* Routes choose among the callbacks as in visitor.h. */
+typedef struct wd_module_visitor_def {
+    const char *name;
+    const char *interface; /* if set, only types that a module bound to it are visited */
+    bool hooks;
+    const char *args_type; /* such as "f32", "f32[]" or a declared type's name; NULL for none */
+    void *context;
+    wd_module_visit_fn *on_unmanaged, *on_struct, *on_class_new, *on_class, *on_new,
+        *on_unconstrained;
+} wd_module_visitor_def;
+
+bool wd_module_visitor(wd_module *module, const wd_module_visitor_def *def, wd_error *error);
+
+/* Binds every registration of a type. `methods` is the module's own static table. */
+bool wd_module_bind(wd_module *module, const char *type, const char *interface, const void *methods,
+                    wd_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,61 @@
+/* What a module's callback is told, and what becomes of its answer. */
+#include "native/module_state.h"
+#include "world/entity.h"
+
+void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_buffer *result) {
+    const wd_moment *moment = wd_engine_moment(module->engine);
+    wd_world *world = wd_engine_world(module->engine);
+    *call = (wd_native_call){
+        .told = {world, context, moment->dt_seconds, moment->time_seconds, moment->unix_seconds,
+                 moment->tick},
+        .module = module,
+        .result = result,
+        .result_start = result ? result->size : 0,
+        .open_iterations = wd_world_open_iterations(world),
+    };
+    if (moment->caller.data) {
+        wd_buffer_append(&call->caller, moment->caller.data, moment->caller.size);
+        wd_buffer_append(&call->caller, "", 1);
+        call->told.caller = (const char *)call->caller.data;
+    }
+}
+
+bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
+    const wd_module *module = call->module;
+    wd_buffer_free(&call->caller);
+    if (ok && wd_world_open_iterations(call->told.world) != call->open_iterations) {
+        ok = wd_fail(&call->error, WD_SCRIPT_ERROR, "a wd_iter_begin has no wd_iter_end");
+    }
+    if (ok) {
+        return true;
+    }
+    if (call->error.code == WD_REJECTED) {
+        wd_engine_set_rejection(module->engine, (wd_bytes){0});
+        return wd_fail(error, WD_REJECTED, "%s", call->error.message);
+    }
+    const char *cause = call->error.code ? call->error.message : "it failed without saying why";
+    return call->told.culprit ? wd_fail(error, WD_SCRIPT_ERROR, "%s: %s (at entity %" PRIu64 ")",
+                                        module->file, cause, call->told.culprit)
+                              : wd_fail(error, WD_SCRIPT_ERROR, "%s: %s", module->file, cause);
+}
+
+double wd_module_random(wd_module_call *call) {
+    return wd_engine_random(((wd_native_call *)call)->module->engine);
+}
+
+bool wd_module_result(wd_module_call *call, const char *type, const void *value, wd_error *error) {
+    const wd_native_call *whole = (wd_native_call *)call;
+    if (!whole->result) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "only a command or a visitor's callback has a result");
+    }
+    wd_arena arena = {0};
+    const wd_type *found =
+        wd_schema_type(wd_world_schema(call->world), &arena, wd_bytes_of(type), error);
+    if (found) {
+        whole->result->size = whole->result_start;
+        wd_encode_value(whole->result, found, value);
+    }
+    wd_arena_free(&arena);
+    return found != NULL;
+}

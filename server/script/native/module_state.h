@@ -1,0 +1,41 @@
+/* What the files of native/ share. */
+#ifndef NATIVE_MODULE_STATE_H
+#define NATIVE_MODULE_STATE_H
+
+#include "base/arena.h"
+#include "engine/game.h"
+#include "engine/runtime.h"
+#include "native/library.h"
+#include "native/modules.h"
+#include "world/edit.h"
+#include "worldd/module.h"
+
+struct wd_module {
+    wd_modules *siblings;
+    wd_engine *engine;
+    wd_game *game; /* only while it declares */
+    const char *file;
+    wd_library library;
+    wd_arena arena; /* what its declarations keep */
+};
+
+/* One callback, from `begin` to `end`. */
+typedef struct wd_native_call {
+    wd_module_call told; /* first, so that a pointer to it is one to the whole */
+    wd_module *module;
+    wd_buffer *result; /* NULL where there can be none */
+    size_t result_start;
+    size_t open_iterations;
+    wd_buffer caller;
+    wd_error error; /* for the callback to fill in */
+} wd_native_call;
+
+/* Fails once the module's entry point has returned. */
+bool wd_module_check_declaring(const wd_module *module, wd_error *error);
+
+void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_buffer *result);
+
+/* Turns the callback's outcome into the engine's. */
+bool wd_native_end(wd_native_call *call, bool ok, wd_error *error);
+
+#endif

@@ -1,0 +1,97 @@
+#include "native/module_state.h"
+#include "protocol/pack.h"
+
+/* Of `def`, only the context and the callbacks are good after the declaration. */
+typedef struct native_system {
+    wd_module *module;
+    wd_module_system_def def;
+} native_system;
+
+static bool run_plainly(const native_system *system, wd_module_fn *fn, wd_error *error) {
+    wd_native_call call;
+    wd_native_begin(&call, system->module, system->def.context, NULL);
+    return wd_native_end(&call, !fn || fn(&call.told, &call.error), error);
+}
+
+static bool load(void *context, const wd_filter *filter, wd_error *error) {
+    (void)filter;
+    const native_system *system = context;
+    return run_plainly(system, system->def.load, error);
+}
+
+static bool destroy(void *context, wd_error *error) {
+    const native_system *system = context;
+    return run_plainly(system, system->def.destroy, error);
+}
+
+/* After a failure the iteration is left to the engine's undo, which drops what it has queued. */
+static bool run(void *context, wd_system_run *turn, wd_error *error) {
+    const native_system *system = context;
+    if (!system->def.each) {
+        return run_plainly(system, system->def.run, error);
+    }
+    wd_world *world = wd_engine_world(system->module->engine);
+    wd_iter *iter = wd_iter_begin_filter(world, turn->filter);
+    wd_native_call call;
+    for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
+        wd_native_begin(&call, system->module, system->def.context, NULL);
+        if (!wd_native_end(&call, system->def.each(&call.told, iter, batch, &call.error), error)) {
+            turn->culprit = call.told.culprit;
+            return false;
+        }
+    }
+    return wd_iter_end(iter, error) ||
+           wd_fail(error, WD_SCRIPT_ERROR, "%s: a queued change failed: %s", system->module->file,
+                   error->message);
+}
+
+static size_t count_names(const char *const *names) {
+    size_t count = 0;
+    while (names && names[count]) {
+        count++;
+    }
+    return count;
+}
+
+static void pack_terms(wd_buffer *query, const char *key, const char *const *names) {
+    size_t count = count_names(names);
+    wd_pack_text(query, key);
+    wd_pack_array(query, count);
+    for (size_t i = 0; i < count; i++) {
+        wd_pack_text(query, names[i]);
+    }
+}
+
+bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_error *error) {
+    if (!wd_module_check_declaring(module, error)) {
+        return false;
+    }
+    if ((def->each && def->run) || !def->each != !(def->all || def->any || def->none)) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "the system %s needs each with a query, or run without",
+                       def->name ? def->name : "");
+    }
+    wd_buffer query = {0};
+    if (def->each) {
+        wd_pack_map(&query, 3);
+        pack_terms(&query, "all", def->all);
+        pack_terms(&query, "any", def->any);
+        pack_terms(&query, "none", def->none);
+    }
+    wd_game_system system = {
+        .source = module->file,
+        .name = def->name,
+        .after = def->after,
+        .after_count = count_names(def->after),
+        .query = wd_buffer_bytes(&query),
+        .every_ticks = def->every_ticks,
+        .context =
+            wd_arena_copy(&module->arena, &(native_system){module, *def}, sizeof(native_system)),
+        .load = load,
+        .destroy = destroy,
+        .run = def->each || def->run ? run : NULL,
+    };
+    bool ok = wd_game_add_system(module->game, &system, error);
+    wd_buffer_free(&query);
+    return ok;
+}
