@@ -250,3 +250,48 @@ def test_a_player_scans_only_so_many_rows_a_second(start):
     assert 1 <= passed <= 4 + 2 * seconds
     assert "player_rows_per_second" in message
     assert succeeds(daemon.join("bob"), *scan)
+
+
+def test_a_retried_call_still_has_its_seq_echoed(daemon, watch):
+    daemon.join("alice").call("whoami", key="k", seq=5)
+    again = daemon.join("alice")
+    copy = watch(again, {})
+    again.call("whoami", key="k", seq=5)
+    assert [delta["seq"] for delta in copy.sync()] == [5]
+
+
+def test_a_call_refused_for_any_reason_has_its_seq_echoed(daemon, watch):
+    alice = daemon.join("alice")
+    copy = watch(alice, {})
+    refused = [("nonsense", None), ("hit", {"target": 2**40}), ("hit", {"x": 1})]
+    for seq, (command, args) in enumerate([*refused, ("emit", None)], 1):
+        with pytest.raises(WireError):
+            alice.call(command, args, seq=seq)
+        assert [delta["seq"] for delta in copy.sync()] == [seq]
+
+
+def test_an_event_from_a_reload_is_sent_unless_the_reload_fails(daemon, client):
+    def reload_with(ending):
+        greet = 'world:emit("Hello", nil, { to = "alice" })'
+        daemon.write_game(
+            f'{GAME} wd.system("hail", {{ load = function(world) {greet} {ending} end }})'
+        )
+        return client.pipeline(("reload",))[0]
+
+    staying, leaving = daemon.join("alice"), daemon.join("alice")
+    assert reload_with('error("broken")').code == "script_error"
+    assert reload_with("")["changes"]
+    hang_up(client, leaving, "alice")
+    client.step()
+    assert staying.events() == [("Hello", None)]
+
+
+def test_a_join_whose_on_join_fails_leaves_nothing_behind(start):
+    fussy = 'wd.on_join(function(world, identity) assert(identity ~= "bob") end)'
+    daemon = start("--paused", game=GAME + fussy)
+    client = daemon.connect()
+    with fails("script_error"):
+        daemon.join("bob")
+    client.step(GRACE_TICKS + 1)
+    assert diary(client) == []
+    assert connections(client, "bob") == 0

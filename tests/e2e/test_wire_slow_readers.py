@@ -59,6 +59,35 @@ def test_a_reader_behind_more_history_than_is_kept_catches_up(daemon, world, wat
     assert stalled.rows == everything(world, {"all": ["Name"]})
 
 
+def test_a_busy_subscription_does_not_starve_its_neighbour(start, watch):
+    game = """
+        local wd = require "worldd"
+        wd.register("Bulk", "string")
+        wd.register("Clock", "u32")
+        wd.on_create(function(world) world:create({ "Bulk", "Clock" }) end)
+        wd.system("churn", { run = function(world)
+          world:set(wd.query(), { Bulk = world.tick .. ("."):rep(2000) })
+          world:set(wd.query(), { Clock = world.tick })
+        end })
+    """
+    limits = {"player_output_soft_bytes": 1000}
+    player = start("--tick-rate", 100, game=game, limits=limits).join("alice")
+    busy, quiet = (watch(player, {}, select=[name]) for name in ("Bulk", "Clock"))
+    seen = len(busy.deltas)
+    busy.wait_for(lambda: len(busy.deltas) > seen + 20)
+    assert len(quiet.completed().deltas) > 5
+
+
+def test_a_change_too_large_for_one_delta_comes_in_pieces(start, watch):
+    limits = {"player_output_soft_bytes": 20000, "player_output_hard_bytes": 100000}
+    daemon = start("--paused", limits=limits)
+    admin = register_basics(daemon.connect())
+    copy = watch(daemon.join("alice"), {})
+    admin.create({"Name": "x" * 100}, count=5000)
+    catch_up(copy, admin)
+    assert copy.rows == everything(admin)
+
+
 def test_events_wait_whole_and_in_order_for_a_stalled_reader(start):
     daemon = start("--paused", game=REALM)
     admin, stalled = daemon.connect(), daemon.join("stalled", slow=True)

@@ -287,6 +287,18 @@ def test_a_copy_follows_changes_of_the_schema(world, reader, watch, select):
         assert copy.rows == everything(world, query, select=select), request
 
 
+def test_a_subscription_that_outlives_a_name_follows_whoever_takes_it(
+    world, reader, watch
+):
+    copy = watch(reader, {"all": ["Shield"]}, select=["Shield"])
+    world.unregister("Shield")
+    world.register("Other", "string")
+    world.register("Shield", "string")
+    entity = world.create({"Shield": "oak", "Other": "x"})
+    copy.sync()
+    assert copy.rows == {entity: {"Shield": "oak"}}
+
+
 def test_a_subscription_whose_query_loses_its_meaning_empties(world, reader, watch):
     entity = world.create({"Health": {"value": 7}})
     copy = watch(reader, {"where": [["Health.value", ">", 0]]})
@@ -390,6 +402,17 @@ class TestPrecision:
         for y in [1, 1e300, 2, 2.0**37, -(2.0**37), 2.0**39 + 0.125, -1e300, 0]:
             client.set(entity, {"Spot": {"y": y}})
             assert copy.completed().rows == everything(client)
+
+    def test_a_move_within_one_step_is_not_sent(self, client):
+        entity = client.create(["Spot"])
+        copy = Replica(client, {}, format="packed").completed()
+        client.set(entity, {"Spot": {"x": 0.01, "n": 1}})
+        assert copy.completed().rows[entity]["Spot"]["n"] == 1
+        client.register("Heat", "f32", precision=0.5)
+        client.set(entity, {"Heat": 1})
+        deltas = len(copy.completed().deltas)
+        client.set(entity, {"Heat": 1.1})
+        assert len(copy.completed().deltas) == deltas
 
     def test_floats_in_lists_and_scalars_round_too(self, client):
         client.register("Path", "f32[]", precision=0.5)
