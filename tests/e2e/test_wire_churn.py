@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from support import Replica, WireError, everything, near
+from support import Replica, WireError, everything, ids, near
 from support.realm import REALM, set_sight
 
 SEEDS = range(int(os.environ.get("WORLDD_SEEDS", 2)))
@@ -60,12 +60,16 @@ class Churn:
         self.admin = daemon.connect()
         for name in CHANGING:
             self.admin.register(name, {"x": "i8", "y": "i8", "note": "string"})
-        self.entities = self.admin.batch(
-            [["create", [self.some_values(FIXED)]] for _ in range(300)]
-        )
+        self.repopulate()
         # Enough that a change to all of them takes another path than a change to few.
         self.admin.create({"Position": {"x": 500}, "Health": {}}, count=1500)
         self.subscribe()
+
+    def repopulate(self):
+        self.entities = ids(self.admin, {"none": ["Health"]})
+        missing = range(len(self.entities), 200)
+        births = [["create", [self.some_values(FIXED)]] for _ in missing]
+        self.entities += self.admin.batch(births) if births else []
 
     def some_values(self, names=FIXED + CHANGING):
         chance = self.chance
@@ -145,12 +149,12 @@ class Churn:
                     assert error.code in ("no_such_component", "bad_request"), error
 
     def play_a_round(self):
+        self.repopulate()
         for request in self.some_requests():
             before = self.admin.hash()
             outcome, after = self.admin.pipeline(request, ("hash",))
             assert before == after or not isinstance(outcome, WireError), request
         self.admin.pipeline(*[r for _ in range(3) for r in self.some_requests()])
-        self.entities = list(everything(self.admin, {"none": ["Health"]}, select=[]))
         for copy, query in self.copies:
             copy.sync()
             assert copy.rows == attempt(copy.client, query), query

@@ -156,6 +156,15 @@ def test_kick_closes_each_of_somebodys_connections_and_says_why(daemon, client):
     assert diary(client)[-1] == "-alice"
 
 
+def test_a_kicked_player_cannot_stay_by_not_reading(daemon, client):
+    daemon.join("alice", slow=True)
+    for _ in range(10):
+        emit(client, "News", "x" * 60000, to="alice")
+    client.kick("alice")
+    client.step(GRACE_TICKS + 1)
+    assert diary(client) == ["+alice", "-alice"]
+
+
 def test_a_command_may_kick_its_caller_unless_it_is_undone(daemon):
     alice, boss = daemon.join("alice"), daemon.join("boss", "admin")
     with fails("rejected"):

@@ -42,11 +42,14 @@ void wd_players_free(wd_engine *engine) {
     wd_names_free(&engine->players);
 }
 
+/* One whose peer has gone still plays until the requests that it sent have run. */
 static size_t count_playing(const wd_player *player, bool only_open) {
     size_t count = 0;
     for (size_t i = 0; i < player->sessions.count; i++) {
         const wd_session *session = player->sessions.items[i];
-        count += session->role == WD_PLAYER && (!only_open || wd_session_is_listening(session));
+        bool has_ended = session->closing || (session->lists & WD_IN_ENDED);
+        count += session->role == WD_PLAYER &&
+                 (only_open ? wd_session_is_listening(session) : !has_ended);
     }
     return count;
 }
@@ -62,6 +65,14 @@ static void begin_leaving(wd_engine *engine, const wd_entry *presence) {
     }
 }
 
+void wd_players_note_end(const wd_session *session) {
+    const wd_player *player = session->person;
+    if (player && count_playing(player, false) == 0) {
+        begin_leaving(session->engine,
+                      wd_ledger_get(&session->engine->ledger, WD_BOOK_PRESENCE, player->identity));
+    }
+}
+
 void wd_players_disconnect(wd_session *session) {
     wd_player *player = session->person;
     if (!player) {
@@ -72,11 +83,8 @@ void wd_players_disconnect(wd_session *session) {
         at++;
     }
     player->sessions.items[at] = player->sessions.items[--player->sessions.count];
+    wd_players_note_end(session);
     session->person = NULL;
-    if (count_playing(player, false) == 0) {
-        begin_leaving(session->engine,
-                      wd_ledger_get(&session->engine->ledger, WD_BOOK_PRESENCE, player->identity));
-    }
     forget_if_gone(session->engine, player);
 }
 

@@ -29,6 +29,9 @@ typedef struct wd_player {
 bool wd_join_is_a_players(const wd_session *session, const msgpack_object *args);
 void wd_players_disconnect(wd_session *session);
 
+/* It will run no more requests. The grace period does not wait for its socket to drain. */
+void wd_players_note_end(const wd_session *session);
+
 /* Nobody is connected to a world that has just opened, so all who were present begin to leave. */
 void wd_players_open(wd_engine *engine);
 

@@ -166,14 +166,24 @@ static void offer(wd_subscription *subscription, wd_cursor now) {
     }
 }
 
+/* One that fills the connection goes last the next time, or it would starve the others. */
+static void offer_each(wd_session *session, wd_cursor now) {
+    size_t count = session->subscriptions.count, first = session->first_offered;
+    for (size_t turn = first; turn < first + count; turn++) {
+        size_t at = turn < count ? turn : turn % count;
+        bool had_room = has_room(session);
+        offer(session->subscriptions.items[at], now);
+        if (had_room && !has_room(session)) {
+            session->first_offered = at + 1;
+        }
+    }
+}
+
 void wd_publish(wd_engine *engine) {
     wd_cursor now = wd_changes_now(engine->world);
     engine->publisher->due_ns = WD_NEVER;
     for (size_t i = 0; i < engine->sessions.count; i++) {
-        const wd_session *session = engine->sessions.items[i];
-        for (size_t k = 0; k < session->subscriptions.count; k++) {
-            offer(session->subscriptions.items[k], now);
-        }
+        offer_each(engine->sessions.items[i], now);
     }
     wd_change_cache_clear(&engine->publisher->delta.changes);
     wd_notices_send(engine);

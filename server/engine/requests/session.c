@@ -70,6 +70,7 @@ void wd_session_review(wd_session *session) {
     if (session->released) {
         if (is_idle) {
             wd_session_enlist(session, &engine->ended, WD_IN_ENDED);
+            wd_players_note_end(session);
         }
         return;
     }
@@ -78,6 +79,7 @@ void wd_session_review(wd_session *session) {
     if (ends) {
         wd_buffer_append(&session->output, session->farewell.data, session->farewell.size);
         session->closing = true;
+        wd_players_note_end(session);
     }
     if (ends || session->output.size || session->wanted_input != wd_session_wants_input(session)) {
         wd_session_enlist(session, &engine->ready, WD_IN_READY);

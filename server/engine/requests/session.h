@@ -67,7 +67,8 @@ struct wd_session {
 
     WD_VECTOR(struct wd_subscription *) subscriptions;
     uint32_t last_subscription;
-    bool is_behind; /* a delta waits for its socket */
+    size_t first_offered; /* the subscription whose delta goes first */
+    bool is_behind;       /* a delta waits for its socket */
     uint64_t seq, seq_count;
 };
 
