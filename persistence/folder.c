@@ -1,5 +1,6 @@
 #include "persistence/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -7,12 +8,13 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "sqlite_store.h"
+#include "shelf.h"
 
 struct wd_folder {
     char *path;
     int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
     WD_VECTOR(char *) made; /* outermost first */
+    wd_shelf shelf;
 };
 
 static bool make_one(wd_folder *folder, const char *path) {
@@ -61,9 +63,10 @@ static bool take(wd_folder *folder, wd_error *error) {
                    strerror(errno));
 }
 
-wd_folder *wd_folder_open(const char *path, wd_error *error) {
+wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *error) {
     wd_folder *folder = WD_NEW(wd_folder);
     *folder = (wd_folder){.path = wd_strdup(path), .descriptor = -1};
+    wd_shelf_init(&folder->shelf, folder->path, limits);
     if (!take(folder, error)) {
         wd_folder_close(folder);
         return NULL;
@@ -79,6 +82,7 @@ void wd_folder_close(wd_folder *folder) {
     if (folder->descriptor >= 0) {
         close(folder->descriptor);
     }
+    wd_shelf_destroy(&folder->shelf);
     free(folder->path);
     free(folder);
 }
@@ -89,11 +93,51 @@ static char *path_within(const wd_folder *folder, const char *name, const char *
     return (char *)path.data;
 }
 
-wd_store *wd_folder_store(const wd_folder *folder, const char *name) {
-    char *path = path_within(folder, name, ".sqlite");
-    wd_store *store = wd_sqlite_store(path);
-    free(path);
-    return store;
+wd_shelf *wd_folder_shelf(wd_folder *folder) {
+    return &folder->shelf;
+}
+
+wd_store *wd_folder_store(wd_folder *folder, const char *name) {
+    return &wd_shelf_take(&folder->shelf, name)->base;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
+    struct dirent **entries;
+    int count = scandir(folder->path, &entries, NULL, NULL);
+    if (count < 0) {
+        return wd_fail(error, WD_STORAGE_ERROR, "cannot list %s: %s", folder->path,
+                       strerror(errno));
+    }
+    for (int i = 0; i < count; i++) {
+        char *name = entries[i]->d_name;
+        char *suffix = strrchr(name, '.');
+        if (name[0] != '.' && suffix && strcmp(suffix, WD_STORE_SUFFIX) == 0) {
+            *suffix = '\0';
+            wd_vector_push(names, wd_strdup(name));
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    wd_sort(names->items, names->count, sizeof *names->items, compare_names);
+    return true;
+}
+
+void wd_store_names_free(wd_store_names *names) {
+    for (size_t i = 0; i < names->count; i++) {
+        free(names->items[i]);
+    }
+    wd_vector_free(names);
+}
+
+bool wd_folder_drop(wd_folder *folder, const char *name, wd_error *error) {
+    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
+    bool dropped = wd_shelved_delete(store, error);
+    wd_shelf_put_back(store);
+    return dropped;
 }
 
 static bool write_private(const char *path, wd_bytes content) {

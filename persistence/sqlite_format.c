@@ -19,7 +19,8 @@ bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error) {
                          "CREATE TABLE parts (id INTEGER PRIMARY KEY, part_count INTEGER NOT NULL,"
                          " tick INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL);"
                          "CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY,"
-                         " tick INTEGER NOT NULL, unix_seconds INTEGER NOT NULL, label TEXT)",
+                         " tick INTEGER NOT NULL, unix_seconds INTEGER NOT NULL,"
+                         " bytes INTEGER NOT NULL, label TEXT)",
                          error) &&
            wd_sqlite_run(file, marks, error);
 }

@@ -12,6 +12,8 @@ enum {
     WD_SQLITE_MOST_PARTS = 1 << 20,
 };
 
+#define WD_SQLITE_ALL_COMMITS ((uint64_t)INT64_MAX)
+
 typedef struct wd_sqlite {
     const char *path; /* as messages name it */
     sqlite3 *db;

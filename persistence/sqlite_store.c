@@ -6,31 +6,23 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "files.h"
-#include "sqlite_format.h"
-#include "sqlite_load.h"
+#include "sqlite_points.h"
 
 /* How long to wait for an outside tool, such as the sqlite3 shell, that has locked the file. */
 enum { BUSY_WAIT_MS = 2000 };
 
-typedef struct sqlite_store {
-    wd_store base;
-    char *path;
-    wd_sqlite file; /* not open until a commit needs it */
-    sqlite3_stmt *insert_part;
-    uint64_t last_sequence; /* known while the file is open */
-} sqlite_store;
-
-static void disconnect(sqlite_store *store) {
+static void disconnect(wd_sqlite_store *store) {
     sqlite3_finalize(store->insert_part);
     sqlite3_close(store->file.db);
     store->insert_part = NULL;
     store->file.db = NULL;
 }
 
-static bool prepare_to_write(sqlite_store *store, wd_error *error) {
+static bool prepare_to_write(wd_sqlite_store *store, wd_error *error) {
     /* Debian builds SQLite to overwrite what it deletes, which would double a snapshot's cost. */
     return wd_sqlite_run(&store->file, "PRAGMA secure_delete = OFF; PRAGMA cache_size = 16",
                          error) &&
@@ -52,7 +44,7 @@ static wd_sqlite_row row_of(const wd_store_commit *commit, size_t index) {
     };
 }
 
-static bool insert_parts(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
+static bool insert_parts(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
     sqlite3_stmt *insert = store->insert_part;
     for (size_t i = 0; i < row_count(commit); i++) {
         wd_sqlite_row row = row_of(commit, i);
@@ -69,48 +61,35 @@ static bool insert_parts(sqlite_store *store, const wd_store_commit *commit, wd_
     return true;
 }
 
-/* `sql` may use ?1 for the commit's sequence, ?2 for its tick and ?3 for its label. */
-static bool run_for(sqlite_store *store, const wd_store_commit *commit, const char *sql,
-                    wd_error *error) {
-    sqlite3_stmt *statement;
-    if (!wd_sqlite_prepare(&store->file, sql, &statement, error)) {
-        return false;
+/* Within the transaction, pruning comes first so that the snapshot reuses the pages it frees. */
+static bool begin_snapshot(wd_sqlite_store *store, const wd_store_commit *commit,
+                           const wd_folder_limits *limits, wd_error *error) {
+    wd_point point = {.sequence = commit->sequence,
+                      .tick = commit->tick,
+                      .unix_seconds = (uint64_t)time(NULL),
+                      .label = (char *)commit->label};
+    for (size_t i = 0; i < commit->part_count; i++) {
+        point.bytes += commit->parts[i].size;
     }
-    sqlite3_bind_int64(statement, 1, (int64_t)commit->sequence);
-    sqlite3_bind_int64(statement, 2, (int64_t)commit->tick);
-    sqlite3_bind_text(statement, 3, commit->label, -1, SQLITE_STATIC);
-    bool ran = sqlite3_step(statement) == SQLITE_DONE || wd_sqlite_fail(&store->file, error);
-    sqlite3_finalize(statement);
-    return ran;
+    return wd_sqlite_add_point(&store->file, &point, error) &&
+           (!limits || wd_sqlite_prune(&store->file, limits, error));
 }
 
-/* Within the transaction, pruning comes first so that the snapshot reuses the pages that it frees.
- */
-static bool begin_snapshot(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    _Static_assert(WD_SQLITE_MOST_PARTS == 1 << 20, "the statement below shifts by 20");
-    return run_for(store, commit, "DELETE FROM snapshots WHERE label IS NULL OR label = ?3",
-                   error) &&
-           wd_sqlite_run(&store->file,
-                         "DELETE FROM parts WHERE id >> 20 NOT IN (SELECT sequence FROM snapshots)",
-                         error) &&
-           run_for(store, commit, "INSERT INTO snapshots VALUES (?1, ?2, strftime('%s'), ?3)",
-                   error);
-}
-
-static bool append(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
+static bool append(wd_sqlite_store *store, const wd_store_commit *commit,
+                   const wd_folder_limits *limits, wd_error *error) {
     return wd_sqlite_run(&store->file, "BEGIN IMMEDIATE", error) &&
-           (!commit->snapshot || begin_snapshot(store, commit, error)) &&
+           (!commit->snapshot || begin_snapshot(store, commit, limits, error)) &&
            insert_parts(store, commit, error) && wd_sqlite_run(&store->file, "COMMIT", error);
 }
 
-static void remove_beside(const sqlite_store *store, const char *suffix) {
-    char *path = wd_file_name(store->path, suffix);
+static void remove_beside(const wd_sqlite_store *store, const char *suffix) {
+    char *path = wd_file_name(store->file.path, suffix);
     (void)unlink(path);
     free(path);
 }
 
 /* Debian's SQLite reads any name that begins with "file:" as a URI. */
-static bool open_by_path(sqlite_store *store, const char *path, int flags, wd_error *error) {
+static bool open_by_path(wd_sqlite_store *store, const char *path, int flags, wd_error *error) {
     char *name = wd_file_name(path[0] == '/' ? "" : "./", path);
     bool opened = wd_sqlite_open(&store->file, name, SQLITE_OPEN_READWRITE | flags, error);
     free(name);
@@ -118,21 +97,22 @@ static bool open_by_path(sqlite_store *store, const char *path, int flags, wd_er
 }
 
 /* The first commit is written under another name, so that a file with ours is always whole. */
-static bool create(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    char *draft = wd_file_name(store->path, ".new");
+static bool create(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
+    char *draft = wd_file_name(store->file.path, ".new");
     (void)unlink(draft);
     bool made =
         open_by_path(store, draft, SQLITE_OPEN_CREATE, error) &&
         wd_sqlite_run(&store->file, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", error) &&
         wd_sqlite_lay_out(&store->file, error) && prepare_to_write(store, error) &&
-        append(store, commit, error);
+        append(store, commit, NULL, error);
     disconnect(store);
     if (made) {
         /* A log that outlived a deleted file would be applied to this one. */
         remove_beside(store, "-wal");
         remove_beside(store, "-shm");
-        made = wd_file_publish(draft, store->path) ||
-               wd_fail(error, WD_STORAGE_ERROR, "cannot make %s: %s", store->path, strerror(errno));
+        made = wd_file_publish(draft, store->file.path) ||
+               wd_fail(error, WD_STORAGE_ERROR, "cannot make %s: %s", store->file.path,
+                       strerror(errno));
     }
     (void)unlink(draft);
     free(draft);
@@ -141,18 +121,18 @@ static bool create(sqlite_store *store, const wd_store_commit *commit, wd_error 
 
 /* After a failed sync the log can hold a commit that reads back from memory but never reached the
  * disk. Nothing may be built on it until the checkpoint here has written it again. */
-static bool settle_log(sqlite_store *store, wd_error *error) {
+static bool settle_log(wd_sqlite_store *store, wd_error *error) {
     if (sqlite3_wal_checkpoint_v2(store->file.db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)) {
         return wd_sqlite_fail(&store->file, error);
     }
-    return wd_file_sync_parent(store->path) ||
-           wd_fail(error, WD_STORAGE_ERROR, "cannot sync the folder of %s: %s", store->path,
+    return wd_file_sync_parent(store->file.path) ||
+           wd_fail(error, WD_STORAGE_ERROR, "cannot sync the folder of %s: %s", store->file.path,
                    strerror(errno));
 }
 
-static bool connect_to_file(sqlite_store *store, wd_error *error) {
+static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
     const wd_sqlite *file = &store->file;
-    if (!open_by_path(store, store->path, 0, error)) {
+    if (!open_by_path(store, store->file.path, 0, error)) {
         return false;
     }
     sqlite3_busy_timeout(file->db, BUSY_WAIT_MS);
@@ -169,15 +149,16 @@ static bool connect_to_file(sqlite_store *store, wd_error *error) {
     return connected;
 }
 
-static bool out_of_step(const sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
+static bool out_of_step(const wd_sqlite_store *store, const wd_store_commit *commit,
+                        wd_error *error) {
     return wd_fail(error, WD_STORAGE_ERROR,
                    "%s was changed by someone else: its commit %" PRIu64
                    " cannot be followed by our %" PRIu64,
-                   store->path, store->last_sequence, commit->sequence);
+                   store->file.path, store->last_sequence, commit->sequence);
 }
 
 /* The last try may have been stored after all. */
-static bool confirm(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
+static bool confirm(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
     sqlite3_stmt *stored;
     if (!wd_sqlite_prepare(&store->file, "SELECT checksum FROM parts WHERE id >= ? ORDER BY id",
                            &stored, error)) {
@@ -195,14 +176,15 @@ static bool confirm(sqlite_store *store, const wd_store_commit *commit, wd_error
 }
 
 /* Writing to a file that has lost its name succeeds, and saves nothing. */
-static bool still_in_place(const sqlite_store *store, wd_error *error) {
+static bool still_in_place(const wd_sqlite_store *store, wd_error *error) {
     int moved = 0;
     sqlite3_file_control(store->file.db, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
-    return !moved || wd_fail(error, WD_STORAGE_ERROR, "%s was moved or deleted", store->path);
+    return !moved || wd_fail(error, WD_STORAGE_ERROR, "%s was moved or deleted", store->file.path);
 }
 
-static bool try_commit(sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    if (commit->sequence == 1 && access(store->path, F_OK) != 0) {
+static bool try_commit(wd_sqlite_store *store, const wd_store_commit *commit,
+                       const wd_folder_limits *limits, wd_error *error) {
+    if (commit->sequence == 1 && access(store->file.path, F_OK) != 0) {
         disconnect(store);
         return create(store, commit, error);
     }
@@ -212,14 +194,14 @@ static bool try_commit(sqlite_store *store, const wd_store_commit *commit, wd_er
     if (commit->sequence == store->last_sequence) {
         return confirm(store, commit, error);
     }
-    return commit->sequence == store->last_sequence + 1 ? append(store, commit, error)
+    return commit->sequence == store->last_sequence + 1 ? append(store, commit, limits, error)
                                                         : out_of_step(store, commit, error);
 }
 
-static bool store_commit(wd_store *base, const wd_store_commit *commit, wd_error *error) {
-    sqlite_store *store = (sqlite_store *)base;
+bool wd_sqlite_store_commit(wd_sqlite_store *store, const wd_store_commit *commit,
+                            const wd_folder_limits *limits, wd_error *error) {
     WD_CHECK(commit->sequence > 0 && commit->part_count <= WD_SQLITE_MOST_PARTS);
-    if (!try_commit(store, commit, error)) {
+    if (!try_commit(store, commit, limits, error)) {
         disconnect(store);
         return false;
     }
@@ -227,28 +209,50 @@ static bool store_commit(wd_store *base, const wd_store_commit *commit, wd_error
     return true;
 }
 
-static bool store_load(wd_store *base, wd_store_reader *reader, void *context,
-                       uint64_t *last_sequence, wd_error *error) {
-    sqlite_store *store = (sqlite_store *)base;
-    disconnect(store);
-    return wd_sqlite_load(store->path, reader, context, last_sequence, error);
+typedef struct loading {
+    wd_store_reader *reader;
+    void *context;
+    wd_sqlite_cursor run;
+} loading;
+
+static bool load_present(const wd_sqlite *file, void *context, wd_error *error) {
+    loading *load = context;
+    return wd_sqlite_present(file, &load->run, error) &&
+           wd_sqlite_read_parts(file, load->run, load->reader, load->context, error);
 }
 
-static void store_close(wd_store *base) {
-    sqlite_store *store = (sqlite_store *)base;
+bool wd_sqlite_store_load(wd_sqlite_store *store, wd_store_reader *reader, void *context,
+                          uint64_t *last_sequence, wd_error *error) {
+    disconnect(store);
+    loading load = {.reader = reader, .context = context};
+    bool loaded = wd_sqlite_visit(store->file.path, load_present, &load, error);
+    *last_sequence = loaded ? load.run.last_sequence : 0;
+    return loaded;
+}
+
+bool wd_sqlite_store_visit(wd_sqlite_store *store, wd_sqlite_visitor *visitor, void *context,
+                           wd_error *error) {
+    return store->file.db ? visitor(&store->file, context, error)
+                          : wd_sqlite_visit(store->file.path, visitor, context, error);
+}
+
+void wd_sqlite_store_rest(wd_sqlite_store *store) {
     if (store->file.db) {
         /* All went well, so fold the log in and leave a single file. */
         sqlite3_db_config(store->file.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     }
     disconnect(store);
-    free(store->path);
-    free(store);
 }
 
-wd_store *wd_sqlite_store(const char *path) {
-    static const wd_store_ops ops = {store_load, store_commit, store_close};
-    sqlite_store *store = WD_NEW(sqlite_store);
-    store->base.ops = &ops;
-    store->file.path = store->path = wd_strdup(path);
-    return &store->base;
+/* The file goes before its log, without which it would be an older world. */
+bool wd_sqlite_store_delete(wd_sqlite_store *store, wd_error *error) {
+    disconnect(store);
+    if ((unlink(store->file.path) != 0 && errno != ENOENT) ||
+        !wd_file_sync_parent(store->file.path)) {
+        return wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", store->file.path,
+                       strerror(errno));
+    }
+    remove_beside(store, "-wal");
+    remove_beside(store, "-shm");
+    return true;
 }

@@ -32,7 +32,9 @@ static bool claim(daemon_state *daemon, wd_error *error) {
         !wd_keys_read(&daemon->keys, config, error)) {
         return false;
     }
-    daemon->folder = wd_folder_open(config->data, error);
+    wd_folder_limits kept = {config->limits.automatic_points, config->limits.history_bytes,
+                             config->limits.open_stores};
+    daemon->folder = wd_folder_open(config->data, kept, error);
     daemon->listener = daemon->folder ? wd_listener_open(&daemon->address, error) : NULL;
     return daemon->listener != NULL;
 }

@@ -1,4 +1,7 @@
-/* A data folder, held by one process at a time, with a SQLite file for each store. */
+/* A data folder, held by one process at a time, with a SQLite file for each store.
+ *
+ * Any thread may call these, several at once, and each may block. Names are the caller's to check:
+ * they become file names as they are. */
 #ifndef PERSISTENCE_FOLDER_H
 #define PERSISTENCE_FOLDER_H
 
@@ -6,14 +9,34 @@
 
 typedef struct wd_folder wd_folder;
 
+typedef struct wd_folder_limits {
+    /* A store's snapshots without a label. The newest stays whatever its size. */
+    uint64_t automatic_points;
+    uint64_t history_bytes;
+
+    /* Beyond so many, the stores that have gone longest without a commit close their files. */
+    uint64_t open_stores;
+} wd_folder_limits;
+
+enum { WD_DESCRIPTORS_PER_STORE = 3 };
+
 /* Makes it, and its parents, if need be. Fails if another process holds it. */
-wd_folder *wd_folder_open(const char *path, wd_error *error);
+wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *error);
 
 /* Close its stores first. Folders that opening made are removed again if they are still empty. */
 void wd_folder_close(wd_folder *folder);
 
-/* The store in NAME.sqlite. That file appears, whole, with the first commit. */
-wd_store *wd_folder_store(const wd_folder *folder, const char *name);
+/* The store in NAME.sqlite. That file appears, whole, with the first commit. Does not block. */
+wd_store *wd_folder_store(wd_folder *folder, const char *name);
+
+typedef WD_VECTOR(char *) wd_store_names;
+
+/* The stores that have a file, in order of name. Free the names even after a failure. */
+bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error);
+void wd_store_names_free(wd_store_names *names);
+
+/* Deletes a store for good, if there is one. No commit to it may be in flight, or follow. */
+bool wd_folder_drop(wd_folder *folder, const char *name, wd_error *error);
 
 /* Writes a small file that only its owner can read: durably, and whole or not at all. */
 bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes secret,

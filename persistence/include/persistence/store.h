@@ -13,7 +13,7 @@ typedef struct wd_store wd_store;
 typedef struct wd_store_commit {
     uint64_t sequence; /* one more than the last; the first is 1 */
     uint64_t tick;
-    bool snapshot;     /* it stands alone, so what came before goes, except labelled snapshots */
+    bool snapshot;     /* it stands alone, so what came before goes, except kept points */
     const char *label; /* of a snapshot to keep, in place of any with this label; or NULL */
     const wd_bytes *parts;
     size_t part_count;

@@ -79,6 +79,9 @@
     X(tick_rate_hz, 1000, 1000)                                                                    \
     X(catch_up_ticks, 5, 1000000)                                                                  \
     X(labelled_points, 256, 65536)                                                                 \
+    X(automatic_points, 16, 4096)                                                                  \
+    X(history_bytes, WD_GIB, WD_NO_CEILING)                                                        \
+    X(open_stores, 64, 65536)                                                                      \
     X(journal_bytes, 64 * WD_MIB, WD_NO_CEILING)                                                   \
     X(commit_lag_seconds, 10, 86400)                                                               \
     X(commit_stall_seconds, 60, 86400)                                                             \

@@ -12,6 +12,7 @@
 #include "persistence/folder.h"
 
 #define DATA "file:odd ?#% name"
+#define LIMITS ((wd_folder_limits){1, UINT64_MAX, 4})
 #define MAIN "./" DATA "/main.sqlite"
 
 /* Each test is a process of its own. */
@@ -24,7 +25,7 @@ static uint64_t last_sequence;
 
 static void set_up(void) {
     cr_assert(mkdtemp(root) && chdir(root) == 0);
-    folder = wd_folder_open(DATA, &error);
+    folder = wd_folder_open(DATA, LIMITS, &error);
     cr_assert(folder, "%s", error.message);
     store = wd_folder_store(folder, "main");
 }
@@ -297,13 +298,13 @@ Test(store, a_failed_first_commit_leaves_no_file) {
 }
 
 Test(store, a_folder_has_one_holder) {
-    cr_assert_null(wd_folder_open(DATA, &error));
+    cr_assert_null(wd_folder_open(DATA, LIMITS, &error));
     cr_assert(strstr(error.message, DATA " is in use"));
 }
 
 Test(store, a_folder_that_was_never_used_goes_again) {
     cr_assert_eq(mkdir("kept", 0777), 0);
-    wd_folder *nested = wd_folder_open("kept/a/b/", &error);
+    wd_folder *nested = wd_folder_open("kept/a/b/", LIMITS, &error);
     cr_assert_eq(access("kept/a/b", F_OK), 0);
     wd_folder_close(nested);
     cr_assert_neq(access("kept/a", F_OK), 0);

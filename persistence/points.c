@@ -1,0 +1,83 @@
+#include "persistence/points.h"
+
+#include <inttypes.h>
+
+#include "shelf.h"
+#include "sqlite_points.h"
+
+static bool list(const wd_sqlite *file, void *points, wd_error *error) {
+    return wd_sqlite_points(file, WD_SQLITE_ALL_COMMITS, points, error);
+}
+
+bool wd_folder_points(wd_folder *folder, const char *name, wd_points *points, wd_error *error) {
+    wd_shelved *store = wd_shelf_take(wd_folder_shelf(folder), name);
+    bool listed = wd_shelved_visit(store, list, points, error);
+    wd_shelf_put_back(store);
+    return listed;
+}
+
+static const wd_point *choose(const wd_points *points, const char *label, uint64_t tick,
+                              wd_error *error) {
+    for (size_t i = points->count; i-- > 0;) {
+        const wd_point *point = &points->items[i];
+        if (label ? point->label && strcmp(point->label, label) == 0 : point->tick <= tick) {
+            return point;
+        }
+    }
+    if (label) {
+        wd_fail(error, WD_NOT_FOUND, "no kept point has the label '%s': see history", label);
+    } else {
+        wd_fail(error, WD_NOT_FOUND, "no point is kept at or before tick %" PRIu64 ": see history",
+                tick);
+    }
+    return NULL;
+}
+
+/* A part is copied out, so that commits need not wait for whoever reads it. */
+typedef struct fetch {
+    wd_sqlite_cursor cursor;
+    wd_buffer part;
+    bool found, has_part;
+} fetch;
+
+static bool copy_part(void *context, const wd_sqlite_row *row, wd_error *error) {
+    (void)error;
+    fetch *next = context;
+    next->found = true;
+    next->has_part = row->part_count > 0;
+    next->part.size = 0;
+    wd_buffer_append(&next->part, row->data.data, row->data.size);
+    return true;
+}
+
+static bool fetch_part(const wd_sqlite *file, void *context, wd_error *error) {
+    return wd_sqlite_read(file, &((fetch *)context)->cursor, 1, copy_part, context, error);
+}
+
+static bool read_point(wd_shelved *store, uint64_t sequence, wd_store_reader *reader, void *context,
+                       wd_error *error) {
+    fetch next = {.cursor = wd_sqlite_run_of(sequence, sequence)};
+    bool read = true;
+    while (read && !wd_sqlite_at_end(&next.cursor)) {
+        next.found = false;
+        read = wd_shelved_visit(store, fetch_part, &next, error) &&
+               (next.found || wd_fail(error, WD_NOT_FOUND, "%s was dropped", store->name)) &&
+               (!next.has_part || reader(context, wd_buffer_bytes(&next.part), error));
+    }
+    wd_buffer_free(&next.part);
+    return read;
+}
+
+bool wd_folder_load_point(wd_folder *folder, const char *name, const char *label, uint64_t tick,
+                          wd_store_reader *reader, void *context, wd_error *error) {
+    wd_shelved *store = wd_shelf_take(wd_folder_shelf(folder), name);
+    wd_shelved_begin_reading(store);
+    wd_points points = {0};
+    const wd_point *point =
+        wd_shelved_visit(store, list, &points, error) ? choose(&points, label, tick, error) : NULL;
+    bool loaded = point && read_point(store, point->sequence, reader, context, error);
+    wd_points_free(&points);
+    wd_shelved_end_reading(store);
+    wd_shelf_put_back(store);
+    return loaded;
+}
