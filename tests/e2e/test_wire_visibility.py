@@ -112,6 +112,15 @@ def test_components_come_and_go_with_the_right_to_read(client, alice, bobs, watc
     assert spies.changes() == {"leave": {bobs}}
 
 
+def test_a_match_comes_and_goes_with_the_entitys_group(client, alice, bobs, watch):
+    set_groups(client, "alice", ["blue"])
+    planners = watch(alice, {"all": ["Plan"]}, select=[])
+    client.set(bobs, {"@group": "blue"})
+    assert planners.changes() == {"enter": {bobs: {}}}
+    client.set(bobs, {"@group": "red"})
+    assert planners.changes() == {"leave": {bobs}}
+
+
 def test_a_change_to_a_hidden_component_sends_nothing(client, alice, bobs, watch):
     copy = watch(alice, {})
     client.set(bobs, {"Secret": "blessed", "Purse": {"coins": 6}})
