@@ -91,4 +91,7 @@ function each.run(fn, world, loop, drivers)
   drivers[count](fn, world, cursor, metatables)
 end
 
+-- It runs once for a whole loop and cannot be compiled, and an attempt would be blamed on the game.
+require("jit").off(each.run)
+
 return each
