@@ -197,7 +197,7 @@ void wd_loops_open(lua_State *lua, wd_script *script) {
     wd_vm_add_natives(lua, natives, script);
     wd_vm_declare(lua, wd_lua_column_cdef);
     wd_vm_declare(lua, wd_lua_cursor_cdef);
-    wd_vm_add_pointer(lua, "next_batch", "bool (*)(wd_lua_cursor *)", (void *)next_batch);
+    wd_vm_add_pointer(lua, "next_batch", "uint8_t (*)(wd_lua_cursor *)", (void *)next_batch);
 }
 
 void wd_loops_free(wd_script *script) {

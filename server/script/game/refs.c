@@ -139,10 +139,10 @@ void wd_refs_open(lua_State *lua, wd_script *script) {
         {0},
     };
     wd_vm_add_natives(lua, natives, script);
-    wd_vm_add_pointer(lua, "is_current", "bool (*)(void *, double)", (void *)is_current);
+    wd_vm_add_pointer(lua, "is_current", "uint8_t (*)(void *, double)", (void *)is_current);
     wd_vm_add_pointer(lua, "locate", "double (*)(void *, double, int32_t, double, bool)",
                       (void *)locate);
-    wd_vm_add_pointer(lua, "has_component", "bool (*)(void *, double, int32_t)",
+    wd_vm_add_pointer(lua, "has_component", "uint8_t (*)(void *, double, int32_t)",
                       (void *)has_component);
     wd_vm_add_pointer(lua, "blob_data", "const char *(*)(void *)", (void *)wd_blob_data);
     wd_vm_add_pointer(lua, "blob_size", "size_t (*)(void *)", (void *)wd_blob_size_bytes);

@@ -13,7 +13,7 @@ local DRIVER = [[
 local shared, next_batch, setmetatable, tonumber = ...
 return function(fn, world, cursor, metatables)
   local columns, serial = cursor.columns, shared.serial
-  while next_batch(cursor) do
+  while next_batch(cursor) ~= 0 do
     local entities = cursor.entities
     if cursor.dense then
       for row = 0, cursor.count - 1 do

@@ -13,7 +13,7 @@ local STEPS_BETWEEN_CHECKS = 1000
 --- Called by the code that vm/fuel.c injects.
 ---@return integer steps
 function native.refuel()
-  if needs_review(vm) then
+  if needs_review(vm) ~= 0 then
     native.checkpoint()
   end
   return STEPS_BETWEEN_CHECKS

@@ -61,7 +61,7 @@ end
 
 ---@param serial number
 local function check_current(serial)
-  if not native.is_current(script, serial) then
+  if native.is_current(script, serial) == 0 then
     check.fail "this ref is from a callback that has returned or waited; get it again with world:ref"
   end
 end

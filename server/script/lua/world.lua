@@ -39,9 +39,9 @@ function world:has(entity, components)
   local first = refs.component(components[1]).id
   local second = components[2] and refs.component(components[2]).id
   local third = components[3] and refs.component(components[3]).id
-  return has_component(script, entity, first)
-    and (not second or has_component(script, entity, second))
-    and (not third or has_component(script, entity, third))
+  return has_component(script, entity, first) ~= 0
+    and (not second or has_component(script, entity, second) ~= 0)
+    and (not third or has_component(script, entity, third) ~= 0)
 end
 
 --- The id of the one tag in `{ "Tag" }` or, if that may do, `{ Tag = true }`.

@@ -44,6 +44,7 @@ void wd_vm_declare(lua_State *lua, const char *cdef) {
 }
 
 void wd_vm_add_pointer(lua_State *lua, const char *name, const char *type, const void *pointer) {
+    WD_CHECK(strncmp(type, "bool (", strlen("bool (")) != 0);
     push_ffi_function(lua, "cast");
     lua_pushstring(lua, type);
     lua_pushlightuserdata(lua, (void *)pointer);
@@ -116,7 +117,7 @@ static int open_runtime(lua_State *lua) {
     wd_vm_declare(lua, wd_vm_shared_cdef);
     wd_vm_add_pointer(lua, "shared", "wd_vm_shared *", &vm->shared);
     wd_vm_add_pointer(lua, "vm", "void *", vm);
-    wd_vm_add_pointer(lua, "needs_review", "bool (*)(void *)", (void *)wd_budget_needs_review);
+    wd_vm_add_pointer(lua, "needs_review", "uint8_t (*)(void *)", (void *)wd_budget_needs_review);
     wd_vm_import(lua, "sandbox");
     return 0;
 }

@@ -111,7 +111,9 @@ void wd_vm_set_native(lua_State *lua, const char *name);
 void wd_vm_get_native(lua_State *lua, const char *name);
 
 /* Sets `native.NAME` to a pointer of the C type `type`. Compiled Lua can call such a function
- * without leaving its trace, but the function must not touch the Lua state. */
+ * without leaving its trace, but the function must not touch the Lua state. Declare a bool result
+ * as uint8_t: LuaJIT corrupts its stack if it runs out of snapshots while it compiles a bool one.
+ */
 void wd_vm_add_pointer(lua_State *lua, const char *name, const char *type, const void *pointer);
 void wd_vm_declare(lua_State *lua, const char *cdef);
 
