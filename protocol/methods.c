@@ -81,6 +81,22 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
            "Close someone's connections"),
     METHOD(logs, 0, 1, WD_READ, READERS, "opts?", "limit after",
            "Show the world's recent log lines"),
+
+    METHOD(history, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List the kept points"),
+    METHOD(fork, 1, 2, WD_BETWEEN, WD_BY_HOST, "name opts?", "label tick game temporary",
+           "Make a new, paused world from this one"),
+    METHOD(restore, 1, 1, WD_BETWEEN, WD_BY_HOST, "opts?", "label tick",
+           "Put this world back to a kept point"),
+    METHOD(export, 0, 1, WD_READ, READERS, "opts?", "after",
+           "Read the whole world as it is at one tick"),
+    METHOD(import, 1, 2, WD_BETWEEN, 0, "records opts?", "after more",
+           "Replace this world with an export"),
+    METHOD(backup, 0, 1, WD_READ, WD_BY_HOST, "opts?", "after", "Copy every stored world"),
+    METHOD(worlds, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List the worlds"),
+    METHOD(create_world, 1, 2, WD_BETWEEN, WD_BY_HOST | WD_IN_LUA, "name opts?",
+           "game args tick_rate paused temporary", "Start another world"),
+    METHOD(drop_world, 1, 1, WD_BETWEEN, WD_BY_HOST, "name", NULL,
+           "Delete a world, and its history"),
 };
 
 const wd_method *wd_method_find(wd_bytes name, wd_error *error) {

@@ -14,8 +14,9 @@ static uint32_t row_at(const selection *rows, uint32_t i) {
     return rows->places ? (uint32_t)rows->places[rows->first + i] : rows->first + i;
 }
 
-static bool is_saved(const wd_world *world, const wd_column *column) {
-    return wd_schema_component(&world->schema, column->component)->policy.save != WD_SAVE_NEVER;
+static bool is_saved(const wd_image *image, const wd_world *world, const wd_column *column) {
+    return image->keeps_unsaved ||
+           wd_schema_component(&world->schema, column->component)->policy.save != WD_SAVE_NEVER;
 }
 
 static void write_ids_record(wd_image *image, const wd_world *world) {
@@ -62,11 +63,11 @@ static void write_rows_record(wd_image *image, const wd_world *world, const sele
     wd_write_u32(out, tag_count);
     wd_write_u32(out, rows->count);
     WD_EACH_COLUMN (column, table) {
-        wd_write_u32(out, column->component + (is_saved(world, column) ? 0 : WD_UNSAVED));
+        wd_write_u32(out, column->component + (is_saved(image, world, column) ? 0 : WD_UNSAVED));
     }
     write_values(out, wd_type_builtin(WD_ENTITY), table->ids, rows);
     WD_EACH_COLUMN (column, table) {
-        if (is_saved(world, column)) {
+        if (is_saved(image, world, column)) {
             write_values(out, column->type, column->data, rows);
         }
     }

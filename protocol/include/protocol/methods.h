@@ -11,7 +11,9 @@
     X(create) X(add) X(set) X(remove) X(destroy) X(get) X(has) X(query) X(count) X(batch)          \
     X(expect) X(attach) X(detach) X(family) X(visit) X(call) X(send) X(cancel) X(interact)         \
     X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
-    X(hash) X(snapshot) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)
+    X(hash) X(snapshot) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)               \
+    X(history) X(fork) X(restore) X(export) X(import) X(backup) X(worlds) X(create_world)          \
+    X(drop_world)
 /* clang-format on */
 
 typedef enum wd_method_id {
@@ -35,6 +37,7 @@ bool wd_role_find(wd_bytes name, wd_role *role);
 enum {
     WD_IN_BATCH = 1, /* may be an op of `batch` */
     WD_IN_LUA = 2,   /* is a method of the world object */
+    WD_BY_HOST = 4,  /* the engine hands it on, as an errand */
 };
 
 /* Who may use a method, besides admins. */

@@ -33,6 +33,17 @@ void wd_clock_take_tick(wd_clock *clock, uint64_t now_ns, uint64_t catch_up_tick
     clock->ticks_since_origin %= clock->rate_hz;
 }
 
+uint64_t wd_clock_take_all(wd_clock *clock, uint64_t now_ns) {
+    if (now_ns < wd_clock_due_ns(clock)) {
+        return 0;
+    }
+    uint64_t slipped_before = clock->slipped_ticks;
+    wd_clock_take_tick(clock, now_ns, 0);
+    uint64_t ticks = 1 + clock->slipped_ticks - slipped_before;
+    clock->slipped_ticks = slipped_before;
+    return ticks;
+}
+
 void wd_clock_note_duration(wd_clock *clock, uint64_t duration_ns) {
     clock->durations_ns[clock->timed_ticks++ % WD_TIMED_TICKS] =
         (uint32_t)WD_MIN(duration_ns, UINT32_MAX);

@@ -9,7 +9,8 @@
 enum { WD_TIMED_TICKS = 1024 };
 
 typedef struct wd_clock {
-    uint32_t rate_hz, forced_rate_hz;
+    uint32_t rate_hz;
+    uint32_t own_rate_hz, forced_rate_hz; /* the world's and the daemon's, before the game's */
     uint64_t full_ticks;
     double base_seconds; /* when the rate last changed, */
     uint64_t base_ticks; /* and the full ticks by then */
@@ -32,6 +33,9 @@ uint64_t wd_clock_due_ns(const wd_clock *clock);
 
 /* Counts off the tick that is due. If more than `catch_up_ticks` others are too, they slip. */
 void wd_clock_take_tick(wd_clock *clock, uint64_t now_ns, uint64_t catch_up_ticks);
+
+/* Counts off every tick that is due, and returns how many. */
+uint64_t wd_clock_take_all(wd_clock *clock, uint64_t now_ns);
 
 void wd_clock_note_duration(wd_clock *clock, uint64_t duration_ns);
 

@@ -4,6 +4,8 @@
 #include "game/players.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
+#include "worlds/errands.h"
+#include "worlds/mail.h"
 
 enum { USUAL_RATE_HZ = 30, ZONE_BYTES = 8192 };
 
@@ -37,7 +39,12 @@ wd_engine *wd_engine_create(const wd_engine_def *def) {
     engine->fleeting.random = def->seed;
     engine->clock.rate_hz = USUAL_RATE_HZ;
     engine->clock.forced_rate_hz = def->tick_rate_hz;
+    engine->clock.own_rate_hz = def->own_tick_rate_hz;
     engine->clock.paused = def->paused;
+    engine->clock.stays_paused = def->stays_paused;
+    engine->origin = def->origin;
+    engine->saver.is_temporary = def->temporary;
+    wd_buffer_append(&engine->create_args, def->args.data, def->args.size);
 
     engine->world = engine->ledger.world = wd_world_create(&(wd_world_def){.exact_changes = true});
     engine->schema = wd_world_schema(engine->world);
@@ -51,7 +58,19 @@ wd_engine *wd_engine_create(const wd_engine_def *def) {
     return engine;
 }
 
-static void apply_limits(wd_engine *engine) {
+const char *wd_engine_stored_game(const wd_engine *engine) {
+    return engine->saver.stored_game && *engine->saver.stored_game ? engine->saver.stored_game
+                                                                   : NULL;
+}
+
+void wd_engine_set_game(wd_engine *engine, const char *game_name, const wd_engine_host *host) {
+    char *copy = game_name ? wd_strdup(game_name) : NULL;
+    free(engine->game_name);
+    engine->game_name = copy;
+    engine->host = *host;
+}
+
+void wd_engine_apply_limits(wd_engine *engine) {
     const wd_limits *limits = &engine->limits;
     wd_world_set_limits(engine->world, &(wd_world_limits){
                                            .world_entities = limits->world_entities,
@@ -70,8 +89,9 @@ static void apply_limits(wd_engine *engine) {
 }
 
 static bool check_stored_game(const wd_engine *engine, wd_error *error) {
-    const char *stored = engine->saver.stored_game;
-    if (!stored || !*stored || (engine->game_name && strcmp(stored, engine->game_name) == 0)) {
+    const char *stored = wd_engine_stored_game(engine);
+    if (!stored || engine->origin != WD_OWN ||
+        (engine->game_name && strcmp(stored, engine->game_name) == 0)) {
         return true;
     }
     return wd_fail(error, WD_NOT_FOUND,
@@ -83,26 +103,52 @@ static bool check_stored_game(const wd_engine *engine, wd_error *error) {
 bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
     engine->now = now;
     engine->epoch = WD_MAX(engine->epoch + 1, (uint64_t)(now.unix_seconds * 1000));
+    if (engine->origin == WD_FORKED) {
+        wd_ledger_clear(&engine->ledger,
+                        1 << WD_BOOK_LABELS | 1 << WD_BOOK_OUTBOX | 1 << WD_BOOK_INBOX);
+        engine->clock.stays_paused = true;
+    }
+    if (engine->origin == WD_FORKED || !engine->saver.restored) {
+        engine->mail.mark = wd_hash_mix(engine->epoch ^ wd_hash_mix(now.monotonic_ns)) | 1;
+    }
     engine->clock.paused |= engine->clock.stays_paused;
+    wd_clock_restart(&engine->clock, now.monotonic_ns);
     engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
     engine->moment.unix_seconds = now.unix_seconds;
     wd_saver_open(engine);
-    apply_limits(engine);
+    wd_engine_apply_limits(engine);
     engine->swept = engine->offsets_settled = engine->parents_told = wd_changes_now(engine->world);
 
     /* A world that has had no game is as new to its first. */
-    bool is_new = !engine->saver.stored_game || !*engine->saver.stored_game;
+    bool is_new = engine->origin == WD_OWN && !wd_engine_stored_game(engine);
     if (!check_stored_game(engine, error) || !wd_game_start(engine, is_new, error)) {
         return false;
     }
     wd_players_open(engine);
     wd_saver_note_requests(engine, engine->saver.cursor.mark);
+    wd_saver_note_version(engine);
     wd_publish(engine);
     return true;
 }
 
+void wd_engine_halt(wd_engine *engine, const char *code, const char *message) {
+    engine->stopping = engine->saver.is_last = true;
+    engine->saver.stage =
+        engine->saver.stage == WD_COMMIT_MADE ? WD_NO_COMMIT : engine->saver.stage;
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        wd_session_close(engine->sessions.items[i], code, message);
+    }
+}
+
 void wd_engine_stop(wd_engine *engine) {
     engine->stopping = true;
+    if (engine->saver.is_temporary) {
+        wd_engine_halt(engine, "shutdown", "the daemon is stopping");
+    }
+}
+
+void wd_engine_drop(wd_engine *engine) {
+    wd_engine_halt(engine, wd_code_name(WD_NOT_FOUND), "the world was dropped");
 }
 
 bool wd_engine_stopped(const wd_engine *engine) {
@@ -119,6 +165,8 @@ void wd_engine_destroy(wd_engine *engine) {
     }
     wd_game_tear_down(engine);
     wd_sessions_free_all(engine);
+    wd_errands_free(engine);
+    wd_mail_free(engine);
     wd_players_free(engine);
     wd_publisher_free(engine->publisher);
     wd_game_free(engine->game);
@@ -128,6 +176,7 @@ void wd_engine_destroy(wd_engine *engine) {
     wd_log_free(&engine->log);
     wd_arena_free(&engine->scratch);
     wd_map_free(&engine->coroutines);
+    wd_buffer_free(&engine->create_args);
     wd_buffer_free(&engine->rejection);
     wd_buffer_free(&engine->notices);
     msgpack_zone_destroy(&engine->zone);

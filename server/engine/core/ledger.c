@@ -201,6 +201,16 @@ size_t wd_ledger_bytes(const wd_ledger *ledger) {
     return bytes;
 }
 
+void wd_ledger_clear(wd_ledger *ledger, unsigned books) {
+    for (wd_book book = 0; book < WD_BOOK_COUNT; book++) {
+        wd_entries entries = books >> book & 1 ? wd_ledger_list(ledger, book) : (wd_entries){0};
+        for (size_t i = 0; i < entries.count; i++) {
+            wd_ledger_remove(ledger, book, entries.items[i]->is.key);
+        }
+        wd_vector_free(&entries);
+    }
+}
+
 void wd_ledger_free(wd_ledger *ledger) {
     for (wd_ledger_book *book = ledger->books; book < ledger->books + WD_BOOK_COUNT; book++) {
         for (size_t i = 0; i < book->entries.capacity; i++) {

@@ -20,6 +20,8 @@ typedef enum wd_book {
     WD_BOOK_MIGRATIONS,
     WD_BOOK_DISABLED_SYSTEMS,
     WD_BOOK_LABELS,
+    WD_BOOK_OUTBOX,
+    WD_BOOK_INBOX,
     WD_BOOK_COUNT
 } wd_book;
 
@@ -95,8 +97,12 @@ static inline size_t wd_ledger_count(const wd_ledger *ledger, wd_book book) {
 
 size_t wd_ledger_bytes(const wd_ledger *ledger);
 
-/* Writes records of this kind: all of it, or what changed since the last save. */
-void wd_ledger_save(wd_ledger *ledger, wd_image *image, uint32_t kind, bool whole);
+/* Empties the books that have a bit in `books`. */
+void wd_ledger_clear(wd_ledger *ledger, unsigned books);
+
+/* Each writes records of this kind: whole books, or the entries that are in `touched`. */
+void wd_ledger_save_books(const wd_ledger *ledger, wd_image *image, uint32_t kind, unsigned books);
+void wd_ledger_save_touched(wd_ledger *ledger, wd_image *image, uint32_t kind);
 bool wd_ledger_restore(wd_ledger *ledger, wd_reader *record);
 void wd_ledger_free(wd_ledger *ledger);
 

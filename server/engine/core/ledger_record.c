@@ -23,19 +23,22 @@ static void write_entry(writer *self, const wd_entry_def *entry) {
     self->out = wd_image_record_is_full(self->image) ? NULL : out;
 }
 
-void wd_ledger_save(wd_ledger *ledger, wd_image *image, uint32_t kind, bool whole) {
+void wd_ledger_save_books(const wd_ledger *ledger, wd_image *image, uint32_t kind, unsigned books) {
     writer self = {image, kind, NULL};
-    ledger->saves++;
-    for (size_t book = 0; whole && book < WD_BOOK_COUNT; book++) {
+    for (size_t book = 0; book < WD_BOOK_COUNT; book++) {
         const wd_names *names = &ledger->books[book].entries;
-        for (size_t i = 0; i < names->capacity; i++) {
+        for (size_t i = 0; (books >> book & 1) && i < names->capacity; i++) {
             if (names->entries[i].value) {
                 write_entry(&self, &((const wd_entry *)names->entries[i].value)->is);
             }
         }
     }
-    for (wd_reader touched = wd_reader_of(wd_buffer_bytes(&ledger->touched));
-         !whole && touched.left;) {
+}
+
+void wd_ledger_save_touched(wd_ledger *ledger, wd_image *image, uint32_t kind) {
+    writer self = {image, kind, NULL};
+    ledger->saves++;
+    for (wd_reader touched = wd_reader_of(wd_buffer_bytes(&ledger->touched)); touched.left;) {
         wd_entry_def gone = {.book = wd_read_u32(&touched)};
         gone.key = wd_read_sized(&touched);
         wd_entry *entry = wd_names_find(&ledger->books[gone.book].entries, gone.key);
@@ -46,7 +49,6 @@ void wd_ledger_save(wd_ledger *ledger, wd_image *image, uint32_t kind, bool whol
             write_entry(&self, &entry->is);
         }
     }
-    wd_buffer_reset(&ledger->touched, 1 << 20);
 }
 
 bool wd_ledger_restore(wd_ledger *ledger, wd_reader *record) {

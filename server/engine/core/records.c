@@ -3,6 +3,18 @@
 #include "schema/stored.h"
 
 enum { RECORDS_VERSION = 1 };
+enum {
+    WD_RECORD_HEAD = WD_FIRST_OWNER_RECORD,
+    WD_RECORD_SCHEMA,
+    WD_RECORD_LEDGER,
+    WD_RECORD_LEGACY
+};
+
+enum {
+    ALL_BOOKS = (1 << WD_BOOK_COUNT) - 1,
+    LEGACY_BOOKS =
+        1 << WD_BOOK_RETRY_KEYS | 1 << WD_BOOK_LABELS | 1 << WD_BOOK_OUTBOX | 1 << WD_BOOK_INBOX,
+};
 
 static void write_f64(wd_buffer *out, double number) {
     wd_buffer_append(out, &number, sizeof number);
@@ -23,20 +35,44 @@ static const char *read_text(wd_engine *engine, wd_reader *in) {
     return wd_arena_copy(&engine->scratch, text.data, text.size);
 }
 
-void wd_record_write_head(wd_buffer *out, const wd_engine *engine) {
-    wd_write_u32(out, RECORDS_VERSION);
-    wd_write_u32(out, engine->saver.commit.snapshot);
+/* What belongs to the world itself, whichever of its states it is in. */
+static void write_standing(wd_buffer *out, const wd_engine *engine, uint64_t tick,
+                           wd_entity id_ceiling) {
     wd_write_u64(out, engine->epoch);
-    wd_write_u64(out, engine->moment.tick);
+    wd_write_u64(out, tick);
+    wd_write_u64(out, id_ceiling);
+    wd_write_u64(out, engine->ledger.last_order);
+    wd_write_u64(out, engine->mail.mark);
+    wd_write_u32(out, engine->clock.own_rate_hz);
+    wd_write_u32(out, engine->clock.stays_paused);
+    write_text(out, engine->game_name ? engine->game_name : "");
+}
+
+static void read_standing(wd_engine *engine, wd_reader *in) {
+    engine->epoch = wd_read_u64(in);
+    engine->moment.tick = wd_read_u64(in);
+    engine->saver.id_ceiling = wd_read_u64(in);
+    uint64_t last_order = wd_read_u64(in);
+    engine->ledger.last_order = WD_MAX(engine->ledger.last_order, last_order);
+    engine->mail.mark = wd_read_u64(in);
+    engine->clock.own_rate_hz = wd_read_u32(in);
+    engine->clock.stays_paused = wd_read_u32(in);
+    free(engine->saver.stored_game);
+    engine->saver.stored_game = wd_strdup(read_text(engine, in));
+}
+
+static void write_head(wd_image *image, const wd_engine *engine, bool snapshot,
+                       wd_entity id_ceiling) {
+    wd_buffer *out = wd_image_open_record(image, WD_RECORD_HEAD);
+    wd_write_u32(out, RECORDS_VERSION);
+    wd_write_u32(out, snapshot);
     wd_write_u64(out, engine->clock.full_ticks);
     wd_write_u64(out, engine->clock.base_ticks);
     write_f64(out, engine->clock.base_seconds);
     wd_write_u32(out, engine->clock.rate_hz);
-    wd_write_u32(out, engine->clock.stays_paused);
     wd_write_u64(out, engine->fleeting.random);
-    wd_write_u64(out, engine->ledger.last_order);
-    wd_write_u64(out, engine->saver.id_ceiling);
-    write_text(out, engine->game_name ? engine->game_name : "");
+    write_standing(out, engine, engine->moment.tick, id_ceiling);
+    wd_image_close_record(image);
 }
 
 static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
@@ -46,19 +82,33 @@ static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
                        "it was saved by a newer worldd, with records of version %u", version);
     }
     engine->saver.commit.snapshot = wd_read_u32(in);
-    engine->epoch = wd_read_u64(in);
-    engine->moment.tick = wd_read_u64(in);
     engine->clock.full_ticks = wd_read_u64(in);
     engine->clock.base_ticks = wd_read_u64(in);
     engine->clock.base_seconds = read_f64(in);
     engine->clock.rate_hz = wd_read_u32(in);
-    engine->clock.stays_paused = wd_read_u32(in);
     engine->fleeting.random = wd_read_u64(in);
-    engine->ledger.last_order = wd_read_u64(in);
-    engine->saver.id_ceiling = wd_read_u64(in);
-    free(engine->saver.stored_game);
-    engine->saver.stored_game = wd_strdup(read_text(engine, in));
+    read_standing(engine, in);
     return engine->clock.rate_hz > 0;
+}
+
+void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine) {
+    wd_image image = {0};
+    wd_buffer *record = wd_image_open_record(&image, WD_RECORD_LEGACY);
+    write_standing(record, engine, engine->moment.tick + 1, wd_world_next_id(engine->world) - 1);
+    wd_write_u32(record, engine->clock.paused);
+    wd_image_close_record(&image);
+    wd_ledger_save_books(&engine->ledger, &image, WD_RECORD_LEDGER, LEGACY_BOOKS);
+    for (size_t i = 0; i < image.part_count; i++) {
+        wd_buffer_append(out, image.parts.items[i].data, image.parts.items[i].size);
+    }
+    wd_image_free(&image);
+}
+
+static bool read_legacy(wd_engine *engine, wd_reader *in) {
+    read_standing(engine, in);
+    engine->clock.paused = wd_read_u32(in);
+    wd_ledger_clear(&engine->ledger, LEGACY_BOOKS);
+    return true;
 }
 
 static void write_type(wd_buffer *out, const wd_type *type) {
@@ -150,7 +200,8 @@ static bool read_registration(wd_engine *engine, wd_reader *in, wd_component id,
 }
 
 /* The types, then no name; the components, then no id. What is built in is left out. */
-void wd_record_write_schema(wd_buffer *out, const wd_schema *schema) {
+static void write_schema(wd_image *image, const wd_schema *schema) {
+    wd_buffer *out = wd_image_open_record(image, WD_RECORD_SCHEMA);
     size_t count;
     const wd_type **types = wd_schema_sorted_types(schema, &count);
     for (size_t i = 0; i < count; i++) {
@@ -166,6 +217,7 @@ void wd_record_write_schema(wd_buffer *out, const wd_schema *schema) {
         }
     }
     wd_write_u32(out, 0);
+    wd_image_close_record(image);
 }
 
 static bool read_schema(wd_engine *engine, wd_reader *in, wd_error *error) {
@@ -179,10 +231,31 @@ static bool read_schema(wd_engine *engine, wd_reader *in, wd_error *error) {
     return wd_edit_end(engine->world, ok && !in->failed, error);
 }
 
+void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_ceiling) {
+    write_head(image, engine, true, id_ceiling);
+    write_schema(image, engine->schema);
+    wd_image_write_world(image, engine->world);
+    wd_ledger_save_books(&engine->ledger, image, WD_RECORD_LEDGER, ALL_BOOKS);
+}
+
+bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ceiling) {
+    write_head(image, engine, false, id_ceiling);
+    if (engine->saver.saved_edits != engine->schema->edits.count) {
+        write_schema(image, engine->schema);
+    }
+    if (!wd_image_write_changes(image, engine->world, engine->saver.cursor,
+                                &engine->saver.written)) {
+        return false;
+    }
+    wd_ledger_save_touched(&engine->ledger, image, WD_RECORD_LEDGER);
+    return true;
+}
+
 static bool read_record(wd_engine *engine, uint32_t kind, wd_reader *record, wd_error *error) {
     switch (kind) {
     case WD_RECORD_HEAD: return read_head(engine, record, error);
     case WD_RECORD_SCHEMA: return read_schema(engine, record, error);
+    case WD_RECORD_LEGACY: return read_legacy(engine, record);
     case WD_RECORD_LEDGER: return wd_ledger_restore(&engine->ledger, record);
     default: return wd_image_apply(engine->world, kind, record);
     }

@@ -1,21 +1,28 @@
 #include "core/state.h"
 #include "requests/requests.h"
 
-enum { COMMIT_EVERY_SECONDS = 1, SNAPSHOT_EVERY_SECONDS = 55, SPARE_JOURNAL_PARTS = 2 };
+enum {
+    COMMIT_EVERY_SECONDS = 1,
+    IDLE_COMMIT_EVERY_SECONDS = 300,
+    SNAPSHOT_EVERY_SECONDS = 55, /* for the values that only snapshots save */
+    POINT_EVERY_SECONDS = 300,   /* so that history has something to keep */
+    SPARE_JOURNAL_PARTS = 2,
+};
 
 /* Far more than one commit's time can use. A crash skips what is left of them. */
 #define RESERVED_IDS (UINT64_C(1) << 28)
 
 void wd_saver_open(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
-    wd_world_skip_ids(engine->world, saver->id_ceiling + 1);
+    /* Nobody has seen an id of a fork's, so it goes on exactly as its original would. */
+    wd_world_skip_ids(engine->world, engine->origin == WD_FORKED ? 0 : saver->id_ceiling + 1);
     saver->cursor = wd_changes_now(engine->world);
     saver->snapshot_mark = saver->cursor.mark;
     saver->saved_edits = engine->schema->edits.count;
-    saver->snapshot_wanted = !saver->restored;
+    saver->snapshot_wanted = !saver->restored || engine->origin != WD_OWN;
     saver->snapshot_ns = engine->now.monotonic_ns;
     saver->durable_tick = engine->moment.tick;
-    saver->version = saver->awaited_version = 1;
+    saver->awaited_version = 1;
 }
 
 void wd_saver_free(wd_saver *saver) {
@@ -70,9 +77,12 @@ static bool schema_was_altered(const wd_engine *engine) {
 }
 
 static uint64_t snapshot_due_ns(const wd_engine *engine) {
-    return has_unsaved_values(engine)
-               ? engine->saver.snapshot_ns + SNAPSHOT_EVERY_SECONDS * WD_SECOND_NS
-               : WD_NEVER;
+    const wd_saver *saver = &engine->saver;
+    if (has_unsaved_values(engine)) {
+        return saver->snapshot_ns + SNAPSHOT_EVERY_SECONDS * WD_SECOND_NS;
+    }
+    return saver->changed_since_snapshot ? saver->snapshot_ns + POINT_EVERY_SECONDS * WD_SECOND_NS
+                                         : WD_NEVER;
 }
 
 static bool needs_snapshot(const wd_engine *engine) {
@@ -82,24 +92,29 @@ static bool needs_snapshot(const wd_engine *engine) {
            snapshot_due_ns(engine) <= engine->now.monotonic_ns;
 }
 
-static bool write_image(wd_engine *engine, bool snapshot) {
+/* Whether more has changed since the last commit than the tick and the time. */
+static bool has_news(const wd_engine *engine) {
+    const wd_saver *saver = &engine->saver;
+    const wd_entity *reshaped;
+    size_t count;
+    bool has = !wd_changes_reshaped(engine->world, saver->cursor, &reshaped, &count) || count ||
+               engine->ledger.touched.size || saver->saved_edits != engine->schema->edits.count;
+    for (size_t id = 1; !has && id < engine->schema->by_id.count; id++) {
+        has = wd_changes_touched(engine->world, (wd_component)id, saver->cursor.mark);
+    }
+    return has;
+}
+
+static void write_image(wd_engine *engine, bool snapshot) {
     wd_saver *saver = &engine->saver;
-    wd_image *image = &saver->image;
-    wd_image_reset(image, SIZE_MAX);
-    saver->commit.snapshot = snapshot;
-    wd_record_write_head(wd_image_open_record(image, WD_RECORD_HEAD), engine);
-    wd_image_close_record(image);
-    if (snapshot || saver->saved_edits != engine->schema->edits.count) {
-        wd_record_write_schema(wd_image_open_record(image, WD_RECORD_SCHEMA), engine->schema);
-        wd_image_close_record(image);
+    saver->changed_since_snapshot |= has_news(engine);
+    saver->commit.snapshot = snapshot || needs_snapshot(engine) ||
+                             !wd_record_write_changes(&saver->image, engine, saver->id_ceiling);
+    if (saver->commit.snapshot) {
+        wd_image_reset(&saver->image, SIZE_MAX);
+        wd_record_write_snapshot(&saver->image, engine, saver->id_ceiling);
     }
-    if (snapshot) {
-        wd_image_write_world(image, engine->world);
-    } else if (!wd_image_write_changes(image, engine->world, saver->cursor, &saver->written)) {
-        return false;
-    }
-    wd_ledger_save(&engine->ledger, image, WD_RECORD_LEDGER, snapshot);
-    return true;
+    wd_buffer_reset(&engine->ledger.touched, 1 << 20);
 }
 
 void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
@@ -107,9 +122,8 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     WD_CHECK(saver->stage == WD_NO_COMMIT);
     saver->is_last = engine->stopping;
     saver->id_ceiling = wd_world_next_id(engine->world) - 1 + (saver->is_last ? 0 : RESERVED_IDS);
-    if (snapshot || needs_snapshot(engine) || !write_image(engine, false)) {
-        write_image(engine, true);
-    }
+    write_image(engine, snapshot);
+    saver->committed_order = engine->ledger.last_order;
     saver->cursor = wd_changes_now(engine->world);
     saver->saved_edits = engine->schema->edits.count;
     saver->written.count = saver->parts.count = 0;
@@ -120,7 +134,7 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
         saver->snapshot_bytes = wd_image_bytes(&saver->image);
         saver->snapshot_mark = saver->cursor.mark;
         saver->snapshot_ns = saver->started_ns;
-        saver->snapshot_wanted = false;
+        saver->snapshot_wanted = saver->changed_since_snapshot = false;
         saver->journal_bytes = 0;
     }
     for (size_t i = 0; i < saver->image.part_count; i++) {
@@ -133,17 +147,46 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     saver->stage = WD_COMMIT_MADE;
 }
 
+void wd_saver_note_version(wd_engine *engine) {
+    wd_saver *saver = &engine->saver;
+    saver->version++;
+    if (saver->is_temporary) {
+        saver->durable_version = saver->version;
+        saver->durable_order = engine->ledger.last_order;
+        saver->written.count = engine->ledger.touched.size = 0;
+    }
+    if (engine->mail.has_unsaved) {
+        engine->mail.has_unsaved = false;
+        engine->mail.due_ns = 0;
+        saver->awaited_version = saver->version;
+    }
+}
+
+bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_error *error) {
+    if (engine->saver.is_temporary) {
+        return wd_fail(error, WD_CONFLICT, "%s is a temporary world, which is never stored",
+                       engine->name);
+    }
+    size_t labels = wd_ledger_count(&engine->ledger, WD_BOOK_LABELS) +
+                    !wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label);
+    return !label.data || WD_WITHIN(&engine->limits, labelled_points, labels, WD_OVERLOADED,
+                                    "the number of labelled snapshots", error);
+}
+
 uint64_t wd_saver_due_ns(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
-    if (saver->stage != WD_NO_COMMIT || saver->is_last) {
+    if (saver->stage != WD_NO_COMMIT || saver->is_last || saver->is_temporary) {
         return WD_NEVER;
     }
-    if (engine->stopping || saver->awaited_version > saver->committed_version) {
-        return 0;
+    if (saver->awaited_version > saver->committed_version || engine->stands_still) {
+        return saver->awaited_version > saver->committed_version ? 0 : WD_NEVER;
     }
-    return saver->version > saver->committed_version
-               ? saver->started_ns + COMMIT_EVERY_SECONDS * WD_SECOND_NS
-               : snapshot_due_ns(engine);
+    if (engine->stopping || saver->version == saver->committed_version) {
+        return engine->stopping ? 0 : snapshot_due_ns(engine);
+    }
+    bool is_idle = engine->sessions.count == 0 && !has_news(engine);
+    return saver->started_ns +
+           (is_idle ? IDLE_COMMIT_EVERY_SECONDS : COMMIT_EVERY_SECONDS) * WD_SECOND_NS;
 }
 
 const wd_commit *wd_engine_take_commit(wd_engine *engine) {
@@ -169,6 +212,8 @@ void wd_engine_commit_done(wd_engine *engine) {
     saver->stage = WD_NO_COMMIT;
     saver->durable_version = saver->committed_version;
     saver->durable_tick = saver->commit.tick;
+    saver->durable_order = saver->committed_order;
+    engine->mail.due_ns = 0;
     saver->commits++;
     saver->snapshots += saver->commit.snapshot;
     saver->last_duration_ns = wd_engine_stopwatch_ns(engine) - saver->taken_ns;

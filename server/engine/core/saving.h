@@ -15,6 +15,8 @@ typedef struct wd_saver {
     /* Each tick, and each change between ticks, is a version of the world. */
     uint64_t version, awaited_version, committed_version, durable_version;
     uint64_t durable_tick;
+    uint64_t committed_order, durable_order; /* of the ledger */
+    bool is_temporary;
 
     wd_commit_stage stage;
     wd_commit commit;
@@ -29,7 +31,7 @@ typedef struct wd_saver {
     wd_mark snapshot_mark;
     size_t saved_edits; /* of the schema */
     wd_ids written;     /* by requests, in components that otherwise only snapshots save */
-    bool snapshot_wanted;
+    bool snapshot_wanted, changed_since_snapshot;
     size_t snapshot_bytes, journal_bytes;
     uint64_t commits, snapshots, last_duration_ns;
 
@@ -44,6 +46,12 @@ void wd_saver_free(wd_saver *saver);
 /* There must be none in flight. */
 void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label);
 
+/* The world as it now is becomes a version. */
+void wd_saver_note_version(wd_engine *engine);
+
+/* Fails unless it is stored, and this label is in use or there may be one more. */
+bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_error *error);
+
 /* When a commit is next due, if nothing else happens. */
 uint64_t wd_saver_due_ns(const wd_engine *engine);
 void wd_saver_note_requests(wd_engine *engine, wd_mark since);
@@ -52,9 +60,12 @@ void wd_saver_note_requests(wd_engine *engine, wd_mark since);
 bool wd_saver_takes_writes(const wd_engine *engine, wd_error *error);
 
 /* records.c: the engine's own records. */
-enum { WD_RECORD_HEAD = WD_FIRST_OWNER_RECORD, WD_RECORD_SCHEMA, WD_RECORD_LEDGER };
+void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_ceiling);
 
-void wd_record_write_head(wd_buffer *out, const wd_engine *engine);
-void wd_record_write_schema(wd_buffer *out, const wd_schema *schema);
+/* The changes since the last commit. False if only a snapshot will do. */
+bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ceiling);
+
+/* What is not rewound when another state takes the world's place. */
+void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine);
 
 #endif

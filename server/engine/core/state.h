@@ -25,7 +25,23 @@ typedef WD_VECTOR(wd_session *) wd_sessions;
 typedef struct wd_fleeting {
     uint64_t random;
     size_t notice_bytes, event_count;
+    bool asks_to_close;
 } wd_fleeting;
+
+/* Letters from one other world. */
+typedef struct wd_bag {
+    wd_buffer letters;
+    void *ticket;
+    uint64_t version; /* that has their effects; zero until they are opened */
+} wd_bag;
+
+typedef struct wd_mail {
+    uint64_t mark;        /* tells this world from any other that has had its name */
+    uint64_t due_ns;      /* when to look for letters to send */
+    wd_map busy_until_ns; /* by receiver */
+    bool has_unsaved, has_asked_to_close;
+    WD_VECTOR(wd_bag) bags;
+} wd_mail;
 
 typedef struct wd_counters {
     uint64_t requests, refusals, script_errors, deltas, delta_bytes, events;
@@ -41,7 +57,11 @@ struct wd_engine {
     wd_now now;
     wd_saver saver;
     uint64_t epoch;
+    wd_origin origin;
     bool read_only, stopping, reload_wanted;
+    bool stands_still; /* while the host puts another world in its place */
+    bool sleeps;       /* its ticks would do nothing, so they are only counted, when it wakes */
+    wd_buffer create_args;
 
     char *name, *game_name;
     wd_engine_host host;
@@ -75,11 +95,20 @@ struct wd_engine {
     wd_names players;
     wd_buffer notices; /* events and kicks, until the end of the tick */
     struct wd_publisher *publisher;
+
+    WD_VECTOR(struct wd_task *) tasks;
+    wd_mail mail;
+    size_t transfers;
 };
 
 static inline uint64_t wd_engine_stopwatch_ns(const wd_engine *engine) {
     return engine->host.stopwatch_ns(engine->host.context);
 }
+
+void wd_engine_apply_limits(wd_engine *engine);
+
+/* Stops it for good, with no last commit, and closes every session. */
+void wd_engine_halt(wd_engine *engine, const char *code, const char *message);
 
 /* Everything that may fail part way runs between these. `end` undoes it unless `ok`. */
 void wd_engine_begin(wd_engine *engine);

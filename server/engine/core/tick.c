@@ -9,6 +9,7 @@
 #include "methods/retry.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
+#include "worlds/mail.h"
 
 enum { TIDY_EVERY_TICKS = 256 };
 
@@ -30,7 +31,10 @@ static void simulate(wd_engine *engine) {
     engine->clock.full_ticks++;
     engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
     wd_players_see_off(engine);
-    wd_machines_run_due(engine);
+    /* A fork that was opened without its game keeps its machines as they are. */
+    if (engine->host.load_game) {
+        wd_machines_run_due(engine);
+    }
     wd_messages_deliver(engine);
     wd_systems_run(engine);
 }
@@ -39,7 +43,7 @@ void wd_tick_make_version(wd_engine *engine) {
     wd_parents_settle(engine);
     sweep(engine);
     engine->in_tick = false;
-    engine->saver.version++;
+    wd_saver_note_version(engine);
     wd_publish(engine);
 }
 
@@ -50,6 +54,7 @@ void wd_tick(wd_engine *engine, bool stepping) {
     engine->moment.tick++;
     engine->moment.unix_seconds = engine->now.unix_seconds;
     wd_retry_expire(engine);
+    wd_mail_open(engine);
     wd_requests_apply(engine);
     if (stepping || !(was_paused || engine->clock.paused)) {
         simulate(engine);
@@ -66,12 +71,36 @@ void wd_tick(wd_engine *engine, bool stepping) {
     wd_clock_note_duration(&engine->clock, wd_engine_stopwatch_ns(engine) - start_ns);
 }
 
+static bool has_nothing_to_do(const wd_engine *engine) {
+    bool is_idle =
+        engine->sessions.count == 0 && !wd_mail_is_waiting(engine) && !wd_systems_would_run(engine);
+    for (wd_due_queue queue = 0; is_idle && queue < WD_QUEUE_COUNT; queue++) {
+        is_idle = queue == WD_RETRY_KEYS_BY_CLOCK || engine->ledger.queues[queue].count == 0;
+    }
+    return is_idle;
+}
+
+static void wake(wd_engine *engine) {
+    uint64_t ticks = wd_clock_take_all(&engine->clock, engine->now.monotonic_ns);
+    engine->sleeps = false;
+    if (ticks) {
+        engine->moment.tick += ticks;
+        engine->clock.full_ticks += ticks;
+        engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
+        wd_saver_note_version(engine);
+    }
+}
+
+static bool is_running(const wd_engine *engine) {
+    return !engine->stopping && !engine->stands_still && engine->saver.durable_version;
+}
+
 static uint64_t tick_due_ns(const wd_engine *engine) {
-    if (engine->stopping || engine->saver.durable_version == 0) {
+    if (!is_running(engine) || engine->sleeps) {
         return WD_NEVER;
     }
     if (engine->clock.paused) {
-        return engine->writers.count ? 0 : WD_NEVER;
+        return engine->writers.count || wd_mail_is_waiting(engine) ? 0 : WD_NEVER;
     }
     return wd_clock_due_ns(&engine->clock);
 }
@@ -79,7 +108,10 @@ static uint64_t tick_due_ns(const wd_engine *engine) {
 uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
     engine->now = now;
     wd_log_catch_up(engine);
-    if (engine->reload_wanted && !engine->stopping && engine->saver.durable_version) {
+    if (engine->sleeps) {
+        wake(engine);
+    }
+    if (engine->reload_wanted && is_running(engine)) {
         engine->reload_wanted = false;
         wd_game_reload_and_log(engine);
     }
@@ -94,10 +126,16 @@ uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
     }
     wd_sessions_free_ended(engine);
 
+    engine->sleeps = is_running(engine) && !engine->clock.paused && has_nothing_to_do(engine);
+
+    uint64_t deadline_ns =
+        engine->runnable.count ? 0 : WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine));
+    if (is_running(engine)) {
+        wd_mail_dispatch(engine);
+        deadline_ns = WD_MIN(deadline_ns, engine->mail.due_ns);
+    }
     /* A commit that is due by now is the host's to take, and needs no timer. */
-    uint64_t commit_ns = wd_saver_due_ns(engine),
-             deadline_ns = engine->runnable.count ? 0 : tick_due_ns(engine);
-    deadline_ns = WD_MIN(deadline_ns, wd_publisher_due_ns(engine));
+    uint64_t commit_ns = wd_saver_due_ns(engine);
     deadline_ns = commit_ns > now.monotonic_ns ? WD_MIN(deadline_ns, commit_ns) : deadline_ns;
     return WD_MAX(deadline_ns, now.monotonic_ns);
 }

@@ -47,7 +47,13 @@ static bool check_entities(wd_call *call, const wd_type *type, const uint8_t *va
 }
 
 static bool admit(wd_call *call, const wd_command *command) {
-    wd_role role = call->session ? call->session->role : WD_ADMIN;
+    if (!call->session) {
+        return (command->def.callers & WD_BY_WORLD) ||
+               wd_fail(call->error, WD_FORBIDDEN,
+                       "another world may not call %s: add \"world\" to its roles",
+                       command->def.name);
+    }
+    wd_role role = call->session->role;
     unsigned needed = role == WD_PLAYER ? WD_BY_PLAYER : WD_BY_SERVICE;
     if (role != WD_ADMIN && !(command->def.callers & needed)) {
         return wd_fail(call->error, WD_FORBIDDEN, "a %s may not call %s", wd_role_name(role),
@@ -107,4 +113,23 @@ bool wd_method_call(wd_call *call) {
         call->session->seq_count++;
     }
     return wd_retry_run(call, call_command);
+}
+
+bool wd_command_run_letter(wd_engine *engine, wd_bytes sender, wd_bytes name, wd_bytes args,
+                           wd_error *error) {
+    wd_buffer packed = {0}, caller = {0}, unused = {0};
+    wd_pack_array(&packed, 2);
+    wd_pack_str(&packed, name);
+    wd_pack_packed(&packed, args);
+    wd_buffer_printf(&caller, "@%.*s", WD_SHOW(sender));
+    wd_unpacked unpacked;
+    engine->moment.caller = wd_buffer_bytes(&caller);
+    bool ok = wd_engine_invoke(engine, &wd_methods[WD_METHOD_call],
+                               wd_unpack(&unpacked, wd_buffer_bytes(&packed)), &unused, error);
+    engine->moment.caller = (wd_bytes){0};
+    wd_unpacked_free(&unpacked);
+    wd_buffer_free(&packed);
+    wd_buffer_free(&caller);
+    wd_buffer_free(&unused);
+    return ok;
 }

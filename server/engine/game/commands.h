@@ -6,6 +6,10 @@
 /* Lays out each command's arguments. */
 bool wd_commands_install(wd_engine *engine, wd_error *error);
 
+/* Runs a command that another world has posted, all or nothing. `args` are packed. */
+bool wd_command_run_letter(wd_engine *engine, wd_bytes sender, wd_bytes name, wd_bytes args,
+                           wd_error *error);
+
 /* Declares the interaction AddChild, unless the game has a component of that name. */
 void wd_interactions_declare(wd_game *game);
 

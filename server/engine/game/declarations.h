@@ -5,7 +5,7 @@
 #include "core/state.h"
 #include "worldd/graph.h"
 
-enum { WD_HOOK_KINDS = WD_ON_LEAVE + 1 };
+enum { WD_HOOK_KINDS = WD_ON_RETURNED + 1 };
 
 /* One of the three is set. */
 typedef struct wd_schema_item {

@@ -7,6 +7,7 @@ bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *cal
         [WD_ON_MESSAGE] = "on_message",   [WD_ON_PARENT] = "on_parent",
         [WD_ON_INTERACT] = "interaction", [WD_ON_CONNECT] = "on_connect",
         [WD_ON_JOIN] = "on_join",         [WD_ON_LEAVE] = "on_leave",
+        [WD_ON_RETURNED] = "on_returned",
     };
     wd_engine_begin(engine);
     if (wd_engine_end(engine, hook->def.run(hook->def.context, call, error))) {

@@ -38,7 +38,7 @@ static bool declare(wd_call *call, const wd_schema_item *item) {
     call->method = &wd_methods[item->method];
     call->args = item->args->via.array;
     return item->method == WD_METHOD_define_type ? wd_declare_type(call)
-                                                 : wd_declare_component(call) != 0;
+                                                 : wd_declare_component(call, 0) != 0;
 }
 
 /* A name that was edited twice in one run was declared twice, differently. */
@@ -126,12 +126,12 @@ static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, 
     bool pending = has_pending_migration(engine), migrates = pending && runs_migrations;
     size_t first_edit = engine->schema->edits.count;
     wd_arena_mark start = wd_arena_now(&engine->scratch);
-    bool ok = install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
-              wd_commands_install(engine, error) &&
-              migrate(engine, runs_migrations, report, error) &&
-              (!migrates || install_schema(engine, false, error)) && check_names(engine, error) &&
-              wd_systems_install(engine, error) &&
-              ((pending && !migrates) || wd_machines_check(engine, error));
+    bool ok =
+        install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
+        wd_commands_install(engine, error) && migrate(engine, runs_migrations, report, error) &&
+        (!migrates || install_schema(engine, false, error)) && check_names(engine, error) &&
+        wd_systems_install(engine, error) &&
+        ((pending && !migrates) || !engine->host.load_game || wd_machines_check(engine, error));
     wd_arena_rewind(&engine->scratch, start);
     wd_report_schema(report, engine->schema, first_edit);
     /* Any other fault is the game's own. */
@@ -141,7 +141,8 @@ static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, 
 
 static void set_rate(wd_engine *engine) {
     uint32_t rate_hz =
-        engine->clock.forced_rate_hz ? engine->clock.forced_rate_hz : engine->game->tick_rate_hz;
+        engine->clock.own_rate_hz ? engine->clock.own_rate_hz : engine->clock.forced_rate_hz;
+    rate_hz = rate_hz ? rate_hz : engine->game->tick_rate_hz;
     wd_clock_set_rate(&engine->clock, rate_hz ? rate_hz : USUAL_RATE_HZ, engine->now.monotonic_ns);
     engine->moment.dt_seconds = 1.0 / engine->clock.rate_hz;
 }
@@ -181,13 +182,18 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
     bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, NULL, error);
     wd_buffer_free(&report.texts);
     /* With no `begin` around it: if it fails, the whole world is thrown away. */
-    static const uint8_t no_args = 0x80;
+    if (engine->create_args.size == 0) {
+        wd_pack_map(&engine->create_args, 0);
+    }
     for (size_t i = 0; ok && is_new && i < game->hooks[WD_ON_CREATE].count; i++) {
         const wd_game_hook *def = &game->hooks[WD_ON_CREATE].items[i]->def;
-        ok = def->run(def->context, &(wd_hook_call){.payload = {&no_args, 1}}, error);
+        ok = def->run(def->context,
+                      &(wd_hook_call){.payload = wd_buffer_bytes(&engine->create_args)}, error);
+    }
+    if (ok && engine->host.load_game) {
+        wd_machines_reopen(engine);
     }
     if (ok) {
-        wd_machines_reopen(engine);
         wd_parents_settle_offsets(engine);
     }
     return ok;

@@ -13,6 +13,20 @@ double wd_due_after(const wd_engine *engine, double seconds, bool later) {
     return later && due <= now ? nextafter(now, INFINITY) : due;
 }
 
+double wd_seconds_until(const wd_engine *engine, double due) {
+    return fmax(round((due - engine->moment.time_seconds) * 1e6 + 1) / 1e6, 0);
+}
+
+wd_sending wd_message_of(const wd_entry *entry) {
+    wd_reader key = wd_reader_of(entry->is.key), value = wd_reader_of(entry->is.value);
+    wd_sending message = {.entity = entry->is.group, .name = wd_read_sized(&value)};
+    message.payload = wd_read_bytes(&value, value.left);
+    if (wd_read_u64(&key)) {
+        message.timer = wd_read_bytes(&key, key.left);
+    }
+    return message;
+}
+
 /* A timer's key is its entity and name. Any other message's is zero, then a number of its own. */
 static void write_key(wd_buffer *key, wd_engine *engine, wd_entity entity, wd_bytes timer) {
     wd_write_u64(key, timer.size ? entity : 0);

@@ -13,6 +13,9 @@ typedef struct wd_sending {
 } wd_sending;
 
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error);
+
+/* All but when it is due. It points into the entry. */
+wd_sending wd_message_of(const wd_entry *entry);
 void wd_messages_deliver(wd_engine *engine);
 
 /* Drops those for any of these entities that are dead, or for every dead one. */
@@ -21,5 +24,6 @@ void wd_messages_sweep_all(wd_engine *engine);
 
 /* When a wait of this many seconds from now is due. With `later`, not in this tick. */
 double wd_due_after(const wd_engine *engine, double seconds, bool later);
+double wd_seconds_until(const wd_engine *engine, double due);
 
 #endif

@@ -215,6 +215,16 @@ void wd_systems_run(wd_engine *engine) {
     }
 }
 
+bool wd_systems_would_run(const wd_engine *engine) {
+    for (size_t i = 0; i < engine->game->systems.count; i++) {
+        const wd_system *system = engine->game->systems.items[i];
+        if ((system->def.run || system->def.watch) && is_enabled(engine, system)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool wd_method_systems(wd_call *call) {
     const wd_game *game = call->engine->game;
     wd_buffer *out = call->out;

@@ -12,6 +12,9 @@ bool wd_systems_load(wd_engine *engine, wd_error *error);
 void wd_systems_destroy(wd_engine *engine);
 
 void wd_systems_run(wd_engine *engine);
+
+/* Whether any that is switched on does something in a tick. */
+bool wd_systems_would_run(const wd_engine *engine);
 void wd_system_release(wd_system *system);
 
 /* Counts and reports a failed call. Returns whether the system is still switched on. */

@@ -7,7 +7,8 @@
 
 static bool describe(void *context, wd_game_visit *visit, wd_error *error) {
     (void)error;
-    wd_pack_registration(visit->result, ((wd_call *)context)->engine->schema, visit->component);
+    wd_pack_registration(visit->result, ((wd_call *)context)->engine->schema, visit->component,
+                         NULL);
     return true;
 }
 

@@ -30,6 +30,8 @@ static const wd_method game_methods[] = {
     GAME_METHOD(0, "emit", 1, 3, "name payload? opts?", "to group entity"),
     GAME_METHOD(1, "set_sight", 2, 2, "identity query", NULL),
     GAME_METHOD(2, "set_groups", 2, 2, "identity names", NULL),
+    GAME_METHOD(3, "post", 2, 3, "world command args?", NULL),
+    GAME_METHOD(4, "close", 0, 0, "", NULL),
 };
 
 bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args) {
@@ -137,6 +139,13 @@ bool wd_call_choice(wd_call *call, const msgpack_object *object, const char *wha
     }
     return wd_fail(call->error, WD_BAD_REQUEST, "%s cannot be '%.*s' (known: %s)%s", what,
                    WD_SHOW(given), words, wd_hint_words(&hint));
+}
+
+wd_bytes wd_word_at(const char *words, size_t index) {
+    wd_bytes word;
+    while (wd_next_word(&words, &word) && index--) {
+    }
+    return word;
 }
 
 bool wd_call_id(wd_call *call, const msgpack_object *object, const char *what, wd_entity *entity) {

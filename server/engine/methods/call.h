@@ -13,6 +13,7 @@ typedef struct wd_call {
     wd_session *session;      /* NULL from a game */
     struct wd_player *viewer; /* NULL unless it is a player's */
     wd_decoder decoder;
+    bool is_import; /* it may declare what otherwise only native code can */
     wd_buffer *out;
     wd_error *error;
 
@@ -20,7 +21,7 @@ typedef struct wd_call {
     msgpack_object_array args;
 
     wd_entity made;        /* out: by a `create` without `count` */
-    size_t failed_op;      /* out: of a batch, plus one */
+    size_t failed_op;      /* out: of a batch or an import, plus one */
     uint32_t subscription; /* out: that it made */
 } wd_call;
 
@@ -29,7 +30,7 @@ wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_
 /* Checks the arguments and packs the result. The caller undoes it if it fails. */
 bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args);
 
-#define WD_GAME_METHODS(X) X(emit) X(set_sight) X(set_groups)
+#define WD_GAME_METHODS(X) X(emit) X(set_sight) X(set_groups) X(post) X(close)
 #define WD_DECLARE_HANDLER(name) bool wd_method_##name(wd_call *call);
 WD_METHODS(WD_DECLARE_HANDLER)
 WD_GAME_METHODS(WD_DECLARE_HANDLER)
@@ -84,6 +85,9 @@ static inline void wd_call_report(wd_call *call, const char *what, const char *n
         wd_engine_report(call->engine, what, name, call->error);
     }
 }
+
+/* The opposite of wd_call_choice. */
+wd_bytes wd_word_at(const char *words, size_t index);
 
 /* Fails with WD_NOT_FOUND, suggesting the nearest of these. */
 bool wd_fail_unknown(wd_error *error, const char *what, wd_bytes name, const wd_names *known);

@@ -49,29 +49,20 @@ bool wd_method_step(wd_call *call) {
     return answer_tick(call);
 }
 
-static bool keep_label(wd_call *call, wd_bytes label) {
-    wd_ledger *ledger = &call->engine->ledger;
-    size_t labels =
-        wd_ledger_count(ledger, WD_BOOK_LABELS) + !wd_ledger_get(ledger, WD_BOOK_LABELS, label);
-    if (memchr(label.data, 0, label.size)) {
-        return wd_fail(call->error, WD_BAD_REQUEST, "a label cannot hold a zero byte");
-    }
-    if (!WD_WITHIN(&call->engine->limits, labelled_points, labels, WD_OVERLOADED,
-                   "the number of labelled snapshots", call->error)) {
-        return false;
-    }
-    wd_ledger_put(ledger, &(wd_entry_def){.book = WD_BOOK_LABELS, .key = label});
-    return true;
-}
-
 bool wd_method_snapshot(wd_call *call) {
     wd_engine *engine = call->engine;
     wd_bytes label = {0};
-    if (wd_call_arg(call, 0) && !(wd_call_name(call, wd_call_arg(call, 0), "the label", &label) &&
-                                  keep_label(call, label))) {
+    if ((wd_call_arg(call, 0) && !wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) ||
+        !wd_saver_has_room_for_label(engine, label, call->error)) {
         return false;
     }
-    engine->saver.version++;
+    if (label.size && memchr(label.data, 0, label.size)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "a label cannot hold a zero byte");
+    }
+    if (label.size) {
+        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_LABELS, .key = label});
+    }
+    wd_saver_note_version(engine);
     wd_saver_make_commit(
         engine, true, label.size ? wd_arena_copy(&engine->scratch, label.data, label.size) : NULL);
     return answer_tick(call);

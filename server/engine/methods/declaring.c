@@ -69,7 +69,8 @@ static bool read_pairs(wd_call *call, const msgpack_object *object, const char *
 }
 
 static bool check_not_an_object(wd_call *call, const char *type) {
-    return !wd_bytes_equal((wd_bytes){type, strcspn(type, "[")}, wd_bytes_of("object")) ||
+    return call->is_import ||
+           !wd_bytes_equal((wd_bytes){type, strcspn(type, "[")}, wd_bytes_of("object")) ||
            wd_fail(call->error, WD_NOT_FOUND,
                    "the type object is for native modules only; did you mean any?");
 }
@@ -177,19 +178,12 @@ static bool read_options(wd_call *call, wd_registration_def *def) {
     return ok;
 }
 
-static wd_bytes word_at(const char *words, size_t index) {
-    wd_bytes word;
-    while (wd_next_word(&words, &word) && index--) {
-    }
-    return word;
-}
-
 static bool check_read_is_kept(wd_call *call, const wd_registration *old) {
     return !old || old->policy.read == WD_READ_ALL || wd_call_option(call, "read") ||
            wd_fail(call->error, WD_SCHEMA_CONFLICT,
                    "%s has read = \"%.*s\", and leaving that out would show it to every player: "
                    "keep it, or write read = \"all\"",
-                   old->name, WD_SHOW(word_at(READ_RULES, old->policy.read)));
+                   old->name, WD_SHOW(wd_word_at(READ_RULES, old->policy.read)));
 }
 
 static wd_component register_with_default(wd_call *call, wd_registration_def *def) {
@@ -209,9 +203,9 @@ static wd_component register_with_default(wd_call *call, wd_registration_def *de
     return id;
 }
 
-wd_component wd_declare_component(wd_call *call) {
+wd_component wd_declare_component(wd_call *call, wd_component id) {
     wd_schema *schema = call->engine->schema;
-    wd_registration_def def = {.component.name = ""};
+    wd_registration_def def = {.component.name = "", .id = id};
     wd_component_def *component = &def.component;
     if (!read_string(call, wd_call_arg(call, 0), "the name", &component->name) ||
         !wd_schema_check_name(schema, wd_bytes_of(component->name), "component", call->error) ||
@@ -228,19 +222,23 @@ wd_component wd_declare_component(wd_call *call) {
 }
 
 void wd_pack_registration(wd_buffer *out, const wd_schema *schema,
-                          const wd_registration *registration) {
+                          const wd_registration *registration, const char *kind) {
     const wd_policy *policy = &registration->policy;
-    wd_pack_map(out, 10U + registration->has_default + (registration->schema_id != 0) +
-                         (policy->offset != 0) + (policy->precision > 0));
+    wd_pack_map(out, 10U + (kind != NULL) + registration->has_default +
+                         (registration->schema_id != 0) + (policy->offset != 0) +
+                         (policy->precision > 0));
+    if (kind) {
+        wd_pack_text(wd_key(out, "kind"), kind);
+    }
     wd_pack_text(wd_key(out, "name"), registration->name);
     wd_pack_uint(wd_key(out, "id"), registration->id);
     wd_pack_text(wd_key(out, "type"), registration->type->name);
     wd_pack_bool(wd_key(out, "tag"), wd_type_is_tag(registration->type));
     wd_pack_text(wd_key(out, "route"), wd_route_name(registration->route));
     wd_pack_bool(wd_key(out, "unique"), registration->unique);
-    wd_pack_str(wd_key(out, "read"), word_at(READ_RULES, policy->read));
-    wd_pack_str(wd_key(out, "write"), word_at(WRITE_RULES, policy->write));
-    wd_pack_str(wd_key(out, "save"), word_at(SAVE_RULES, policy->save));
+    wd_pack_str(wd_key(out, "read"), wd_word_at(READ_RULES, policy->read));
+    wd_pack_str(wd_key(out, "write"), wd_word_at(WRITE_RULES, policy->write));
+    wd_pack_str(wd_key(out, "save"), wd_word_at(SAVE_RULES, policy->save));
     wd_pack_array(wd_key(out, "index"), policy->index_count);
     for (size_t i = 0; i < policy->index_count; i++) {
         wd_pack_text(out, policy->index[i]);

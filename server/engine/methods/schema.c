@@ -44,7 +44,7 @@ bool wd_method_register(wd_call *call) {
     if (!wd_edit_begin(call->world, call->error)) {
         return false;
     }
-    wd_component id = wd_declare_component(call);
+    wd_component id = wd_declare_component(call, 0);
     wd_pack_uint(call->out, id);
     return finish_edit(call, first_edit, id != 0);
 }
@@ -72,7 +72,7 @@ bool wd_method_schema(wd_call *call) {
     wd_pack_array(wd_key(out, "components"), schema->components.count);
     for (size_t id = 1; id < schema->by_id.count; id++) {
         if (schema->by_id.items[id]) {
-            wd_pack_registration(out, schema, schema->by_id.items[id]);
+            wd_pack_registration(out, schema, schema->by_id.items[id], NULL);
         }
     }
     wd_pack_map(wd_key(out, "commands"), game->commands.count);

@@ -59,6 +59,11 @@ bool wd_method_stats(wd_call *call) {
     return true;
 }
 
+void wd_engine_describe(wd_engine *engine, wd_method_id method, wd_buffer *out) {
+    wd_call call = wd_call_from(engine, NULL, out, NULL);
+    (method == WD_METHOD_systems ? wd_method_systems : wd_method_stats)(&call);
+}
+
 static void add_digest(XXH128_hash_t *sum, const wd_buffer *bytes, wd_entity entity) {
     XXH128_hash_t digest = XXH3_128bits_withSeed(bytes->data, bytes->size, entity);
     sum->low64 += digest.low64;

@@ -88,15 +88,16 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
     /* A refusal that the store is the cause of cannot wait for it. */
     bool needs_disk = writes && wd_saver_takes_writes(engine, NULL);
     bool ok = method && error->code == WD_OK && run(&call, message, size_bytes, writes);
-    if (!ok || !message->has_id || session->steps_left) {
+    if (!ok || !message->has_id || wd_session_is_deferred(session)) {
         session->held.size = start;
     }
     if (!ok) {
         engine->counters.refusals++;
         pack_failure(session, message, &call);
     }
-    session->step_id = message->id;
-    session->step_has_id = message->has_id;
+    session->last_id = message->id;
+    session->last_has_id = message->has_id;
+    session->last_method = method;
     wd_reply_hold(session, start,
                   (wd_held_reply){.id = message->id,
                                   .subscription = ok ? call.subscription : 0,
@@ -109,7 +110,7 @@ static bool has_to_wait(wd_session *session, const wd_method *method, bool write
     if (engine->read_only) {
         return false;
     }
-    if (method->kind == WD_BETWEEN && engine->in_tick) {
+    if ((method->kind == WD_BETWEEN || method->id == WD_METHOD_export) && engine->in_tick) {
         return true;
     }
     if (method->id == WD_METHOD_snapshot && engine->saver.stage != WD_NO_COMMIT &&

@@ -1,3 +1,4 @@
+#include "methods/call.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
 
@@ -17,6 +18,26 @@ void wd_reply_hold(wd_session *session, size_t start, wd_held_reply reply) {
     }
     wd_vector_push(&session->replies, reply);
     wd_session_enlist(session, &engine->holders, WD_IN_HOLDERS);
+}
+
+void wd_reply_to_deferred(wd_session *session, wd_bytes result, const wd_error *error,
+                          bool needs_disk) {
+    wd_buffer *out = &session->held;
+    size_t start = out->size;
+    if (session->last_has_id && error) {
+        wd_pack_error_response(out, session->last_id, error);
+    } else if (session->last_has_id) {
+        wd_pack_result_head(out, session->last_id);
+        wd_pack_packed(out, result);
+    } else if (error) {
+        wd_pack_notification_head(out, "error");
+        wd_pack_array(out, 1);
+        wd_pack_error(out, wd_code_name(error->code), error->message, 1);
+        wd_pack_text(wd_key(out, "method"), session->last_method->name);
+    }
+    wd_reply_hold(
+        session, start,
+        (wd_held_reply){.id = session->last_id, .is_write = needs_disk, .needs_disk = needs_disk});
 }
 
 static void move_to_output(wd_session *session, size_t size_bytes) {
@@ -86,8 +107,8 @@ static void fail_waiting_writes(wd_session *session, const wd_error *error) {
             move_to_output(session, reply->size_bytes);
         }
     }
-    if (session->steps_left && session->step_has_id) {
-        wd_pack_error_response(&session->output, session->step_id, error);
+    if (wd_session_is_deferred(session) && session->last_has_id) {
+        wd_pack_error_response(&session->output, session->last_id, error);
     }
     for (; wd_session_waiting(session); wd_session_pop(session)) {
         wd_message message;

@@ -9,6 +9,7 @@
 
 /* Lists the session for whatever its next request waits for. */
 void wd_requests_schedule(wd_session *session);
+void wd_requests_schedule_all(wd_engine *engine);
 
 /* At the start of a tick: the connections in rotation, up to a budget of work. */
 void wd_requests_apply(wd_engine *engine);
@@ -22,6 +23,10 @@ bool wd_request_execute(wd_session *session);
 
 /* replies.c. A reply is packed at the end of `held`, and then described to `hold`. */
 void wd_reply_hold(wd_session *session, size_t start, wd_held_reply reply);
+
+/* Answers a `step` or an errand. `error` is NULL if it went well. */
+void wd_reply_to_deferred(wd_session *session, wd_bytes result, const wd_error *error,
+                          bool needs_disk);
 void wd_reply_release(wd_session *session);
 void wd_requests_release_replies(wd_engine *engine);
 

@@ -12,19 +12,23 @@ static bool next_waits_for_tick(const wd_session *session) {
     return method && method->kind == WD_WRITE && !session->engine->read_only;
 }
 
+/* Until the first commit is done, nothing that a client could see is sure to last. */
+static bool is_open(const wd_engine *engine) {
+    return !engine->stopping && !engine->stands_still &&
+           (engine->saver.durable_version || engine->read_only);
+}
+
 static bool can_go_on(const wd_session *session) {
-    return wd_session_waiting(session) && !session->steps_left && !session->awaits_store &&
+    return is_open(session->engine) && wd_session_waiting(session) &&
+           !wd_session_is_deferred(session) && !session->awaits_store &&
            !wd_session_is_backed_up(session);
 }
 
 void wd_requests_schedule(wd_session *session) {
     wd_engine *engine = session->engine;
-    /* Until the first commit is done, nothing that a client could see is sure to last. */
-    bool is_open = !engine->stopping && (engine->saver.durable_version || engine->read_only);
-    if (is_open && session->steps_left) {
+    if (is_open(engine) && session->steps_left) {
         wd_session_enlist(session, &engine->runnable, WD_IN_RUNNABLE);
-    } else if (is_open && !(session->lists & (WD_IN_WRITERS | WD_IN_RUNNABLE)) &&
-               can_go_on(session)) {
+    } else if (!(session->lists & (WD_IN_WRITERS | WD_IN_RUNNABLE)) && can_go_on(session)) {
         bool writes = next_waits_for_tick(session);
         wd_session_enlist(session, writes ? &engine->writers : &engine->runnable,
                           writes ? WD_IN_WRITERS : WD_IN_RUNNABLE);
@@ -82,21 +86,18 @@ void wd_requests_apply(wd_engine *engine) {
 }
 
 static void step_once(wd_session *session) {
-    wd_engine *engine = session->engine;
-    wd_tick(engine, true);
-    if (session->steps_left && --session->steps_left == 0 && session->step_has_id) {
-        size_t start = session->held.size;
-        wd_pack_result_head(&session->held, session->step_id);
-        wd_pack_uint(&session->held, engine->moment.tick);
-        wd_reply_hold(
-            session, start,
-            (wd_held_reply){.id = session->step_id, .is_write = true, .needs_disk = true});
+    wd_tick(session->engine, true);
+    if (session->steps_left && --session->steps_left == 0) {
+        wd_buffer tick = {0};
+        wd_pack_uint(&tick, session->engine->moment.tick);
+        wd_reply_to_deferred(session, wd_buffer_bytes(&tick), NULL, true);
+        wd_buffer_free(&tick);
     }
 }
 
 static void run_slice(wd_session *session, uint64_t until_ns) {
     do {
-        if (session->steps_left) {
+        if (session->steps_left && is_open(session->engine)) {
             step_once(session);
         } else if (!can_go_on(session) || next_waits_for_tick(session) ||
                    !wd_request_execute(session)) {
@@ -108,8 +109,7 @@ static void run_slice(wd_session *session, uint64_t until_ns) {
 
 void wd_requests_run_between_ticks(wd_engine *engine) {
     wd_sessions *runnable = &engine->runnable;
-    if (engine->stopping || runnable->count == 0) {
-        runnable->count = 0;
+    if (runnable->count == 0) {
         return;
     }
     uint64_t until_ns = wd_engine_stopwatch_ns(engine) + SLICE_NS;
@@ -124,18 +124,19 @@ void wd_requests_run_between_ticks(wd_engine *engine) {
     memmove(runnable->items, runnable->items + next, runnable->count * sizeof(wd_session *));
 }
 
-void wd_requests_after_commit(wd_engine *engine) {
-    wd_requests_release_replies(engine);
-    if (!engine->store_is_awaited && engine->saver.commits > 1 && !engine->saver.is_last) {
-        return;
-    }
+void wd_requests_schedule_all(wd_engine *engine) {
     engine->store_is_awaited = false;
     for (size_t i = 0; i < engine->sessions.count; i++) {
-        wd_session *session = engine->sessions.items[i];
-        session->awaits_store = false;
-        if (engine->saver.is_last) {
-            wd_session_close(session, "shutdown", "the daemon is stopping");
-        }
-        wd_requests_schedule(session);
+        engine->sessions.items[i]->awaits_store = false;
+        wd_requests_schedule(engine->sessions.items[i]);
+    }
+}
+
+void wd_requests_after_commit(wd_engine *engine) {
+    wd_requests_release_replies(engine);
+    if (engine->saver.is_last) {
+        wd_engine_halt(engine, "shutdown", "the daemon is stopping");
+    } else if (engine->store_is_awaited || engine->saver.commits == 1) {
+        wd_requests_schedule_all(engine);
     }
 }

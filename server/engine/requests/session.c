@@ -3,6 +3,8 @@
 #include "game/players.h"
 #include "replication/subscription.h"
 #include "requests/requests.h"
+#include "worlds/errands.h"
+#include "worlds/transfer.h"
 
 enum { SPARE_BYTES = 256 * 1024 };
 
@@ -66,7 +68,7 @@ void wd_session_enlist(wd_session *session, wd_sessions *list, unsigned flag) {
 
 void wd_session_review(wd_session *session) {
     wd_engine *engine = session->engine;
-    bool is_idle = !wd_session_waiting(session) && !session->steps_left;
+    bool is_idle = !wd_session_waiting(session) && !wd_session_is_deferred(session);
     if (session->released) {
         if (is_idle) {
             wd_session_enlist(session, &engine->ended, WD_IN_ENDED);
@@ -213,6 +215,7 @@ void wd_session_close(wd_session *session, const char *code, const char *message
     if (!session->closing) {
         drop_replies(session);
         session->steps_left = 0;
+        wd_errands_disown(session);
         wd_session_dismiss(session, code, message);
     }
 }
@@ -242,6 +245,8 @@ static void free_session(wd_session *session) {
     all->items[session->index] = all->items[--all->count];
     all->items[session->index]->index = session->index;
     wd_subscriptions_free(session);
+    wd_errands_disown(session);
+    wd_transfer_end(session);
     wd_players_disconnect(session);
     wd_buffer *buffers[] = {&session->identity, &session->claims, &session->token,
                             &session->input,    &session->held,   &session->output,

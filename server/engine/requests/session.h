@@ -48,8 +48,12 @@ struct wd_session {
     WD_VECTOR(uint32_t) sizes; /* of the whole requests, from `next_size` on */
     size_t next_size;
     bool next_needs_tick, awaits_store;
-    uint64_t steps_left, step_id;
-    bool step_has_id;
+    uint64_t steps_left;  /* while either of these is set, */
+    struct wd_task *task; /* the last request has yet to be answered */
+    uint64_t last_id;
+    bool last_has_id;
+    const wd_method *last_method;
+    struct wd_transfer *transfer;
     uint64_t debt_ns;
 
     wd_buffer held;
@@ -79,6 +83,10 @@ static inline size_t wd_session_waiting(const wd_session *session) {
 static inline wd_bytes wd_session_next(const wd_session *session) {
     return (wd_bytes){session->input.data + session->next_at,
                       session->sizes.items[session->next_size]};
+}
+
+static inline bool wd_session_is_deferred(const wd_session *session) {
+    return session->steps_left || session->task;
 }
 
 void wd_session_pop(wd_session *session);

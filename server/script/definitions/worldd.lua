@@ -199,6 +199,20 @@ function World:set_sight(identity, query) end
 ---@param names string[]
 function World:set_groups(identity, names) end
 
+--- Starts another world, once this tick is on disk.
+---@param name string
+---@param opts? { game?: string, args?: any, tick_rate?: integer, paused?: boolean, temporary?: boolean }
+function World:create_world(name, opts) end
+
+--- Drops this world, which must be temporary, once its mail has gone.
+function World:close() end
+
+--- Runs a command in another world: exactly once, and in the order posted.
+---@param world string
+---@param command string
+---@param args? table
+function World:post(world, command, args) end
+
 --- What that system's `load` returned.
 ---@param name string
 ---@return any
@@ -343,6 +357,10 @@ function wd.on_join(fn) end
 
 ---@param fn fun(world: worldd.World, identity: string)
 function wd.on_leave(fn) end
+
+--- Runs for mail that was refused, or that had no world to go to.
+---@param fn fun(world: worldd.World, command: string, args: table?, error: { code: string, message: string })
+function wd.on_returned(fn) end
 
 ---@param name string
 ---@param fn fun(world: worldd.World, entity: worldd.Entity, payload: any)

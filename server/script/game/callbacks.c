@@ -230,6 +230,13 @@ static void run_hook(lua_State *lua, const task *job) {
         break;
     case WD_ON_JOIN:
     case WD_ON_LEAVE: wd_lua_push_bytes(lua, call->identity); break;
+    case WD_ON_RETURNED:
+        wd_lua_push_packed(lua, call->payload);
+        for (int part = 1; part <= 3; part++) {
+            lua_rawgeti(lua, -part, part);
+        }
+        lua_remove(lua, -4);
+        break;
     }
     lua_call(lua, lua_gettop(lua) - top - 1, 0);
 }

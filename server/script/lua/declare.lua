@@ -148,7 +148,7 @@ local function declare_hook(kind, name, fn, run)
   native.declare_hook { source = native.where(), kind = kind, name = name, run = run or fn }
 end
 
-for _, kind in ipairs { "on_create", "on_connect", "on_join", "on_leave" } do
+for _, kind in ipairs { "on_create", "on_connect", "on_join", "on_leave", "on_returned" } do
   declare[kind] = function(fn)
     declare_hook(kind, nil, fn)
   end

@@ -17,6 +17,7 @@ typedef struct wd_image {
     WD_VECTOR(wd_buffer) parts; /* those from `part_count` on are spare */
     size_t part_count;
     size_t record_start;
+    bool keeps_unsaved; /* a whole world is written with even the values that are never saved */
 } wd_image;
 
 /* Returns the buffer to write the record's bytes to. */

@@ -43,6 +43,13 @@ typedef struct wd_engine_host {
     bool (*load_game)(void *context, wd_engine *engine, wd_game *game, wd_error *error);
 } wd_engine_host;
 
+/* Whose stored parts an engine is given. */
+typedef enum wd_origin {
+    WD_OWN,      /* its own, if any */
+    WD_FORKED,   /* another world's: it is paused, and sends none of their mail */
+    WD_REPLACES, /* see `legacy` in errand.h */
+} wd_origin;
+
 typedef struct wd_engine_def {
     const char *name;      /* copied */
     const char *game_name; /* copied; NULL without a game */
@@ -52,12 +59,24 @@ typedef struct wd_engine_def {
     uint32_t tick_rate_hz; /* zero for the game's, else 30 */
     bool paused;           /* for this run only */
     bool read_only;        /* after a failed commit: no ticks or writes until one succeeds */
+    wd_origin origin;
+    bool temporary; /* it makes no commits, and nothing waits for one */
+
+    /* From `create_world`, for a new world, which keeps its rate and pause for good. */
+    wd_bytes args; /* copied; packed, for `on_create` */
+    uint32_t own_tick_rate_hz;
+    bool stays_paused;
 } wd_engine_def;
 
 wd_engine *wd_engine_create(const wd_engine_def *def);
 
 /* Gives back a stored part: the newest snapshot's, then each later commit's, in order. */
 bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error);
+
+/* Between restoring and starting: the game that the stored world ran, or NULL; and giving it a game
+ * and a host in place of those of its definition. */
+const char *wd_engine_stored_game(const wd_engine *engine);
+void wd_engine_set_game(wd_engine *engine, const char *game_name, const wd_engine_host *host);
 
 /* Loads the game, and creates the world if nothing was restored. A first commit is then due, and
  * nothing ticks and no write is applied until it is done. After a failure, destroy the engine. */
@@ -81,6 +100,14 @@ void wd_engine_abandon(wd_engine *engine, const char *cause);
  * until `wd_engine_stopped`, by when every session is closing with `shutdown`. */
 void wd_engine_stop(wd_engine *engine);
 bool wd_engine_stopped(const wd_engine *engine);
+
+/* The same for a world that is being dropped: at once, without a snapshot, and its sessions close
+ * with `not_found`. A commit in flight must still be done, or have failed, before it is destroyed.
+ */
+void wd_engine_drop(wd_engine *engine);
+
+/* Packs what `stats` or `systems` gives, for the host's metrics and its list of worlds. */
+void wd_engine_describe(wd_engine *engine, wd_method_id method, wd_buffer *out);
 
 /* Asks for a reload between two ticks, whose outcome goes to the log. */
 void wd_engine_request_reload(wd_engine *engine);

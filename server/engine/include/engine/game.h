@@ -89,6 +89,7 @@ typedef enum wd_hook_kind {
     WD_ON_CONNECT,  /* identity; payload: {args, claims} */
     WD_ON_JOIN,     /* identity */
     WD_ON_LEAVE,    /* identity */
+    WD_ON_RETURNED, /* payload: [command, args, {code, message}] */
 } wd_hook_kind;
 
 typedef struct wd_hook_call {

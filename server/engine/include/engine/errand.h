@@ -1,0 +1,55 @@
+/* What an engine cannot do by itself, because it involves the store or other worlds.
+ *
+ * After `wd_engine_advance` a host takes each errand, does it on whatever threads it likes, and
+ * finishes it on the engine's own. An engine must outlive the errands that were taken from it. */
+#ifndef ENGINE_ERRAND_H
+#define ENGINE_ERRAND_H
+
+#include "engine/engine.h"
+
+typedef enum wd_errand_kind {
+    /* A method that is WD_BY_HOST, from a connection whose role allows it, or `create_world` from a
+     * game. The number of arguments and the keys of the options have been checked, and no more. */
+    WD_ERRAND_METHOD,
+
+    /* Hand `bytes` to wd_engine_accept_mail of the world called `world`, and finish this once that
+     * gives its receipt. WD_NOT_FOUND returns the mail, and any other failure has it sent again. */
+    WD_ERRAND_MAIL,
+
+    /* This temporary world asks to be dropped. */
+    WD_ERRAND_CLOSE,
+} wd_errand_kind;
+
+/* Nothing in it changes until it is finished, so any thread may read it. */
+typedef struct wd_errand {
+    wd_errand_kind kind;
+    wd_method_id method;
+    wd_bytes bytes; /* a method's packed list of arguments, or mail */
+    const char *world;
+
+    /* A snapshot: of the present for a `fork` that names no point, or what `import` was given. */
+    const wd_commit *image;
+
+    /* For `restore` and `import`, during which this world stands still and makes no commit. Make an
+     * engine whose origin is WD_REPLACES, restore the point or image and then `legacy` into it, and
+     * start it. Only then write to this world's store: `present`, which is a labelled snapshot, and
+     * then the new engine's first commit. If this errand then finishes well, this engine answers,
+     * closes its sessions with `reopening` and has stopped. If it fails, this engine goes on. */
+    const wd_commit *present;
+    wd_bytes legacy;
+} wd_errand;
+
+const wd_errand *wd_engine_take_errand(wd_engine *engine);
+
+/* `error` is NULL if it went well. `result` is one packed value, or nothing for nil. */
+void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_bytes result,
+                             const wd_error *error);
+
+/* The mail is copied, and runs in the next tick. `ticket` is the host's own. */
+void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket);
+
+/* The next ticket whose mail is on disk, or NULL. Once the engine is stopping it also gives back
+ * those whose mail never will be, with `delivered` false: take them all before destroying it. */
+void *wd_engine_take_receipt(wd_engine *engine, bool *delivered);
+
+#endif

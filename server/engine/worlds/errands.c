@@ -1,0 +1,174 @@
+#include "worlds/errands.h"
+
+#include "requests/requests.h"
+#include "worlds/mail.h"
+
+void wd_side_image_make(wd_side_image *side, wd_engine *engine) {
+    side->image.keeps_unsaved = true;
+    wd_record_write_snapshot(&side->image, engine, wd_world_next_id(engine->world) - 1);
+    for (size_t i = 0; i < side->image.part_count; i++) {
+        wd_vector_push(&side->parts, wd_buffer_bytes(&side->image.parts.items[i]));
+    }
+    side->commit =
+        (wd_commit){engine->moment.tick, true, NULL, side->parts.items, side->parts.count};
+}
+
+void wd_side_image_free(wd_side_image *side) {
+    wd_image_free(&side->image);
+    wd_vector_free(&side->parts);
+}
+
+wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind) {
+    wd_task *task = WD_NEW(wd_task);
+    task->errand.kind = kind;
+    wd_vector_push(&engine->tasks, task);
+    return task;
+}
+
+static void free_task(wd_task *task) {
+    wd_buffer_free(&task->bytes);
+    wd_buffer_free(&task->world);
+    wd_buffer_free(&task->legacy);
+    wd_buffer_free(&task->label);
+    wd_side_image_free(&task->image);
+    wd_side_image_free(&task->present);
+    free(task);
+}
+
+void wd_errands_free(wd_engine *engine) {
+    for (size_t i = 0; i < engine->tasks.count; i++) {
+        free_task(engine->tasks.items[i]);
+    }
+    wd_vector_free(&engine->tasks);
+}
+
+void wd_errands_disown(wd_session *session) {
+    if (session->task) {
+        session->task->session = NULL;
+        session->task = NULL;
+    }
+}
+
+/* It waits for what its connection wrote before, such as the snapshot that it names. */
+static wd_task *hand_on(wd_call *call, bool with_args) {
+    wd_task *task = wd_task_add(call->engine, WD_ERRAND_METHOD);
+    wd_pack_object(&task->bytes, &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY,
+                                                   .via.array = {with_args ? call->args.size : 0,
+                                                                 call->args.ptr}});
+    task->errand.method = call->method->id;
+    task->errand.bytes = wd_buffer_bytes(&task->bytes);
+    task->after_version = call->engine->read_only ? 0 : call->engine->saver.awaited_version;
+    task->session = call->session;
+    return call->session->task = task;
+}
+
+#define HANDED_ON(name)                                                                            \
+    bool wd_method_##name(wd_call *call) {                                                         \
+        return hand_on(call, true) != NULL;                                                        \
+    }
+HANDED_ON(history)
+HANDED_ON(backup)
+HANDED_ON(worlds)
+HANDED_ON(drop_world)
+
+bool wd_method_create_world(wd_call *call) {
+    return call->session ? hand_on(call, true) != NULL : wd_mail_create_world(call);
+}
+
+bool wd_method_fork(wd_call *call) {
+    wd_task *task = hand_on(call, true);
+    if (!wd_call_option(call, "label") && !wd_call_option(call, "tick")) {
+        wd_side_image_make(&task->image, call->engine);
+        task->errand.image = &task->image.commit;
+    }
+    return true;
+}
+
+bool wd_errand_replace(wd_call *call, wd_engine *source) {
+    wd_engine *engine = call->engine;
+    if (!wd_saver_has_room_for_label(engine, wd_bytes_of(""), call->error)) {
+        return false;
+    }
+    wd_task *task = hand_on(call, !source);
+    wd_buffer_printf(&task->label, "before-%s-%" PRIu64, call->method->name, engine->moment.tick);
+    if (source) {
+        wd_side_image_make(&task->image, source);
+        task->errand.image = &task->image.commit;
+    }
+    /* The label counts in both worlds that may go on from here, but not in this one yet. */
+    wd_engine_begin(engine);
+    wd_ledger_put(&engine->ledger,
+                  &(wd_entry_def){.book = WD_BOOK_LABELS, .key = wd_buffer_bytes(&task->label)});
+    wd_side_image_make(&task->present, engine);
+    wd_record_write_legacy(&task->legacy, engine);
+    wd_engine_end(engine, false);
+    task->present.commit.label = (const char *)task->label.data;
+    task->errand.present = &task->present.commit;
+    task->errand.legacy = wd_buffer_bytes(&task->legacy);
+    task->after_version = engine->saver.awaited_version = engine->saver.version;
+    engine->stands_still = true;
+    return true;
+}
+
+bool wd_method_restore(wd_call *call) {
+    if (!wd_call_option(call, "label") == !wd_call_option(call, "tick")) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "restore needs either the option label or the option tick");
+    }
+    return wd_errand_replace(call, NULL);
+}
+
+const wd_errand *wd_engine_take_errand(wd_engine *engine) {
+    if (engine->stopping) {
+        return NULL;
+    }
+
+    for (size_t i = 0; i < engine->tasks.count; i++) {
+        wd_task *task = engine->tasks.items[i];
+        if (!task->is_taken && task->after_version <= engine->saver.durable_version &&
+            (!task->errand.present || engine->saver.stage == WD_NO_COMMIT)) {
+            task->is_taken = true;
+            return &task->errand;
+        }
+    }
+    return NULL;
+}
+
+static void go_on_or_give_way(wd_engine *engine, bool was_replaced) {
+    engine->stands_still = false;
+    if (was_replaced) {
+        wd_engine_halt(engine, "reopening", "the world was put back to another state");
+        return;
+    }
+    /* The host may have got as far as storing the present, which the journal does not follow. */
+    engine->saver.snapshot_wanted = true;
+    wd_clock_restart(&engine->clock, engine->now.monotonic_ns);
+    wd_requests_schedule_all(engine);
+}
+
+void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_bytes result,
+                             const wd_error *error) {
+    wd_task *task = (wd_task *)errand;
+    size_t kept = 0;
+    for (size_t i = 0; i < engine->tasks.count; i++) {
+        if (engine->tasks.items[i] != task) {
+            engine->tasks.items[kept++] = engine->tasks.items[i];
+        }
+    }
+    engine->tasks.count = kept;
+
+    wd_session *session = task->session;
+    if (session) {
+        wd_errands_disown(session);
+        wd_reply_to_deferred(session, result, error, false);
+        wd_reply_release(session);
+        wd_requests_schedule(session);
+    }
+    if (task->last_order) {
+        wd_mail_finish(engine, task, error);
+    }
+    if (errand->present) {
+        go_on_or_give_way(engine, !error);
+    }
+    free_task(task);
+}

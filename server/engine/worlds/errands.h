@@ -1,0 +1,38 @@
+/* The errands that wait for the host, or that it is doing. */
+#ifndef ENGINE_ERRANDS_H
+#define ENGINE_ERRANDS_H
+
+#include "engine/errand.h"
+#include "methods/call.h"
+
+/* A whole world, apart from the commits that go to its store. */
+typedef struct wd_side_image {
+    wd_image image;
+    WD_VECTOR(wd_bytes) parts;
+    wd_commit commit;
+} wd_side_image;
+
+typedef struct wd_task {
+    wd_errand errand;       /* first, so that an errand is its task */
+    wd_session *session;    /* that waits for it, if any */
+    uint64_t after_version; /* which must be on disk first */
+    bool is_taken;
+
+    wd_buffer bytes, world, legacy, label;
+    wd_side_image image, present;
+    uint64_t last_order; /* of the outbox's entries that it carries; else zero */
+} wd_task;
+
+wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind);
+
+/* Has the host put `source` or, without one, the point that the call names in the world's place. */
+bool wd_errand_replace(wd_call *call, wd_engine *source);
+
+/* Its errand, if it has one, goes on without it. */
+void wd_errands_disown(wd_session *session);
+void wd_errands_free(wd_engine *engine);
+
+void wd_side_image_make(wd_side_image *side, wd_engine *engine);
+void wd_side_image_free(wd_side_image *side);
+
+#endif

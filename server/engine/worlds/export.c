@@ -1,0 +1,201 @@
+/* A world as a run of records that a person can read. docs/protocol.md lists them. */
+#include "game/machines.h"
+#include "game/messages.h"
+#include "methods/declaring.h"
+#include "methods/rows.h"
+#include "requests/session.h"
+#include "worlds/errands.h"
+#include "worlds/transfer.h"
+
+enum { PAGE_BYTES = 1 << 20 };
+
+static wd_buffer *begin_record(wd_transfer *transfer, wd_buffer *out, const char *kind,
+                               size_t keys) {
+    transfer->records++;
+    wd_pack_map(out, 1 + keys);
+    wd_pack_text(wd_key(out, "kind"), kind);
+    return out;
+}
+
+static void pack_text_or_nil(wd_buffer *out, wd_bytes text) {
+    text.size ? wd_pack_str(out, text) : wd_pack_nil(out);
+}
+
+static void pack_world(wd_transfer *transfer, const wd_engine *original, wd_buffer *out) {
+    begin_record(transfer, out, "world", 10);
+    wd_pack_uint(wd_key(out, "format"), WD_EXPORT_FORMAT);
+    wd_pack_text(wd_key(out, "name"), original->name);
+    wd_pack_text(wd_key(out, "game"), original->game_name);
+    wd_pack_uint(wd_key(out, "tick"), original->moment.tick);
+    wd_pack_uint(wd_key(out, "full_ticks"), original->clock.full_ticks);
+    wd_pack_f64(wd_key(out, "time"), original->moment.time_seconds);
+    wd_pack_uint(wd_key(out, "tick_rate"), original->clock.rate_hz);
+    wd_pack_uint(wd_key(out, "random"), original->fleeting.random);
+    wd_pack_uint(wd_key(out, "next_id"), wd_world_next_id(original->world));
+    wd_pack_uint(wd_key(out, "entities"), wd_world_entity_count(original->world));
+}
+
+static void pack_schema(wd_transfer *transfer, wd_buffer *out) {
+    const wd_schema *schema = transfer->side->schema;
+    size_t count;
+    const wd_type **types = wd_schema_sorted_types(schema, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (types[i]->name[0] != '@') {
+            wd_pack_text(wd_key(begin_record(transfer, out, "type", 2), "name"), types[i]->name);
+            wd_encode_fields(wd_key(out, "fields"), types[i]);
+        }
+    }
+    free(types);
+    /* An offset comes before the component that names it. */
+    for (int has_offset = 0; has_offset <= 1; has_offset++) {
+        for (size_t id = WD_MACHINE + 1; id < schema->by_id.count; id++) {
+            if (schema->by_id.items[id] &&
+                (schema->by_id.items[id]->policy.offset != 0) == has_offset) {
+                transfer->records++;
+                wd_pack_registration(out, schema, schema->by_id.items[id], "component");
+            }
+        }
+    }
+}
+
+static void pack_entity(wd_transfer *transfer, wd_call *on_side, wd_entity entity,
+                        wd_component_list *list) {
+    const wd_parent *link = wd_entity_get(on_side->world, entity, WD_PARENT);
+    wd_buffer *out = begin_record(transfer, on_side->out, "entity", link ? 3 : 2);
+    wd_pack_uint(wd_key(out, "id"), entity);
+    wd_terms held = wd_entity_list(on_side->world, entity, list);
+    wd_key(out, "values");
+    wd_pack_components(on_side, entity, &held);
+    if (link) {
+        wd_pack_uint(wd_key(out, "sibling_order"), link->order);
+    }
+}
+
+static void pack_due(const wd_engine *side, const wd_entry_def *entry, wd_buffer *out) {
+    if (entry->queue == WD_MESSAGES_BY_CLOCK) {
+        wd_pack_f64(wd_key(out, "at"), entry->due);
+    } else if (entry->queue == WD_MACHINES_BY_TICK) {
+        wd_pack_uint(
+            wd_key(out, "ticks"),
+            (uint64_t)WD_MIN(WD_MAX(entry->due - (double)side->clock.full_ticks, 1), 0x1p62));
+    } else if (entry->queue == WD_MESSAGES_BY_TIME || entry->queue == WD_MACHINES_BY_TIME) {
+        wd_pack_f64(wd_key(out, "seconds"), wd_seconds_until(side, entry->due));
+    } else {
+        wd_pack_nil(wd_key(out, "seconds"));
+    }
+}
+
+static void pack_message(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
+    wd_sending message = wd_message_of(entry);
+    wd_pack_uint(wd_key(begin_record(transfer, out, "message", 5), "entity"), message.entity);
+    wd_pack_str(wd_key(out, "name"), message.name);
+    wd_pack_packed(wd_key(out, "payload"), message.payload);
+    pack_text_or_nil(wd_key(out, "timer"), message.timer);
+    pack_due(transfer->side, &entry->is, out);
+}
+
+static void pack_wait(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
+    wd_machine_wait wait = wd_machine_wait_of(entry);
+    wd_pack_uint(wd_key(begin_record(transfer, out, "wait", 6), "entity"),
+                 wd_machine_entity_of(entry));
+    wd_pack_str(wd_key(out, "status"), wd_word_at(WD_MACHINE_STATUSES, wait.status));
+    pack_text_or_nil(wd_key(out, "next"), wait.next);
+    pack_text_or_nil(wd_key(out, "message"), wait.message);
+    wd_pack_entity(wd_key(out, "on"), wait.on);
+    pack_due(transfer->side, &entry->is, out);
+}
+
+static void pack_list(wd_transfer *transfer, const wd_entry_def *entry, wd_buffer *out) {
+    bool is_sight = entry->book == WD_BOOK_SIGHT;
+    wd_pack_str(wd_key(begin_record(transfer, out, is_sight ? "sight" : "groups", 2), "identity"),
+                entry->key);
+    size_t head = wd_pack_open(wd_key(out, is_sight ? "queries" : "names")), count = 0;
+    for (wd_reader in = wd_reader_of(entry->value); in.left && !in.failed; count++) {
+        (is_sight ? wd_pack_packed : wd_pack_str)(out, wd_read_sized(&in));
+    }
+    wd_pack_close_array(out, head, count);
+}
+
+static void pack_entry(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
+    switch (entry->is.book) {
+    case WD_BOOK_MESSAGES: pack_message(transfer, entry, out); break;
+    case WD_BOOK_MACHINES: pack_wait(transfer, entry, out); break;
+    case WD_BOOK_PRESENCE:
+        wd_pack_str(wd_key(begin_record(transfer, out, "player", 1), "identity"), entry->is.key);
+        break;
+    case WD_BOOK_MIGRATIONS:
+        wd_pack_str(wd_key(begin_record(transfer, out, "migration", 1), "name"), entry->is.key);
+        break;
+    case WD_BOOK_DISABLED_SYSTEMS:
+        wd_pack_str(wd_key(begin_record(transfer, out, "disabled", 1), "name"), entry->is.key);
+        break;
+    default: pack_list(transfer, &entry->is, out); break;
+    }
+}
+
+static void take_copy(wd_transfer *transfer, wd_engine *engine) {
+    static const wd_book books[] = {WD_BOOK_MESSAGES,        WD_BOOK_MACHINES, WD_BOOK_PRESENCE,
+                                    WD_BOOK_SIGHT,           WD_BOOK_GROUPS,   WD_BOOK_MIGRATIONS,
+                                    WD_BOOK_DISABLED_SYSTEMS};
+    wd_engine *side = transfer->side;
+    wd_side_image image = {0};
+    wd_side_image_make(&image, engine);
+    for (size_t i = 0; i < image.parts.count; i++) {
+        WD_CHECK(wd_engine_restore(side, image.parts.items[i], NULL));
+        wd_buffer_free(&image.image.parts.items[i]);
+    }
+    wd_side_image_free(&image);
+    side->moment.time_seconds = engine->moment.time_seconds;
+    wd_view_select(side, NULL, &(wd_selection){0}, 0, SIZE_MAX, &transfer->entities);
+    for (size_t i = 0; i < WD_COUNT(books); i++) {
+        wd_entries entries = wd_ledger_list(&side->ledger, books[i]);
+        for (size_t k = 0; k < entries.count; k++) {
+            wd_vector_push(&transfer->entries, entries.items[k]);
+        }
+        wd_vector_free(&entries);
+    }
+}
+
+/* Returns whether that was the last. */
+static bool pack_next(wd_transfer *transfer, wd_call *on_side, wd_component_list *list) {
+    if (transfer->next_entity < transfer->entities.count) {
+        pack_entity(transfer, on_side, transfer->entities.items[transfer->next_entity++], list);
+    } else if (transfer->next_entry < transfer->entries.count) {
+        pack_entry(transfer, transfer->entries.items[transfer->next_entry++], on_side->out);
+    } else {
+        begin_record(transfer, on_side->out, "end", 0);
+        return true;
+    }
+    return false;
+}
+
+bool wd_method_export(wd_call *call) {
+    wd_transfer *transfer = wd_transfer_for(call, false);
+    if (!transfer) {
+        return false;
+    }
+    wd_buffer *out = call->out;
+    wd_pack_map(out, 2);
+    uint64_t first = transfer->records;
+    size_t head = wd_pack_open(wd_key(out, "records")),
+           page_bytes = WD_MIN(PAGE_BYTES, call->engine->limits.reply_bytes / 4);
+    if (first == 0) {
+        take_copy(transfer, call->engine);
+        pack_world(transfer, call->engine, out);
+        pack_schema(transfer, out);
+    }
+    wd_call on_side = wd_call_from(transfer->side, NULL, out, call->error);
+    wd_component_list list = {0};
+    bool has_ended = false;
+    while (!has_ended && out->size - head < page_bytes) {
+        has_ended = pack_next(transfer, &on_side, &list);
+    }
+    wd_vector_free(&list);
+    wd_pack_close_array(out, head, transfer->records - first);
+    has_ended ? wd_pack_nil(wd_key(out, "next"))
+              : wd_pack_uint(wd_key(out, "next"), transfer->records);
+    if (has_ended) {
+        wd_transfer_end(call->session);
+    }
+    return true;
+}

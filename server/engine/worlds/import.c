@@ -1,0 +1,266 @@
+/* Building a world from the records of an export, most of them through the method that makes such a
+ * thing. Its values are read as a game's are, so that a float may be NaN. */
+#include "game/machines.h"
+#include "game/messages.h"
+#include "methods/declaring.h"
+#include "methods/values.h"
+#include "worlds/errands.h"
+#include "worlds/transfer.h"
+
+typedef struct intake {
+    wd_transfer *transfer;
+    wd_call call; /* on the side world */
+    const msgpack_object *record;
+    msgpack_object args[4];
+} intake;
+
+static const msgpack_object *field(const intake *self, const char *key) {
+    return wd_object_get(self->record, key);
+}
+
+/* Makes it a call of `method` with these fields, and then the record itself as its options. */
+static wd_call *as_call(intake *self, wd_method_id method, const char *keys) {
+    uint32_t count = 0;
+    for (wd_bytes key; wd_next_word(&keys, &key); count++) {
+        const msgpack_object *value =
+            field(self, wd_arena_copy(&self->call.engine->scratch, key.data, key.size));
+        self->args[count] = value ? *value : (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+    }
+    self->args[count] = *self->record;
+    self->call.method = &wd_methods[method];
+    self->call.args = (msgpack_object_array){count + 1, self->args};
+    return &self->call;
+}
+
+static bool take_world(intake *self) {
+    wd_call *call = &self->call;
+    wd_engine *side = call->engine;
+    uint64_t format = 0, rate_hz = side->clock.rate_hz;
+    if (!wd_call_uint(call, field(self, "format"), "format", &format) ||
+        !wd_call_uint(call, field(self, "tick_rate"), "tick_rate", &rate_hz) ||
+        !wd_call_uint(call, field(self, "full_ticks"), "full_ticks", &side->clock.full_ticks) ||
+        !wd_call_amount(call, field(self, "time"), "time", &side->moment.time_seconds) ||
+        !wd_call_uint(call, field(self, "random"), "random", &side->fleeting.random) ||
+        !wd_call_uint(call, field(self, "next_id"), "next_id", &self->transfer->next_id)) {
+        return false;
+    }
+    side->clock.rate_hz = (uint32_t)WD_MIN(WD_MAX(rate_hz, 1), side->limits.tick_rate_hz);
+    /* Unless its rate ever changed, its time follows from its ticks, and will go on doing so. */
+    if (wd_clock_seconds(&side->clock) != side->moment.time_seconds) {
+        side->clock.base_seconds = side->moment.time_seconds;
+        side->clock.base_ticks = side->clock.full_ticks;
+    }
+    return format == WD_EXPORT_FORMAT ||
+           wd_fail(call->error, WD_BAD_REQUEST,
+                   "this export has the format %" PRIu64 ", and this worldd reads %d", format,
+                   WD_EXPORT_FORMAT);
+}
+
+static bool take_type(intake *self) {
+    wd_call *call = as_call(self, WD_METHOD_define_type, "name fields");
+    return wd_edit_begin(call->world, call->error) &&
+           wd_edit_end(call->world, wd_declare_type(call), call->error);
+}
+
+static bool take_component(intake *self) {
+    wd_call *call = as_call(self, WD_METHOD_register, "name type");
+    uint64_t id = 0;
+    if (!wd_call_uint(call, field(self, "id"), "id", &id)) {
+        return false;
+    }
+    if (id > INT16_MAX || wd_schema_component(call->engine->schema, id)) {
+        return wd_fail(call->error, WD_CONFLICT,
+                       "the component id %" PRIu64 " is taken or too high", id);
+    }
+    return wd_edit_begin(call->world, call->error) &&
+           wd_edit_end(call->world, wd_declare_component(call, (wd_component)id) != 0, call->error);
+}
+
+static bool take_entity(intake *self) {
+    wd_call *call = &self->call;
+    wd_staged_link link = {.order = UINT64_MAX, .record = self->transfer->records};
+    wd_values values = {.only_read = true};
+    bool ok = wd_call_id(call, field(self, "id"), "id", &link.child) &&
+              wd_call_uint(call, field(self, "sibling_order"), "sibling_order", &link.order) &&
+              wd_values_read(call, field(self, "values"), &values) &&
+              wd_world_choose_next_id(call->world, link.child, call->error) &&
+              wd_entity_create(call->world, values.items, values.count, call->error);
+    if (ok && values.has_machine) {
+        wd_machines_start(call->engine, link.child);
+    }
+    if (ok && values.link.entity) {
+        link.parent = values.link.entity;
+        link.name = wd_blob_retain(values.link.name);
+        wd_vector_push(&self->transfer->links, link);
+    }
+    wd_values_release(call, &values);
+    return ok;
+}
+
+static bool take_message(intake *self) {
+    return wd_method_send(as_call(self, WD_METHOD_send, "entity name payload"));
+}
+
+static bool take_wait(intake *self) {
+    wd_call *call = &self->call;
+    const msgpack_object *by_ticks = field(self, "ticks"), *by_seconds = field(self, "seconds");
+    wd_machine_wait wait = {0};
+    wd_entity entity;
+    unsigned status = WD_MACHINE_NEW;
+    uint64_t ticks = 0;
+    double seconds = 0;
+    if (!wd_call_entity(call, field(self, "entity"), "entity", &entity) ||
+        !wd_call_choice(call, field(self, "status"), "status", WD_MACHINE_STATUSES, &status) ||
+        !wd_call_text(call, field(self, "next"), "next", &wait.next) ||
+        !wd_call_text(call, field(self, "message"), "message", &wait.message) ||
+        !wd_call_uint(call, field(self, "on"), "on", &wait.on) ||
+        !wd_call_uint(call, by_ticks, "ticks", &ticks) ||
+        !wd_call_amount(call, by_seconds, "seconds", &seconds)) {
+        return false;
+    }
+    wait.status = status;
+    if (status == WD_MACHINE_NEW || status == WD_MACHINE_RESTARTING) {
+        wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_READY, 0);
+    } else if (by_ticks) {
+        wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_BY_TICK,
+                            (double)call->engine->clock.full_ticks + (double)ticks);
+    } else {
+        wd_machine_put_wait(call->engine, entity, &wait,
+                            by_seconds ? WD_MACHINES_BY_TIME : WD_NOT_DUE,
+                            wd_due_after(call->engine, seconds, true));
+    }
+    return wd_entity_get(call->world, entity, WD_MACHINE) ||
+           wd_fail(call->error, WD_BAD_VALUE, "entity %" PRIu64 " has no @machine", entity);
+}
+
+static bool take_name(intake *self, wd_book book, const char *key) {
+    wd_entry_def entry = {.book = book};
+    return wd_call_name(&self->call, field(self, key), key, &entry.key) &&
+           wd_ledger_put(&self->call.engine->ledger, &entry);
+}
+
+static bool take_player(intake *self) {
+    return take_name(self, WD_BOOK_PRESENCE, "identity");
+}
+
+static bool take_migration(intake *self) {
+    return take_name(self, WD_BOOK_MIGRATIONS, "name");
+}
+
+static bool take_disabled(intake *self) {
+    return take_name(self, WD_BOOK_DISABLED_SYSTEMS, "name");
+}
+
+static bool take_sight(intake *self) {
+    return wd_method_set_sight(as_call(self, WD_METHOD_import, "identity queries"));
+}
+
+static bool take_groups(intake *self) {
+    return wd_method_set_groups(as_call(self, WD_METHOD_import, "identity names"));
+}
+
+static int compare_links(const void *a, const void *b) {
+    const wd_staged_link *x = a, *y = b;
+    return x->order != y->order ? (x->order > y->order) - (x->order < y->order)
+                                : (x->child > y->child) - (x->child < y->child);
+}
+
+static bool take_end(intake *self) {
+    wd_transfer *transfer = self->transfer;
+    wd_sort(transfer->links.items, transfer->links.count, sizeof(wd_staged_link), compare_links);
+    for (size_t i = 0; i < transfer->links.count; i++) {
+        const wd_staged_link *link = &transfer->links.items[i];
+        if (!wd_family_attach(self->call.world, link->child, link->parent,
+                              wd_blob_bytes(link->name), false, self->call.error)) {
+            transfer->records = link->record;
+            return wd_fail(self->call.error, self->call.error->code,
+                           "the @parent of entity %" PRIu64 ": %s", link->child,
+                           self->call.error->message);
+        }
+    }
+    wd_world_skip_ids(self->call.world, transfer->next_id);
+    return transfer->has_ended = true;
+}
+
+#define KINDS "world type component entity message wait player sight groups migration disabled end"
+
+/* In the order of KINDS. */
+static const struct {
+    bool (*take)(intake *self);
+    const char *keys;
+} kinds[] = {
+    {take_world, "kind format name game tick full_ticks time tick_rate random next_id entities"},
+    {take_type, "kind name fields"},
+    {take_component,
+     "kind name id type tag route unique read write save index default schema_id offset precision"},
+    {take_entity, "kind id values sibling_order"},
+    {take_message, "kind entity name payload timer seconds at"},
+    {take_wait, "kind entity status next message on ticks seconds"},
+    {take_player, "kind identity"},
+    {take_sight, "kind identity queries"},
+    {take_groups, "kind identity names"},
+    {take_migration, "kind name"},
+    {take_disabled, "kind name"},
+    {take_end, "kind"},
+};
+
+static bool take(intake *self) {
+    wd_error *error = self->call.error;
+    unsigned kind = 0;
+    if (!field(self, "kind")) {
+        return wd_fail(error, WD_BAD_REQUEST, "a record must be a map with a kind");
+    }
+    if (!wd_call_choice(&self->call, field(self, "kind"), "kind", KINDS, &kind) ||
+        !wd_object_check_keys(self->record, kinds[kind].keys, "the record", error)) {
+        return false;
+    }
+    if (self->transfer->has_ended ||
+        (kinds[kind].take == take_world) != (self->transfer->records == 0)) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "an export begins with one record of the kind world, and ends with one of "
+                       "the kind end");
+    }
+    return kinds[kind].take(self);
+}
+
+static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array records) {
+    wd_engine *side = transfer->side;
+    wd_buffer unused = {0};
+    intake self = {transfer, wd_call_from(side, NULL, &unused, call->error), NULL, {{0}}};
+    self.call.is_import = true;
+    wd_engine_apply_limits(side);
+    bool ok = true;
+    for (size_t i = 0; ok && i < records.size; i++) {
+        self.record = &records.ptr[i];
+        ok = take(&self);
+        call->failed_op = ++transfer->records;
+        unused.size = side->ledger.touched.size = 0;
+        wd_arena_rewind(&side->scratch, (wd_arena_mark){0});
+    }
+    wd_buffer_free(&unused);
+    call->failed_op = ok ? 0 : call->failed_op;
+    return ok;
+}
+
+bool wd_method_import(wd_call *call) {
+    msgpack_object_array records;
+    bool has_more = false;
+    if (!wd_decode_list(&call->decoder, wd_call_arg(call, 0), &records)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "records must be a list, not %s",
+                       wd_object_kind(wd_call_arg(call, 0)));
+    }
+    wd_transfer *transfer = wd_call_bool(call, wd_call_option(call, "more"), "more", &has_more)
+                                ? wd_transfer_for(call, true)
+                                : NULL;
+    bool ok = transfer && take_all(call, transfer, records);
+    if (ok && has_more) {
+        return wd_call_done(call);
+    }
+    ok = ok &&
+         (transfer->has_ended ||
+          wd_fail(call->error, WD_BAD_REQUEST,
+                  "the export is cut short: it lacks its last record, of the kind end")) &&
+         wd_errand_replace(call, transfer->side);
+    wd_transfer_end(call->session);
+    return ok;
+}

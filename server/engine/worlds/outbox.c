@@ -1,0 +1,200 @@
+#include "protocol/message.h"
+#include "worlds/errands.h"
+#include "worlds/mail.h"
+
+enum { LETTERS_IN_A_BAG = 10000, BAG_BYTES = 16 << 20, LONGEST_WORLD_NAME = 64 };
+
+wd_letter wd_letter_read(wd_bytes stored) {
+    wd_reader in = wd_reader_of(stored);
+    wd_letter letter = {.kind = wd_read_u32(&in)};
+    letter.world = wd_read_sized(&in);
+    letter.command = wd_read_sized(&in);
+    letter.body = wd_read_sized(&in);
+    return letter;
+}
+
+static void put(wd_engine *engine, const wd_letter *letter) {
+    uint64_t number = engine->ledger.last_order + 1;
+    wd_buffer value = {0};
+    wd_write_u32(&value, letter->kind);
+    wd_write_sized(&value, letter->world);
+    wd_write_sized(&value, letter->command);
+    wd_write_sized(&value, letter->body);
+    wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_OUTBOX,
+                                                   .key = {&number, sizeof number},
+                                                   .value = wd_buffer_bytes(&value),
+                                                   .group = wd_ledger_group_of(letter->world, 0)});
+    wd_buffer_free(&value);
+    engine->mail.has_unsaved = true;
+}
+
+void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
+                    const wd_error *why) {
+    wd_buffer body = {0};
+    wd_pack_array(&body, 3);
+    wd_pack_str(&body, letter->command);
+    wd_pack_packed(&body, letter->body);
+    wd_pack_error(&body, wd_code_name(why->code), why->message, 0);
+    put(engine, &(wd_letter){WD_LETTER_RETURN, world, letter->command, wd_buffer_bytes(&body)});
+    wd_buffer_free(&body);
+}
+
+static bool read_world(wd_call *call, wd_bytes *world) {
+    if (!wd_call_name(call, wd_call_arg(call, 0), "the world", world)) {
+        return false;
+    }
+    const char *name = wd_arena_copy(&call->engine->scratch, world->data, world->size);
+    return (strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") == world->size &&
+            world->size <= LONGEST_WORLD_NAME && !strchr("_-", *name)) ||
+           wd_fail(call->error, WD_BAD_REQUEST,
+                   "'%s' cannot name a world: use up to %d of a-z, 0-9, _ and -, and begin with a "
+                   "letter or digit",
+                   name, LONGEST_WORLD_NAME);
+}
+
+static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
+    const wd_ledger_book *books = call->engine->ledger.books;
+    const wd_limits *limits = &call->engine->limits;
+    wd_buffer packed = {0};
+    bool ok = read_world(call, &letter->world) && wd_call_payload(call, body, "args", &packed);
+    if (ok) {
+        letter->body = wd_buffer_bytes(&packed);
+        put(call->engine, letter);
+    }
+    wd_buffer_free(&packed);
+    size_t count = books[WD_BOOK_OUTBOX].entries.count + books[WD_BOOK_MESSAGES].entries.count;
+    size_t bytes = books[WD_BOOK_OUTBOX].bytes + books[WD_BOOK_MESSAGES].bytes;
+    return ok &&
+           WD_WITHIN(limits, pending_messages, count, WD_OVERLOADED,
+                     "the number of pending messages and letters", call->error) &&
+           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
+                     "the memory that pending messages and letters take", call->error) &&
+           wd_call_done(call);
+}
+
+bool wd_method_post(wd_call *call) {
+    wd_letter letter = {.kind = WD_LETTER_POST};
+    return wd_call_name(call, wd_call_arg(call, 1), "the command", &letter.command) &&
+           post(call, &letter, wd_call_arg(call, 2));
+}
+
+/* It goes as a letter to that world, so that those posted after it find it there. */
+bool wd_mail_create_world(wd_call *call) {
+    return post(call, &(wd_letter){.kind = WD_LETTER_CREATE},
+                &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY, .via.array = call->args});
+}
+
+bool wd_method_close(wd_call *call) {
+    if (!call->engine->saver.is_temporary) {
+        return wd_fail(call->error, WD_CONFLICT, "only a temporary world can close itself");
+    }
+    call->engine->fleeting.asks_to_close = true;
+    call->engine->mail.due_ns = 0;
+    return wd_call_done(call);
+}
+
+static wd_entries letters_for(const wd_engine *engine, uint64_t group, uint64_t last_order) {
+    wd_entries letters = {0};
+    for (const wd_entry *entry = wd_ledger_group(&engine->ledger, WD_BOOK_OUTBOX, group); entry;
+         entry = entry->next) {
+        if (entry->is.order <= last_order) {
+            wd_vector_push(&letters, entry);
+        }
+    }
+    wd_entries_sort(&letters);
+    return letters;
+}
+
+/* A bag is the sized name of its sender, its u64 mark, and then each u64 number and sized letter.
+ */
+static void fill_bag(wd_engine *engine, wd_task *task, const wd_entries *letters) {
+    wd_write_sized(&task->bytes, wd_bytes_of(engine->name));
+    wd_write_u64(&task->bytes, engine->saver.is_temporary ? 0 : engine->mail.mark);
+    for (size_t i = 0; i < WD_MIN(letters->count, LETTERS_IN_A_BAG) && task->bytes.size < BAG_BYTES;
+         i++) {
+        const wd_entry_def *entry = &letters->items[i]->is;
+        if (wd_letter_read(entry->value).kind == WD_LETTER_CREATE) {
+            break;
+        }
+        wd_write_u64(&task->bytes, task->last_order = entry->order);
+        wd_write_sized(&task->bytes, entry->value);
+    }
+}
+
+static void send_some(wd_engine *engine, uint64_t group) {
+    wd_entries letters = letters_for(engine, group, engine->saver.durable_order);
+    if (letters.count) {
+        wd_letter first = wd_letter_read(letters.items[0]->is.value);
+        wd_task *task =
+            wd_task_add(engine, first.kind == WD_LETTER_CREATE ? WD_ERRAND_METHOD : WD_ERRAND_MAIL);
+        if (first.kind == WD_LETTER_CREATE) {
+            wd_buffer_append(&task->bytes, first.body.data, first.body.size);
+            task->errand.method = WD_METHOD_create_world;
+            task->last_order = letters.items[0]->is.order;
+        } else {
+            fill_bag(engine, task, &letters);
+        }
+        wd_buffer_printf(&task->world, "%.*s", WD_SHOW(first.world));
+        task->errand.world = (const char *)task->world.data;
+        task->errand.bytes = wd_buffer_bytes(&task->bytes);
+        *wd_map_insert(&engine->mail.busy_until_ns, group) = WD_NEVER;
+    }
+    wd_vector_free(&letters);
+}
+
+void wd_mail_dispatch(wd_engine *engine) {
+    wd_mail *mail = &engine->mail;
+    if (mail->due_ns > engine->now.monotonic_ns) {
+        return;
+    }
+    mail->due_ns = WD_NEVER;
+    const wd_map *groups = &engine->ledger.books[WD_BOOK_OUTBOX].group_heads;
+    for (size_t i = 0; groups->count && i < groups->capacity; i++) {
+        uint64_t group = groups->entries[i].key;
+        const uint64_t *busy_until_ns = group ? wd_map_find(&mail->busy_until_ns, group) : NULL;
+        if (busy_until_ns && *busy_until_ns > engine->now.monotonic_ns) {
+            mail->due_ns = WD_MIN(mail->due_ns, *busy_until_ns);
+        } else if (group) {
+            send_some(engine, group);
+        }
+    }
+    /* Its last letters go first. */
+    if (engine->fleeting.asks_to_close && groups->count == 0 && !mail->has_asked_to_close) {
+        mail->has_asked_to_close = true;
+        wd_task_add(engine, WD_ERRAND_CLOSE)->errand.world = engine->name;
+    }
+}
+
+void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *error) {
+    wd_mail *mail = &engine->mail;
+    uint64_t group = wd_ledger_group_of(wd_buffer_bytes(&task->world), 0);
+    bool is_mail = task->errand.kind == WD_ERRAND_MAIL,
+         is_unknown =
+             error && (is_mail ? error->code != WD_NOT_FOUND : error->code == WD_STORAGE_ERROR);
+    mail->due_ns = 0;
+    /* Nobody remembers a temporary world's letters, so a repeat would run twice. */
+    if (is_unknown && !engine->saver.is_temporary) {
+        *wd_map_insert(&mail->busy_until_ns, group) = engine->now.monotonic_ns + WD_SECOND_NS / 4;
+        return;
+    }
+    if (error && (is_unknown || !is_mail)) {
+        wd_log_printf(engine, WD_LOG_WARN, "%s %s failed: %s",
+                      is_mail ? "mail to" : "creating the world", task->errand.world,
+                      error->message);
+    }
+    wd_map_remove(&mail->busy_until_ns, group);
+    wd_entries letters = letters_for(engine, group, task->last_order);
+    for (size_t i = 0; i < letters.count; i++) {
+        wd_letter letter = wd_letter_read(letters.items[i]->is.value);
+        if (error && !is_unknown && letter.kind == WD_LETTER_POST) {
+            wd_mail_return(engine, wd_bytes_of(engine->name), &letter, error);
+        }
+        wd_ledger_remove(&engine->ledger, WD_BOOK_OUTBOX, letters.items[i]->is.key);
+    }
+    wd_vector_free(&letters);
+    /* Saved at once: were it sent again to a world that has gone since, it would come back too. */
+    if (!engine->stands_still) {
+        mail->has_unsaved = true;
+        wd_saver_note_version(engine);
+    }
+}
