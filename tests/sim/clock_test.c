@@ -71,3 +71,24 @@ Test(clock, a_large_request_is_a_debt_for_its_connection_alone) {
     cr_assert_eq(sim_await(&world, greedy)->via.u64, 100002);
     sim_free(&world);
 }
+
+static bool declare_nothing(wd_engine *engine, wd_game *game, wd_error *error) {
+    (void)engine;
+    (void)game;
+    (void)error;
+    return true;
+}
+
+Test(clock, a_world_with_nothing_to_do_sleeps_and_loses_no_time) {
+    sim world = {.def.tick_rate_hz = 20, .declare = declare_nothing};
+    sim_start(&world);
+    sim_run(&world, 0);
+    cr_assert_eq(world.deadline_ns, WD_NEVER);
+    world.now_ns += 3600000 * MS;
+    wd_session_open(world.engine, NULL, NULL);
+    sim_run(&world, 1000 * MS);
+    cr_assert_eq(wd_engine_moment(world.engine)->tick, 20 * 3601);
+    cr_assert_eq(wd_engine_moment(world.engine)->time_seconds, 3601.0);
+    cr_assert_eq(slipped_ticks(&world), 0);
+    sim_free(&world);
+}

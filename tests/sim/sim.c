@@ -20,7 +20,10 @@ static bool work(void *context, wd_system_run *run, wd_error *error) {
 }
 
 static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
-    (void)engine;
+    const sim *self = context;
+    if (self->declare) {
+        return self->declare(engine, game, error);
+    }
     return wd_game_add_system(
         game, &(wd_game_system){.name = "work", .context = context, .run = work}, error);
 }
@@ -119,6 +122,10 @@ static void pack_text(wd_buffer *out, const char **at) {
     }
 }
 
+void sim_pack(wd_buffer *out, const char *text) {
+    pack_text(out, &text);
+}
+
 void sim_send(sim *self, wd_session *session, const char *method, const char *format, ...) {
     char args[512];
     va_list arguments;
@@ -127,7 +134,7 @@ void sim_send(sim *self, wd_session *session, const char *method, const char *fo
     va_end(arguments);
     wd_buffer request = {0};
     wd_pack_request_head(&request, ++self->last_id, method);
-    pack_text(&request, &(const char *){args});
+    sim_pack(&request, args);
     wd_session_receive(session, wd_buffer_bytes(&request));
     wd_buffer_free(&request);
 }

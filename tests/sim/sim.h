@@ -13,7 +13,9 @@ typedef struct sim {
     wd_engine_def def;
     uint64_t now_ns, deadline_ns;
 
-    uint64_t work_ns; /* that the game's one system takes */
+    bool (*declare)(wd_engine *engine, wd_game *game,
+                    wd_error *error); /* in place of the usual game */
+    uint64_t work_ns;                 /* that the usual game's one system takes */
     uint64_t system_runs;
 
     const wd_commit *commit; /* in flight */
@@ -33,7 +35,8 @@ void sim_free(sim *self);
 void sim_round(sim *self);
 void sim_run(sim *self, uint64_t duration_ns);
 
-/* The arguments are written as in JSON, but with single quotes. */
+/* Values are written as in JSON, but with single quotes. */
+void sim_pack(wd_buffer *out, const char *text);
 void sim_send(sim *self, wd_session *session, const char *method, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
