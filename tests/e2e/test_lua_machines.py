@@ -156,7 +156,7 @@ def test_a_machine_that_is_replaced_or_dies_does_not_wake(play):
     [
         ('error("broken")', "world.lua:3: broken"),
         ("local x = nil + 1", "world.lua:3: attempt to perform arithmetic"),
-        ('return "a"', "did you mean A?"),
+        ('return "a"', "world.lua:2: machine 'M' has no state 'a'; did you mean A?"),
         ("self:wait { tick = 1 }", "did you mean ticks?"),
         ('return "A", {}', "needs ticks, seconds or a message"),
         ("self.vars.f = print", "function"),

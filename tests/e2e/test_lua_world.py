@@ -42,6 +42,20 @@ def test_the_entity_methods_take_and_return_what_the_wire_does(game):
     assert game.family(b)["parent"] is None
 
 
+def test_a_query_is_paged_in_lua_as_on_the_wire(game):
+    entities = game.create(["Health"], count=300)
+    code = """
+        local found, after = {}, nil
+        repeat
+          local page = world:query({}, { limit = 7, after = after, order = input })
+          for _, row in ipairs(page.rows) do found[#found + 1] = row[1] end
+          after = page.next
+        until not after
+        return found
+    """
+    assert sorted(game.run(code)) == game.run(code, "Health.value") == entities
+
+
 def test_has_agrees_with_the_wire_for_any_number_of_components(game):
     names = ["Position", "Goblin", "Health", "Name", "Stamina"]
     whole, dead = game.create(names, count=2)

@@ -30,6 +30,8 @@ local function reason_for(code, detail)
   if string.find(text, "bytecode", 1, true) then
     local name = string.match(string.sub(vmdef.bcnames, detail * 6 + 1, detail * 6 + 6), "%S*")
     return PLAIN_WORDS[name] or "LuaJIT does not compile the instruction " .. name
+  elseif text == "blacklisted" then
+    return "it reaches a function or loop that LuaJIT has given up compiling"
   elseif string.find(text, "^NYI: unsupported") or string.find(text, "too long$") or string.find(text, "^too many") then
     local name = type(detail) == "function" and vmdef.ffnames[funcinfo(detail).ffid] or ""
     return string.format(text, name)

@@ -1,5 +1,6 @@
 -- State machines. The engine keeps their state and wakes them; a state runs here as a coroutine.
 local check = require "check"
+local funcinfo = require("jit.util").funcinfo
 local native = require "native"
 
 local shared = native.shared
@@ -83,9 +84,15 @@ function machines.make(name, states, start)
   ---@type table<number, Run>
   local suspended = {}
 
-  local function position_of(state)
+  ---@param state any
+  ---@param returned_by function? whose frame is gone, so that its first line must do
+  ---@return integer
+  local function position_of(state, returned_by)
+    if not positions[state] then
+      local place = returned_by and funcinfo(returned_by).loc or native.where()
+      check.fail("%s: machine '%s' has no state '%s'%s", place, name, tostring(state), check.hint(state, positions))
+    end
     return positions[state]
-      or check.fail("machine '%s' has no state '%s'%s", name, tostring(state), check.hint(state, positions))
   end
 
   --- See wd_machine_step in engine/game.h.
@@ -116,7 +123,7 @@ function machines.make(name, states, start)
     elseif second ~= nil then
       check_wait(second)
     end
-    return run.self.vars, false, position_of(first), second
+    return run.self.vars, false, position_of(first, functions[state]), second
   end
 
   return { suspended, name = name, states = names, start = position_of(start), step = step }

@@ -77,8 +77,9 @@ end
 
 function world:each(query, fn)
   check_receiver(self, "each")
-  check.value(query, "table", "the query of world:each")
-  check.value(fn, "function", "what world:each calls")
+  if type(query) ~= "table" or type(fn) ~= "function" then
+    check.fail("world:each takes a query and a function, not a %s and a %s", type(query), type(fn))
+  end
   local loops = shared.loops
   each.run(fn, world, native.begin_loop(query))
   native.end_loops(loops)

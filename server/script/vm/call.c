@@ -88,7 +88,10 @@ void wd_lua_raise(lua_State *lua, const wd_error *error) {
 }
 
 static bool is_stack_overflow(const char *text) {
-    return strcmp(text + place_length(text), "stack overflow") == 0;
+    static const char ending[] = ": stack overflow";
+    size_t length = strlen(text), ending_length = sizeof ending - 1;
+    return strcmp(text, ending + 2) == 0 ||
+           (length > ending_length && strcmp(text + length - ending_length, ending) == 0);
 }
 
 /* A game may raise any value. */
