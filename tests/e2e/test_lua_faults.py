@@ -112,6 +112,43 @@ def test_a_memory_hog_is_stopped_but_garbage_is_no_fault(play):
     assert game.run("for i = 1, 300000 do LAST = { i } end return #KEPT") == 30000
 
 
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        ("local s = 'x' while true do s = s .. s end", "lua_heap_bytes"),
+        ("local t = {} for i = 1, 1e9 do t[i] = i end", "lua_heap_bytes"),
+        ("return ('x'):rep(1e9) .. ''", "lua_heap_bytes"),
+        (
+            "local e = world:create { 'Health' } local function f(n) "
+            "world:ref(e, 'Health').value = n return 1 + f(n + 1) end f(1)",
+            "stack overflow",
+        ),
+    ],
+)
+def test_an_overrun_names_its_line_also_once_it_is_compiled(play, body, words):
+    game = play(in_command(body), limits={"lua_heap_bytes": 8 << 20})
+    for _ in range(20):
+        with fails("script_error", "world.lua:3:", words):
+            game.call("bad")
+
+
+def test_deep_recursion_that_ends_is_no_fault(game):
+    code = "local function f(n) return n == 0 and 0 or 1 + f(n - 1) end return f(input)"
+    with fails("script_error", "stack overflow"):
+        game.run(code, 1_000_000)
+    assert game.run(code, 5000) == 5000
+
+
+def test_a_leak_that_goes_on_needs_a_reload(play):
+    game = play(limits={"lua_heap_bytes": 1 << 20})
+    for _ in range(40):
+        with fails("script_error", "lua_heap_bytes") as caught:
+            game.run("while true do LEAK = { LEAK } end")
+    assert "reload" in caught.value.message
+    game.reload()
+    assert game.run("return 1") == 1
+
+
 def test_calls_that_add_nothing_go_on_after_a_leak(play):
     game = play(limits={"lua_heap_bytes": 4 << 20})
     with fails("script_error", "lua_heap_bytes"):

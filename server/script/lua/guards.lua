@@ -8,7 +8,7 @@ local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yiel
 
 local guards = {}
 
-local STEPS_BETWEEN_CHECKS = 1000
+local STEPS_BETWEEN_CHECKS = #native.tank
 
 --- Called by the code that vm/fuel.c injects.
 ---@return integer steps

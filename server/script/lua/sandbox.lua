@@ -58,6 +58,18 @@ function globals.collectgarbage(option)
   return 0
 end
 
+---@param text string
+---@param count integer
+---@param separator string?
+---@return string
+function globals.string.rep(text, count, separator)
+  local bytes = (#tostring(text) + #tostring(separator or "")) * (tonumber(count) or 0)
+  if bytes > 65536 then
+    native.afford(bytes)
+  end
+  return (string.rep(text, count, separator))
+end
+
 --- One step of a loop, which may take as long as very many.
 ---@param list any[]
 ---@param before (fun(a: any, b: any): boolean)?

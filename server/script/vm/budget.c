@@ -3,11 +3,17 @@
 #include <time.h>
 
 #include "vm/call.h"
+#include "vm/fuel.h"
 
 enum {
     STACK_BYTES = 1024 * 1024,
     LARGE_BLOCK_BYTES = 64 * 1024,
     INNOCENT_GROWTH_BYTES = 64 * 1024,
+
+    /* Of lua_heap_bytes. A call is stopped at the limit, but what it has stored by then stays. */
+    HOPELESS_MULTIPLE = 3,
+    REFUSED_MULTIPLE = 8,
+    REFUSED_MARGIN_BYTES = 64 * 1024 * 1024,
 };
 
 static uint64_t read_ns(clockid_t clock) {
@@ -59,36 +65,61 @@ static void check_cpu(wd_vm *vm) {
     }
 }
 
-/* LuaJIT bounds each Lua stack, but not coroutines within coroutines. */
-static void check_stack(wd_vm *vm) {
-    if (vm->budget.stack_base > (uintptr_t)__builtin_frame_address(0) + STACK_BYTES) {
-        wd_error error;
-        wd_fail(&error, WD_SCRIPT_ERROR, "stack overflow: the recursion does not end");
-        wd_budget_overrun(vm, &error);
-    }
+static void overrun_stack(wd_vm *vm) {
+    wd_error error;
+    wd_fail(&error, WD_SCRIPT_ERROR, "stack overflow: the recursion does not end");
+    wd_budget_overrun(vm, &error);
+    vm->budget.stack_ran_out = true;
 }
 
-/* The count includes garbage, which may be half of it, and the collector cannot run from here. So
- * this refuses only what no collection could excuse, and leaves the limit itself to the review.
- * Making large strings is also how few steps of a loop can take very long. */
-static bool may_grow(wd_vm *vm, size_t new_bytes, size_t extra_bytes) {
-    uint64_t limit_bytes = vm->def.limits->lua_heap_bytes;
-    if (new_bytes > limit_bytes || vm->budget.heap_bytes + extra_bytes > 2 * limit_bytes) {
+/* It writes booleans over an array that is already there, which is safe even in the allocator. */
+static void fill_tank(wd_vm *vm, bool full) {
+    if (vm->budget.tank_is_full == full) {
+        return;
+    }
+    vm->budget.tank_is_full = full;
+    lua_rawgeti(vm->aside, LUA_REGISTRYINDEX, vm->budget.tank_ref);
+    for (int step = 1; step <= WD_FUEL_STEPS; step++) {
+        lua_pushboolean(vm->aside, full);
+        lua_rawseti(vm->aside, -2, step);
+    }
+    lua_pop(vm->aside, 1);
+}
+
+/* Only a Lua stack is ever resized to nearly LUAI_MAXSTACK slots: all else grows by powers of two.
+ * It then has thousands of them left, in which to stop. */
+static bool is_last_stack_growth(size_t old_bytes, size_t new_bytes) {
+    enum { SLOT_BYTES = 8 };
+    return old_bytes && new_bytes > (LUAI_MAXSTACK - 5000) * SLOT_BYTES &&
+           new_bytes < (LUAI_MAXSTACK + 32) * SLOT_BYTES;
+}
+
+/* LuaJIT's own errors for memory and stack can corrupt its state when raised from compiled code. So
+ * this lets the allocation happen and drains the tank, and the game's next step ends the call. It
+ * refuses only a request that could take the machine down. */
+static bool may_grow(wd_vm *vm, size_t old_bytes, size_t new_bytes) {
+    wd_budget *budget = &vm->budget;
+    size_t heap_bytes = budget->heap_bytes + new_bytes - old_bytes;
+    if (new_bytes >= LARGE_BLOCK_BYTES) {
+        check_cpu(vm); /* a few steps that make large strings can take very long */
+        if (is_last_stack_growth(old_bytes, new_bytes)) {
+            overrun_stack(vm);
+        }
+    }
+    if (vm->shared.stopped || heap_bytes > budget->heap_review_bytes) {
+        fill_tank(vm, false);
+    }
+    if (heap_bytes > REFUSED_MULTIPLE * vm->def.limits->lua_heap_bytes + REFUSED_MARGIN_BYTES) {
         overrun_heap(vm);
         return false;
     }
-    if (extra_bytes < LARGE_BLOCK_BYTES || vm->shared.stopped) {
-        return true;
-    }
-    check_cpu(vm);
-    return !vm->shared.stopped;
+    return true;
 }
 
 static void *allocate(void *context, void *block, size_t old_bytes, size_t new_bytes) {
     wd_vm *vm = context;
     wd_budget *budget = &vm->budget;
-    if (new_bytes > old_bytes && budget->stack_base &&
-        !may_grow(vm, new_bytes, new_bytes - old_bytes)) {
+    if (new_bytes > old_bytes && budget->stack_base && !may_grow(vm, old_bytes, new_bytes)) {
         return NULL;
     }
     void *moved = budget->allocate(budget->allocator, block, old_bytes, new_bytes);
@@ -135,32 +166,79 @@ static bool review_heap(wd_vm *vm, lua_State *lua) {
     return guilty;
 }
 
+static bool is_heap_due(const wd_budget *budget) {
+    return budget->heap_bytes > budget->heap_review_bytes;
+}
+
 bool wd_budget_needs_review(wd_vm *vm) {
     check_cpu(vm);
-    check_stack(vm);
-    return vm->shared.stopped || vm->budget.heap_bytes > vm->budget.heap_review_bytes;
+    if (vm->budget.stack_base > (uintptr_t)__builtin_frame_address(0) + STACK_BYTES) {
+        overrun_stack(vm); /* LuaJIT does not bound calls that pass through C */
+    }
+    return vm->shared.stopped || !vm->budget.tank_is_full || is_heap_due(&vm->budget);
 }
 
 bool wd_budget_review(wd_vm *vm, lua_State *lua) {
-    if (!vm->shared.stopped && review_heap(vm, lua)) {
+    if (!vm->shared.stopped && is_heap_due(&vm->budget) && review_heap(vm, lua)) {
         overrun_heap(vm);
     }
+    fill_tank(vm, !vm->shared.stopped);
     return !vm->shared.stopped;
 }
 
+/* A stack that has reached its full size would give no sign the next time. */
+static void replace_thread(wd_vm *vm) {
+    vm->thread = lua_newthread(vm->lua);
+    lua_setfield(vm->lua, LUA_REGISTRYINDEX, "worldd thread");
+}
+
 void wd_budget_start(wd_vm *vm, wd_budget_kind kind) {
+    wd_budget *budget = &vm->budget;
     vm->overran = false;
-    vm->budget.kind = kind;
-    vm->budget.checked_ns = read_ns(CLOCK_MONOTONIC_COARSE);
-    vm->budget.cpu_start_ns = 0;
-    vm->budget.stack_base = (uintptr_t)__builtin_frame_address(0);
+    budget->kind = kind;
+    budget->checked_ns = read_ns(CLOCK_MONOTONIC_COARSE);
+    budget->cpu_start_ns = 0;
+    budget->stack_base = (uintptr_t)__builtin_frame_address(0);
+    if (budget->heap_kept_bytes > HOPELESS_MULTIPLE * vm->def.limits->lua_heap_bytes) {
+        wd_error error;
+        wd_fail(&error, WD_SCRIPT_ERROR,
+                "Lua's variables hold several times the limit lua_heap_bytes; reload the game");
+        wd_vm_stop(vm, &error);
+    }
 }
 
 void wd_budget_finish(wd_vm *vm) {
     wd_budget *budget = &vm->budget;
     budget->stack_base = 0;
+    if (budget->stack_ran_out) {
+        budget->stack_ran_out = false;
+        replace_thread(vm);
+    }
     bool hoarded = vm->overran && budget->heap_bytes > vm->def.limits->lua_heap_bytes / 2;
-    if ((hoarded || budget->heap_bytes > budget->heap_review_bytes) && review_heap(vm, vm->lua)) {
+    if ((hoarded || is_heap_due(budget)) && review_heap(vm, vm->lua)) {
         overrun_heap(vm);
     }
+    fill_tank(vm, true);
+}
+
+/* afford(bytes), before making something of a known size. */
+static int native_afford(lua_State *lua) {
+    wd_vm *vm = wd_vm_of(lua);
+    if (lua_tonumber(lua, 1) > (double)vm->def.limits->lua_heap_bytes) {
+        overrun_heap(vm);
+    }
+    wd_lua_checkpoint(lua);
+    return 0;
+}
+
+void wd_budget_open(lua_State *lua) {
+    static const luaL_Reg natives[] = {{"afford", native_afford}, {0}};
+    wd_vm *vm = wd_vm_of(lua);
+    wd_vm_add_natives(lua, natives, NULL);
+    replace_thread(vm);
+    lua_createtable(lua, WD_FUEL_STEPS, 0);
+    lua_pushvalue(lua, -1);
+    wd_vm_set_native(lua, "tank");
+    vm->budget.tank_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
+    fill_tank(vm, true);
 }

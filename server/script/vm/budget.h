@@ -10,6 +10,8 @@
 void wd_budget_attach(wd_vm *vm);
 void wd_budget_detach(wd_vm *vm);
 
+void wd_budget_open(lua_State *lua);
+
 /* Around an outermost call. `finish` stops a call that leaves too much memory in use. */
 void wd_budget_start(wd_vm *vm, wd_budget_kind kind);
 void wd_budget_finish(wd_vm *vm);

@@ -118,6 +118,7 @@ static void note_overflow(wd_vm *vm, lua_State *thread, const char *text) {
         wd_fail(&error, WD_SCRIPT_ERROR, "%s: the recursion does not end", text);
         place_error(vm, thread, error.message, &error);
         wd_budget_overrun(vm, &error);
+        vm->budget.stack_ran_out = true;
     }
 }
 
@@ -175,7 +176,8 @@ static int native_hint(lua_State *lua) {
 static int enter(lua_State *lua) {
     const wd_call *call = lua_touserdata(lua, 1);
     lua_settop(lua, 0);
-    if (wd_vm_of(lua)->depth > 1) {
+    const wd_vm *vm = wd_vm_of(lua);
+    if (vm->depth > 1 || vm->shared.stopped) {
         wd_lua_checkpoint(lua);
     }
     call->body(lua, call->context);
@@ -193,7 +195,7 @@ static lua_State *push_frame(wd_vm *vm, const wd_call *call) {
         vm->shared.stopped = false;
         wd_budget_start(vm, call->budget);
     }
-    lua_State *lua = vm->depth ? wd_vm_frame(vm)->thread : vm->lua;
+    lua_State *lua = vm->depth ? wd_vm_frame(vm)->thread : vm->thread;
     wd_frame *frame = &vm->frames[vm->depth++];
     frame->source = call->source;
     frame->serial = ++vm->last_serial;

@@ -113,9 +113,10 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
     if (luaL_loadbufferx(lua, (const char *)fuelled->data, fuelled->size, name, "t") != 0) {
         return false;
     }
+    wd_vm_get_native(lua, "tank");
     wd_vm_get_native(lua, "refuel");
     wd_vm_get_native(lua, "pass");
-    lua_call(lua, 2, 1);
+    lua_call(lua, 3, 1);
     return true;
 }
 

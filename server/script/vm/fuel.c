@@ -3,10 +3,10 @@
 #include "engine/runtime.h"
 
 static const char opening[] =
-    "local __wd_refuel,__wd_pass=... local __wd_fuel=100 return function(...) ";
+    "local __wd_tank,__wd_refuel,__wd_pass=... local __wd_fuel=100 return function(...) ";
 static const char closing[] = "\nend";
 static const char burn[] =
-    " __wd_fuel=__wd_fuel-1 if __wd_fuel<0 then __wd_fuel=__wd_refuel() end ";
+    " __wd_fuel=__wd_fuel-1 if not __wd_tank[__wd_fuel] then __wd_fuel=__wd_refuel() end ";
 
 typedef struct scanner {
     const char *at, *end;

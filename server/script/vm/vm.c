@@ -106,6 +106,7 @@ static int open_runtime(lua_State *lua) {
     vm->list_ref = new_metatable(lua, "List");
     vm->extension_ref = new_metatable(lua, "Extension");
     wd_vm_add_natives(lua, natives, NULL);
+    wd_budget_open(lua);
     wd_call_open(lua);
     wd_files_open(lua);
     wd_json_open(lua);

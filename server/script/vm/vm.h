@@ -35,7 +35,10 @@ typedef struct wd_budget {
     wd_budget_kind kind;
     uint64_t checked_ns;   /* on the coarse wall clock */
     uint64_t cpu_start_ns; /* zero until the call has lasted long enough to be worth timing */
-    uintptr_t stack_base;
+    uintptr_t stack_base;  /* of C; zero between calls */
+    bool stack_ran_out;
+    int tank_ref; /* see fuel.h */
+    bool tank_is_full;
 
     lua_Alloc allocate; /* LuaJIT's own */
     void *allocator;
@@ -66,7 +69,8 @@ typedef struct wd_vm_def {
 typedef struct wd_vm {
     wd_vm_def def;
     lua_State *lua;
-    lua_State *aside; /* an idle thread, for raw table operations at any time */
+    lua_State *thread; /* where an outermost call runs */
+    lua_State *aside;  /* an idle thread, for raw table operations at any time */
     wd_vm_shared shared;
     wd_budget budget;
     wd_error stop; /* why, while `shared.stopped` */
@@ -82,9 +86,9 @@ typedef struct wd_vm {
 wd_vm *wd_vm_create(const wd_vm_def *def, wd_error *error);
 void wd_vm_destroy(wd_vm *vm);
 
-/* Between calls: does collector's work in proportion to what was allocated since the last time, so
- * that less of it falls within a call. */
-void wd_vm_collect(void *vm);
+/* Between calls, given a VM: does the collector's work in proportion to what was allocated since
+ * the last time, so that less of it falls within a call. */
+void wd_vm_collect(void *context);
 
 static inline wd_vm *wd_vm_of(lua_State *lua) {
     void *vm;
