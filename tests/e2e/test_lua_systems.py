@@ -104,6 +104,18 @@ def test_the_hot_paths_stay_compiled(play):
     assert game.system("fight")["compiled"] is True
 
 
+def test_a_loop_too_long_to_compile_still_runs(play):
+    checks = 'n = n + (world:has(entity, { "Health" }) and 1 or 0)\n' * 1500
+    game = play(
+        'wd.system("long", { query = { all = { "Health" } },\n'
+        "each = function(world, entity, health)\n"
+        f"local n = health.value {checks} health.value = n end }})"
+    )
+    game.create({"Health": {"value": 0}}, count=100)
+    game.step(4)
+    assert game.count({"where": [["Health.value", "=", 6000]]}) == 100
+
+
 def test_a_diamond_loads_once_runs_in_order_and_is_destroyed_in_reverse(play):
     game = play(GRAPH)
     order = ["first", "second", "third", "fourth"]

@@ -1,5 +1,7 @@
 -- Runs first in a new VM. The runtime's modules get their own copy of the globals and libraries,
 -- so that sandbox.lua can take from the real ones, and nothing that a game changes reaches them.
+--
+-- Their hot paths write `return (f(x))`, because a trace may hold only a few tail calls.
 local native = ...
 
 local runtime = {}
@@ -34,7 +36,3 @@ native.ffi = modules.ffi
 
 -- With the defaults, a hundred systems fill the compiler's memory and it starts again and again.
 require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000")
-
--- Each tail call in a trace counts as a loop unrolled, which is also why the runtime's hot paths
--- write `return (f(x))`.
-require("jit.opt").start "loopunroll=60"
