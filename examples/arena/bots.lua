@@ -60,7 +60,9 @@ wd.system("attack", {
   after = { "pick_target", "move" },
   query = wd.query():all("Bot", "Target", "Weapon", "AttackCooldown"):none(DOWN),
   reads = { "Target", "Weapon", "AttackCooldown" },
-  each = function(world, entity, target)
-    combat.strike(world, entity, target.entity)
+  each = function(world, entity, target, weapon, cooldown)
+    if target.entity and world.time >= cooldown.ready_at then
+      combat.strike(world, entity, target.entity)
+    end
   end,
 })
