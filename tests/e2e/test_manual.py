@@ -12,16 +12,13 @@ import pytest
 
 from support import BUILD, PATIENCE_SECONDS, PROJECT, Replica, everything, wait_until
 from support.daemon import assert_no_sanitizer_report, environment_with
+from support.manual import code_blocks
 from support.methods import METHODS
 
 README = PROJECT / "README.md"
 PROTOCOL = PROJECT / "docs/protocol.md"
 PAGES = [README, *sorted((PROJECT / "docs").glob("*.md"))]
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
-
-
-def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.M | re.S)
 
 
 def prose(page):

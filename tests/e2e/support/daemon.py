@@ -45,6 +45,7 @@ class Daemon:
 
     def __init__(self, folder, *flags, game=None, limits=(), env=(), wrapper=()):
         self.folder = folder
+        self.program = BUILD / "worldd"
         self.data = folder / "data"
         self.flags = list(flags)
         self.limits = dict(limits)
@@ -71,7 +72,7 @@ class Daemon:
             path.write_text(textwrap.dedent(text).lstrip("\n"))
 
     def command(self):
-        words = [*self.wrapper, BUILD / "worldd", "--listen", "127.0.0.1:0"]
+        words = [*self.wrapper, self.program, "--listen", "127.0.0.1:0"]
         words += ["--data", self.data]
         if self.game:
             words += ["--game", self.game]

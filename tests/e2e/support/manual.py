@@ -1,0 +1,7 @@
+"""Reading the manual's pages."""
+
+import re
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.M | re.S)
