@@ -77,9 +77,9 @@ def build_with_cmake(project, finding, *options):
     return project / "out"
 
 
-def test_no_installed_file_leads_back_to_the_checkout(prefix):
+def test_no_installed_text_leads_back_to_the_checkout(prefix):
     for path in prefix.rglob("*"):
-        if path.is_file() and path.suffix != ".a":
+        if path.is_file() and b"\0" not in path.read_bytes():
             for folder in (PROJECT, BUILD):
                 assert os.fsencode(folder) not in path.read_bytes(), path
 

@@ -282,9 +282,8 @@ def test_a_call_refused_for_any_reason_has_its_seq_echoed(daemon, watch):
 def test_an_event_from_a_reload_is_sent_unless_the_reload_fails(daemon, client):
     def reload_with(ending):
         greet = 'world:emit("Hello", nil, { to = "alice" })'
-        daemon.write_game(
-            f'{GAME} wd.system("hail", {{ load = function(world) {greet} {ending} end }})'
-        )
+        load = f"function(world) {greet} {ending} end"
+        daemon.write_game(f'{GAME} wd.system("hail", {{ load = {load} }})')
         return client.pipeline(("reload",))[0]
 
     staying, leaving = daemon.join("alice"), daemon.join("alice")
