@@ -85,7 +85,7 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
     METHOD(history, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List the kept points"),
     METHOD(fork, 1, 2, WD_BETWEEN, WD_BY_HOST, "name opts?", "label tick game temporary",
            "Make a new, paused world from this one"),
-    METHOD(restore, 1, 1, WD_BETWEEN, WD_BY_HOST, "opts?", "label tick",
+    METHOD(restore, 0, 1, WD_BETWEEN, WD_BY_HOST, "opts?", "label tick",
            "Put this world back to a kept point"),
     METHOD(export, 0, 1, WD_READ, READERS, "opts?", "after",
            "Read the whole world as it is at one tick"),

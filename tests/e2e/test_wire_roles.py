@@ -9,6 +9,7 @@ from support.realm import REALM
 READS = {"ping", "schema", "get", "has", "family", "query", "count"}
 READS |= {"subscribe", "unsubscribe"}
 INSPECTIONS = {"expect", "systems", "stats", "hash", "clients", "logs"}
+INSPECTIONS |= {"history", "export", "worlds"}
 OPEN_TO = {
     "admin": set(METHODS) - {"join"},
     "viewer": READS | INSPECTIONS,
@@ -39,6 +40,12 @@ def sample_arguments(entity, other):
         "enable_system": ["nothing", True],
         "unsubscribe": [1],
         "kick": ["nobody"],
+        **dict.fromkeys(["history", "export", "backup", "worlds"], []),
+        "fork": ["forked"],
+        "create_world": ["made"],
+        "drop_world": ["made"],
+        "restore": [{"label": "none of that name"}],
+        "import": [[], {"more": True}],
     }
 
 

@@ -142,6 +142,7 @@ void wd_engine_halt(wd_engine *engine, const char *code, const char *message) {
 
 void wd_engine_stop(wd_engine *engine) {
     engine->stopping = true;
+    engine->stands_still &= wd_errands_are_replacing(engine);
     if (engine->saver.is_temporary) {
         wd_engine_halt(engine, "shutdown", "the daemon is stopping");
     }

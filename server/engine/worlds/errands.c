@@ -42,6 +42,14 @@ void wd_errands_free(wd_engine *engine) {
     wd_vector_free(&engine->tasks);
 }
 
+bool wd_errands_are_replacing(const wd_engine *engine) {
+    bool any = false;
+    for (size_t i = 0; i < engine->tasks.count; i++) {
+        any |= engine->tasks.items[i]->is_taken && engine->tasks.items[i]->errand.present;
+    }
+    return any;
+}
+
 void wd_errands_disown(wd_session *session) {
     if (session->task) {
         session->task->session = NULL;

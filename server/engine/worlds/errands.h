@@ -28,6 +28,9 @@ wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind);
 /* Has the host put `source` or, without one, the point that the call names in the world's place. */
 bool wd_errand_replace(wd_call *call, wd_engine *source);
 
+/* Whether the host has taken such an errand. */
+bool wd_errands_are_replacing(const wd_engine *engine);
+
 /* Its errand, if it has one, goes on without it. */
 void wd_errands_disown(wd_session *session);
 void wd_errands_free(wd_engine *engine);
