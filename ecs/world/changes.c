@@ -123,6 +123,17 @@ void wd_changes_values(wd_world *world, wd_component component, wd_mark since, w
     }
 }
 
+static void append_rows(void *ids, const wd_batch *rows, const void *column) {
+    (void)column;
+    WD_EACH_ROW (row, rows) {
+        wd_vector_push((wd_ids *)ids, rows->entities[row]);
+    }
+}
+
+void wd_changes_list(wd_world *world, wd_component component, wd_mark since, wd_ids *entities) {
+    wd_changes_values(world, component, since, append_rows, entities);
+}
+
 bool wd_entity_changed(wd_world *world, wd_entity entity, wd_component component, wd_mark since) {
     wd_place place = wd_place_of(world, entity);
     const wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;

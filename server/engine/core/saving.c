@@ -33,13 +33,6 @@ void wd_saver_free(wd_saver *saver) {
     free(saver->stored_game);
 }
 
-static void append_rows(void *ids, const wd_batch *rows, const void *column) {
-    (void)column;
-    WD_EACH_ROW (row, rows) {
-        wd_vector_push((wd_ids *)ids, rows->entities[row]);
-    }
-}
-
 static bool only_snapshots_save(const wd_schema *schema, size_t id) {
     return schema->by_id.items[id] && schema->by_id.items[id]->policy.save == WD_SAVE_SNAPSHOT;
 }
@@ -48,7 +41,7 @@ void wd_saver_note_requests(wd_engine *engine, wd_mark since) {
     wd_ids *written = &engine->saver.written;
     for (size_t id = 1; id < engine->schema->by_id.count; id++) {
         if (only_snapshots_save(engine->schema, id)) {
-            wd_changes_values(engine->world, (wd_component)id, since, append_rows, written);
+            wd_changes_list(engine->world, (wd_component)id, since, written);
         }
     }
     if (written->count > 2 * wd_world_entity_count(engine->world)) {

@@ -2,13 +2,6 @@
 #include "game/systems.h"
 #include "methods/access.h"
 
-static void append_rows(void *ids, const wd_batch *rows, const void *column) {
-    (void)column;
-    WD_EACH_ROW (row, rows) {
-        wd_vector_push((wd_ids *)ids, rows->entities[row]);
-    }
-}
-
 static void append_members(const wd_system *watcher, wd_ids *entities) {
     for (size_t i = 0; i < watcher->members.capacity; i++) {
         if (watcher->members.entries[i].key) {
@@ -48,12 +41,11 @@ static void find_candidates(wd_engine *engine, const wd_system *watcher, wd_curs
     } else {
         wd_ids_append(candidates, reshaped, count);
         for (size_t i = 0; i < filter->where_count; i++) {
-            wd_changes_values(world, filter->where[i].path.component, since.mark, append_rows,
-                              candidates);
+            wd_changes_list(world, filter->where[i].path.component, since.mark, candidates);
         }
         for (size_t i = 0;
              (watcher->def.watch_events >> WD_WATCH_MODIFIED & 1) && i < filter->all.count; i++) {
-            wd_changes_values(world, filter->all.ids[i], since.mark, append_rows, candidates);
+            wd_changes_list(world, filter->all.ids[i], since.mark, candidates);
         }
     }
     wd_ids_sort(candidates);

@@ -6,6 +6,7 @@
 #ifndef WORLD_CHANGES_H
 #define WORLD_CHANGES_H
 
+#include "base/ids.h"
 #include "worldd/query.h"
 
 typedef struct wd_cursor {
@@ -26,6 +27,9 @@ typedef void wd_changed_fn(void *context, const wd_batch *rows, const void *colu
 
 void wd_changes_values(wd_world *world, wd_component component, wd_mark since, wd_changed_fn *fn,
                        void *context);
+
+/* Appends those entities. */
+void wd_changes_list(wd_world *world, wd_component component, wd_mark since, wd_ids *entities);
 
 /* False if no value of the component can have changed. */
 bool wd_changes_touched(const wd_world *world, wd_component component, wd_mark since);
