@@ -6,10 +6,10 @@ COPY . .
 RUN ./dev deb
 
 FROM ${BASE}
-RUN --mount=type=bind,from=build,source=/src/build,target=/build \
-    apt-get update \
-    && apt-get install -y --no-install-recommends /build/worldd_*.deb openssl \
-    && rm -rf /var/lib/apt/lists/* /var/cache/apt /usr/lib/libworldd-*.a \
+COPY --from=build /src/build/worldd_*.deb /tmp/worldd.deb
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends /tmp/worldd.deb openssl \
+    && rm -rf /tmp/worldd.deb /var/lib/apt/lists/* /var/cache/apt /usr/lib/libworldd-*.a \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin worldd \
     && install -d -o worldd -g worldd /data
 COPY packaging/container-start packaging/container-health /usr/local/bin/

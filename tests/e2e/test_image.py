@@ -30,6 +30,8 @@ def config():
 @pytest.fixture(scope="module")
 def root_filesystem():
     name = buildah("from", "--pull-never", "worldd")
+    # The image's own volume would be mounted over the tests'.
+    buildah("config", "--volume", "/data-", name)
     yield name
     buildah("rm", name)
 
@@ -67,7 +69,9 @@ class Container:
         words = self.config["Entrypoint"] + self.config["Cmd"]
         self.process = subprocess.Popen(self.command(*words), stdout=subprocess.PIPE)
         assert select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]
-        assert self.process.stdout.readline().startswith(b"worldd listening on ")
+        if not self.process.stdout.readline().startswith(b"worldd listening on "):
+            self.process = None
+            pytest.fail("the daemon did not start")
         self.pid = descendant_named(self.process.pid, "worldd")
 
     def stop(self):
@@ -101,6 +105,7 @@ def test_it_keeps_a_write_and_its_guests_across_a_stop_and_a_start(container):
     entity = container.join(token=token).create({"@group": "kept"})
     guest = container.join().joined
     container.stop()
+    assert (container.volume / "main.sqlite").exists()
     container.start()
     assert container.join(token=token).get(entity) == {"@group": "kept"}
     assert container.join(token=guest["token"]).joined["identity"] == guest["identity"]
@@ -141,5 +146,5 @@ def test_it_is_healthy_only_while_it_runs(container, tls):
 
 
 def test_it_holds_neither_the_sources_nor_a_compiler(container):
-    found = container.run("sh", "-c", "ls -d /src /build/* /usr/bin/cc /usr/bin/worldd")
+    found = container.run("sh", "-c", "ls -d /src /usr/bin/cc /usr/bin/worldd")
     assert found.stdout.split() == ["/usr/bin/worldd"]

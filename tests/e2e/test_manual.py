@@ -124,9 +124,7 @@ def test_the_quick_start_runs_the_arena(fresh_clone):
             start_new_session=True,
         )
     try:
-        url = wait_until(
-            lambda: re.search(r"http://(\S+)/\n", log.read_text()), "a URL"
-        )
+        url = wait_until(lambda: re.search(r"http://(\S+)/ ", log.read_text()), "a URL")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(url[0].strip(), timeout=PATIENCE_SECONDS) as page:
             assert b"<canvas" in page.read()
