@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-static bool sync_path(const char *path) {
+bool wd_file_sync(const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         return false;
@@ -21,13 +21,13 @@ static bool sync_path(const char *path) {
 
 bool wd_file_sync_parent(const char *path) {
     char *copy = wd_strdup(path);
-    bool synced = sync_path(dirname(copy));
+    bool synced = wd_file_sync(dirname(copy));
     free(copy);
     return synced;
 }
 
 bool wd_file_publish(const char *draft, const char *path) {
-    return sync_path(draft) && rename(draft, path) == 0 && wd_file_sync_parent(path);
+    return wd_file_sync(draft) && rename(draft, path) == 0 && wd_file_sync_parent(path);
 }
 
 char *wd_file_name(const char *stem, const char *suffix) {

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+bool wd_file_sync(const char *path);
+
 /* Syncs the folder that holds `path`. */
 bool wd_file_sync_parent(const char *path);
 

@@ -8,14 +8,7 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "shelf.h"
-
-struct wd_folder {
-    char *path;
-    int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
-    WD_VECTOR(char *) made; /* outermost first */
-    wd_shelf shelf;
-};
+#include "folder_state.h"
 
 static bool make_one(wd_folder *folder, const char *path) {
     if (access(path, F_OK) == 0) {
@@ -52,12 +45,15 @@ static bool take(wd_folder *folder, wd_error *error) {
         folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     }
     if (folder->descriptor >= 0 && flock(folder->descriptor, LOCK_EX | LOCK_NB) == 0) {
-        return true;
+        return faccessat(folder->descriptor, WD_UNFINISHED_MARK, F_OK, 0) != 0 ||
+               wd_fail(error, WD_STORAGE_ERROR,
+                       "%s holds a backup that was never finished: delete it", folder->path);
     }
     if (errno == EWOULDBLOCK) {
         forget_made(folder); /* they are the other one's now */
         return wd_fail(error, WD_STORAGE_ERROR,
-                       "the data folder %s is in use: another worldd has locked it", folder->path);
+                       "the data folder %s is in use: another worldd or worldctl has locked it",
+                       folder->path);
     }
     return wd_fail(error, WD_STORAGE_ERROR, "cannot use the data folder %s: %s", folder->path,
                    strerror(errno));
@@ -67,6 +63,7 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
     wd_folder *folder = WD_NEW(wd_folder);
     *folder = (wd_folder){.path = wd_strdup(path), .descriptor = -1};
     wd_shelf_init(&folder->shelf, folder->path, limits);
+    pthread_mutex_init(&folder->backup.lock, NULL);
     if (!take(folder, error)) {
         wd_folder_close(folder);
         return NULL;
@@ -82,19 +79,17 @@ void wd_folder_close(wd_folder *folder) {
     if (folder->descriptor >= 0) {
         close(folder->descriptor);
     }
+    wd_backup_end(&folder->backup);
+    pthread_mutex_destroy(&folder->backup.lock);
     wd_shelf_destroy(&folder->shelf);
     free(folder->path);
     free(folder);
 }
 
-static char *path_within(const wd_folder *folder, const char *name, const char *suffix) {
+char *wd_folder_path_of(const wd_folder *folder, const char *name, const char *suffix) {
     wd_buffer path = {0};
     wd_buffer_printf(&path, "%s/%s%s", folder->path, name, suffix);
     return (char *)path.data;
-}
-
-wd_shelf *wd_folder_shelf(wd_folder *folder) {
-    return &folder->shelf;
 }
 
 wd_store *wd_folder_store(wd_folder *folder, const char *name) {
@@ -105,7 +100,8 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
+bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store_names *names,
+                           wd_error *error) {
     struct dirent **entries;
     int count = scandir(folder->path, &entries, NULL, NULL);
     if (count < 0) {
@@ -114,9 +110,9 @@ bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *er
     }
     for (int i = 0; i < count; i++) {
         char *name = entries[i]->d_name;
-        char *suffix = strrchr(name, '.');
-        if (name[0] != '.' && suffix && strcmp(suffix, WD_STORE_SUFFIX) == 0) {
-            *suffix = '\0';
+        char *dot = strrchr(name, '.');
+        if (name[0] != '.' && dot && strcmp(dot, suffix) == 0) {
+            *dot = '\0';
             wd_vector_push(names, wd_strdup(name));
         }
         free(entries[i]);
@@ -124,6 +120,10 @@ bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *er
     free(entries);
     wd_sort(names->items, names->count, sizeof *names->items, compare_names);
     return true;
+}
+
+bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
+    return wd_folder_list_suffix(folder, WD_STORE_SUFFIX, names, error);
 }
 
 void wd_store_names_free(wd_store_names *names) {
@@ -152,8 +152,8 @@ static bool write_private(const char *path, wd_bytes content) {
 
 bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes secret,
                             wd_error *error) {
-    char *path = path_within(folder, name, "");
-    char *draft = path_within(folder, name, ".new");
+    char *path = wd_folder_path_of(folder, name, "");
+    char *draft = wd_folder_path_of(folder, name, ".new");
     bool written = write_private(draft, secret) && wd_file_publish(draft, path);
     if (!written) {
         wd_fail(error, WD_STORAGE_ERROR, "cannot write %s: %s", path, strerror(errno));

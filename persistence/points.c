@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "shelf.h"
+#include "folder_state.h"
 #include "sqlite_points.h"
 
 static bool list(const wd_sqlite *file, void *points, wd_error *error) {
@@ -10,7 +10,7 @@ static bool list(const wd_sqlite *file, void *points, wd_error *error) {
 }
 
 bool wd_folder_points(wd_folder *folder, const char *name, wd_points *points, wd_error *error) {
-    wd_shelved *store = wd_shelf_take(wd_folder_shelf(folder), name);
+    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
     bool listed = wd_shelved_visit(store, list, points, error);
     wd_shelf_put_back(store);
     return listed;
@@ -70,7 +70,7 @@ static bool read_point(wd_shelved *store, uint64_t sequence, wd_store_reader *re
 
 bool wd_folder_load_point(wd_folder *folder, const char *name, const char *label, uint64_t tick,
                           wd_store_reader *reader, void *context, wd_error *error) {
-    wd_shelved *store = wd_shelf_take(wd_folder_shelf(folder), name);
+    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
     wd_shelved_begin_reading(store);
     wd_points points = {0};
     const wd_point *point =

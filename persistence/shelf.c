@@ -58,18 +58,14 @@ static void close_spare_files(wd_shelf *shelf) {
     }
 }
 
-static bool is_being_read(const wd_shelved *store) {
-    pthread_mutex_lock(&store->shelf->lock);
-    bool read = store->readers > 0;
-    pthread_mutex_unlock(&store->shelf->lock);
-    return read;
-}
-
 static bool store_commit(wd_store *base, const wd_store_commit *commit, wd_error *error) {
     wd_shelved *store = (wd_shelved *)base;
     pthread_mutex_lock(&store->lock);
-    const wd_folder_limits *limits = is_being_read(store) ? NULL : &store->shelf->limits;
+    const wd_folder_limits *limits = wd_shelved_is_held(store) ? NULL : &store->shelf->limits;
     bool stored = wd_sqlite_store_commit(&store->sqlite, commit, limits, error);
+    if (stored) {
+        wd_shelved_note_stored(store, commit->sequence);
+    }
     note_file_and_unlock(store);
     close_spare_files(store->shelf);
     return stored;
@@ -161,6 +157,9 @@ bool wd_shelved_visit(wd_shelved *store, wd_sqlite_visitor *visitor, void *conte
 bool wd_shelved_delete(wd_shelved *store, wd_error *error) {
     pthread_mutex_lock(&store->lock);
     bool deleted = wd_sqlite_store_delete(&store->sqlite, error);
+    if (deleted) {
+        wd_shelved_note_stored(store, 0);
+    }
     note_file_and_unlock(store);
     return deleted;
 }

@@ -24,21 +24,25 @@ typedef struct wd_shelved {
 
     /* Under the shelf's lock. */
     size_t users;
-    size_t readers;     /* while there are any, a snapshot deletes nothing */
-    uint64_t last_turn; /* when it last committed; zero while its file is closed */
+    size_t readers;           /* while there are any, a snapshot deletes nothing */
+    uint64_t last_turn;       /* when it last committed; zero while its file is closed */
+    uint64_t stored_sequence; /* of its last commit; zero if none is known */
+    uint64_t held_sequence;   /* the same when the hold was taken; zero if it is not held */
 } wd_shelved;
+
+typedef WD_VECTOR(wd_shelved *) wd_shelved_list;
 
 struct wd_shelf {
     const char *path;
     wd_folder_limits limits;
 
     pthread_mutex_t lock;
-    WD_VECTOR(wd_shelved *) stores;
+    wd_shelved_list stores;
     size_t open_count;
     uint64_t turn;
+    bool holds_all; /* a hold is being prepared */
+    uint64_t hold_lapses_ms;
 };
-
-wd_shelf *wd_folder_shelf(wd_folder *folder);
 
 void wd_shelf_init(wd_shelf *shelf, const char *path, wd_folder_limits limits);
 void wd_shelf_destroy(wd_shelf *shelf);
@@ -55,5 +59,26 @@ bool wd_shelved_visit(wd_shelved *store, wd_sqlite_visitor *visitor, void *conte
                       wd_error *error);
 
 bool wd_shelved_delete(wd_shelved *store, wd_error *error);
+
+/* ---- The hold, of which there is one at a time. While it lasts, snapshots delete nothing. ---- */
+
+/* Prepare, list the folder, and then hold: `held` gets each store that has a commit by then. */
+void wd_shelf_prepare_hold(wd_shelf *shelf);
+bool wd_shelf_hold(wd_shelf *shelf, const wd_store_names *names, wd_shelved_list *held,
+                   wd_error *error);
+
+/* Renewing makes it last again, and fails if it has lapsed. */
+void wd_shelf_let_hold_lapse(wd_shelf *shelf, uint64_t after_seconds);
+bool wd_shelf_renew_hold(wd_shelf *shelf);
+
+/* By the hold, or by a reader. */
+bool wd_shelved_is_held(const wd_shelved *store);
+
+/* With the store's lock. Zero says that it was deleted, which ends the hold on it. */
+void wd_shelved_note_stored(wd_shelved *store, uint64_t sequence);
+uint64_t wd_shelved_held_sequence(const wd_shelved *store);
+
+/* Ends the hold on it, and puts it back. */
+void wd_shelved_release(wd_shelved *store);
 
 #endif

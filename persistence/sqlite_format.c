@@ -4,17 +4,21 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "files.h"
+
 uint64_t wd_sqlite_checksum(const wd_sqlite_row *row) {
     const uint64_t head[] = {row->id, row->part_count, row->tick};
     return XXH3_64bits_withSeed(row->data.data, row->data.size, XXH3_64bits(head, sizeof head));
 }
 
 /* A journal entry touches one table and no index, so a small one costs a single page. */
-bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error) {
+bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error) {
     char marks[96];
     (void)snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
                    WD_SQLITE_APPLICATION_ID, WD_SQLITE_FORMAT_VERSION);
-    return wd_sqlite_run(file,
+    return wd_sqlite_open_to_write(file, path, SQLITE_OPEN_CREATE, error) &&
+           wd_sqlite_run(file,
+                         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                          "PRAGMA page_size = 65536;"
                          "CREATE TABLE parts (id INTEGER PRIMARY KEY, part_count INTEGER NOT NULL,"
                          " tick INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL);"
@@ -23,6 +27,28 @@ bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error) {
                          " bytes INTEGER NOT NULL, label TEXT)",
                          error) &&
            wd_sqlite_run(file, marks, error);
+}
+
+bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error) {
+    /* Debian builds SQLite to overwrite what it deletes, which would double a snapshot's cost. */
+    return wd_sqlite_run(file, "PRAGMA secure_delete = OFF; PRAGMA cache_size = 16", error) &&
+           wd_sqlite_prepare(file, "INSERT INTO parts VALUES (?, ?, ?, ?, ?)", insert, error);
+}
+
+bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_sqlite_row *row,
+                      wd_error *error) {
+    sqlite3_bind_int64(insert, 1, (int64_t)row->id);
+    sqlite3_bind_int64(insert, 2, (int64_t)row->part_count);
+    sqlite3_bind_int64(insert, 3, (int64_t)row->tick);
+    sqlite3_bind_int64(insert, 4, (int64_t)wd_sqlite_checksum(row));
+    /* SQLite would take no pointer for NULL. */
+    const void *data = row->data.size ? row->data.data : "";
+    if (sqlite3_bind_blob64(insert, 5, data, row->data.size, SQLITE_STATIC) ||
+        sqlite3_step(insert) != SQLITE_DONE) {
+        return wd_sqlite_fail(file, error);
+    }
+    sqlite3_reset(insert);
+    return true;
 }
 
 bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error) {
@@ -52,6 +78,14 @@ bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *erro
     /* Closing must write nothing, unless all has gone well and the caller says so. */
     sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     return true;
+}
+
+/* Debian's SQLite reads any name that begins with "file:" as a URI. */
+bool wd_sqlite_open_to_write(wd_sqlite *file, const char *path, int flags, wd_error *error) {
+    char *name = wd_file_name(path[0] == '/' ? "" : "./", path);
+    bool opened = wd_sqlite_open(file, name, SQLITE_OPEN_READWRITE | flags, error);
+    free(name);
+    return opened;
 }
 
 bool wd_sqlite_run(const wd_sqlite *file, const char *sql, wd_error *error) {

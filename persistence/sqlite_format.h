@@ -29,14 +29,19 @@ typedef struct wd_sqlite_row {
 
 uint64_t wd_sqlite_checksum(const wd_sqlite_row *row);
 
-/* Makes the tables in an empty database, and marks it as ours. */
-bool wd_sqlite_lay_out(const wd_sqlite *file, wd_error *error);
+/* Opens a new file with empty tables, which has no journal and is never synced. */
+bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error);
+
+bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error);
+bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_sqlite_row *row,
+                      wd_error *error);
 
 /* Refuses another program's database, and a newer format. */
 bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error);
 
 /* Opens `name` as `file->db`, which must be closed even if this fails. */
 bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *error);
+bool wd_sqlite_open_to_write(wd_sqlite *file, const char *path, int flags, wd_error *error);
 bool wd_sqlite_run(const wd_sqlite *file, const char *sql, wd_error *error);
 bool wd_sqlite_prepare(const wd_sqlite *file, const char *sql, sqlite3_stmt **statement,
                        wd_error *error);

@@ -22,41 +22,25 @@ static void disconnect(wd_sqlite_store *store) {
     store->file.db = NULL;
 }
 
-static bool prepare_to_write(wd_sqlite_store *store, wd_error *error) {
-    /* Debian builds SQLite to overwrite what it deletes, which would double a snapshot's cost. */
-    return wd_sqlite_run(&store->file, "PRAGMA secure_delete = OFF; PRAGMA cache_size = 16",
-                         error) &&
-           wd_sqlite_prepare(&store->file, "INSERT INTO parts VALUES (?, ?, ?, ?, ?)",
-                             &store->insert_part, error);
-}
-
 static size_t row_count(const wd_store_commit *commit) {
     return WD_MAX(commit->part_count, 1);
 }
 
 static wd_sqlite_row row_of(const wd_store_commit *commit, size_t index) {
-    bool has_data = commit->part_count && commit->parts[index].size;
     return (wd_sqlite_row){
         .id = commit->sequence * WD_SQLITE_MOST_PARTS + index,
         .part_count = commit->part_count,
         .tick = commit->tick,
-        .data = has_data ? commit->parts[index] : wd_bytes_of(""),
+        .data = commit->part_count ? commit->parts[index] : wd_bytes_of(""),
     };
 }
 
 static bool insert_parts(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    sqlite3_stmt *insert = store->insert_part;
     for (size_t i = 0; i < row_count(commit); i++) {
         wd_sqlite_row row = row_of(commit, i);
-        sqlite3_bind_int64(insert, 1, (int64_t)row.id);
-        sqlite3_bind_int64(insert, 2, (int64_t)row.part_count);
-        sqlite3_bind_int64(insert, 3, (int64_t)row.tick);
-        sqlite3_bind_int64(insert, 4, (int64_t)wd_sqlite_checksum(&row));
-        if (sqlite3_bind_blob64(insert, 5, row.data.data, row.data.size, SQLITE_STATIC) ||
-            sqlite3_step(insert) != SQLITE_DONE) {
-            return wd_sqlite_fail(&store->file, error);
+        if (!wd_sqlite_insert(&store->file, store->insert_part, &row, error)) {
+            return false;
         }
-        sqlite3_reset(insert);
     }
     return true;
 }
@@ -88,23 +72,13 @@ static void remove_beside(const wd_sqlite_store *store, const char *suffix) {
     free(path);
 }
 
-/* Debian's SQLite reads any name that begins with "file:" as a URI. */
-static bool open_by_path(wd_sqlite_store *store, const char *path, int flags, wd_error *error) {
-    char *name = wd_file_name(path[0] == '/' ? "" : "./", path);
-    bool opened = wd_sqlite_open(&store->file, name, SQLITE_OPEN_READWRITE | flags, error);
-    free(name);
-    return opened;
-}
-
 /* The first commit is written under another name, so that a file with ours is always whole. */
 static bool create(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
     char *draft = wd_file_name(store->file.path, ".new");
     (void)unlink(draft);
-    bool made =
-        open_by_path(store, draft, SQLITE_OPEN_CREATE, error) &&
-        wd_sqlite_run(&store->file, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", error) &&
-        wd_sqlite_lay_out(&store->file, error) && prepare_to_write(store, error) &&
-        append(store, commit, NULL, error);
+    bool made = wd_sqlite_create(&store->file, draft, error) &&
+                wd_sqlite_prepare_insert(&store->file, &store->insert_part, error) &&
+                append(store, commit, NULL, error);
     disconnect(store);
     if (made) {
         /* A log that outlived a deleted file would be applied to this one. */
@@ -132,7 +106,7 @@ static bool settle_log(wd_sqlite_store *store, wd_error *error) {
 
 static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
     const wd_sqlite *file = &store->file;
-    if (!open_by_path(store, store->file.path, 0, error)) {
+    if (!wd_sqlite_open_to_write(&store->file, store->file.path, 0, error)) {
         return false;
     }
     sqlite3_busy_timeout(file->db, BUSY_WAIT_MS);
@@ -144,7 +118,8 @@ static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
                                    "PRAGMA journal_size_limit = 8388608",
                                    error) &&
                      wd_sqlite_number(file, "SELECT max(id) FROM parts", &last_id, error) &&
-                     settle_log(store, error) && prepare_to_write(store, error);
+                     settle_log(store, error) &&
+                     wd_sqlite_prepare_insert(&store->file, &store->insert_part, error);
     store->last_sequence = last_id / WD_SQLITE_MOST_PARTS;
     return connected;
 }

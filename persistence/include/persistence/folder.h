@@ -16,6 +16,9 @@ typedef struct wd_folder_limits {
 
     /* Beyond so many, the stores that have gone longest without a commit close their files. */
     uint64_t open_stores;
+
+    /* A backup ends if its next page is not asked for in this time. */
+    uint64_t backup_idle_seconds;
 } wd_folder_limits;
 
 enum { WD_DESCRIPTORS_PER_STORE = 3 };
@@ -38,7 +41,8 @@ void wd_store_names_free(wd_store_names *names);
 /* Deletes a store for good, if there is one. No commit to it may be in flight, or follow. */
 bool wd_folder_drop(wd_folder *folder, const char *name, wd_error *error);
 
-/* Writes a small file that only its owner can read: durably, and whole or not at all. */
+/* Writes a small file that only its owner can read: durably, and whole or not at all. A backup
+ * has it too if its name ends in ".secret". */
 bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes secret,
                             wd_error *error);
 

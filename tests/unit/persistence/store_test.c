@@ -1,6 +1,4 @@
-#include <criterion/criterion.h>
 #include <dirent.h>
-#include <ftw.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -9,84 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "persistence/folder.h"
-
-#define DATA "file:odd ?#% name"
-#define LIMITS ((wd_folder_limits){1, UINT64_MAX, 4})
-#define MAIN "./" DATA "/main.sqlite"
-
-/* Each test is a process of its own. */
-static char root[] = "/tmp/worldd-store-XXXXXX";
-static wd_folder *folder;
-static wd_store *store;
-static wd_error error;
-static wd_buffer loaded;
-static uint64_t last_sequence;
-
-static void set_up(void) {
-    cr_assert(mkdtemp(root) && chdir(root) == 0);
-    folder = wd_folder_open(DATA, LIMITS, &error);
-    cr_assert(folder, "%s", error.message);
-    store = wd_folder_store(folder, "main");
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static void tear_down(void) {
-    wd_store_close(store);
-    wd_folder_close(folder);
-    wd_buffer_free(&loaded);
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
+#include "fixture.h"
 
 TestSuite(store, .init = set_up, .fini = tear_down, .timeout = 60);
-
-static void reopen(void) {
-    wd_store_close(store);
-    store = wd_folder_store(folder, "main");
-}
-
-/* Each letter of `text` is a part. */
-static bool try_write(uint64_t sequence, bool snapshot, const char *label, const char *text) {
-    wd_bytes parts[16];
-    for (size_t i = 0; text[i]; i++) {
-        parts[i] = (wd_bytes){&text[i], 1};
-    }
-    wd_store_commit commit = {sequence, sequence * 10, snapshot, label, parts, strlen(text)};
-    return wd_store_write(store, &commit, &error);
-}
-
-static void journal(uint64_t sequence, const char *text) {
-    cr_assert(try_write(sequence, false, NULL, text), "%s", error.message);
-}
-
-static void snapshot(uint64_t sequence, const char *label, const char *text) {
-    cr_assert(try_write(sequence, true, label, text), "%s", error.message);
-}
-
-static bool write_zeros(uint64_t sequence, bool is_snapshot, size_t size_bytes) {
-    void *zeros = wd_alloc_zeroed(1, size_bytes);
-    wd_store_commit commit = {sequence, 0, is_snapshot, NULL, &(wd_bytes){zeros, size_bytes}, 1};
-    bool written = wd_store_write(store, &commit, &error);
-    free(zeros);
-    return written;
-}
-
-static bool collect(void *context, wd_bytes part, wd_error *unused) {
-    (void)unused;
-    wd_buffer_printf(context, "%.*s,", WD_SHOW(part));
-    return true;
-}
-
-static const char *load(void) {
-    loaded.size = 0;
-    wd_buffer_printf(&loaded, "%s", "");
-    bool whole = wd_store_load(store, collect, &loaded, &last_sequence, &error);
-    return whole ? (char *)loaded.data : error.message;
-}
 
 static int keep_first_column(void *answer, int count, char **values, char **names) {
     (void)count, (void)names;
@@ -309,4 +232,46 @@ Test(store, a_folder_that_was_never_used_goes_again) {
     wd_folder_close(nested);
     cr_assert_neq(access("kept/a", F_OK), 0);
     cr_assert_eq(access("kept", F_OK), 0);
+}
+
+Test(store, the_folder_lists_and_drops_its_stores) {
+    crash_after(write_three_commits);
+    use_store("a");
+    snapshot(1, NULL, "x");
+    cr_assert(wd_folder_write_secret(folder, "b.sqlite.new", wd_bytes_of(""), &error));
+    wd_store_names names = {0};
+    cr_assert(wd_folder_list(folder, &names, &error));
+    cr_assert_eq(names.count, 2);
+    cr_assert_str_eq(names.items[0], "a");
+    cr_assert_str_eq(names.items[1], "main");
+    wd_store_names_free(&names);
+
+    cr_assert_eq(unlink(DATA "/b.sqlite.new"), 0);
+    cr_assert(wd_folder_drop(folder, "main", &error) && wd_folder_drop(folder, "a", &error));
+    cr_assert(wd_folder_drop(folder, "never", &error));
+    cr_assert_eq(folder_bytes(), 0);
+}
+
+Test(store, more_stores_than_descriptors_take_turns) {
+    enum { STORES = 30, SPARE_DESCRIPTORS = 8 };
+    int first_free = dup(0);
+    close(first_free);
+    struct rlimit limit;
+    cr_assert_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    rlim_t enough = first_free + LIMITS.open_stores * WD_DESCRIPTORS_PER_STORE + SPARE_DESCRIPTORS;
+    cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){enough, limit.rlim_max}), 0);
+    wd_store *stores[STORES], *main_store = store;
+    for (int i = 0; i < STORES; i++) {
+        stores[i] = wd_folder_store(folder, (char[]){(char)('A' + i), '\0'});
+    }
+    for (int turn = 0; turn < 3 * STORES; turn++) {
+        store = stores[turn % STORES];
+        journal(turn / STORES + 1, (char[]){(char)('a' + turn / STORES), '\0'});
+    }
+    for (int i = 0; i < STORES; i++) {
+        store = stores[i];
+        cr_assert_str_eq(load(), "a,b,c,");
+        wd_store_close(store);
+    }
+    store = main_store;
 }

@@ -1,0 +1,70 @@
+#include "persistence/check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "folder_state.h"
+
+static bool visit(wd_folder *folder, const char *name, wd_sqlite_visitor *visitor, void *context,
+                  wd_error *error) {
+    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
+    bool visited = wd_shelved_visit(store, visitor, context, error);
+    wd_shelf_put_back(store);
+    return visited;
+}
+
+static bool check_integrity(const wd_sqlite *file, void *unused, wd_error *error) {
+    (void)unused;
+    sqlite3_stmt *check;
+    if (!wd_sqlite_prepare(file, "PRAGMA integrity_check(1)", &check, error)) {
+        return false;
+    }
+    const char *verdict =
+        sqlite3_step(check) == SQLITE_ROW ? (const char *)sqlite3_column_text(check, 0) : NULL;
+    /* A first line only names the database. */
+    const char *last_line = verdict ? strrchr(verdict, '\n') : NULL;
+    bool sound = verdict
+                     ? strcmp(verdict, "ok") == 0 ||
+                           wd_sqlite_damaged(file->path, last_line ? last_line + 1 : verdict, error)
+                     : wd_sqlite_fail(file, error);
+    sqlite3_finalize(check);
+    return sound;
+}
+
+bool wd_folder_check_file(wd_folder *folder, const char *name, wd_error *error) {
+    return visit(folder, name, check_integrity, NULL, error);
+}
+
+typedef struct point_check {
+    const wd_point *point;
+    wd_store_reader *reader;
+    void *context;
+    uint64_t tick, bytes;
+} point_check;
+
+static bool measure_row(void *context, const wd_sqlite_row *row, wd_error *error) {
+    point_check *check = context;
+    check->tick = row->tick;
+    check->bytes += row->data.size;
+    return !row->part_count || check->reader(check->context, row->data, error);
+}
+
+static bool check_point(const wd_sqlite *file, void *context, wd_error *error) {
+    point_check *check = context;
+    const wd_point *point = check->point;
+    wd_sqlite_cursor run = wd_sqlite_run_of(point->sequence, point->sequence);
+    if (!wd_sqlite_read(file, &run, SIZE_MAX, measure_row, check, error)) {
+        return false;
+    }
+    char how[96];
+    (void)snprintf(how, sizeof how, "commit %" PRIu64 " is listed with a wrong tick or size",
+                   point->sequence);
+    return (check->tick == point->tick && check->bytes == point->bytes) ||
+           wd_sqlite_damaged(file->path, how, error);
+}
+
+bool wd_folder_check_point(wd_folder *folder, const char *name, const wd_point *point,
+                           wd_store_reader *reader, void *context, wd_error *error) {
+    point_check check = {.point = point, .reader = reader, .context = context};
+    return visit(folder, name, check_point, &check, error);
+}

@@ -1,0 +1,43 @@
+/* A folder, as this library's own files see it. */
+#ifndef PERSISTENCE_FOLDER_STATE_H
+#define PERSISTENCE_FOLDER_STATE_H
+
+#include "persistence/points.h"
+#include "shelf.h"
+
+#define WD_SECRET_SUFFIX ".secret"
+
+/* While this file is in a folder, the folder cannot be opened. */
+#define WD_UNFINISHED_MARK "unfinished-backup"
+
+/* The backup that is being read, if any. */
+typedef struct wd_backup {
+    pthread_mutex_t lock; /* taken before any other */
+    uint64_t ticket;      /* for the next page; zero if there is no backup */
+    uint64_t last_ticket;
+
+    wd_shelved_list stores; /* still to copy; the last is in progress */
+    wd_points points;       /* its own, once `has_begun_store` */
+    bool has_begun_store;
+    size_t next_point;
+    wd_sqlite_cursor run;
+} wd_backup;
+
+struct wd_folder {
+    char *path;
+    int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
+    WD_VECTOR(char *) made; /* outermost first */
+    wd_shelf shelf;
+    wd_backup backup;
+};
+
+/* To be released with free(). */
+char *wd_folder_path_of(const wd_folder *folder, const char *name, const char *suffix);
+
+/* As wd_folder_list, for the files with any suffix. It is left off their names. */
+bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store_names *names,
+                           wd_error *error);
+
+void wd_backup_end(wd_backup *backup);
+
+#endif
