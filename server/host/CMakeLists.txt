@@ -10,7 +10,7 @@ add_subdirectory(config)
 add_subdirectory(gate)
 add_subdirectory(web)
 
-add_executable(worldd connection.c crowd.c daemon.c deadlines.c games.c greeting.c hosted.c keys.c link.c
+add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c games.c greeting.c hosted.c keys.c link.c
                       listener.c log.c main.c shard.c store_job.c throwaway.c watch.c watchdog.c)
 
 # Native modules call into the daemon, also functions that the daemon itself never uses.

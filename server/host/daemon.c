@@ -33,7 +33,7 @@ static bool claim(daemon_state *daemon, wd_error *error) {
         return false;
     }
     wd_folder_limits kept = {config->limits.automatic_points, config->limits.history_bytes,
-                             config->limits.open_stores};
+                             config->limits.open_stores, config->limits.backup_idle_seconds};
     daemon->folder = wd_folder_open(config->data, kept, error);
     daemon->listener = daemon->folder ? wd_listener_open(&daemon->address, error) : NULL;
     return daemon->listener != NULL;

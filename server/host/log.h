@@ -4,6 +4,9 @@
 
 #include "engine/engine.h"
 
+/* Makes each entry a JSON object. For the start, while there is one thread. */
+void wd_log_use_json(void);
+
 /* `world` is NULL for the daemon's own entries. */
 void wd_log_text(wd_log_level level, const char *world, wd_bytes text);
 void wd_log(wd_log_level level, const char *world, const char *format, ...)

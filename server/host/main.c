@@ -39,7 +39,11 @@ int main(int count, char **arguments) {
     wd_error error = {0};
     int status = EXIT_SUCCESS;
     prepare_process();
-    if (!wd_config_read(&config, arguments + (count > 0), environ, &error)) {
+    bool configured = wd_config_read(&config, arguments + (count > 0), environ, &error);
+    if (configured && wd_config_logs_json(&config)) {
+        wd_log_use_json();
+    }
+    if (!configured) {
         wd_log_fatal(error.message);
         (void)fputs("Try worldd --help.\n", stderr);
         status = EXIT_USAGE;

@@ -103,7 +103,7 @@ def test_a_first_commit_that_fails_is_a_failed_start(make_daemon):
 
 
 def test_old_journal_and_snapshots_are_pruned(start):
-    daemon = start("--paused", limits={"journal_bytes": 100_000})
+    daemon = start("--paused", limits={"journal_bytes": 100_000, "automatic_points": 3})
     client = daemon.connect()
     client.register("Blob", "bytes")
     entity = client.create(["Blob"])
@@ -112,8 +112,8 @@ def test_old_journal_and_snapshots_are_pruned(start):
         client.set(entity, {"Blob": bytes([byte]) * 50_000})
     daemon.kill()
     assert run_sql(daemon, "SELECT sum(length(data)) FROM parts")[0][0] < 500_000
-    labels = run_sql(daemon, "SELECT label FROM snapshots ORDER BY sequence")
-    assert labels == [("kept",), (None,)]
+    labels = run_sql(daemon, "SELECT label FROM snapshots ORDER BY label")
+    assert labels == [(None,)] * 3 + [("kept",)]
     assert daemon.start().connect().get(entity) == {"Blob": bytes([149]) * 50_000}
 
 

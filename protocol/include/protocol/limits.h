@@ -83,6 +83,7 @@
     X(history_bytes, WD_GIB, WD_NO_CEILING)                                                        \
     X(open_stores, 64, 65536)                                                                      \
     X(transfers, 4, 1024)                                                                          \
+    X(backup_idle_seconds, 60, 86400)                                                              \
     X(journal_bytes, 64 * WD_MIB, WD_NO_CEILING)                                                   \
     X(commit_lag_seconds, 10, 86400)                                                               \
     X(commit_stall_seconds, 60, 86400)                                                             \

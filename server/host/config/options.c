@@ -39,6 +39,8 @@ const wd_option wd_options[] = {
      "The certificate's PEM key"},
     {"allow-origin", "URL", AT(LIST, allowed_origins), 0, NULL,
      "Let web pages from there connect; repeatable"},
+    {"log-format", "FORMAT", AT(TEXT, log_format), 0, "text",
+     "Write the log as text or json"},
     {"config", "FILE", AT(TEXT, config), WD_OPTION_NOT_IN_FILE, NULL,
      "Read settings from a JSON file"},
     {"check", NULL, AT(SWITCH, check), FLAG_ONLY, NULL,

@@ -16,7 +16,7 @@ typedef struct wd_optional_number {
 
 /* It owns its texts, which are NULL unless they were given or have a default. */
 typedef struct wd_config {
-    char *listen, *data, *config;
+    char *listen, *data, *config, *log_format;
     wd_texts games;
     wd_optional_number tick_rate_hz, seed;
     bool paused, watch;
@@ -38,6 +38,10 @@ void wd_config_free(wd_config *config);
 
 static inline bool wd_config_has_auth(const wd_config *config) {
     return config->auth_secret_file || config->auth_public_key;
+}
+
+static inline bool wd_config_logs_json(const wd_config *config) {
+    return strcmp(config->log_format, "json") == 0;
 }
 
 /* Where to listen, if it is safe to listen there. */
