@@ -45,12 +45,13 @@ function onEvent({ name, payload }) {
 }
 
 /**
+ * Says why, and goes no further.
  * @param {unknown} error
- * @returns {never}
+ * @returns {Promise<never>}
  */
 function giveUp(error) {
   setText("status", `Cannot join: ${messageOf(error)}`);
-  throw error;
+  return new Promise(() => undefined);
 }
 
 const client = await join({
