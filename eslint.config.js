@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["build*/", "**/dist/", "examples/arena/game.d.ts"] },
+  { ignores: ["build*/", "**/dist/", "examples/arena/game.d.ts", "tests/web/typed_use.ts"] },
   js.configs.recommended,
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
   { files: ["**/public/**", "tests/web/**"], languageOptions: { globals: globals.browser } },

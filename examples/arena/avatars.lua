@@ -4,14 +4,14 @@ local prefabs = require "prefabs"
 
 local avatars = {}
 
-local HEALING = 3 -- twice a second
+local HEALING = 6 -- twice a second
 
 wd.register("Player", { name = "string" })
 wd.register("Pace", { spent_until = "f64" }, { read = "server" }) -- in world.time
 
 prefabs.fighter("Hero", {
-  team = "Player", health = 200, armor = 2, speed = 13,
-  weapon = { name = "Blade", damages = "Health", damage = 20, range = 5, seconds = 0.4, mana = 0 },
+  team = "Player", health = 400, armor = 4, speed = 13,
+  weapon = { name = "Blade", damages = "Health", damage = 30, range = 5, seconds = 0.4, mana = 0 },
   with = { Player = {}, Pace = {}, Gold = {} },
 })
 

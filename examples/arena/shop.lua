@@ -18,7 +18,7 @@ local function weapon_ware(weapon, price)
   local fine = {
     name = weapon.name,
     damages = weapon.damages,
-    damage = weapon.damage * 2,
+    damage = weapon.damage * 3,
     range = weapon.range + 2,
     seconds = weapon.seconds / 2,
     mana = math.ceil(weapon.mana / 3),
@@ -28,8 +28,8 @@ end
 
 ---@type Ware[]
 shop.WARES = {
-  { name = "Shield", price = 15, gives = { Shield = { value = 40, max = 40 } } },
-  { name = "Armor", price = 30, gives = { Armor = { value = 5 } } },
+  { name = "Shield", price = 15, gives = { Shield = { value = 100, max = 100 } } },
+  { name = "Armor", price = 30, gives = { Armor = { value = 8 } } },
   weapon_ware(weapons.mace, 20),
   weapon_ware(weapons.pick, 20),
   weapon_ware(weapons.bow, 30),

@@ -27,7 +27,13 @@ async function openArena(t) {
 test("the page's step is the game's", async (t) => {
   const { admin, enter } = await openArena(t);
   const { client, own } = await enter("ann", { x: 0.7, y: 99 });
-  for (const [dx, dy] of [[1, 0], [-1, 1], [-127, 127], [-1, 1], [0, -1]]) {
+  for (const [dx, dy] of [
+    [1, 0],
+    [-1, 1],
+    [-127, 127],
+    [-1, 1],
+    [0, -1],
+  ]) {
     const input = { dx, dy };
     const expected = step(await own("Position"), input, (await own("Fighter")).speed);
     await client.call("move", input);
@@ -47,7 +53,10 @@ test("the page's camps are the game's", async (t) => {
 
 test("sending inputs faster gains nothing", async (t) => {
   const { admin, enter } = await openArena(t);
-  const [calm, eager] = [await enter("calm", { x: 0, y: 0 }), await enter("eager", { x: 0, y: 50 })];
+  const [calm, eager] = [
+    await enter("calm", { x: 0, y: 0 }),
+    await enter("eager", { x: 0, y: 50 }),
+  ];
   const walk = ({ client }, times) =>
     Promise.all(Array.from({ length: times }, () => client.call("move", { dx: 1, dy: 0 })));
   // Both use up the steps that a late packet may make up, and then race for two seconds.

@@ -81,7 +81,8 @@ for (const guests of [false, true]) {
 
     await admin.set(ann.avatar, { Position: { x: 4, y: 4 } });
     await admin.set(bob.avatar, { Position: { x: 6, y: 6 } });
-    const players = async () => (await admin.query({ all: ["Player"] }, { select: ["@owner"] })).rows;
+    const players = async () =>
+      (await admin.query({ all: ["Player"] }, { select: ["@owner"] })).rows;
     const before = await players();
     await daemon.kill();
     for (const { page } of [ann, bob]) await page.getByText("Reconnecting").waitFor();
@@ -95,7 +96,8 @@ for (const guests of [false, true]) {
 
     assert.deepEqual(await players(), before);
     assert.equal(before.length, 2);
-    for (const [, values] of before) assert.match(values["@owner"], guests ? /^guest-/ : /^player-/);
+    for (const [, values] of before)
+      assert.match(values["@owner"], guests ? /^guest-/ : /^player-/);
   });
 }
 
@@ -143,7 +145,10 @@ test("a new game's page is played by two", async (t) => {
   const daemon = await startDaemon(t, game);
   await (await daemon.connect()).destroy({ all: ["Coin"] });
   const open = await openProfile(t, browser);
-  const [walker, watcher] = [await open(`http://${daemon.url}/`), await open(`http://${daemon.url}/`)];
+  const [walker, watcher] = [
+    await open(`http://${daemon.url}/`),
+    await open(`http://${daemon.url}/`),
+  ];
   await walker.getByText("arrow keys").waitFor();
   const label = `${await walker.evaluate(() => sessionStorage.identity)}: 0`;
   assert.equal((await until(() => drawnAt(watcher, label))).x, 0);

@@ -132,6 +132,7 @@ for (const seed of SEEDS) {
     const random = dice(seed);
     const daemon = await startDaemon(t, PLAYGROUND, "--paused");
     const admin = await daemon.connect({ ack: "applied" });
+    const durable = await daemon.connect();
     const players = [];
     for (const owner of PLAYERS) {
       players.push(await joinPlayer(t, daemon, owner, await admin.create(["Position"], { owner })));
@@ -142,10 +143,10 @@ for (const seed of SEEDS) {
     for (let round = 1; round <= ROUNDS; round++) {
       for (let i = 0; i < 12; i++) await random.pick(actions)(random.pick(players));
       if (round % 25 === 0) {
-        await admin.snapshot();
+        await durable.call("nothing");
         await daemon.kill();
         await daemon.start();
-        await admin.ping();
+        await Promise.all([admin.ping(), durable.ping()]);
       }
       const { proxy, client, checks } = random.pick(players);
       proxy.down.release();

@@ -36,7 +36,10 @@ for (const secure of [false, true]) {
       const run = (options, nameBytes) =>
         page
           ? page.evaluate(converse, { options, nameBytes })
-          : converse({ options: { url, ca: certificate?.cert, ...options }, nameBytes }, { connect });
+          : converse(
+              { options: { url, ca: certificate?.cert, ...options }, nameBytes },
+              { connect },
+            );
 
       // Chromium itself cuts a message of this size into fragments.
       assert.deepEqual(await run({}, 600_000), CONVERSED);

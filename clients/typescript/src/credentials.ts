@@ -3,7 +3,10 @@
 import type { WorlddError } from "./errors.js";
 import type { Joined, Role } from "./types.js";
 
-export type TokenStorage = Pick<Storage, "getItem" | "setItem">;
+export interface TokenStorage {
+  getItem(key: string): string | null;
+  setItem(key: string, value: string): void;
+}
 
 export interface JoinOptions {
   /** A function is asked before each `join`, so it can fetch a fresh token. */

@@ -25,7 +25,6 @@ const sprinkle = (count, paint) => {
 
 /** @param {Pen} pen */
 function paintMeadow(pen) {
-  box(pen, "#1d3a2c", [-BORDER, -BORDER, GROUND_SIZE, GROUND_SIZE], false);
   box(pen, "#47804d", [-2, -2, FIELD_SIZE + 4, FIELD_SIZE + 4, 3], false);
   sprinkle(260, (x, y, i) => {
     oval(pen, i % 2 ? "#9fd06a12" : "#123c3014", [x, y, random(2, 7), random(1.5, 4)]);
@@ -82,8 +81,8 @@ function paintCamps(pen) {
 
 /** @param {Pen} pen */
 function paintForest(pen) {
-  for (let row = -BORDER + 4; row < FIELD_SIZE + BORDER; row += 2.6) {
-    for (let column = -BORDER + 3; column < FIELD_SIZE + BORDER - 2; column += 3.4) {
+  for (let row = -BORDER + 6; row < FIELD_SIZE + BORDER - 1; row += 2.6) {
+    for (let column = -BORDER + 3.5; column < FIELD_SIZE + BORDER - 3; column += 3.4) {
       const [x, y] = [column + random(-1, 1), row + random(-1, 1)];
       if (x > -3 && x < FIELD_SIZE + 3 && y > -2 && y < FIELD_SIZE + 6) continue;
       const colour = `hsl(${random(135, 165)} 38% ${random(20, 30)}%)`;

@@ -108,7 +108,11 @@ export class View {
     const { x, y } = figure.at;
     if (values.Player) label(pen, colourOf(figure), values.Player.name, [x, y - 4.3, 0.85]);
     if ((values.Shopkeeper ?? values.AddChild) && this.#scene.inReach(values)) {
-      label(pen, GOLD, values.Chest ? "E: open" : "E: shop", [x, y + 1.5, 0.85]);
+      label(pen, GOLD, values.Chest ? "E: open" : "E: shop", [
+        x,
+        y - (values.Chest ? 2.4 : 5.2),
+        0.85,
+      ]);
     }
     if (!values.Health || isDown(values)) return;
     const top = y - (values.Player ? 3.95 : 3.5);
