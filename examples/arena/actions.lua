@@ -43,7 +43,9 @@ wd.command("attack", {
   rate = 40,
   run = function(world)
     local avatar = avatars.of_caller(world)
-    return combat.strike(world, avatar, combat.nearest_enemy(world, avatar, world:ref(avatar, "Weapon").range))
+    -- In a crowd, finish one fight before starting another.
+    return combat.strike(world, avatar, world:ref(avatar, "LastBlow").victim)
+      or combat.strike(world, avatar, combat.nearest_enemy(world, avatar, world:ref(avatar, "Weapon").range))
   end,
 })
 

@@ -1,8 +1,10 @@
 import type * as T from "./types.js";
 
-/** These change nothing, so they are safe to send again after a lost connection. */
+/** Safe to send again after a lost connection. The pages of `export` and `backup` end with theirs. */
 export const READS: ReadonlySet<string> = new Set(
-  "schema get has query count expect family ping clients systems hash stats logs".split(" "),
+  "schema get has query count expect family ping clients systems hash stats logs worlds history".split(
+    " ",
+  ),
 );
 
 /** The daemon's methods, under the names that docs/protocol.md gives them. */
@@ -174,5 +176,47 @@ export abstract class Methods<G extends T.GameTypes> {
 
   logs(options?: { limit?: number; after?: number }): Promise<T.LogLine[]> {
     return this.request("logs", options);
+  }
+
+  worlds(): Promise<T.WorldRow[]> {
+    return this.request("worlds");
+  }
+
+  create_world(name: string, options?: T.WorldOptions): Promise<null> {
+    return this.request("create_world", name, options);
+  }
+
+  drop_world(name: string): Promise<null> {
+    return this.request("drop_world", name);
+  }
+
+  history(): Promise<T.KeptPoint[]> {
+    return this.request("history");
+  }
+
+  fork(
+    name: string,
+    options?: T.PointOptions & { game?: boolean; temporary?: boolean },
+  ): Promise<null> {
+    return this.request("fork", name, options);
+  }
+
+  restore(options: T.PointOptions): Promise<null> {
+    return this.request("restore", options);
+  }
+
+  export(options?: { after?: unknown }): Promise<{ records: T.WorldRecord[]; next: unknown }> {
+    return this.request("export", options);
+  }
+
+  import(
+    records: readonly T.WorldRecord[],
+    options?: { after?: number; more?: boolean },
+  ): Promise<null> {
+    return this.request("import", records, options);
+  }
+
+  backup(options?: { after?: unknown }): Promise<{ next: unknown; [part: string]: unknown }> {
+    return this.request("backup", options);
   }
 }

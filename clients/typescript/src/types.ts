@@ -169,6 +169,38 @@ export interface LogLine {
   text: string;
 }
 
+export interface WorldRow {
+  name: string;
+  game: string | null;
+  temporary: boolean;
+  [figure: string]: unknown;
+}
+
+export interface WorldOptions {
+  game?: string | false;
+  args?: unknown;
+  tick_rate?: number;
+  paused?: boolean;
+  temporary?: boolean;
+}
+
+export interface KeptPoint {
+  tick: number;
+  label: string | null;
+  unix_seconds: number;
+  bytes: number;
+}
+
+export interface PointOptions {
+  label?: string;
+  tick?: number;
+}
+
+export interface WorldRecord {
+  kind: string;
+  [key: string]: unknown;
+}
+
 export interface GameEvent {
   name: string;
   payload: unknown;
