@@ -5,10 +5,34 @@ string(REPLACE "${CMAKE_CURRENT_SOURCE_DIR}/template/" "" names "${template};${d
 string(REPLACE "${PROJECT_SOURCE_DIR}/server/script/" "" names "${names}")
 worldd_embed(template.h wd_template_files "${names}" "${template};${definitions}")
 
-add_executable(worldctl
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(CLI_SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+
+add_library(worldctl_verbs STATIC
   embedded.c
-  codegen.c codegen_c.c codegen_ts.c command_line.c daemon.c display.c help.c main.c method.c
-  method_args.c new.c parameters.c report.c show.c show_page.c table.c token.c typed.c verbs.c watch.c)
-target_include_directories(worldctl PRIVATE .)
-target_link_libraries(worldctl PRIVATE worldd_client worldd_protocol worldd_token m)
+  codegen.c codegen_c.c codegen_ts.c columns.c command_line.c complete.c daemon.c data_search.c
+  diff.c difference.c dispatch.c display.c editor.c examples.c export.c export_csv.c export_sqlite.c
+  graph.c help.c import.c interrupt.c logs.c method.c method_args.c new.c output_file.c parameters.c
+  progress.c record_file.c reply.c report.c screen.c shell.c show.c show_page.c source.c table.c
+  terminal.c text_stream.c token.c top.c tree.c typed.c verbs.c watch.c words.c)
+target_include_directories(worldctl_verbs PUBLIC .)
+target_link_libraries(worldctl_verbs
+  PUBLIC worldd_client worldd_protocol PRIVATE worldd_token PkgConfig::EDIT PkgConfig::CLI_SQLITE m)
+
+add_executable(worldctl main.c)
+target_link_libraries(worldctl PRIVATE worldctl_verbs)
+
+add_executable(write_manual manual.c)
+set_target_properties(write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(write_manual PRIVATE ${PROJECT_SOURCE_DIR}/server/host/config)
+target_link_libraries(write_manual PRIVATE worldctl_verbs worldd_config)
+add_custom_command(OUTPUT worldctl.1 worldd.1 worldd.bash COMMAND write_manual DEPENDS write_manual)
+add_custom_target(manual DEPENDS worldctl.1 worldd.1 worldd.bash)
+add_dependencies(worldctl manual)
+
+set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(TARGETS worldctl)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/worldctl.1 ${CMAKE_CURRENT_BINARY_DIR}/worldd.1
+  DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES worldctl.bash DESTINATION ${completions} RENAME worldctl)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/worldd.bash DESTINATION ${completions} RENAME worldd)

@@ -76,7 +76,7 @@ void wd_line_free(wd_command_line *line) {
     wd_arena_free(&line->arena);
 }
 
-static const wd_flag *find_flag(const wd_command_line *line, const char *name) {
+const wd_flag *wd_line_find_flag(const wd_command_line *line, const char *name) {
     for (size_t i = 0; i < line->flags.count; i++) {
         if (strcmp(line->flags.items[i].name, name) == 0) {
             return &line->flags.items[i];
@@ -86,13 +86,30 @@ static const wd_flag *find_flag(const wd_command_line *line, const char *name) {
 }
 
 const char *wd_line_flag(const wd_command_line *line, const char *name) {
-    const wd_flag *flag = find_flag(line, name);
+    const wd_flag *flag = wd_line_find_flag(line, name);
     return flag ? flag->value : NULL;
 }
 
 bool wd_line_switch(const wd_command_line *line, const char *name) {
     const char *value = wd_line_flag(line, name);
     return value && strcmp(value, "true") == 0;
+}
+
+bool wd_line_count(const wd_command_line *line, const char *name, uint64_t *count,
+                   wd_error *error) {
+    const char *text = wd_line_flag(line, name);
+    *count = text ? strtoull(text, NULL, 10) : *count;
+    return !text || (!text[strspn(text, "0123456789")] && *count > 0) ||
+           wd_fail(error, WD_BAD_REQUEST, "--%s needs a whole number above 0", name);
+}
+
+bool wd_line_seconds(const wd_command_line *line, const char *name, double *seconds,
+                     wd_error *error) {
+    const char *text = wd_line_flag(line, name);
+    char *end = NULL;
+    *seconds = text ? strtod(text, &end) : *seconds;
+    return !text || (!*end && *seconds > 0) ||
+           wd_fail(error, WD_BAD_REQUEST, "--%s needs a number of seconds above 0", name);
 }
 
 static bool refuse_unknown(const char *name, const char *known, wd_error *error) {
@@ -115,7 +132,7 @@ static const char *fault_of(const wd_command_line *line, const wd_flag *flag) {
         return "takes no value, or =true or =false";
     }
     bool repeats = kind == WD_TAKES_LIST || kind == WD_TAKES_CONDITION;
-    return repeats || find_flag(line, flag->name) == flag ? NULL : "is given twice";
+    return repeats || wd_line_find_flag(line, flag->name) == flag ? NULL : "is given twice";
 }
 
 bool wd_line_check_flags(const wd_command_line *line, const char *known, wd_error *error) {

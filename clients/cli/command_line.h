@@ -23,8 +23,14 @@ void wd_line_read(wd_command_line *line, int count, char **arguments);
 void wd_line_free(wd_command_line *line);
 
 /* NULL if it was not given. */
+const wd_flag *wd_line_find_flag(const wd_command_line *line, const char *name);
 const char *wd_line_flag(const wd_command_line *line, const char *name);
 bool wd_line_switch(const wd_command_line *line, const char *name);
+
+/* Each reads a number above zero, and leaves the result alone if the flag was not given. */
+bool wd_line_count(const wd_command_line *line, const char *name, uint64_t *count, wd_error *error);
+bool wd_line_seconds(const wd_command_line *line, const char *name, double *seconds,
+                     wd_error *error);
 
 /* Checks that each flag is one of `known`, has a value, and comes only as often as it may. */
 bool wd_line_check_flags(const wd_command_line *line, const char *known, wd_error *error);

@@ -7,30 +7,41 @@ static const char *setting(const wd_command_line *line, const char *flag, const 
     return given ? given : inherited && *inherited ? inherited : NULL;
 }
 
-static bool read_timeout(const wd_command_line *line, double *seconds, wd_error *error) {
-    const char *text = wd_line_flag(line, "timeout");
-    char *end = NULL;
-    *seconds = text ? strtod(text, &end) : 0;
-    return !text || (!*end && *seconds > 0) ||
-           wd_fail(error, WD_BAD_REQUEST, "--timeout needs a number of seconds above 0");
+const char *wd_daemon_world(const wd_command_line *line) {
+    const char *world = setting(line, "world", "WORLDD_WORLD");
+    return world ? world : WD_FIRST_WORLD;
 }
 
-wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, wd_client_def def,
-                             int *status) {
+wd_client *wd_daemon_open(const wd_command_line *line, wd_client_def def, wd_error *error) {
     def.server = setting(line, "server", "WORLDD_SERVER");
-    def.world = def.world ? def.world : setting(line, "world", "WORLDD_WORLD");
+    def.world = def.world ? def.world : wd_daemon_world(line);
     def.token = setting(line, "token", "WORLDD_TOKEN");
     def.ca_file = setting(line, "ca_file", "WORLDD_CA_FILE");
     def.tls = wd_line_switch(line, "tls");
     def.identity = wd_line_flag(line, "identity");
     def.role = wd_line_flag(line, "role");
+    return wd_line_seconds(line, "timeout", &def.timeout_seconds, error)
+               ? wd_client_connect(&def, error)
+               : NULL;
+}
 
+wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, wd_client_def def,
+                             int *status) {
     wd_error error;
-    wd_client *client =
-        read_timeout(line, &def.timeout_seconds, &error) ? wd_client_connect(&def, &error) : NULL;
+    wd_client *client = wd_daemon_open(line, def, &error);
     if (!client) {
         *status = error.code == WD_BAD_REQUEST ? wd_report_usage(verb, &error)
                                                : wd_report_failure(line, &error, NULL);
     }
     return client;
+}
+
+void wd_daemon_drop_world(wd_client *client, const char *name) {
+    wd_error error;
+    wd_data *result = wd_client_call(client, &error, "drop_world(%s)", name);
+    if (!result && error.code != WD_NOT_FOUND) {
+        wd_report("%s\nThe world %s may be left: 'worldctl drop_world %s' removes it.",
+                  error.message, name, name);
+    }
+    wd_data_free(result);
 }

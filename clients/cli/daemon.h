@@ -5,9 +5,19 @@
 #include "verbs.h"
 #include "worldd/client.h"
 
-/* Fills in what `def` leaves open from the flags and the environment, and joins. On failure it
- * reports why, sets `status` and returns NULL. */
+/* The one world that every daemon has. */
+#define WD_FIRST_WORLD "main"
+
+const char *wd_daemon_world(const wd_command_line *line);
+
+/* Fills in what `def` leaves open from the flags and the environment, and joins. */
+wd_client *wd_daemon_open(const wd_command_line *line, wd_client_def def, wd_error *error);
+
+/* The same, but on failure it reports why and sets `status`. */
 wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, wd_client_def def,
                              int *status);
+
+/* For a world that worldctl made. If it stays, this says so. */
+void wd_daemon_drop_world(wd_client *client, const char *name);
 
 #endif

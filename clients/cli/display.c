@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-static void append_json(wd_buffer *out, const wd_data *value) {
+void wd_display_exact(wd_buffer *out, const wd_data *value) {
     char *json = wd_data_json(value);
     wd_buffer_printf(out, "%s", json);
     free(json);
@@ -73,7 +73,7 @@ void wd_display_value(wd_buffer *out, const wd_data *value) {
     case WD_DATA_FLOAT: display_float(out, value); break;
     case WD_DATA_LIST: display_parts(out, value, "[]"); break;
     case WD_DATA_MAP: display_parts(out, value, "{}"); break;
-    default: append_json(out, value); break;
+    default: wd_display_exact(out, value); break;
     }
 }
 
@@ -106,6 +106,17 @@ size_t wd_display_fit(wd_bytes text, size_t most_columns, size_t *columns) {
         at += length == 0 || length > text.size - at ? 1 : length;
     }
     return at;
+}
+
+wd_size_text wd_display_size(double size_bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; size_bytes >= 1024 && unit + 1 < WD_COUNT(units); unit++) {
+        size_bytes /= 1024;
+    }
+    wd_size_text size;
+    (void)snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, size_bytes, units[unit]);
+    return size;
 }
 
 void wd_display_json(const wd_data *value) {

@@ -2,6 +2,7 @@
 #include "daemon.h"
 #include "display.h"
 #include "method_args.h"
+#include "reply.h"
 #include "report.h"
 #include "show.h"
 
@@ -17,6 +18,8 @@ static void show_result(const wd_verb *verb, wd_client *client, const wd_data *a
         wd_data_free(schema);
     } else if (is(verb, "schema")) {
         wd_show_schema(result);
+    } else if (wd_words_have("systems clients history worlds", verb->name)) {
+        wd_show_figures(result);
     } else {
         wd_show(result);
     }
@@ -25,12 +28,20 @@ static void show_result(const wd_verb *verb, wd_client *client, const wd_data *a
     }
 }
 
+static wd_data *ask(const wd_verb *verb, wd_client *client, const wd_data *args, wd_error *error) {
+    wd_reply reply = {0};
+    wd_progress progress = wd_progress_begin(verb->name, NULL);
+    WD_ASK(client, &reply, "%s(...%p)", verb->name, (const void *)args);
+    wd_data *result = wd_reply_wait(&reply, client, &progress, error);
+    wd_progress_erase(&progress);
+    return result;
+}
+
 static int call(const wd_verb *verb, const wd_command_line *line, wd_client *client,
                 const wd_data *args) {
     wd_error error;
-    wd_data *result = is(verb, "join")
-                          ? wd_data_copy(wd_client_joined(client))
-                          : wd_client_call(client, &error, "%s(...%p)", verb->name, (void *)args);
+    wd_data *result =
+        is(verb, "join") ? wd_data_copy(wd_client_joined(client)) : ask(verb, client, args, &error);
     if (!result) {
         return wd_report_failure(line, &error, wd_client_refusal(client));
     }
@@ -57,7 +68,13 @@ int wd_run_method(const wd_verb *verb, const wd_command_line *line) {
         def.ack_applied = strcmp(wd_data_text(wd_data_get(args, "1.ack")), "applied") == 0;
     }
     int status;
-    wd_client *client = wd_daemon_connect(verb, line, def, &status);
+    wd_client *client = NULL;
+    if (wd_words_have("worlds create_world drop_world", verb->name)) {
+        /* These need no world, and the chosen one may be just the one that is not there. */
+        client = wd_daemon_open(line, def, &error);
+        def.world = !client && error.code == WD_NOT_FOUND ? WD_FIRST_WORLD : NULL;
+    }
+    client = client ? client : wd_daemon_connect(verb, line, def, &status);
     if (client) {
         status = call(verb, line, client, args);
     }

@@ -1,5 +1,7 @@
 #include "parameters.h"
 
+#include <stdio.h>
+
 static const wd_parameter parameters[] = {
     {"server", WD_TAKES_TEXT, "HOST:PORT", "The daemon (WORLDD_SERVER, else 127.0.0.1:7460)"},
     {"world", WD_TAKES_TEXT, "NAME", "The world (WORLDD_WORLD, else main)"},
@@ -8,7 +10,7 @@ static const wd_parameter parameters[] = {
     {"tls", WD_TAKES_NOTHING, "", "Use TLS, trusting the system's authorities"},
     {"ca_file", WD_TAKES_TEXT, "FILE", "Use TLS, trusting this PEM file (WORLDD_CA_FILE)"},
     {"identity", WD_TAKES_TEXT, "NAME", "Act as this player, on a daemon without auth"},
-    {"role", WD_TAKES_TEXT, "ROLE", "admin, viewer, service or player"},
+    {"role", WD_TAKES_TEXT, "admin|viewer|service|player", "The role to act in, or to give"},
     {"timeout", WD_TAKES_NUMBER, "SECONDS", "How long the daemon may stay silent (30)"},
     {"help", WD_TAKES_NOTHING, "", "Describe the verb"},
     {"version", WD_TAKES_NOTHING, "", ""},
@@ -33,14 +35,23 @@ static const wd_parameter parameters[] = {
     {"type", WD_TAKES_JSON, "TYPE", "Such as f32, Vec2 or '{value: \"i32\"}'; '{}' makes a tag"},
     {"ops", WD_TAKES_JSON, "JSON",
      "Such as '[[\"create\", [{}]], [\"set\", [-1, {Name: \"Ann\"}]]]'"},
-    {"on", WD_TAKES_JSON, "BOOL", "true or false"},
+    {"on", WD_TAKES_JSON, "true|false", "true or false"},
     {"n", WD_TAKES_NUMBER, "N", "How many (1)"},
-    {"name", WD_TAKES_TEXT, "NAME", ""},
+    {"name", WD_TAKES_TEXT, "NAME", "Its name"},
+    {"child", WD_TAKES_NUMBER, "ID", "The child's id"},
+    {"component", WD_TAKES_JSON, "NAME", "Its name or id"},
+    {"interactor", WD_TAKES_NUMBER, "ID", "The entity that acts"},
+    {"interacted", WD_TAKES_JSON, "ID", "The entity that holds the interactions"},
+    {"id", WD_TAKES_NUMBER, "N", "What subscribe gave"},
+    {"args", WD_TAKES_JSON, "JSON", "For the game's code"},
+    {"payload", WD_TAKES_JSON, "JSON", "What the message carries"},
+    {"verb", WD_TAKES_TEXT, "VERB", "One of those that 'worldctl help' lists"},
     {"visitor", WD_TAKES_TEXT, "NAME", "describe, stats, reset, or one of the game's"},
     {"command", WD_TAKES_TEXT, "NAME", "One of those that 'worldctl schema' lists"},
-    {"message", WD_TAKES_TEXT, "NAME", ""},
-    {"label", WD_TAKES_TEXT, "TEXT", ""},
-    {"reason", WD_TAKES_TEXT, "TEXT", ""},
+    {"message", WD_TAKES_TEXT, "NAME", "The message's name"},
+    {"label", WD_TAKES_TEXT, "TEXT", "The kept point with this label"},
+    {"tick", WD_TAKES_NUMBER, "N", "The kept point at this tick"},
+    {"reason", WD_TAKES_TEXT, "TEXT", "What they are told"},
 
     {"default", WD_TAKES_JSON, "JSON", "What a new one holds"},
     {"schema_id", WD_TAKES_NUMBER, "N", "The same one under a new name renames the component"},
@@ -49,9 +60,9 @@ static const wd_parameter parameters[] = {
     {"offset", WD_TAKES_JSON, "COMPONENT", "A child's value is its parent's plus this"},
     {"route", WD_TAKES_TEXT, "ROUTE", "Which of a visitor's callbacks it takes"},
     {"precision", WD_TAKES_NUMBER, "STEP", "What packed deltas may round its floats to"},
-    {"read", WD_TAKES_TEXT, "WHO", "all, owner, group or server"},
-    {"write", WD_TAKES_TEXT, "WHO", "server or owner"},
-    {"save", WD_TAKES_TEXT, "WHEN", "commit, snapshot or never"},
+    {"read", WD_TAKES_TEXT, "all|owner|group|server", "Which players see it"},
+    {"write", WD_TAKES_TEXT, "server|owner", "Who may set it"},
+    {"save", WD_TAKES_TEXT, "commit|snapshot|never", "When what systems write is saved"},
     {"was", WD_TAKES_JSON, "JSON", "Fields to rename, as '{new: \"old\"}'"},
     {"drop", WD_TAKES_LIST, "A,B", "Fields to discard"},
 
@@ -69,27 +80,68 @@ static const wd_parameter parameters[] = {
     {"using", WD_TAKES_JSON, "JSON", "Run these instead, as '{Name: config}'"},
     {"ack", WD_TAKES_TEXT, "applied", "Replies do not wait for the disk"},
     {"dry_run", WD_TAKES_NOTHING, "", "Only list what would change"},
-    {"paused", WD_TAKES_NOTHING, "", ""},
-    {"temporary", WD_TAKES_NOTHING, "", ""},
+    {"paused", WD_TAKES_NOTHING, "", "Start it paused"},
+    {"temporary", WD_TAKES_NOTHING, "", "Keep it in memory only"},
+    {"game", WD_TAKES_JSON, "NAME", "One of the daemon's games, or false for none"},
+    {"tick_rate", WD_TAKES_NUMBER, "HZ", "Ticks a second, in place of the game's"},
     {"rate", WD_TAKES_NUMBER, "N", "At most this many deltas a second"},
     {"margin", WD_TAKES_NUMBER, "N", "How far past the radius of --near an entity stays"},
-    {"format", WD_TAKES_TEXT, "FORMAT", "plain or packed"},
+    {"format", WD_TAKES_TEXT, "plain|packed", "How deltas are sent"},
 
     {"dir", WD_TAKES_TEXT, "DIR", "The game's folder, which need not exist"},
+    {"file", WD_TAKES_TEXT, "FILE", "JSON Lines, or one JSON array; - is standard input"},
+    {"force", WD_TAKES_NOTHING, "", "Replace the file if it is there"},
+    {"from", WD_TAKES_TEXT, "SIDE", "WORLD, WORLD@POINT or @POINT; a point is a label or a tick"},
+    {"to", WD_TAKES_TEXT, "SIDE", "The same; the present if left out"},
+    {"only", WD_TAKES_LIST, "gone|new|changed", "Only these kinds of difference"},
+    {"follow", WD_TAKES_NOTHING, "", "Go on to print each new line"},
+    {"interval", WD_TAKES_NUMBER, "SECONDS", "Between frames (1)"},
+    {"depth", WD_TAKES_NUMBER, "N", "At most this many generations below the root"},
     {"lang", WD_TAKES_TEXT, "c|ts", "The language to write"},
     {"prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)"},
     {"secret_file", WD_TAKES_TEXT, "FILE", "The daemon's --auth-secret-file"},
     {"sub", WD_TAKES_TEXT, "IDENTITY", "Whom it is for"},
     {"worlds", WD_TAKES_LIST, "A,B", "The worlds that it opens (all)"},
     {"expires_in", WD_TAKES_TEXT, "TIME", "Such as 90s, 15m, 12h or 30d (24h)"},
+
+    /* Where one verb means something of its own by a name. Only the words differ, not the kind. */
+    {"export.file", WD_TAKES_TEXT, "FILE", "Where to write; standard output if left out"},
+    {"export.format", WD_TAKES_TEXT, "jsonl|sqlite|csv",
+     "By FILE's ending, else jsonl, which alone can be imported"},
+    {"import.game", WD_TAKES_JSON, "NAME", "A new world's game, or false for none (the export's)"},
+    {"graph.format", WD_TAKES_TEXT, "text|dot", "dot is for Graphviz"},
+    {"top.limit", WD_TAKES_NUMBER, "N", "Print this many frames, and stop"},
+    {"tree.limit", WD_TAKES_NUMBER, "N", "At most this many entities (1000)"},
+    {"tree.select", WD_TAKES_LIST, "A,B", "Show the values of these components"},
+    {"logs.limit", WD_TAKES_NUMBER, "N", "At most this many of the recent lines (100)"},
+    {"logs.after", WD_TAKES_JSON, "N", "Only lines after the one with this n"},
+    {"snapshot.label", WD_TAKES_TEXT, "TEXT",
+     "Keep it under this label, for fork, restore and diff"},
+    {"join.world", WD_TAKES_TEXT, "NAME", "In the shell, later commands use it too"},
+    {"kick.identity", WD_TAKES_TEXT, "NAME", "One of those that 'worldctl clients' lists"},
+    {"create.name", WD_TAKES_TEXT, "NAME", "Its name under --parent"},
+    {"attach.name", WD_TAKES_TEXT, "NAME", "The child's name under that parent"},
+    {"fork.name", WD_TAKES_TEXT, "NAME", "The new world's name"},
 };
 
-const wd_parameter *wd_parameter_named(wd_bytes name) {
-    static const wd_parameter plain = {"", WD_TAKES_JSON, "JSON", ""};
+static const wd_parameter *find(wd_bytes name) {
     for (size_t i = 0; i < WD_COUNT(parameters); i++) {
         if (wd_bytes_equal(name, wd_bytes_of(parameters[i].name))) {
             return &parameters[i];
         }
     }
-    return &plain;
+    return NULL;
+}
+
+const wd_parameter *wd_parameter_named(wd_bytes name) {
+    static const wd_parameter plain = {"", WD_TAKES_JSON, "JSON", ""};
+    const wd_parameter *found = find(name);
+    return found ? found : &plain;
+}
+
+const wd_parameter *wd_parameter_of(const char *verb, wd_bytes name) {
+    char both[128];
+    (void)snprintf(both, sizeof both, "%s.%.*s", verb, WD_SHOW(name));
+    const wd_parameter *found = find(wd_bytes_of(both));
+    return found ? found : wd_parameter_named(name);
 }

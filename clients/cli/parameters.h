@@ -26,6 +26,9 @@ typedef struct wd_parameter {
 /* Never NULL. */
 const wd_parameter *wd_parameter_named(wd_bytes name);
 
+/* The same, described as that verb means it. */
+const wd_parameter *wd_parameter_of(const char *verb, wd_bytes name);
+
 #define WD_COMMON_FLAGS "server world token json tls ca_file identity role timeout help"
 #define WD_QUERY_FLAGS "all any none where near"
 

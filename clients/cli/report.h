@@ -5,6 +5,9 @@
 #include "verbs.h"
 #include "worldd/client.h"
 
+/* The code of a failure on this side, such as a file's, whose message says all there is to say. */
+#define WD_LOCAL WD_OK
+
 /* Control characters in it are escaped. */
 void wd_report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -3,7 +3,9 @@
 #include <stdio.h>
 
 #include "command_line.h"
+#include "data_search.h"
 #include "display.h"
+#include "report.h"
 #include "table.h"
 
 /* Past this, the maps of a list have too little in common to be a table. */
@@ -16,15 +18,6 @@ static bool all_are(const wd_data *list, wd_data_kind kind) {
         }
     }
     return wd_data_count(list) > 0;
-}
-
-static const wd_data *value_under(const wd_data *map, const wd_data *key) {
-    for (size_t i = 0; i < wd_data_count(map); i++) {
-        if (wd_data_equal(wd_data_key(map, i), key)) {
-            return wd_data_at(map, i);
-        }
-    }
-    return NULL;
 }
 
 /* Zero if there are too many. */
@@ -47,23 +40,34 @@ static size_t collect_keys(const wd_data *maps, const wd_data *keys[MOST_COLUMNS
     return count;
 }
 
-static bool show_records(const wd_data *maps) {
+static bool show_records(const wd_data *maps, bool are_figures) {
     const wd_data *keys[MOST_COLUMNS] = {0};
-    wd_table table = {.columns = collect_keys(maps, keys), .has_heading = true};
+    wd_table table = {
+        .columns = collect_keys(maps, keys), .has_heading = true, .fits_terminal = are_figures};
     for (size_t i = 0; i < table.columns; i++) {
-        wd_table_add_text(&table, wd_data_text(keys[i]));
+        const char *key = wd_data_text(keys[i]);
+        wd_table_add_text(&table, are_figures && strcmp(key, "unix_seconds") == 0 ? "time" : key);
     }
     for (size_t row = 0; row < wd_data_count(maps); row++) {
         for (size_t i = 0; i < table.columns; i++) {
-            wd_table_add(&table, value_under(wd_data_at(maps, row), keys[i]));
+            const wd_data *value = wd_value_under(wd_data_at(maps, row), keys[i], i);
+            if (are_figures) {
+                wd_table_add_figure(&table, wd_data_text(keys[i]), value);
+            } else {
+                wd_table_add(&table, value);
+            }
         }
     }
-    wd_table_print(&table);
+    size_t left_out = wd_table_print(&table);
+    if (left_out) {
+        wd_report("%zu more column%s: widen the terminal, or pipe to 'less -S'", left_out,
+                  left_out == 1 ? "" : "s");
+    }
     return table.columns > 0;
 }
 
 static void show_list(const wd_data *list) {
-    if (all_are(list, WD_DATA_MAP) && show_records(list)) {
+    if (all_are(list, WD_DATA_MAP) && show_records(list, false)) {
         return;
     }
     wd_table table = {.columns = 1};
@@ -119,12 +123,10 @@ void wd_show(const wd_data *result) {
     }
 }
 
-static wd_table headed_table(const char *const *titles, size_t count) {
-    wd_table table = {.columns = count, .has_heading = true};
-    for (size_t i = 0; i < count; i++) {
-        wd_table_add_text(&table, titles[i]);
+void wd_show_figures(const wd_data *rows) {
+    if (!all_are(rows, WD_DATA_MAP) || !show_records(rows, true)) {
+        wd_show(rows);
     }
-    return table;
 }
 
 /* Adds "key: value" for each pair that `shows` lets through, as one cell. */
@@ -158,7 +160,7 @@ static bool is_unusual_option(const char *key, const wd_data *value) {
 }
 
 static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
-    wd_table table = headed_table(titles, 2);
+    wd_table table = wd_table_headed(titles, 2);
     for (size_t i = 0; i < wd_data_count(layouts); i++) {
         if (wd_data_count(wd_data_at(layouts, i)) || strcmp(titles[0], "type") != 0) {
             wd_table_add(&table, wd_data_key(layouts, i));
@@ -175,7 +177,7 @@ static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
 
 void wd_show_schema(const wd_data *schema) {
     const wd_data *components = wd_data_get(schema, "components");
-    wd_table table = headed_table((const char *[]){"component", "id", "type", "options"}, 4);
+    wd_table table = wd_table_headed((const char *[]){"component", "id", "type", "options"}, 4);
     for (size_t i = 0; i < wd_data_count(components); i++) {
         const wd_data *component = wd_data_at(components, i);
         bool tag = wd_data_bool(wd_data_get(component, "tag"));

@@ -1,10 +1,10 @@
 #include "table.h"
 
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "display.h"
+#include "terminal.h"
 
 enum { GAP = 2, WIDEST_ON_TERMINAL = 40 };
 
@@ -52,10 +52,44 @@ void wd_table_add_text(wd_table *table, const char *text) {
     end_cell(table, start, !table->has_heading || table->cells.count >= table->columns);
 }
 
-/* Zero when the output is a pipe or a file, which gets everything. */
-static size_t terminal_width(void) {
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+wd_table wd_table_headed(const char *const *titles, size_t count) {
+    wd_table table = {.columns = count, .has_heading = true};
+    for (size_t i = 0; i < count; i++) {
+        wd_table_add_text(&table, titles[i]);
+    }
+    return table;
+}
+
+static bool ends_with(const char *text, const char *ending) {
+    return strlen(text) >= strlen(ending) &&
+           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+}
+
+void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value) {
+    size_t start = table->text.size;
+    wd_data_kind kind = wd_data_kind_of(value);
+    bool is_number = kind == WD_DATA_INTEGER || kind == WD_DATA_FLOAT;
+    struct tm moment;
+    char text[64];
+    if (is_number && ends_with(key, "_us")) {
+        wd_buffer_printf(&table->text, "%.1f", wd_data_float(value));
+    } else if (is_number && ends_with(key, "bytes")) {
+        wd_buffer_printf(&table->text, "%s", wd_display_size(wd_data_float(value)).text);
+    } else if (is_number && ends_with(key, "unix_seconds") &&
+               localtime_r(&(time_t){wd_data_int(value)}, &moment) &&
+               strftime(text, sizeof text, "%F %T %Z", &moment)) {
+        wd_table_add_text(table, text);
+        return;
+    } else if (kind == WD_DATA_LIST && wd_data_count(value)) {
+        for (size_t i = 0; i < wd_data_count(value); i++) {
+            wd_buffer_append(&table->text, ",", i > 0);
+            wd_display_cell(&table->text, wd_data_at(value, i));
+        }
+    } else {
+        wd_table_add(table, kind == WD_DATA_LIST ? NULL : value);
+        return;
+    }
+    end_cell(table, start, !is_number);
 }
 
 /* The space after a number that puts its point under the others'. */
@@ -105,7 +139,7 @@ static void print_cell(const wd_table *table, size_t position, const column *pla
 }
 
 size_t wd_table_print(wd_table *table) {
-    size_t terminal = terminal_width(), shown = table->columns;
+    size_t terminal = wd_terminal_size_of(stdout).columns, shown = table->columns;
     column *columns = measure(table, terminal);
     if (terminal && table->fits_terminal) {
         shown = count_fitting(columns, table->columns, terminal);
@@ -116,10 +150,12 @@ size_t wd_table_print(wd_table *table) {
         while (count > 1 && cells[count - 1].size_bytes == 0) {
             count--;
         }
+        bool is_heading = table->has_heading && row == 0;
+        printf("%s", is_heading ? wd_colour_for(stdout, WD_BOLD) : "");
         for (size_t i = 0; i < count; i++) {
             print_cell(table, row + i, &columns[i], i + 1 == count);
         }
-        putchar('\n');
+        puts(is_heading ? wd_colour_for(stdout, WD_PLAIN) : "");
     }
     free(columns);
     wd_buffer_free(&table->text);

@@ -14,9 +14,14 @@ typedef struct wd_table {
     WD_VECTOR(struct wd_cell) cells;
 } wd_table;
 
+wd_table wd_table_headed(const char *const *titles, size_t count);
+
 /* NULL shows as "-". */
 void wd_table_add(wd_table *table, const wd_data *value);
 void wd_table_add_text(wd_table *table, const char *text);
+
+/* A value of the daemon's own, whose key gives its unit: microseconds, bytes or a Unix time. */
+void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value);
 
 /* Prints and frees it. Returns how many columns were left out. */
 size_t wd_table_print(wd_table *table);

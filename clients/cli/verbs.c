@@ -4,8 +4,20 @@
 #include "parameters.h"
 #include "protocol/methods.h"
 
-/* The verbs that are no method of the daemon. */
+/* worldctl's own verbs. One with a method's name stands in that method's place. */
 static const wd_verb own_verbs[] = {
+    {"logs", "", "limit after follow", "Show the world's recent log lines", wd_run_logs},
+    {"export", "file?", "format select label tick force",
+     "Write the whole world as JSON Lines, SQLite or CSV", wd_run_export},
+    {"import", "file", "game", "Replace a world with an export, or create one from it",
+     wd_run_import},
+    {"diff", "from to?", "only select", "Compare two worlds or kept points", wd_run_diff},
+    {"shell", "", "", "Type verbs, with history and completion", wd_run_shell},
+    {"top", "", "interval limit", "Show live figures of ticks, systems, clients and commits",
+     wd_run_top},
+    {"graph", "", "format", "Show the systems by cut, and what each runs after", wd_run_graph},
+    {"tree", "entity?", "select depth limit", "Show an entity's descendants, or every family",
+     wd_run_tree},
     {"watch", "query", "select rate margin format limit",
      "Print what matches, and then each change and event", wd_run_watch},
     {"token", "", "secret_file sub role worlds expires_in", "Mint a token", wd_run_token},
@@ -14,14 +26,27 @@ static const wd_verb own_verbs[] = {
     {"help", "verb?", "", "Describe a verb", wd_run_help},
 };
 
+static bool replaces_method(const wd_verb *verb) {
+    return wd_method_find(wd_bytes_of(verb->name), NULL) != NULL;
+}
+
 size_t wd_verb_count(void) {
-    return WD_METHOD_COUNT + WD_COUNT(own_verbs);
+    size_t count = WD_METHOD_COUNT;
+    for (size_t i = 0; i < WD_COUNT(own_verbs); i++) {
+        count += !replaces_method(&own_verbs[i]);
+    }
+    return count;
 }
 
 wd_verb wd_verb_at(size_t position) {
-    if (position >= WD_METHOD_COUNT) {
-        return own_verbs[position - WD_METHOD_COUNT];
+    size_t next = WD_METHOD_COUNT;
+    for (const wd_verb *own = own_verbs; own < own_verbs + WD_COUNT(own_verbs); own++) {
+        if (position < WD_METHOD_COUNT ? strcmp(own->name, wd_methods[position].name) == 0
+                                       : !replaces_method(own) && next++ == position) {
+            return *own;
+        }
     }
+    WD_CHECK(position < WD_METHOD_COUNT);
     const wd_method *method = &wd_methods[position];
     return (wd_verb){method->name, method->args, method->options ? method->options : "",
                      method->summary, wd_run_method};

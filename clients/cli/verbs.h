@@ -32,7 +32,18 @@ bool wd_verb_takes_query(const wd_verb *verb);
 bool wd_line_has_query(const wd_command_line *line);
 bool wd_verb_check(const wd_verb *verb, const wd_command_line *line, wd_error *error);
 
+/* Checks the line, runs its verb or prints help, and returns the exit status. */
+int wd_verb_run_line(const wd_command_line *line);
+
 int wd_run_method(const wd_verb *verb, const wd_command_line *line);
+int wd_run_logs(const wd_verb *verb, const wd_command_line *line);
+int wd_run_export(const wd_verb *verb, const wd_command_line *line);
+int wd_run_import(const wd_verb *verb, const wd_command_line *line);
+int wd_run_diff(const wd_verb *verb, const wd_command_line *line);
+int wd_run_shell(const wd_verb *verb, const wd_command_line *line);
+int wd_run_top(const wd_verb *verb, const wd_command_line *line);
+int wd_run_graph(const wd_verb *verb, const wd_command_line *line);
+int wd_run_tree(const wd_verb *verb, const wd_command_line *line);
 int wd_run_watch(const wd_verb *verb, const wd_command_line *line);
 int wd_run_token(const wd_verb *verb, const wd_command_line *line);
 int wd_run_codegen(const wd_verb *verb, const wd_command_line *line);

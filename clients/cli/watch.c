@@ -109,11 +109,10 @@ static void follow(watcher *self, wd_client *client, bool plain, const wd_data *
 
 static bool read_settings(watcher *self, bool *plain, wd_error *error) {
     const char *format = wd_line_flag(self->line, "format");
-    const char *limit = wd_line_flag(self->line, "limit");
     *plain = format && strcmp(format, "plain") == 0;
-    self->lines_left = limit ? strtoull(limit, NULL, 10) : UINT64_MAX;
-    if (limit && (limit[strspn(limit, "0123456789")] || self->lines_left == 0)) {
-        return wd_fail(error, WD_BAD_REQUEST, "--limit needs a number of lines above 0");
+    self->lines_left = UINT64_MAX;
+    if (!wd_line_count(self->line, "limit", &self->lines_left, error)) {
+        return false;
     }
     return !format || wd_words_have("plain packed", format) ||
            wd_fail(error, WD_BAD_REQUEST, "--format is plain or packed");
