@@ -227,7 +227,7 @@ def test_a_terminal_gets_the_columns_that_fit(daemon, world):
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
     done = subprocess.run(
         [BUILD / "worldctl", "query"],
-        env=environment_with({"WORLDD_SERVER": daemon.server}),
+        env=environment_with({"WORLDD_SERVER": daemon.server, "NO_COLOR": "1"}),
         stdout=theirs,
         stderr=subprocess.PIPE,
         timeout=PATIENCE_SECONDS,
