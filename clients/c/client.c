@@ -65,7 +65,7 @@ static void destroy(wd_client *client) {
     wd_fail(&why, WD_UNREACHABLE, "the client was closed");
     client->in_callbacks = true;
     wd_connection_give_up(client, &why);
-    wd_subscriptions_free(client);
+    wd_copies_free(client);
     msgpack_zone_destroy(&client->zone);
     wd_buffer_free(&client->input);
     wd_data_free(client->refusal);

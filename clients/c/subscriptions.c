@@ -209,7 +209,7 @@ void wd_subscriptions_silence(wd_client *client) {
     }
 }
 
-void wd_subscriptions_free(wd_client *client) {
+void wd_copies_free(wd_client *client) {
     for (size_t i = 0; i < client->copies.count; i++) {
         free_copy(client->copies.items[i]);
     }

@@ -20,6 +20,6 @@ void wd_subscriptions_sweep(wd_client *client);
 
 /* No more of their callbacks run. */
 void wd_subscriptions_silence(wd_client *client);
-void wd_subscriptions_free(wd_client *client);
+void wd_copies_free(wd_client *client);
 
 #endif

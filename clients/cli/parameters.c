@@ -88,7 +88,7 @@ static const wd_parameter parameters[] = {
     {"margin", WD_TAKES_NUMBER, "N", "How far past the radius of --near an entity stays"},
     {"format", WD_TAKES_TEXT, "plain|packed", "How deltas are sent"},
 
-    {"dir", WD_TAKES_TEXT, "DIR", "The game's folder, which need not exist"},
+    {"dir", WD_TAKES_TEXT, "DIR", "A folder on this machine"},
     {"file", WD_TAKES_TEXT, "FILE", "JSON Lines, or one JSON array; - is standard input"},
     {"force", WD_TAKES_NOTHING, "", "Replace the file if it is there"},
     {"from", WD_TAKES_TEXT, "SIDE", "WORLD, WORLD@POINT or @POINT; a point is a label or a tick"},

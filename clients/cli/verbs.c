@@ -12,6 +12,8 @@ static const wd_verb own_verbs[] = {
     {"import", "file", "game", "Replace a world with an export, or create one from it",
      wd_run_import},
     {"diff", "from to?", "only select", "Compare two worlds or kept points", wd_run_diff},
+    {"backup", "dir", "", "Copy every stored world into a new data folder", wd_run_backup},
+    {"verify", "dir", "", "Look for damage in a data folder that is not in use", wd_run_verify},
     {"shell", "", "", "Type verbs, with history and completion", wd_run_shell},
     {"top", "", "interval limit", "Show live figures of ticks, systems, clients and commits",
      wd_run_top},

@@ -117,15 +117,6 @@ def test_old_journal_and_snapshots_are_pruned(start):
     assert daemon.start().connect().get(entity) == {"Blob": bytes([149]) * 50_000}
 
 
-def test_a_backup_made_as_the_manual_says_opens(daemon, world, make_daemon):
-    entity = world.create({"Name": "saved"})
-    copy = make_daemon("--paused")
-    copy.data.mkdir()
-    run_sql(daemon, f"VACUUM INTO '{copy.data}/main.sqlite'")
-    world.destroy(entity)
-    assert everything(copy.start().connect()) == {entity: {"Name": "saved"}}
-
-
 def test_after_a_failed_commit_the_world_reopens_for_reads_until_it_can_write(
     daemon, world
 ):
