@@ -112,6 +112,15 @@ test("requests do not wait for a connection for ever, nor without bound", async 
   await Promise.all(waiting.map((each) => assert.rejects(each, { code: "unreachable" })));
 });
 
+test("a time may be endless, but not zero", async (t) => {
+  const intervals = t.mock.method(globalThis, "setInterval");
+  const { daemon } = await setUp(t, { timeoutMs: Infinity });
+  assert(intervals.mock.calls.at(-1).arguments[1] < 2 ** 31);
+  for (const options of [{ timeoutMs: 0 }, { longestBackoffMs: NaN }]) {
+    await assert.rejects(daemon.connect(options), { code: "bad_request", message: /above zero/ });
+  }
+});
+
 test("the wait between tries doubles, up to its limit", async (t) => {
   const { proxy, states } = await setUp(t, { longestBackoffMs: 400 });
   t.mock.method(Math, "random", () => 0);

@@ -3,7 +3,7 @@ import { type Link, type Socket, type SocketEvents, encodeBody } from "./link.js
 import { Methods } from "./methods.js";
 import type { PlainDelta } from "./plain.js";
 import { Requests } from "./requests.js";
-import { DEFAULT_TIMEOUT_MS, Session, type SessionOptions } from "./session.js";
+import { Session, type SessionOptions, duration } from "./session.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { Subscriptions } from "./subscriptions.js";
 import type { AnyGame, GameEvent, GameTypes, Joined, Query } from "./types.js";
@@ -48,7 +48,7 @@ export class Client<G extends GameTypes = AnyGame> extends Methods<G> {
   private constructor(options: ClientOptions, dial: Dial) {
     super();
     const url = socketUrl(options.url);
-    const timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    const timeoutMs = duration(options, "timeoutMs");
     this.#options = options;
     this.#requests = new Requests(timeoutMs);
     this.#subscriptions = new Subscriptions(timeoutMs, (error) => this.#report(error));

@@ -24,10 +24,17 @@ export interface SessionEvents {
   ended(error: WorlddError): void;
 }
 
-export const DEFAULT_TIMEOUT_MS = 30_000;
 const FIRST_BACKOFF_MS = 100;
-const DEFAULT_LONGEST_BACKOFF_MS = 5000;
 const PROTOCOL = 1;
+const DEFAULT_MS = { timeoutMs: 30_000, longestBackoffMs: 5000 };
+/** A timer set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function duration(options: SessionOptions, name: keyof typeof DEFAULT_MS): number {
+  const ms = options[name] ?? DEFAULT_MS[name];
+  if (!(ms > 0)) throw new WorlddError("bad_request", `${name} must be above zero, not ${ms}`);
+  return Math.min(ms, LONGEST_TIMER_MS);
+}
 
 export class Session {
   readonly #dial: (events: SocketEvents) => Socket;
@@ -35,6 +42,7 @@ export class Session {
   readonly #events: SessionEvents;
   readonly #credentials: Credentials;
   readonly #world: string;
+  readonly #longestBackoffMs: number;
   #link: Link | undefined;
   #retry: ReturnType<typeof setTimeout> | undefined;
   #backoffMs = FIRST_BACKOFF_MS;
@@ -51,6 +59,7 @@ export class Session {
     this.#options = options;
     this.#events = events;
     this.#world = options.world ?? "main";
+    this.#longestBackoffMs = duration(options, "longestBackoffMs");
     this.#credentials = new Credentials(options, `worldd guest ${url}`);
     this.#open();
   }
@@ -62,7 +71,7 @@ export class Session {
   }
 
   #open(): void {
-    const link: Link = new Link(this.#dial, this.#options.timeoutMs ?? DEFAULT_TIMEOUT_MS, {
+    const link: Link = new Link(this.#dial, duration(this.#options, "timeoutMs"), {
       open: () => {
         this.#join(link).catch((cause: unknown) => {
           link.fail(errorFrom("unreachable", "cannot join", cause));
@@ -107,8 +116,7 @@ export class Session {
     const lastedMs = this.#joinedAt === undefined ? 0 : performance.now() - this.#joinedAt;
     if (lastedMs > this.#backoffMs) this.#backoffMs = FIRST_BACKOFF_MS;
     this.#joinedAt = undefined;
-    const longestMs = this.#options.longestBackoffMs ?? DEFAULT_LONGEST_BACKOFF_MS;
-    const waitMs = Math.min(this.#backoffMs, longestMs);
+    const waitMs = Math.min(this.#backoffMs, this.#longestBackoffMs);
     this.#backoffMs = 2 * waitMs;
     // Jitter keeps a restarted daemon's players from all coming back at once.
     this.#retry = setTimeout(() => this.#open(), waitMs * (1 - Math.random() / 2));
