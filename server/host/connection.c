@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "clock.h"
 #include "connection_state.h"
 #include "protocol/message.h"
@@ -12,16 +10,25 @@ enum {
     SKIPPED_COUNTS = 15,
 };
 
-static void count_phase(wd_connection *connection, int change) {
-    connection->crowd->greeting_count += connection->phase == WD_GREETING ? change : 0;
-    connection->crowd->waiting_count += connection->phase == WD_WAITING ? change : 0;
-}
+struct wd_traveller {
+    wd_link link;
+    wd_buffer held;
+    bool input_ended;
+    wd_hosted *world;
+    wd_pass pass;
+};
 
 void wd_connection_enter(wd_connection *connection, wd_phase phase) {
-    count_phase(connection, -1);
+    wd_crowd *crowd = connection->crowd;
+    crowd->greeting_count += (phase == WD_GREETING) - (connection->phase == WD_GREETING);
+    if (connection->phase == WD_WAITING) {
+        LIST_REMOVE(connection, in_waiting);
+    }
+    if (phase == WD_WAITING) {
+        LIST_INSERT_HEAD(&crowd->waiting, connection, in_waiting);
+    }
     connection->phase = phase;
     connection->phase_began_ns = wd_clock_monotonic_ns();
-    count_phase(connection, 1);
     wd_deadlines_arm(connection);
 }
 
@@ -29,8 +36,8 @@ static void let_go(wd_connection *connection) {
     if (connection->session) {
         wd_hosted_release_session(connection->world, connection->session);
         connection->session = NULL;
-        connection->crowd->stirred = true;
     }
+    wd_pass_free(&connection->pass);
     wd_exchange_destroy(connection->exchange);
     connection->exchange = NULL;
     connection->responding = false;
@@ -38,28 +45,48 @@ static void let_go(wd_connection *connection) {
     wd_buffer_free(&connection->held);
 }
 
-static void on_handle_closed(uv_handle_t *handle) {
-    wd_connection *connection = handle->data;
-    if (--connection->open_handles == 0) {
+void wd_connection_unhold(wd_connection *connection) {
+    if (--connection->holds == 0) {
         free(connection->refusal);
         free(connection);
     }
 }
 
-void wd_connection_drop(wd_connection *connection) {
+static void on_handle_closed(uv_handle_t *handle) {
+    wd_connection_unhold(handle->data);
+}
+
+/* The link is left for the caller to close or to pass on. */
+static void leave_crowd(wd_connection *connection) {
     wd_crowd *crowd = connection->crowd;
-    if (connection->phase == WD_CLOSED) {
-        return;
-    }
     let_go(connection);
     wd_connection_enter(connection, WD_CLOSED);
     LIST_REMOVE(connection, in_crowd);
     crowd->count--;
     crowd->refused_count -= connection->refusal != NULL;
-    crowd->buffer_bytes -= connection->counted_bytes;
+    crowd->together->buffer_bytes -= connection->counted_bytes;
+    connection->counted_bytes = 0;
     uv_close((uv_handle_t *)&connection->poll, on_handle_closed);
     uv_close((uv_handle_t *)&connection->timer, on_handle_closed);
-    wd_link_close(&connection->link);
+}
+
+void wd_connection_drop(wd_connection *connection) {
+    if (connection->phase != WD_CLOSED) {
+        leave_crowd(connection);
+        connection->crowd->together->count--;
+        wd_link_close(&connection->link);
+    }
+}
+
+static void depart(wd_connection *connection) {
+    const wd_reception *reception = connection->crowd->reception;
+    wd_traveller *traveller = WD_NEW(wd_traveller);
+    *traveller = (wd_traveller){connection->link, connection->held, connection->input_ended,
+                                connection->world, connection->pass};
+    connection->held = (wd_buffer){0};
+    connection->pass = (wd_pass){0};
+    leave_crowd(connection);
+    reception->send_off(reception->rules.context, traveller->world, traveller);
 }
 
 void wd_connection_finish(wd_connection *connection) {
@@ -102,6 +129,7 @@ void wd_connection_begin_closing(wd_connection *connection, const char *code, co
 
 static void deliver(wd_connection *connection, wd_bytes payload) {
     if (connection->phase == WD_IN_SESSION) {
+        wd_hosted_touch(connection->world);
         if (payload.size) {
             wd_session_receive(connection->session, payload);
         }
@@ -162,7 +190,6 @@ static bool wants_input(const wd_connection *connection) {
 /* What a peer sent before it vanished still takes effect. */
 static void read_last_words(wd_connection *connection) {
     for (int i = 0; i < MOST_LAST_READS && connection->phase <= WD_IN_SESSION; i++) {
-        connection->crowd->stirred = true;
         if (!receive(connection)) {
             return;
         }
@@ -188,7 +215,7 @@ static void report_unsent(wd_connection *connection) {
     size_t unsent_bytes = wd_link_unsent_bytes(&connection->link);
     if (connection->session && unsent_bytes != connection->reported_unsent_bytes) {
         connection->reported_unsent_bytes = unsent_bytes;
-        connection->crowd->stirred = true;
+        wd_hosted_touch(connection->world);
         wd_session_set_unsent(connection->session, unsent_bytes);
     }
 }
@@ -204,8 +231,14 @@ static void count_buffers(wd_connection *connection) {
     connection->counts_to_skip = SKIPPED_COUNTS;
     size_t bytes = connection->held.capacity + connection->link.backlog.capacity +
                    (connection->session ? wd_session_buffer_bytes(connection->session) : 0);
-    connection->crowd->buffer_bytes += bytes - connection->counted_bytes;
-    connection->counted_bytes = bytes;
+    wd_crowd *crowd = connection->crowd;
+    if (bytes > crowd->largest_bytes) {
+        crowd->largest_bytes = bytes;
+    }
+    if (bytes != connection->counted_bytes) {
+        crowd->together->buffer_bytes += bytes - connection->counted_bytes;
+        connection->counted_bytes = bytes;
+    }
 }
 
 static void watch(wd_connection *connection) {
@@ -228,39 +261,72 @@ void wd_connection_settle(wd_connection *connection) {
         wd_link_end_output(link);
         wd_connection_enter(connection, WD_LINGERING);
     }
-    if (link->broken || (connection->phase == WD_LINGERING && link->read_to_end)) {
+    bool is_over = link->broken || (connection->phase == WD_LINGERING && link->read_to_end);
+    if (is_over) {
         read_last_words(connection);
-        wd_connection_drop(connection);
-        return;
     }
-    report_unsent(connection);
-    count_buffers(connection);
-    watch(connection);
+    if (connection->phase == WD_WAITING && connection->crowd->reception) {
+        depart(connection);
+    } else if (is_over) {
+        wd_connection_drop(connection);
+    } else {
+        report_unsent(connection);
+        count_buffers(connection);
+        watch(connection);
+    }
 }
 
-void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal) {
+/* NULL, with the link closed, if the loop cannot watch it. */
+static wd_connection *join_crowd(wd_crowd *crowd, wd_link link) {
     wd_connection *connection = WD_NEW(wd_connection);
-    if (uv_poll_init(crowd->loop, &connection->poll, descriptor) != 0) {
-        close(descriptor);
+    if (uv_poll_init(crowd->loop, &connection->poll, link.descriptor) != 0) {
+        wd_link_close(&link);
+        crowd->together->count--;
         free(connection);
-        return;
+        return NULL;
     }
     uv_timer_init(crowd->loop, &connection->timer);
     connection->poll.data = connection->timer.data = connection;
-    connection->open_handles = 2;
+    connection->holds = 2;
     connection->crowd = crowd;
     connection->phase = WD_CLOSED;
     connection->timer_ns = WD_NEVER;
-    connection->link = wd_link_open(
-        descriptor, (wd_channel){.scratch = &crowd->scratch, .identity = crowd->identity},
-        crowd->limits->dead_peer_seconds);
+    connection->link = link;
+    connection->link.channel.scratch = &crowd->scratch;
+    LIST_INSERT_HEAD(&crowd->all, connection, in_crowd);
+    crowd->count++;
+    return connection;
+}
+
+void wd_connection_arrive(wd_crowd *crowd, wd_traveller *traveller) {
+    wd_connection *connection = join_crowd(crowd, traveller->link);
+    if (connection) {
+        connection->held = traveller->held;
+        connection->input_ended = traveller->input_ended;
+        connection->world = traveller->world;
+        connection->pass = traveller->pass;
+        wd_connection_enter(connection, WD_WAITING);
+        wd_connection_retry_world(connection);
+    } else {
+        wd_buffer_free(&traveller->held);
+        wd_pass_free(&traveller->pass);
+    }
+    free(traveller);
+}
+
+void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal) {
+    wd_channel channel = {.identity = crowd->reception->identity};
+    crowd->together->count++;
+    wd_connection *connection =
+        join_crowd(crowd, wd_link_open(descriptor, channel, crowd->limits->dead_peer_seconds));
+    if (!connection) {
+        return;
+    }
     if (refusal) {
         connection->refusal = WD_NEW(wd_error);
         *connection->refusal = *refusal;
         crowd->refused_count++;
     }
-    LIST_INSERT_HEAD(&crowd->all, connection, in_crowd);
-    crowd->count++;
     wd_connection_enter(connection, WD_GREETING);
     watch(connection);
 }
@@ -284,6 +350,10 @@ void wd_connection_close(wd_connection *connection, const char *code, const char
 
 wd_connection *wd_connection_next(const wd_connection *connection) {
     return LIST_NEXT(connection, in_crowd);
+}
+
+wd_connection *wd_connection_next_waiting(const wd_connection *connection) {
+    return LIST_NEXT(connection, in_waiting);
 }
 
 size_t wd_connection_buffer_bytes(const wd_connection *connection) {

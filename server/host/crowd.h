@@ -1,4 +1,4 @@
-/* The limits that hold for a loop's connections together. */
+/* A loop's connections together, and the limits that hold for those of all loops. */
 #ifndef HOST_CROWD_H
 #define HOST_CROWD_H
 
@@ -6,6 +6,9 @@
 
 /* Connections past the limit that may be open at once, while they are told so. */
 enum { WD_MOST_REFUSED = 32 };
+
+/* Before any of the loops runs. */
+void wd_crowd_open(wd_crowd *crowd, wd_crowds *together);
 
 /* Takes the descriptor over. False if it is being turned away. */
 bool wd_crowd_admit(wd_crowd *crowd, int descriptor, wd_error *refusal);
@@ -16,12 +19,10 @@ void wd_crowd_retry_worlds(wd_crowd *crowd);
 /* After each round: keeps within all_buffers_bytes. */
 void wd_crowd_trim(wd_crowd *crowd);
 
-void wd_crowd_close_all(wd_crowd *crowd, const char *code, const char *message);
+/* Tells every peer that the daemon is stopping, and runs the loop until they have gone. */
+void wd_crowd_see_off(wd_crowd *crowd);
 
-/* Drops those that have nothing more to gain by lingering, or with `all` every one. */
-void wd_crowd_drop(wd_crowd *crowd, bool all);
-
-/* Once it is empty. */
-void wd_crowd_free(wd_crowd *crowd);
+/* Once it is empty. Its memory must last until the loop's next turn. */
+void wd_crowd_close(wd_crowd *crowd);
 
 #endif

@@ -1,25 +1,30 @@
 #include "daemon.h"
 
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "front.h"
 #include "keys.h"
 #include "listener.h"
 #include "log.h"
 #include "watch.h"
-#include "watchdog.h"
+
+/* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
+enum { STORE_THREADS = 8, DESCRIPTORS_PER_SHARD = 6, FILES_PER_STORE = 16, FILES_PER_SHARD = 64 };
 
 typedef struct daemon_state {
     wd_config *config;
-    const wd_game_folder *game; /* world main's, or NULL */
+    const wd_games *games;
     wd_address address;
     wd_keys keys;
     wd_folder *folder;
     wd_listener *listener;
 
-    wd_shard *shard;
-    wd_hosted *main_world;
+    wd_front *front;
+    wd_directory *directory;
+    WD_VECTOR(wd_watch *) watches;
     int signal_descriptor;
     uv_poll_t signals;
     bool told_to_stop;
@@ -39,8 +44,22 @@ static bool claim(daemon_state *daemon, wd_error *error) {
     return daemon->listener != NULL;
 }
 
-static void fit_connections(wd_limits *limits) {
-    uint64_t capacity = wd_listener_capacity(limits->connections);
+static void share_out_descriptors(wd_config *config) {
+    struct rlimit files;
+    WD_CHECK(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    uint64_t most_stores = WD_MAX(files.rlim_max / FILES_PER_STORE, 1);
+    uint64_t most_shards = WD_MIN(WD_MAX(files.rlim_max / FILES_PER_SHARD, 1), WD_MOST_SHARDS);
+    config->limits.open_stores = WD_MIN(config->limits.open_stores, most_stores);
+    if (!config->shards.given) {
+        config->shards.value = WD_MIN(uv_available_parallelism(), most_shards);
+    }
+}
+
+static void fit_connections(wd_config *config) {
+    wd_limits *limits = &config->limits;
+    uint64_t capacity =
+        wd_listener_capacity(limits->connections, limits->open_stores * WD_DESCRIPTORS_PER_STORE +
+                                                      config->shards.value * DESCRIPTORS_PER_SHARD);
     if (capacity < limits->connections) {
         wd_log(WD_LOG_INFO, NULL,
                "the limit on open files (ulimit -Hn) leaves room for %" PRIu64 " connections",
@@ -64,7 +83,7 @@ static void catch_signals(daemon_state *daemon) {
     sigaddset(&stops, SIGINT);
     WD_CHECK(sigprocmask(SIG_BLOCK, &stops, NULL) == 0);
     daemon->signal_descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
-    WD_CHECK(uv_poll_init(wd_shard_loop(daemon->shard), &daemon->signals,
+    WD_CHECK(uv_poll_init(wd_front_loop(daemon->front), &daemon->signals,
                           daemon->signal_descriptor) == 0);
     daemon->signals.data = daemon;
     uv_poll_start(&daemon->signals, UV_READABLE, on_signal);
@@ -72,11 +91,19 @@ static void catch_signals(daemon_state *daemon) {
 
 static bool must_stop(void *context) {
     const daemon_state *daemon = context;
-    return daemon->told_to_stop || wd_hosted_has_ended(daemon->main_world);
+    return daemon->told_to_stop || wd_directory_is_stopping(daemon->directory);
 }
 
-static bool has_started_or_must_stop(void *context) {
-    return wd_hosted_has_started(((daemon_state *)context)->main_world) || must_stop(context);
+static bool is_ready_or_must_stop(void *context) {
+    return wd_directory_is_ready(((daemon_state *)context)->directory) || must_stop(context);
+}
+
+static bool is_empty(void *directory) {
+    return wd_directory_is_empty(directory);
+}
+
+static const char *public_folder(const daemon_state *daemon) {
+    return daemon->games->count ? daemon->games->items[0].public_path : NULL;
 }
 
 static void announce(const daemon_state *daemon) {
@@ -86,7 +113,8 @@ static void announce(const daemon_state *daemon) {
     (void)fflush(stdout);
 
     struct stat status;
-    if (daemon->game && stat(daemon->game->public_path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (public_folder(daemon) && stat(public_folder(daemon), &status) == 0 &&
+        S_ISDIR(status.st_mode)) {
         if (wd_address_is_wildcard(&daemon->address)) {
             (void)snprintf(where, sizeof where, "localhost:%u", wd_address_port(&daemon->address));
         }
@@ -96,70 +124,86 @@ static void announce(const daemon_state *daemon) {
 }
 
 static bool serve(daemon_state *daemon, wd_error *error) {
-    wd_shard_run(daemon->shard, has_started_or_must_stop, daemon);
+    if (!wd_directory_open_stored(daemon->directory, error)) {
+        return false;
+    }
+    wd_front_run(daemon->front, is_ready_or_must_stop, daemon);
     if (must_stop(daemon)) {
         return true;
     }
     if (!wd_keys_provide_for_guests(&daemon->keys, daemon->config, daemon->folder, error)) {
         return false;
     }
-    wd_listener_start(daemon->listener, daemon->shard);
+    wd_listener_start(daemon->listener, wd_front_crowd(daemon->front));
     announce(daemon);
-    wd_shard_run(daemon->shard, must_stop, daemon);
+    wd_front_run(daemon->front, must_stop, daemon);
     return true;
 }
 
-static void create_shard(daemon_state *daemon) {
+static void create_front(daemon_state *daemon) {
     const wd_config *config = daemon->config;
-    daemon->shard = wd_shard_create(&(wd_shard_def){
-        .limits = &config->limits,
+    daemon->front = wd_front_create(&(wd_front_def){
+        .config = config,
+        .games = daemon->games,
+        .folder = daemon->folder,
         .auth = wd_config_has_auth(config) ? &daemon->keys.auth : NULL,
         .identity = daemon->keys.identity,
-        .origins = {config->allowed_origins.items, config->allowed_origins.count},
-        .public_folder = daemon->game ? daemon->game->public_path : NULL,
+        .public_folder = public_folder(daemon),
     });
+    daemon->directory = wd_front_directory(daemon->front);
 }
 
-static void open_main_world(daemon_state *daemon) {
-    wd_engine_def def = wd_games_engine_def(daemon->config, WD_MAIN_WORLD, daemon->game);
-    daemon->main_world =
-        wd_shard_open_world(daemon->shard, &def, wd_folder_store(daemon->folder, WD_MAIN_WORLD));
+static void watch_games(daemon_state *daemon) {
+    for (size_t i = 0; daemon->config->watch && i < daemon->games->count; i++) {
+        wd_vector_push(&daemon->watches,
+                       wd_watch_start(wd_front_loop(daemon->front), &daemon->games->items[i],
+                                      daemon->config->data, daemon->directory));
+    }
+}
+
+static void stop(daemon_state *daemon) {
+    wd_listener_close(daemon->listener);
+    for (size_t i = 0; i < daemon->watches.count; i++) {
+        wd_watch_stop(daemon->watches.items[i]);
+    }
+    wd_vector_free(&daemon->watches);
+    wd_directory_stop(daemon->directory);
+    wd_front_run(daemon->front, is_empty, daemon->directory);
+    wd_front_stop(daemon->front);
+}
+
+/* With libuv's four, a few slow stores would hold up every other world's commits. */
+static void size_store_threads(void) {
+    char count[8];
+    (void)snprintf(count, sizeof count, "%d", STORE_THREADS);
+    (void)setenv("UV_THREADPOOL_SIZE", count, false);
 }
 
 static bool run(daemon_state *daemon, wd_error *error) {
-    wd_config *config = daemon->config;
-    fit_connections(&config->limits);
-    create_shard(daemon);
+    fit_connections(daemon->config);
+    size_store_threads();
+    create_front(daemon);
     catch_signals(daemon);
-    open_main_world(daemon);
-    uv_loop_t *loop = wd_shard_loop(daemon->shard);
-    wd_watchdog *watchdog = wd_watchdog_start(loop, config->limits.watchdog_seconds);
-    wd_watch *watch =
-        config->watch && daemon->game
-            ? wd_watch_start(loop, daemon->game->path, config->data, daemon->main_world)
-            : NULL;
+    watch_games(daemon);
+    wd_directory_start(daemon->directory);
 
     bool served = serve(daemon, error);
 
-    wd_listener_close(daemon->listener);
-    if (watch) {
-        wd_watch_stop(watch);
-    }
-    wd_shard_stop(daemon->shard);
-    served = served && wd_hosted_outcome(daemon->main_world, error);
-    if (wd_hosted_is_stuck(daemon->main_world)) {
+    stop(daemon);
+    served = served && wd_directory_outcome(daemon->directory, error);
+    if (wd_directory_is_stuck(daemon->directory)) {
         wd_log_fatal(error->message);
         _exit(EXIT_FAILURE); /* exit() would wait for the store's thread */
     }
-    wd_watchdog_stop(watchdog);
     uv_close((uv_handle_t *)&daemon->signals, NULL);
     close(daemon->signal_descriptor);
-    wd_shard_destroy(daemon->shard);
+    wd_front_destroy(daemon->front);
     return served;
 }
 
 bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error) {
-    daemon_state daemon = {.config = config, .game = games->count ? &games->items[0] : NULL};
+    daemon_state daemon = {.config = config, .games = games};
+    share_out_descriptors(config);
     bool ran = claim(&daemon, error) && run(&daemon, error);
     if (daemon.folder) {
         wd_folder_close(daemon.folder);

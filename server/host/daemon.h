@@ -5,7 +5,7 @@
 #include "games.h"
 
 /* Returns after SIGTERM or SIGINT. False if it could not start, or could not save at the end. It
- * may lower the limit `connections`. */
+ * may lower the limits `connections` and `open_stores`, and settles the number of shards. */
 bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error);
 
 #endif

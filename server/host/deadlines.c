@@ -14,7 +14,7 @@ enum { AUDITS_IN_A_DEAD_PEER_LIMIT = 6 };
 static bool is_handshaking(const wd_connection *connection) {
     const wd_channel *channel = &connection->link.channel;
     return !connection->responding &&
-           (connection->crowd->rules.auth || channel->protocol == WD_PROTOCOL_HTTP ||
+           (connection->crowd->reception->rules.auth || channel->protocol == WD_PROTOCOL_HTTP ||
             wd_channel_negotiating(channel));
 }
 

@@ -60,6 +60,15 @@ void wd_games_free(wd_games *games) {
     wd_vector_free(games);
 }
 
+const wd_game_folder *wd_games_named(const wd_games *games, wd_bytes name) {
+    for (size_t i = 0; i < games->count; i++) {
+        if (wd_bytes_equal(name, wd_bytes_of(games->items[i].name))) {
+            return &games->items[i];
+        }
+    }
+    return NULL;
+}
+
 static uint64_t read_stopwatch(void *context) {
     (void)context;
     return wd_clock_monotonic_ns();

@@ -1,8 +1,8 @@
 #include "clock.h"
 #include "connection_state.h"
 
-static void open_session(wd_connection *connection, wd_lobby_outcome *outcome) {
-    const wd_pass *pass = &outcome->pass;
+static void open_session(wd_connection *connection) {
+    const wd_pass *pass = &connection->pass;
     wd_credentials credentials;
     if (pass->token.subject) {
         credentials = (wd_credentials){
@@ -15,11 +15,9 @@ static void open_session(wd_connection *connection, wd_lobby_outcome *outcome) {
     if (pass->token.subject && pass->token.role != WD_PLAYER) {
         connection->expires_unix_seconds = pass->token.expires_unix_seconds;
     }
-    WD_CHECK(pass->token.subject || !connection->crowd->rules.auth);
-    connection->world = outcome->world;
     connection->session = wd_hosted_open_session(connection->world, connection,
                                                  pass->token.subject ? &credentials : NULL);
-    wd_pass_free(&outcome->pass);
+    wd_pass_free(&connection->pass);
     wd_connection_enter(connection, WD_IN_SESSION);
 
     wd_session_receive(connection->session, wd_buffer_bytes(&connection->held));
@@ -27,7 +25,25 @@ static void open_session(wd_connection *connection, wd_lobby_outcome *outcome) {
     if (connection->input_ended) {
         wd_session_end_input(connection->session);
     }
-    connection->crowd->stirred = true;
+}
+
+static const char *closing_code(wd_code code) {
+    return code == WD_STORAGE_ERROR ? "reopening" : wd_code_name(code);
+}
+
+static void try_world(wd_connection *connection) {
+    wd_error error;
+    if (wd_hosted_admits(connection->world, &error)) {
+        open_session(connection);
+    } else if (error.code == WD_OVERLOADED) {
+        wd_connection_begin_closing(connection, "shutdown", error.message);
+    } else if (error.code != WD_OK) {
+        wd_buffer *reply = &connection->crowd->replies;
+        reply->size = 0;
+        wd_lobby_refuse(wd_buffer_bytes(&connection->held), &error, reply);
+        wd_link_send(&connection->link, wd_buffer_bytes(reply));
+        wd_connection_begin_closing(connection, closing_code(error.code), error.message);
+    }
 }
 
 static void advance_lobby(wd_connection *connection) {
@@ -36,26 +52,29 @@ static void advance_lobby(wd_connection *connection) {
         wd_connection_begin_closing(connection, "overloaded", connection->refusal->message);
         return;
     }
+    if (connection->link.full && !connection->link.broken) {
+        return; /* it is not reading its answers */
+    }
+    const wd_lobby_rules *rules = &crowd->reception->rules;
     wd_lobby_outcome outcome;
     crowd->replies.size = 0;
-    wd_lobby_step step = wd_lobby_read(&connection->lobby, &crowd->rules, &connection->held,
+    wd_lobby_step step = wd_lobby_read(&connection->lobby, rules, &connection->held,
                                        wd_clock_unix_seconds(), &crowd->replies, &outcome);
     wd_link_send(&connection->link, wd_buffer_bytes(&crowd->replies));
     if (step == WD_LOBBY_ENTER) {
-        open_session(connection, &outcome);
-    } else if (step == WD_LOBBY_CLOSE) {
-        wd_code code = outcome.error.code;
-        wd_connection_begin_closing(connection,
-                                    code == WD_STORAGE_ERROR ? "reopening" : wd_code_name(code),
-                                    outcome.error.message);
-    } else if (step == WD_LOBBY_WAIT && connection->phase != WD_WAITING) {
+        WD_CHECK(outcome.pass.token.subject || !rules->auth);
+        connection->world = outcome.world;
+        connection->pass = outcome.pass;
         wd_connection_enter(connection, WD_WAITING);
+    } else if (step == WD_LOBBY_ASK) {
+        wd_question_ask(connection, &outcome);
+    } else if (step == WD_LOBBY_CLOSE) {
+        wd_connection_begin_closing(connection, closing_code(outcome.error.code),
+                                    outcome.error.message);
     } else if (step == WD_LOBBY_MORE && connection->input_ended && connection->held.size) {
         wd_connection_begin_closing(connection, "bad_request", "the input ended inside a message");
     } else if (step == WD_LOBBY_MORE && connection->input_ended) {
         wd_connection_finish(connection);
-    } else if (step == WD_LOBBY_MORE && connection->phase == WD_WAITING) {
-        wd_connection_enter(connection, WD_GREETING);
     }
 }
 
@@ -85,7 +104,7 @@ static void advance_http(wd_connection *connection) {
     }
     if (!connection->exchange) {
         const char *refusal = connection->refusal ? connection->refusal->message : NULL;
-        connection->exchange = wd_exchange_create(&crowd->site, refusal);
+        connection->exchange = wd_exchange_create(&crowd->reception->site, refusal);
     }
     crowd->replies.size = 0;
     wd_exchange_step step =
@@ -106,6 +125,13 @@ static void advance_http(wd_connection *connection) {
 }
 
 void wd_greeting_advance(wd_connection *connection) {
+    if (connection->phase == WD_WAITING && !connection->crowd->reception) {
+        try_world(connection);
+        return;
+    }
+    if (connection->phase != WD_GREETING) {
+        return;
+    }
     switch (connection->link.channel.protocol) {
     case WD_PROTOCOL_HTTP: advance_http(connection); break;
     case WD_PROTOCOL_RPC:

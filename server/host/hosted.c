@@ -1,32 +1,88 @@
-#include "hosted.h"
-
 #include "clock.h"
+#include "hosted_state.h"
 #include "log.h"
-#include "store_job.h"
 
 #define RETRY_NS WD_SECOND_NS
 
-typedef enum hosted_state { LOADING, RUNNING, RETIRING, RESTING, ENDED } hosted_state;
+static const wd_limits *limits_of(const wd_hosted *world) {
+    return &world->def.grounds->config->limits;
+}
 
-struct wd_hosted {
-    wd_engine_def def;
-    wd_store_job job;
-    wd_engine *engine;
-    const wd_commit *commit; /* taken from the engine, and not done */
-    size_t session_count;
+static void tell(const wd_hosted *world, wd_milestone milestone, const wd_error *error) {
+    world->def.grounds->tell(world->def.listing, milestone, error);
+}
 
-    hosted_state state;
-    bool started, stopping;
-    bool degraded;     /* a commit failed, and none has succeeded since */
-    wd_error failure;  /* the last one, until it is over */
-    uint64_t retry_ns; /* when to load, or to write `commit`, again */
-};
+static void tell_once(const wd_hosted *world, wd_milestone milestone, bool *told) {
+    if (!*told) {
+        *told = true;
+        tell(world, milestone, NULL);
+    }
+}
+
+wd_engine_def wd_hosted_engine_def(const wd_hosted *world) {
+    return wd_games_engine_def(world->def.grounds->config, wd_hosted_name(world), world->game);
+}
 
 static void load(wd_hosted *world) {
-    world->def.read_only = world->degraded;
-    world->engine = wd_engine_create(&world->def);
-    world->state = LOADING;
+    wd_engine_def def = wd_hosted_engine_def(world);
+    def.read_only = world->degraded;
+    world->engine = wd_engine_create(&def);
+    world->state = WD_HOSTED_LOADING;
     wd_store_job_load(&world->job, world->engine);
+}
+
+static void make_new(wd_hosted *world) {
+    const wd_wish *wish = &world->def.wish;
+    wd_engine_def def = wd_hosted_engine_def(world);
+    def.origin = world->def.source.world ? WD_FORKED : WD_OWN;
+    def.temporary = wish->temporary;
+    def.args = wd_buffer_bytes(&wish->args);
+    def.own_tick_rate_hz = wish->tick_rate_hz;
+    def.stays_paused = wish->paused;
+    world->engine = wd_engine_create(&def);
+    wd_store_job_copy(&world->job, world->engine, world->def.source);
+}
+
+wd_hosted *wd_hosted_create(const wd_hosted_def *def) {
+    wd_hosted *world = WD_NEW(wd_hosted);
+    world->def = *def;
+    world->held_back = def->is_stored;
+    world->told_loaded = !def->is_stored;
+    world->game = def->wish.game;
+    world->overdue_ns = WD_NEVER;
+    return world;
+}
+
+void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox) {
+    wd_folder *folder = world->def.grounds->folder;
+    const char *name = wd_hosted_name(world);
+    world->mailbox = mailbox;
+    world->job = (wd_store_job){
+        .loop = loop,
+        .folder = folder,
+        .name = name,
+        .store = world->def.wish.temporary ? NULL : wd_folder_store(folder, name),
+        .is_new = !world->def.is_stored && !world->def.wish.temporary,
+        .due_ns = &world->due_ns,
+    };
+    if (world->def.is_stored) {
+        load(world);
+    } else {
+        make_new(world);
+    }
+}
+
+void wd_hosted_destroy(wd_hosted *world) {
+    WD_CHECK(world->state == WD_HOSTED_ENDED && !world->engine);
+    wd_wish_free(&world->def.wish);
+    wd_vector_free(&world->early_mail);
+    free(world);
+}
+
+/* A failure then ends the world, and whoever runs it reports that. */
+static bool is_on_last_try(const wd_hosted *world) {
+    return world->stopping || world->erasure == WD_DISMISSED ||
+           (!world->started && (world->def.is_essential || !world->def.is_stored));
 }
 
 static void drop_engine(wd_hosted *world) {
@@ -35,136 +91,241 @@ static void drop_engine(wd_hosted *world) {
     world->commit = NULL;
 }
 
-wd_hosted *wd_hosted_open(uv_loop_t *loop, const wd_engine_def *def, wd_store *store) {
-    wd_hosted *world = WD_NEW(wd_hosted);
-    world->def = *def;
-    world->job = (wd_store_job){.loop = loop, .store = store};
-    load(world);
-    return world;
-}
-
-void wd_hosted_destroy(wd_hosted *world) {
-    WD_CHECK(world->state == ENDED && !world->engine);
-    wd_store_close(world->job.store);
-    free(world);
-}
-
-const char *wd_hosted_name(const wd_hosted *world) {
-    return world->def.name;
-}
-
-/* A failure at the start or the stop ends the world, and whoever runs it reports that. */
-static bool is_on_last_try(const wd_hosted *world) {
-    return world->stopping || !world->started;
+static void end(wd_hosted *world) {
+    wd_error error = world->failure;
+    if (error.code != WD_OK && (world->def.is_stored || world->started)) {
+        wd_fail(&error, error.code, "cannot %s the world %s: %s", world->started ? "save" : "open",
+                wd_hosted_name(world), world->failure.message);
+    }
+    bool stuck = world->engine || world->job.state != WD_JOB_IDLE;
+    if (!stuck) {
+        wd_store_job_close(&world->job);
+    }
+    world->state = WD_HOSTED_ENDED;
+    /* One that never opened in this run, and was passed over for that, has nothing to lose. */
+    bool harmless = world->erasure >= WD_WAS_ERASED || (world->told_settled && !world->started);
+    tell(world, stuck ? WD_STUCK : WD_ENDED,
+         error.code != WD_OK && (stuck || !harmless) ? &error : NULL);
 }
 
 static void note_failure(wd_hosted *world, const char *consequence, const wd_error *error) {
-    if (!is_on_last_try(world) && strcmp(world->failure.message, error->message) != 0) {
-        wd_log(WD_LOG_ERROR, world->def.name, "%s: %s", consequence, error->message);
+    if (!is_on_last_try(world)) {
+        if (strcmp(world->failure.message, error->message) != 0) {
+            wd_log(WD_LOG_ERROR, wd_hosted_name(world), "%s: %s", consequence, error->message);
+        }
+        tell_once(world, WD_LOADED, &world->told_loaded);
+        tell_once(world, WD_SETTLED, &world->told_settled);
     }
+    world->degraded = true;
     world->failure = *error;
     world->retry_ns = wd_clock_monotonic_ns() + RETRY_NS;
 }
 
-static void abandon(wd_hosted *world, const wd_error *error) {
+void wd_hosted_retire(wd_hosted *world) {
+    world->state = WD_HOSTED_RETIRING;
+    world->retired_ns = wd_clock_monotonic_ns();
+    wd_hosted_touch(world);
+}
+
+void wd_hosted_abandon(wd_hosted *world, const wd_error *error) {
     note_failure(world, "a commit failed, so the world reopens from the store", error);
-    world->degraded = true;
-    world->state = RETIRING;
     wd_engine_abandon(world->engine, error->message);
+    wd_hosted_retire(world);
+}
+
+static void note_success(wd_hosted *world) {
+    if (world->degraded) {
+        wd_log(WD_LOG_INFO, wd_hosted_name(world), "the store takes commits again");
+    }
+    world->started = true;
+    world->degraded = false;
+    world->failure = (wd_error){0};
+    tell_once(world, WD_SETTLED, &world->told_settled);
+}
+
+/* If the daemon lacks the stored game, the engine refuses to start, and names it. */
+static void give_stored_game(wd_hosted *world) {
+    const char *name = wd_engine_stored_game(world->engine);
+    const wd_game_folder *game =
+        name ? wd_games_named(world->def.grounds->games, wd_bytes_of(name)) : NULL;
+    if (game && world->job.kind == WD_JOB_LOAD) {
+        world->game = game;
+        wd_engine_def def = wd_hosted_engine_def(world);
+        wd_engine_set_game(world->engine, def.game_name, &def.host);
+    }
+}
+
+static bool start(wd_hosted *world) {
+    give_stored_game(world);
+    if (!wd_engine_start(world->engine, wd_clock_now(), &world->job.error)) {
+        /* A game that does not fit is for the operator to mend before any world is migrated. */
+        world->def.is_essential |= !world->told_loaded;
+        return false;
+    }
+    world->state = WD_HOSTED_RUNNING;
+    tell_once(world, WD_LOADED, &world->told_loaded);
+    if (world->def.wish.temporary) {
+        note_success(world);
+    }
+    return true;
 }
 
 static void finish_load(wd_hosted *world) {
-    wd_error *error = &world->job.error;
-    if (!world->job.succeeded ||
-        (!world->stopping && !wd_engine_start(world->engine, wd_clock_now(), error))) {
-        note_failure(world, "cannot reopen, and will keep trying", error);
-    } else if (!world->stopping) {
-        world->state = RUNNING;
+    if (world->job.succeeded && !world->stopping && start(world)) {
         return;
     }
+    if (!world->job.succeeded || !world->stopping) {
+        note_failure(world, "cannot open, and will keep trying", &world->job.error);
+    }
     drop_engine(world);
-    world->state = is_on_last_try(world) ? ENDED : RESTING;
+    world->state = WD_HOSTED_RESTING;
 }
 
 static void finish_commit(wd_hosted *world) {
     if (world->job.succeeded) {
-        if (world->degraded) {
-            wd_log(WD_LOG_INFO, world->def.name, "the store takes commits again");
-        }
-        world->started = true;
-        world->degraded = false;
-        world->failure = (wd_error){0};
         world->commit = NULL;
         wd_engine_commit_done(world->engine);
+        note_success(world);
     } else if (world->degraded && !world->stopping) {
         note_failure(world, "for reads only, until the store takes commits", &world->job.error);
     } else {
-        abandon(world, &world->job.error);
+        wd_hosted_abandon(world, &world->job.error);
     }
 }
 
-static uint64_t stall_deadline_ns(const wd_hosted *world) {
-    return world->job.began_ns + world->def.limits.commit_stall_seconds * WD_SECOND_NS;
+static void finish_erasing(wd_hosted *world, const wd_error *error) {
+    world->erasure = error ? WD_KEPT : WD_WAS_ERASED;
+    tell(world, WD_ERASED, error);
 }
 
-static uint64_t watch_commit(wd_hosted *world, uint64_t now_ns) {
-    if (world->degraded && !world->stopping) {
-        return WD_NEVER; /* no write waits for it, and reads may as well go on */
+static void finish_job(wd_hosted *world) {
+    world->job.state = WD_JOB_IDLE;
+    world->overdue_ns = WD_NEVER;
+    if (world->job.kind == WD_JOB_ERASE) {
+        finish_erasing(world, world->job.succeeded ? NULL : &world->job.error);
+    } else if (world->state == WD_HOSTED_LOADING) {
+        finish_load(world);
+    } else if (world->state == WD_HOSTED_RUNNING && world->succession.errand) {
+        wd_succession_go_on(world);
+    } else if (world->state == WD_HOSTED_RUNNING) {
+        finish_commit(world);
     }
-    if (now_ns < stall_deadline_ns(world)) {
-        return stall_deadline_ns(world);
-    }
+}
+
+static uint64_t stall_deadline_ns(const wd_hosted *world, uint64_t began_ns) {
+    return began_ns + limits_of(world)->commit_stall_seconds * WD_SECOND_NS;
+}
+
+static bool has_stalled(const wd_hosted *world, uint64_t began_ns, const char *what,
+                        wd_error *error) {
+    return wd_clock_monotonic_ns() >= stall_deadline_ns(world, began_ns) &&
+           !wd_fail(error, WD_STORAGE_ERROR,
+                    "the store has not finished %s in %" PRIu64 " s (limit commit_stall_seconds)",
+                    what, limits_of(world)->commit_stall_seconds);
+}
+
+/* Reading may take any time, and so may a commit that no write waits for, except that neither must
+ * keep the daemon from stopping. */
+static uint64_t watch_job(wd_hosted *world) {
+    bool is_commit = world->job.kind == WD_JOB_COMMIT;
     wd_error error;
-    wd_fail(&error, WD_STORAGE_ERROR,
-            "the store has not finished a commit in %" PRIu64 " s (limit commit_stall_seconds)",
-            world->def.limits.commit_stall_seconds);
-    abandon(world, &error);
-    return 0;
+    if (world->job.state != WD_JOB_RUNNING ||
+        (!world->stopping && (world->degraded || !is_commit))) {
+        return WD_NEVER;
+    }
+    if (!has_stalled(world, world->job.began_ns, is_commit ? "a commit" : "loading", &error)) {
+        return stall_deadline_ns(world, world->job.began_ns);
+    }
+    if (world->state == WD_HOSTED_RUNNING) {
+        wd_hosted_abandon(world, &error);
+    } else {
+        world->failure = error;
+        end(world);
+    }
+    return WD_NEVER;
 }
 
-static uint64_t run(wd_hosted *world) {
-    wd_now now = wd_clock_now();
-    uint64_t deadline_ns = wd_engine_advance(world->engine, now);
-    if (!world->commit) {
+void wd_hosted_write(wd_hosted *world, const wd_commit *commit, const wd_commit *next) {
+    wd_store_job_commit(&world->job, commit, next);
+    world->overdue_ns = world->job.began_ns + limits_of(world)->commit_lag_seconds * WD_SECOND_NS;
+}
+
+static uint64_t save(wd_hosted *world, uint64_t now_ns) {
+    if (!world->commit && !world->succession.errand) {
         world->commit = wd_engine_take_commit(world->engine);
         world->retry_ns = 0;
     }
-    if (!world->commit) {
-        if (world->stopping && wd_engine_stopped(world->engine)) {
-            world->state = RETIRING;
-            return 0;
+    if (world->commit && world->job.state == WD_JOB_IDLE) {
+        if (now_ns < world->retry_ns && !world->stopping) {
+            return world->retry_ns;
         }
-        return deadline_ns;
+        wd_hosted_write(world, world->commit, NULL);
     }
-    if (world->job.state == WD_JOB_IDLE) {
-        if (now.monotonic_ns < world->retry_ns && !world->stopping) {
-            return WD_MIN(deadline_ns, world->retry_ns);
-        }
-        wd_store_job_commit(&world->job, world->commit);
-    }
-    uint64_t stall_ns = watch_commit(world, now.monotonic_ns);
-    return WD_MIN(deadline_ns, stall_ns);
+    return watch_job(world);
 }
 
-/* The engine stays for as long as a connection has a session in it, or the store reads from it. */
+static uint64_t run(wd_hosted *world) {
+    if (world->held_back) {
+        if (world->stopping) {
+            wd_hosted_retire(world);
+        }
+        return WD_NEVER;
+    }
+    if (world->stopping && !world->succession.errand) {
+        wd_engine_stop(world->engine);
+    }
+    wd_now now = wd_clock_now();
+    uint64_t tick_ns = wd_engine_advance(world->engine, now);
+    wd_errands_take(world);
+    uint64_t store_ns = save(world, now.monotonic_ns);
+    if (world->state == WD_HOSTED_RUNNING && world->stopping && !world->commit &&
+        wd_engine_stopped(world->engine)) {
+        wd_hosted_retire(world);
+    }
+    return WD_MIN(tick_ns, store_ns);
+}
+
+static void replace_engine(wd_hosted *world) {
+    wd_engine *heir = wd_succession_end(world);
+    drop_engine(world);
+    if (heir && world->erasure != WD_DISMISSED) {
+        world->engine = heir;
+        world->state = WD_HOSTED_RUNNING;
+        wd_engine_commit_done(heir);
+        wd_hosted_touch(world);
+        return;
+    }
+    wd_engine_destroy(heir);
+    if (is_on_last_try(world)) {
+        end(world);
+    } else {
+        load(world);
+    }
+}
+
+/* The engine stays for as long as a connection has a session in it, one of its errands is out, or
+ * the store reads from it. Only a daemon that is about to exit may leave it behind. */
 static uint64_t retire(wd_hosted *world) {
+    bool is_leaving = world->stopping || (world->def.is_essential && !world->started);
+    wd_errands_settle_mail(world);
     if (world->session_count) {
         return WD_NEVER;
     }
-    if (world->job.state == WD_JOB_IDLE) {
-        drop_engine(world);
-    }
-    if (is_on_last_try(world)) {
-        world->state = ENDED;
-    } else if (!world->engine) {
-        load(world);
+    if (world->job.state == WD_JOB_IDLE && world->trip_count == 0) {
+        replace_engine(world);
+    } else if (is_leaving &&
+               (world->job.state != WD_JOB_IDLE ||
+                has_stalled(world, world->retired_ns, "an errand", &world->failure))) {
+        end(world);
+    } else if (is_leaving) {
+        return stall_deadline_ns(world, world->retired_ns);
     }
     return WD_NEVER;
 }
 
 static uint64_t rest(wd_hosted *world) {
-    if (world->stopping) {
-        world->state = ENDED;
+    if (is_on_last_try(world)) {
+        end(world);
     } else if (wd_clock_monotonic_ns() >= world->retry_ns) {
         load(world);
     } else {
@@ -173,101 +334,137 @@ static uint64_t rest(wd_hosted *world) {
     return WD_NEVER;
 }
 
-/* Loading may take any time, except that it must not keep the daemon from stopping. */
-static uint64_t watch_load(wd_hosted *world) {
-    if (!world->stopping) {
-        return WD_NEVER;
+/* The world stands still meanwhile, so that it can go on if this fails. */
+static uint64_t erase(wd_hosted *world) {
+    wd_error error;
+    if (world->erasure != WD_TO_ERASE) {
+        return world->erasure == WD_ERASING ? watch_job(world) : WD_NEVER;
     }
-    if (wd_clock_monotonic_ns() < stall_deadline_ns(world)) {
-        return stall_deadline_ns(world);
+    if (world->job.state == WD_JOB_IDLE) {
+        world->erasure = WD_ERASING;
+        wd_store_job_erase(&world->job);
+    } else if (has_stalled(world, world->job.began_ns, "its last job", &error)) {
+        finish_erasing(world, &error);
+    } else {
+        return stall_deadline_ns(world, world->job.began_ns);
     }
-    wd_fail(&world->failure, WD_STORAGE_ERROR, "the store has not finished loading");
-    world->state = ENDED;
-    return WD_NEVER;
+    return 0;
 }
 
-uint64_t wd_hosted_advance(wd_hosted *world) {
+static uint64_t step(wd_hosted *world) {
     if (world->job.state == WD_JOB_FINISHED) {
-        world->job.state = WD_JOB_IDLE;
-        if (world->state == LOADING) {
-            finish_load(world);
-        } else if (world->state == RUNNING) {
-            finish_commit(world);
-        }
+        finish_job(world);
+    }
+    if (world->erasure != WD_KEPT && world->erasure != WD_DISMISSED) {
+        return erase(world);
     }
     switch (world->state) {
-    case LOADING: return watch_load(world);
-    case RUNNING: return run(world);
-    case RETIRING: return retire(world);
-    case RESTING: return rest(world);
-    default: return WD_NEVER;
+    case WD_HOSTED_LOADING: return watch_job(world);
+    case WD_HOSTED_RUNNING: return run(world);
+    case WD_HOSTED_RETIRING: return retire(world);
+    default: return rest(world);
     }
+}
+
+void wd_hosted_advance(wd_hosted *world) {
+    world->due_ns = WD_NEVER;
+    if (world->state != WD_HOSTED_ENDED) {
+        uint64_t due_ns = step(world);
+        world->due_ns = WD_MIN(world->due_ns, due_ns);
+        wd_errands_settle_mail(world);
+    }
+}
+
+uint64_t wd_hosted_due_ns(const wd_hosted *world) {
+    return world->due_ns;
+}
+
+void wd_hosted_touch(wd_hosted *world) {
+    world->due_ns = 0;
 }
 
 wd_session *wd_hosted_take_ready(wd_hosted *world) {
     return world->session_count ? wd_engine_take_ready(world->engine) : NULL;
 }
 
+static bool is_open(const wd_hosted *world) {
+    return world->state == WD_HOSTED_RUNNING && !world->stopping && world->erasure == WD_KEPT &&
+           world->told_settled;
+}
+
 bool wd_hosted_admits(const wd_hosted *world, wd_error *error) {
-    if (world->state == RUNNING && !world->stopping) {
+    /* Those who come during a restore wait for the new engine. */
+    if (is_open(world) && !world->succession.errand) {
         return true;
     }
-    bool stalled = world->state == RETIRING && world->job.state == WD_JOB_RUNNING;
-    return wd_fail(error, stalled || world->state == RESTING ? WD_STORAGE_ERROR : WD_OK,
-                   "the world %s is closed until its store works again", world->def.name);
+    if (world->erasure >= WD_WAS_ERASED || (world->state == WD_HOSTED_ENDED && !world->stopping)) {
+        return wd_fail(error, WD_NOT_FOUND, "there is no world '%s'", wd_hosted_name(world));
+    }
+    if (world->state == WD_HOSTED_ENDED) {
+        return wd_fail(error, WD_OVERLOADED, "the daemon is stopping");
+    }
+    bool stalled = world->state == WD_HOSTED_RETIRING && world->job.state == WD_JOB_RUNNING;
+    return wd_fail(error, stalled || world->state == WD_HOSTED_RESTING ? WD_STORAGE_ERROR : WD_OK,
+                   "the world %s is closed until its store works again", wd_hosted_name(world));
 }
 
 wd_session *wd_hosted_open_session(wd_hosted *world, void *user,
                                    const wd_credentials *credentials) {
-    WD_CHECK(world->state == RUNNING);
+    WD_CHECK(world->state == WD_HOSTED_RUNNING);
     world->session_count++;
+    wd_hosted_touch(world);
     return wd_session_open(world->engine, user, credentials);
 }
 
 void wd_hosted_release_session(wd_hosted *world, wd_session *session) {
     world->session_count--;
+    wd_hosted_touch(world);
     wd_session_release(session);
 }
 
-void wd_hosted_reload(wd_hosted *world) {
-    if (world->state == RUNNING && !world->stopping) {
-        wd_engine_request_reload(world->engine);
+void wd_hosted_proceed(void *world) {
+    ((wd_hosted *)world)->held_back = false;
+    wd_hosted_touch(world);
+}
+
+void wd_hosted_reload(void *world) {
+    if (is_open(world)) {
+        wd_engine_request_reload(((wd_hosted *)world)->engine);
+        wd_hosted_touch(world);
     }
 }
 
-void wd_hosted_stop(wd_hosted *world) {
-    if (world->state == RUNNING && !world->stopping) {
-        wd_engine_stop(world->engine);
-    }
-    world->stopping = true;
+void wd_hosted_stop(void *world) {
+    ((wd_hosted *)world)->stopping = true;
+    wd_hosted_touch(world);
 }
 
-bool wd_hosted_has_started(const wd_hosted *world) {
-    return world->started;
+void wd_hosted_erase(void *world) {
+    ((wd_hosted *)world)->erasure = WD_TO_ERASE;
+    wd_hosted_touch(world);
 }
 
-const char *wd_hosted_trouble(const wd_hosted *world) {
-    uint64_t lag_ns = world->def.limits.commit_lag_seconds * WD_SECOND_NS;
-    if (world->stopping) {
-        return "the daemon is stopping";
+void wd_hosted_dismiss(void *context) {
+    wd_hosted *world = context;
+    world->erasure = WD_DISMISSED;
+    if (world->state == WD_HOSTED_RUNNING) {
+        wd_engine_drop(world->engine);
+        wd_hosted_retire(world);
     }
+    wd_hosted_touch(world);
+}
+
+const char *wd_hosted_name(const wd_hosted *world) {
+    return world->def.wish.name;
+}
+
+const wd_game_folder *wd_hosted_game(const wd_hosted *world) {
+    return world->game;
+}
+
+const char *wd_hosted_trouble(const wd_hosted *world, uint64_t now_ns) {
     if (world->degraded) {
         return "a store takes no commits";
     }
-    bool late = world->commit && wd_clock_monotonic_ns() - world->job.began_ns > lag_ns;
-    return late ? "a commit is overdue" : NULL;
-}
-
-bool wd_hosted_has_ended(const wd_hosted *world) {
-    return world->state == ENDED;
-}
-
-bool wd_hosted_outcome(const wd_hosted *world, wd_error *error) {
-    return !world->failure.message[0] ||
-           wd_fail(error, world->failure.code, "cannot %s the world %s: %s",
-                   world->started ? "save" : "open", world->def.name, world->failure.message);
-}
-
-bool wd_hosted_is_stuck(const wd_hosted *world) {
-    return world->state == ENDED && world->engine;
+    return now_ns > world->overdue_ns ? "a commit is overdue" : NULL;
 }

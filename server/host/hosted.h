@@ -5,50 +5,75 @@
  *        |   `-> resting       |   when a commit fails or stalls, the engine is given up and the
  *        `---------'-----------'   next one serves reads until its first commit goes through
  *
- * It belongs to one loop's thread. */
+ * The main thread creates it. From `wd_hosted_open` on it belongs to one shard's thread. */
 #ifndef HOST_HOSTED_H
 #define HOST_HOSTED_H
 
-#include <uv.h>
+#include "store_job.h"
+#include "trip.h"
+#include "wish.h"
 
-#include "engine/engine.h"
-#include "persistence/store.h"
+typedef enum wd_milestone {
+    WD_LOADED,  /* a stored world is ready to write, or cannot be read and will keep trying */
+    WD_SETTLED, /* its first commit is on disk, or it will keep trying */
+    WD_ERASED,  /* or, with an error, it could not be */
+    WD_ENDED,   /* it was stopped or dropped; with an error, it failed to open or to save */
+    WD_STUCK,   /* it ended with a store thread that never came back, and cannot be destroyed */
+} wd_milestone;
 
-typedef struct wd_hosted wd_hosted;
+/* What a daemon's worlds have in common. Its functions are called on their shards' threads. */
+typedef struct wd_grounds {
+    const wd_config *config;
+    const wd_games *games;
+    wd_folder *folder;
 
-/* Takes the store over, and begins to load it. What `def` points at must outlive it. */
-wd_hosted *wd_hosted_open(uv_loop_t *loop, const wd_engine_def *def, wd_store *store);
+    void (*tell)(void *listing, wd_milestone milestone, const wd_error *error);
+    void (*send)(void *listing, wd_trip *trip); /* an errand that involves other worlds */
+} wd_grounds;
 
-/* Once it has ended and is not stuck. */
+typedef struct wd_hosted_def {
+    const wd_grounds *grounds;
+    void *listing;
+    wd_wish wish; /* which it takes over */
+
+    /* A stored world runs its stored game, and writes nothing until `wd_hosted_proceed`. */
+    bool is_stored;
+    bool is_essential; /* it ends, rather than keep trying, if it cannot open at first */
+    wd_source source;  /* a fork's, which must last until it has settled or ended */
+} wd_hosted_def;
+
+wd_hosted *wd_hosted_create(const wd_hosted_def *def);
+void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox);
+
+/* Once it has ended. */
 void wd_hosted_destroy(wd_hosted *world);
 
+/* These three are for any thread. The trouble is in words that anyone may read, or NULL. */
 const char *wd_hosted_name(const wd_hosted *world);
+const wd_game_folder *wd_hosted_game(const wd_hosted *world);
+const char *wd_hosted_trouble(const wd_hosted *world, uint64_t now_ns);
 
-/* Call it after each round of I/O, and then take the ready sessions. Returns when to call again. */
-uint64_t wd_hosted_advance(wd_hosted *world);
+/* Advance it when it is due, and then take the ready sessions. Whatever is done to one of its
+ * sessions, touch it. */
+uint64_t wd_hosted_due_ns(const wd_hosted *world);
+void wd_hosted_advance(wd_hosted *world);
 wd_session *wd_hosted_take_ready(wd_hosted *world);
+void wd_hosted_touch(wd_hosted *world);
 
 /* False with WD_OK if it is about to open. */
 bool wd_hosted_admits(const wd_hosted *world, wd_error *error);
 wd_session *wd_hosted_open_session(wd_hosted *world, void *user, const wd_credentials *credentials);
 void wd_hosted_release_session(wd_hosted *world, wd_session *session);
 
-void wd_hosted_reload(wd_hosted *world);
-void wd_hosted_stop(wd_hosted *world);
+/* These take a wd_hosted, and are made to be posted. To drop a world, erase it, after which it
+ * stands still, and then dismiss it. */
+void wd_hosted_proceed(void *world);
+void wd_hosted_reload(void *world);
+void wd_hosted_stop(void *world);
+void wd_hosted_erase(void *world);
+void wd_hosted_dismiss(void *world);
 
-/* Whether this run's first commit is on disk. */
-bool wd_hosted_has_started(const wd_hosted *world);
-
-/* Why it is not healthy, in words that anyone may read; or NULL. */
-const char *wd_hosted_trouble(const wd_hosted *world);
-
-/* It was stopped, or it failed to start. */
-bool wd_hosted_has_ended(const wd_hosted *world);
-
-/* Once it has ended: whether it did so with everything saved. */
-bool wd_hosted_outcome(const wd_hosted *world, wd_error *error);
-
-/* Whether it ended with a store thread that never came back. */
-bool wd_hosted_is_stuck(const wd_hosted *world);
+/* Takes a wd_trip with mail for its `to`, and ends it. */
+void wd_hosted_deliver(void *trip);
 
 #endif

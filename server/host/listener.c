@@ -7,7 +7,7 @@
 #include "log.h"
 
 enum {
-    SPARE_DESCRIPTORS = 48 + WD_MOST_REFUSED, /* stores, games' files and the loop need some */
+    SPARE_DESCRIPTORS = 40 + WD_MOST_REFUSED, /* games' files and the main loop need some */
     QUEUED_PEERS = 65535,                     /* the kernel lowers it to somaxconn */
     ACCEPTS_IN_A_ROUND = 256,
     PAUSE_MS = 1000,
@@ -15,21 +15,22 @@ enum {
 
 struct wd_listener {
     int descriptor;
-    wd_shard *shard; /* NULL until it starts */
+    wd_crowd *crowd; /* NULL until it starts */
     uv_poll_t poll;
     uv_timer_t pause;
     int open_handles;
+    uint64_t next_warning_ns;
 };
 
-uint64_t wd_listener_capacity(uint64_t wanted_connections) {
+uint64_t wd_listener_capacity(uint64_t wanted_connections, uint64_t other_descriptors) {
+    uint64_t spare = SPARE_DESCRIPTORS + other_descriptors;
     struct rlimit limit;
     WD_CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    struct rlimit raised = {WD_MIN(wanted_connections + SPARE_DESCRIPTORS, limit.rlim_max),
-                            limit.rlim_max};
+    struct rlimit raised = {WD_MIN(wanted_connections + spare, limit.rlim_max), limit.rlim_max};
     if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0) {
         limit = raised;
     }
-    uint64_t room = limit.rlim_cur > SPARE_DESCRIPTORS ? limit.rlim_cur - SPARE_DESCRIPTORS : 1;
+    uint64_t room = limit.rlim_cur > spare ? limit.rlim_cur - spare : 1;
     return WD_MIN(room, wanted_connections);
 }
 
@@ -55,6 +56,14 @@ wd_listener *wd_listener_open(wd_address *address, wd_error *error) {
     return listener;
 }
 
+static void admit(wd_listener *listener, int descriptor) {
+    wd_error refusal;
+    if (!wd_crowd_admit(listener->crowd, descriptor, &refusal) &&
+        wd_log_is_due(&listener->next_warning_ns)) {
+        wd_log(WD_LOG_WARN, NULL, "refused a connection: %s", refusal.message);
+    }
+}
+
 static void resume(uv_timer_t *pause);
 
 static void on_peers(uv_poll_t *poll, int status, int events) {
@@ -63,7 +72,7 @@ static void on_peers(uv_poll_t *poll, int status, int events) {
     for (int i = 0; i < ACCEPTS_IN_A_ROUND; i++) {
         int descriptor = accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (descriptor >= 0) {
-            wd_shard_adopt(listener->shard, descriptor);
+            admit(listener, descriptor);
             continue;
         }
         /* The peer stays in the queue, so trying again at once would spin. */
@@ -81,10 +90,10 @@ static void resume(uv_timer_t *pause) {
     WD_CHECK(uv_poll_start(&listener->poll, UV_READABLE, on_peers) == 0);
 }
 
-void wd_listener_start(wd_listener *listener, wd_shard *shard) {
-    WD_CHECK(uv_poll_init(wd_shard_loop(shard), &listener->poll, listener->descriptor) == 0);
-    uv_timer_init(wd_shard_loop(shard), &listener->pause);
-    listener->shard = shard;
+void wd_listener_start(wd_listener *listener, wd_crowd *crowd) {
+    WD_CHECK(uv_poll_init(crowd->loop, &listener->poll, listener->descriptor) == 0);
+    uv_timer_init(crowd->loop, &listener->pause);
+    listener->crowd = crowd;
     listener->poll.data = listener->pause.data = listener;
     listener->open_handles = 2;
     resume(&listener->pause);
@@ -99,7 +108,7 @@ static void on_handle_closed(uv_handle_t *handle) {
 
 void wd_listener_close(wd_listener *listener) {
     int descriptor = listener->descriptor;
-    if (listener->shard) {
+    if (listener->crowd) {
         /* Those still in the queue would be reset without a word. */
         on_peers(&listener->poll, 0, UV_READABLE);
         uv_close((uv_handle_t *)&listener->poll, on_handle_closed);

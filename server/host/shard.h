@@ -1,40 +1,36 @@
-/* One loop, with the worlds that run on it and their connections.
+/* A thread with a loop, the worlds that run on it, and their connections.
  *
- * After each round of I/O it advances every world, makes one write for each connection that has
- * output, and sleeps until the earliest deadline. */
+ * After each round of I/O it advances the worlds that are due, makes one write for each connection
+ * that has output, and sleeps until the earliest deadline. These calls are the main thread's. */
 #ifndef HOST_SHARD_H
 #define HOST_SHARD_H
 
 #include "crowd.h"
 
-/* All that it points at must outlive the shard. */
-typedef struct wd_shard_def {
-    const wd_limits *limits;
-    wd_auth *auth;             /* NULL without auth */
-    wd_tls_identity *identity; /* NULL without TLS */
-    wd_origins origins;
-    const char *public_folder; /* NULL without a game */
-} wd_shard_def;
-
 typedef struct wd_shard wd_shard;
 
-wd_shard *wd_shard_create(const wd_shard_def *def);
+/* What they point at must outlive it. Create every shard before starting one. */
+wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds);
+void wd_shard_start(wd_shard *shard);
 
-/* Once its worlds have ended, none is stuck, and the caller has closed its own handles. */
+/* Once its worlds have ended: it tells its last peers, and then its thread ends. */
+void wd_shard_stop(wd_shard *shard);
+void wd_shard_wait(wd_shard *shard);
+
+/* Once every shard's thread has ended, and no world is stuck. */
 void wd_shard_destroy(wd_shard *shard);
 
-uv_loop_t *wd_shard_loop(wd_shard *shard);
+wd_mailbox *wd_shard_mailbox(wd_shard *shard);
 
-/* Takes the store over. The world belongs to the shard. */
-wd_hosted *wd_shard_open_world(wd_shard *shard, const wd_engine_def *def, wd_store *store);
+void wd_shard_open_world(wd_shard *shard, wd_hosted *world);
 
-/* Takes an accepted socket over. */
-void wd_shard_adopt(wd_shard *shard, int descriptor);
+/* For one that has ended. Nothing that names it may be posted afterwards. */
+void wd_shard_destroy_world(wd_shard *shard, wd_hosted *world);
 
-/* Runs until `done`, which is asked after each round. */
-void wd_shard_run(wd_shard *shard, bool (*done)(void *context), void *context);
+/* Takes over a connection whose world is here. */
+void wd_shard_receive(wd_shard *shard, wd_traveller *traveller);
 
-/* Runs until every world has saved or failed to, and every peer has been told. */
-void wd_shard_stop(wd_shard *shard);
+/* Zero unless it is in the middle of a round. */
+uint64_t wd_shard_busy_since_ns(const wd_shard *shard);
 
 #endif

@@ -1,31 +1,52 @@
 #include "store_job.h"
 
 #include "clock.h"
+#include "persistence/points.h"
 
 static bool restore_part(void *engine, wd_bytes part, wd_error *error) {
     return wd_engine_restore(engine, part, error);
 }
 
-static void load(uv_work_t *work) {
-    wd_store_job *job = work->data;
+static bool load(wd_store_job *job) {
     uint64_t last = 0;
-    job->succeeded = wd_store_load(job->store, restore_part, job->engine, &last, &job->error);
+    if (!wd_store_load(job->store, restore_part, job->engine, &last, &job->error)) {
+        return false;
+    }
     /* Or a world whose file was deleted under it would quietly begin again. */
-    if (job->succeeded && last < job->sequence) {
-        job->succeeded =
-            wd_fail(&job->error, WD_STORAGE_ERROR,
-                    "the store ends at commit %" PRIu64 ", though it had taken %" PRIu64
-                    ": put its file back, or restart to accept the loss",
-                    last, job->sequence);
+    if (last < job->sequence) {
+        return wd_fail(&job->error, WD_STORAGE_ERROR,
+                       "the store ends at commit %" PRIu64 ", though it had taken %" PRIu64
+                       ": put its file back, or restart to accept the loss",
+                       last, job->sequence);
     }
-    if (job->succeeded) {
-        job->sequence = last;
-    }
+    job->sequence = last;
+    return true;
 }
 
-static void write_commit(uv_work_t *work) {
-    wd_store_job *job = work->data;
-    const wd_commit *commit = job->commit;
+static bool refuse_part(void *name, wd_bytes part, wd_error *error) {
+    (void)part;
+    return wd_fail(error, WD_CONFLICT,
+                   "the data folder has gained a file for the world %s: restart to open it",
+                   (const char *)name);
+}
+
+static bool copy(wd_store_job *job) {
+    const wd_source *source = &job->source;
+    uint64_t last = 0;
+    bool ok = !job->is_new || !job->store ||
+              wd_store_load(job->store, refuse_part, (void *)job->name, &last, &job->error);
+    for (size_t i = 0; ok && source->image && i < source->image->part_count; i++) {
+        ok = wd_engine_restore(job->engine, source->image->parts[i], &job->error);
+    }
+    if (ok && !source->image && source->world) {
+        ok = wd_folder_load_point(job->folder, source->world, source->label, source->tick,
+                                  restore_part, job->engine, &job->error);
+    }
+    return ok &&
+           (!source->legacy.size || wd_engine_restore(job->engine, source->legacy, &job->error));
+}
+
+static bool write_commit(wd_store_job *job, const wd_commit *commit) {
     wd_store_commit numbered = {
         .sequence = job->sequence + 1,
         .tick = commit->tick,
@@ -34,29 +55,78 @@ static void write_commit(uv_work_t *work) {
         .parts = commit->parts,
         .part_count = commit->part_count,
     };
-    job->succeeded = wd_store_write(job->store, &numbered, &job->error);
-    job->sequence += job->succeeded;
+    if (!wd_store_write(job->store, &numbered, &job->error)) {
+        if (job->is_new) {
+            wd_folder_drop(job->folder, job->name, &(wd_error){0});
+        }
+        return false;
+    }
+    job->sequence++;
+    job->is_new = false;
+    return true;
+}
+
+void wd_store_job_close(wd_store_job *job) {
+    if (job->store) {
+        wd_store_close(job->store);
+        job->store = NULL;
+    }
+}
+
+static bool erase(wd_store_job *job) {
+    if (job->store && !wd_folder_drop(job->folder, job->name, &job->error)) {
+        return false;
+    }
+    wd_store_job_close(job); /* before another world can have the name */
+    return true;
+}
+
+static void work_on(uv_work_t *work) {
+    wd_store_job *job = work->data;
+    switch (job->kind) {
+    case WD_JOB_LOAD: job->succeeded = load(job); break;
+    case WD_JOB_COPY: job->succeeded = copy(job); break;
+    case WD_JOB_ERASE: job->succeeded = erase(job); break;
+    case WD_JOB_COMMIT:
+        job->succeeded = write_commit(job, job->commits[0]) &&
+                         (!job->commits[1] || write_commit(job, job->commits[1]));
+        break;
+    }
 }
 
 static void on_finished(uv_work_t *work, int status) {
     (void)status;
-    ((wd_store_job *)work->data)->state = WD_JOB_FINISHED;
+    wd_store_job *job = work->data;
+    job->state = WD_JOB_FINISHED;
+    *job->due_ns = 0;
 }
 
-static void begin(wd_store_job *job, uv_work_cb task) {
+static void begin(wd_store_job *job, wd_job_kind kind) {
     WD_CHECK(job->state == WD_JOB_IDLE);
     job->state = WD_JOB_RUNNING;
+    job->kind = kind;
     job->began_ns = wd_clock_monotonic_ns();
     job->work.data = job;
-    WD_CHECK(uv_queue_work(job->loop, &job->work, task, on_finished) == 0);
+    WD_CHECK(uv_queue_work(job->loop, &job->work, work_on, on_finished) == 0);
 }
 
 void wd_store_job_load(wd_store_job *job, wd_engine *engine) {
     job->engine = engine;
-    begin(job, load);
+    begin(job, WD_JOB_LOAD);
 }
 
-void wd_store_job_commit(wd_store_job *job, const wd_commit *commit) {
-    job->commit = commit;
-    begin(job, write_commit);
+void wd_store_job_copy(wd_store_job *job, wd_engine *engine, wd_source source) {
+    job->engine = engine;
+    job->source = source;
+    begin(job, WD_JOB_COPY);
+}
+
+void wd_store_job_commit(wd_store_job *job, const wd_commit *commit, const wd_commit *next) {
+    job->commits[0] = commit;
+    job->commits[1] = next;
+    begin(job, WD_JOB_COMMIT);
+}
+
+void wd_store_job_erase(wd_store_job *job) {
+    begin(job, WD_JOB_ERASE);
 }

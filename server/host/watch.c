@@ -15,8 +15,8 @@ static const char *const ignored[] = {".*",    "*~",    "#*#",          "4913", 
                                       "*.tmp", "*.swp", "node_modules", "nohup.out"};
 
 struct wd_watch {
-    const char *game_folder;
-    wd_hosted *world;
+    const wd_game_folder *game;
+    wd_directory *directory;
     struct stat own_files[3]; /* the data folder and the two outputs, which a reload changes */
     uint64_t loaded, previous, latest; /* fingerprints */
     bool too_many;
@@ -52,7 +52,7 @@ static uint64_t fingerprint_of(const FTSENT *file) {
 
 static void look(uv_work_t *work) {
     wd_watch *watch = work->data;
-    FTS *walk = fts_open((char *[]){(char *)watch->game_folder, NULL}, FTS_LOGICAL, NULL);
+    FTS *walk = fts_open((char *[]){(char *)watch->game->path, NULL}, FTS_LOGICAL, NULL);
     size_t count = 0;
     watch->latest = 0;
     for (FTSENT *entry; walk && count < MOST_ENTRIES && (entry = fts_read(walk)); count++) {
@@ -71,7 +71,7 @@ static void look(uv_work_t *work) {
     if (count == MOST_ENTRIES && !watch->too_many) {
         watch->too_many = true;
         wd_log(WD_LOG_WARN, NULL, "--watch sees only the first %d files in %s", MOST_ENTRIES,
-               watch->game_folder);
+               watch->game->path);
     }
 }
 
@@ -91,7 +91,7 @@ static void on_looked(uv_work_t *work, int status) {
     }
     if (watch->latest != watch->loaded && watch->latest == watch->previous) {
         watch->loaded = watch->latest;
-        wd_hosted_reload(watch->world);
+        wd_directory_reload(watch->directory, watch->game);
     }
     watch->previous = watch->latest;
     uv_timer_start(&watch->timer, on_timer, PAUSE_MS, 0);
@@ -103,11 +103,11 @@ static void on_timer(uv_timer_t *timer) {
     WD_CHECK(uv_queue_work(timer->loop, &watch->work, look, on_looked) == 0);
 }
 
-wd_watch *wd_watch_start(uv_loop_t *loop, const char *game_folder, const char *data_folder,
-                         wd_hosted *world) {
+wd_watch *wd_watch_start(uv_loop_t *loop, const wd_game_folder *game, const char *data_folder,
+                         wd_directory *directory) {
     wd_watch *watch = WD_NEW(wd_watch);
-    watch->game_folder = game_folder;
-    watch->world = world;
+    watch->game = game;
+    watch->directory = directory;
     (void)stat(data_folder, &watch->own_files[0]);
     (void)fstat(STDOUT_FILENO, &watch->own_files[1]);
     (void)fstat(STDERR_FILENO, &watch->own_files[2]);

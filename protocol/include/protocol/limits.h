@@ -78,6 +78,7 @@
     X(step_ticks, 1000000, WD_NO_CEILING)                                                          \
     X(tick_rate_hz, 1000, 1000)                                                                    \
     X(catch_up_ticks, 5, 1000000)                                                                  \
+    X(worlds, 1024, 1 << 20)                                                                       \
     X(labelled_points, 256, 65536)                                                                 \
     X(automatic_points, 16, 4096)                                                                  \
     X(history_bytes, WD_GIB, WD_NO_CEILING)                                                        \

@@ -30,6 +30,7 @@ static void free_task(wd_task *task) {
     wd_buffer_free(&task->world);
     wd_buffer_free(&task->legacy);
     wd_buffer_free(&task->label);
+    wd_buffer_free(&task->claims);
     wd_side_image_free(&task->image);
     wd_side_image_free(&task->present);
     free(task);
@@ -63,6 +64,8 @@ static wd_task *hand_on(wd_call *call, bool with_args) {
     wd_pack_object(&task->bytes, &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY,
                                                    .via.array = {with_args ? call->args.size : 0,
                                                                  call->args.ptr}});
+    wd_buffer_append(&task->claims, call->session->claims.data, call->session->claims.size);
+    task->errand.claims = wd_buffer_bytes(&task->claims);
     task->errand.method = call->method->id;
     task->errand.bytes = wd_buffer_bytes(&task->bytes);
     task->after_version = call->engine->read_only ? 0 : call->engine->saver.awaited_version;

@@ -18,7 +18,7 @@ typedef struct wd_task {
     uint64_t after_version; /* which must be on disk first */
     bool is_taken;
 
-    wd_buffer bytes, world, legacy, label;
+    wd_buffer bytes, claims, world, legacy, label;
     wd_side_image image, present;
     uint64_t last_order; /* of the outbox's entries that it carries; else zero */
 } wd_task;

@@ -109,6 +109,10 @@ static bool check_together(const wd_config *config, wd_error *error) {
         return wd_fail(error, WD_BAD_VALUE, "--log-format must be text or json, not '%s'",
                        config->log_format);
     }
+    if (config->shards.given &&
+        (config->shards.value < 1 || config->shards.value > WD_MOST_SHARDS)) {
+        return wd_fail(error, WD_BAD_VALUE, "--shards must be from 1 to %d", WD_MOST_SHARDS);
+    }
     if (!config->tls_cert != !config->tls_key) {
         return wd_fail(error, WD_BAD_VALUE, "--tls-cert and --tls-key go together");
     }

@@ -23,8 +23,10 @@ const wd_option wd_options[] = {
      "Start paused, for this run only"},
     {"seed", "N", AT(NUMBER, seed), 0, NULL,
      "Seed a new world's random generator"},
+    {"shards", "N", AT(NUMBER, shards), 0, NULL,
+     "Threads that run worlds; one for each core unless given"},
     {"watch", NULL, AT(SWITCH, watch), 0, NULL,
-     "Reload the game whenever one of its files is saved"},
+     "Reload a game whenever one of its files is saved"},
     {"limit", "NAME=VALUE", AT(LIMIT, limits), 0, NULL,
      "Change a limit; repeatable"},
     {"auth-secret-file", "FILE", AT(TEXT, auth_secret_file), PATH, NULL,
@@ -147,7 +149,7 @@ void wd_option_clear(const wd_option *option, wd_config *config) {
 }
 
 void wd_config_print_help(FILE *out) {
-    (void)fputs("Usage: worldd [FLAG...]\n\nRuns a game's world, stores it, and serves it.\n\n",
+    (void)fputs("Usage: worldd [FLAG...]\n\nRuns games' worlds, stores them, and serves them.\n\n",
                 out);
     for (const wd_option *option = wd_options; option->name; option++) {
         char flag[64];

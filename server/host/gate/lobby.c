@@ -6,12 +6,7 @@
 static wd_lobby_step choose_world(const wd_lobby_rules *rules, wd_bytes name,
                                   wd_lobby_outcome *outcome) {
     outcome->world = rules->find_world(rules->context, name, &outcome->error);
-    if (outcome->world) {
-        return WD_LOBBY_ENTER;
-    }
-    return outcome->error.code == WD_OK          ? WD_LOBBY_WAIT
-           : outcome->error.code == WD_NOT_FOUND ? WD_LOBBY_MORE
-                                                 : WD_LOBBY_CLOSE;
+    return outcome->world ? WD_LOBBY_ENTER : WD_LOBBY_MORE;
 }
 
 static bool read_join(const wd_message *join, wd_bytes *world, const msgpack_object **token,
@@ -57,6 +52,25 @@ static bool is_join(const wd_message *message) {
     return wd_bytes_equal(message->method, wd_bytes_of("join"));
 }
 
+/* NULL unless it is a method that needs no world. */
+static const wd_method *worldless_method(const wd_message *message) {
+    const wd_method *method = wd_method_find(message->method, NULL);
+    bool is_one =
+        method && ((method->id == WD_METHOD_worlds && message->has_id) ||
+                   method->id == WD_METHOD_create_world || method->id == WD_METHOD_drop_world);
+    return is_one ? method : NULL;
+}
+
+static wd_lobby_step judge_question(const wd_method *method, const wd_message *message,
+                                    wd_lobby_outcome *outcome) {
+    if (!wd_method_check_args(method, message->args, &outcome->error)) {
+        return WD_LOBBY_MORE;
+    }
+    outcome->method = method->id;
+    wd_pack_object(&outcome->args, message->args);
+    return WD_LOBBY_ASK;
+}
+
 static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double now_unix_seconds,
                            wd_lobby_outcome *outcome) {
     msgpack_zone zone;
@@ -69,6 +83,9 @@ static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double 
     wd_lobby_step step = WD_LOBBY_MORE;
     if (sound && is_join(&message)) {
         step = judge_join(rules, &message, now_unix_seconds, outcome);
+    } else if (!rules->auth && sound && message.kind != WD_RESPONSE && worldless_method(&message)) {
+        outcome->size_bytes = packed.size;
+        step = judge_question(worldless_method(&message), &message, outcome);
     } else if (!rules->auth) {
         step = choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
     } else if (sound) {
@@ -80,7 +97,7 @@ static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double 
     return step;
 }
 
-static void refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies) {
+void wd_lobby_refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies) {
     wd_message message;
     bool named = wd_message_peek(packed, &message);
     const wd_method *method = named ? wd_method_find(message.method, NULL) : NULL;
@@ -116,7 +133,8 @@ static wd_lobby_step read_first(wd_lobby *lobby, const wd_lobby_rules *rules, wd
                                 double now_unix_seconds, size_t *size_bytes,
                                 wd_lobby_outcome *outcome) {
     wd_message message;
-    if (!rules->auth && wd_message_peek(input, &message) && !is_join(&message)) {
+    if (!rules->auth && wd_message_peek(input, &message) && !is_join(&message) &&
+        !worldless_method(&message)) {
         return choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
     }
     switch (scan(lobby, rules, input, size_bytes, &outcome->error)) {
@@ -135,12 +153,12 @@ wd_lobby_step wd_lobby_read(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buf
         wd_lobby_step step = read_first(lobby, rules, wd_buffer_bytes(input), now_unix_seconds,
                                         &size_bytes, outcome);
         if (step == WD_LOBBY_CLOSE) {
-            refuse(wd_buffer_bytes(input), &outcome->error, replies);
+            wd_lobby_refuse(wd_buffer_bytes(input), &outcome->error, replies);
         }
         if (step != WD_LOBBY_MORE || size_bytes == 0) {
             return step;
         }
-        refuse(wd_buffer_bytes(input), &outcome->error, replies);
+        wd_lobby_refuse(wd_buffer_bytes(input), &outcome->error, replies);
         wd_buffer_consume(input, size_bytes);
         lobby->refusals++;
         if (!WD_WITHIN(rules->limits, refusals_before_join, lobby->refusals, WD_OVERLOADED,

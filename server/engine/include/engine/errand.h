@@ -26,6 +26,7 @@ typedef struct wd_errand {
     wd_method_id method;
     wd_bytes bytes; /* a method's packed list of arguments, or mail */
     const char *world;
+    wd_bytes claims; /* those of the asking connection's token, if it has one */
 
     /* A snapshot: of the present for a `fork` that names no point, or what `import` was given. */
     const wd_commit *image;

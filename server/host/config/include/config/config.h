@@ -7,6 +7,8 @@
 #include "config/address.h"
 #include "protocol/limits.h"
 
+enum { WD_MOST_SHARDS = 256 };
+
 typedef WD_VECTOR(char *) wd_texts;
 
 typedef struct wd_optional_number {
@@ -18,7 +20,7 @@ typedef struct wd_optional_number {
 typedef struct wd_config {
     char *listen, *data, *config, *log_format;
     wd_texts games;
-    wd_optional_number tick_rate_hz, seed;
+    wd_optional_number tick_rate_hz, seed, shards;
     bool paused, watch;
     wd_limits limits;
 

@@ -14,7 +14,7 @@ typedef struct wd_lobby_rules {
     const wd_limits *limits;
     wd_auth *auth; /* NULL without auth */
 
-    /* NULL with WD_NOT_FOUND or WD_STORAGE_ERROR, or with WD_OK if it will open in a moment. */
+    /* NULL, with an error, if there is none. */
     void *(*find_world)(void *context, wd_bytes name, wd_error *error);
     void *context;
 } wd_lobby_rules;
@@ -27,7 +27,7 @@ typedef struct wd_lobby {
 
 typedef enum wd_lobby_step {
     WD_LOBBY_MORE,  /* read again when there is more input */
-    WD_LOBBY_WAIT,  /* read again when a world has opened */
+    WD_LOBBY_ASK,   /* take a message that needs no world off the input, and answer it */
     WD_LOBBY_ENTER, /* open a session, and give it the input */
     WD_LOBBY_CLOSE, /* close with `error` */
 } wd_lobby_step;
@@ -36,10 +36,18 @@ typedef struct wd_lobby_outcome {
     void *world;
     wd_pass pass; /* nobody without auth; for the caller to free */
     wd_error error;
+
+    /* What is asked: the message's size, and its packed arguments, for the caller to free. */
+    wd_method_id method;
+    size_t size_bytes;
+    wd_buffer args;
 } wd_lobby_outcome;
 
 /* Takes the messages that it refuses off `input`, and adds its answers to `replies`. */
 wd_lobby_step wd_lobby_read(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buffer *input,
                             double now_unix_seconds, wd_buffer *replies, wd_lobby_outcome *outcome);
+
+/* Adds the answer, if any is due, to the message at the front of `packed`. */
+void wd_lobby_refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies);
 
 #endif

@@ -1,0 +1,118 @@
+#include "front.h"
+
+#include "log.h"
+
+struct wd_front {
+    uv_loop_t loop;
+    wd_mailbox mailbox;
+    uv_prepare_t before_sleep;
+    wd_reception reception;
+    wd_crowds crowds;
+    wd_crowd crowd;
+    wd_directory *directory;
+    uint64_t next_warning_ns;
+
+    bool (*done)(void *context);
+    void *done_context;
+};
+
+static void end_round(uv_prepare_t *before_sleep) {
+    wd_front *front = before_sleep->data;
+    wd_crowd_trim(&front->crowd);
+    if (front->done && front->done(front->done_context)) {
+        uv_stop(&front->loop);
+    }
+}
+
+static void *find_world(void *front, wd_bytes name, wd_error *error) {
+    return wd_directory_find(wd_front_directory(front), name, error);
+}
+
+static void send_off(void *front, wd_hosted *world, wd_traveller *traveller) {
+    wd_shard_receive(wd_directory_shard_of(wd_front_directory(front), world), traveller);
+}
+
+static void ask(void *front, wd_trip *trip) {
+    wd_directory_serve(wd_front_directory(front), trip);
+}
+
+static const char *find_trouble(void *front) {
+    return wd_directory_trouble(wd_front_directory(front));
+}
+
+static void log_refused_page(void *context, const char *why) {
+    if (wd_log_is_due(&((wd_front *)context)->next_warning_ns)) {
+        wd_log(WD_LOG_WARN, NULL, "%s", why);
+    }
+}
+
+wd_front *wd_front_create(const wd_front_def *def) {
+    const wd_config *config = def->config;
+    wd_front *front = WD_NEW(wd_front);
+    front->reception = (wd_reception){
+        .identity = def->identity,
+        .rules = {.limits = &config->limits,
+                  .auth = def->auth,
+                  .find_world = find_world,
+                  .context = front},
+        .site = {.origins = {config->allowed_origins.items, config->allowed_origins.count},
+                 .loopback_only = !def->auth,
+                 .public_folder = def->public_folder,
+                 .builtin_files = wd_builtin_files,
+                 .header_bytes = config->limits.http_header_bytes,
+                 .trouble = find_trouble,
+                 .page_refused = log_refused_page,
+                 .context = front},
+        .send_off = send_off,
+        .ask = ask,
+    };
+    WD_CHECK(uv_loop_init(&front->loop) == 0);
+    wd_mailbox_open(&front->mailbox, &front->loop);
+    front->crowd = (wd_crowd){.loop = &front->loop,
+                              .mailbox = &front->mailbox,
+                              .limits = &config->limits,
+                              .reception = &front->reception};
+    wd_crowd_open(&front->crowd, &front->crowds);
+    front->directory =
+        wd_directory_create(config, def->games, def->folder, &front->mailbox, &front->crowds);
+    uv_prepare_init(&front->loop, &front->before_sleep);
+    front->before_sleep.data = front;
+    uv_prepare_start(&front->before_sleep, end_round);
+    return front;
+}
+
+void wd_front_destroy(wd_front *front) {
+    wd_directory_destroy(front->directory);
+    wd_mailbox_close(&front->mailbox);
+    wd_crowd_close(&front->crowd);
+    uv_close((uv_handle_t *)&front->before_sleep, NULL);
+    uv_run(&front->loop, UV_RUN_DEFAULT);
+    WD_CHECK(uv_loop_close(&front->loop) == 0);
+    wd_vector_free(&front->crowds.each);
+    free(front);
+}
+
+uv_loop_t *wd_front_loop(wd_front *front) {
+    return &front->loop;
+}
+
+wd_crowd *wd_front_crowd(wd_front *front) {
+    return &front->crowd;
+}
+
+wd_directory *wd_front_directory(wd_front *front) {
+    return front->directory;
+}
+
+void wd_front_run(wd_front *front, bool (*done)(void *context), void *context) {
+    front->done = done;
+    front->done_context = context;
+    uv_run(&front->loop, UV_RUN_DEFAULT);
+    front->done = NULL;
+}
+
+void wd_front_stop(wd_front *front) {
+    wd_crowd_see_off(&front->crowd);
+    wd_directory_end_shards(front->directory);
+    wd_mailbox_empty(&front->mailbox);
+}

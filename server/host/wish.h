@@ -1,0 +1,28 @@
+/* The arguments of a method that the host carries out, checked. */
+#ifndef HOST_WISH_H
+#define HOST_WISH_H
+
+#include "engine/errand.h"
+#include "games.h"
+
+enum { WD_WORLD_NAME_BYTES = 64 };
+
+/* What was not given is zero. */
+typedef struct wd_wish {
+    char name[WD_WORLD_NAME_BYTES + 1];
+    const wd_game_folder *game;
+    bool without_game, paused, temporary;
+    uint32_t tick_rate_hz;
+    wd_buffer args; /* packed */
+    char *label;
+    uint64_t tick;
+} wd_wish;
+
+/* Free it after a failure too. */
+bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_games *games,
+                  const wd_limits *limits, wd_error *error);
+void wd_wish_free(wd_wish *wish);
+
+bool wd_is_world_name(wd_bytes name);
+
+#endif
