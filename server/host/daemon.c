@@ -12,7 +12,7 @@
 #include "watch.h"
 
 /* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
-enum { STORE_THREADS = 8, DESCRIPTORS_PER_SHARD = 6, FILES_PER_STORE = 16, FILES_PER_SHARD = 64 };
+enum { STORE_THREADS = 8, DESCRIPTORS_PER_SHARD = 6, FILES_PER_STORE = 32, FILES_PER_SHARD = 64 };
 
 typedef struct daemon_state {
     wd_config *config;
