@@ -169,9 +169,9 @@ static void send_trip(void *listing, wd_trip *trip) {
 }
 
 wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_folder *folder,
-                                  wd_mailbox *mailbox, wd_crowds *crowds) {
+                                  wd_metrics *metrics, wd_mailbox *mailbox, wd_crowds *crowds) {
     wd_directory *directory = WD_NEW(wd_directory);
-    directory->grounds = (wd_grounds){config, games, folder, tell, send_trip};
+    directory->grounds = (wd_grounds){config, games, folder, metrics, tell, send_trip};
     directory->mailbox = mailbox;
     for (size_t i = 0; i < config->shards.value; i++) {
         wd_vector_push(&directory->places,

@@ -11,7 +11,7 @@ typedef struct wd_directory wd_directory;
 
 /* `mailbox` is the main thread's. All must outlive it. */
 wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_folder *folder,
-                                  wd_mailbox *mailbox, wd_crowds *crowds);
+                                  wd_metrics *metrics, wd_mailbox *mailbox, wd_crowds *crowds);
 
 /* Starts the shards' threads. */
 void wd_directory_start(wd_directory *directory);

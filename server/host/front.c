@@ -1,6 +1,7 @@
 #include "front.h"
 
 #include "log.h"
+#include "scrape.h"
 
 struct wd_front {
     uv_loop_t loop;
@@ -10,6 +11,7 @@ struct wd_front {
     wd_crowds crowds;
     wd_crowd crowd;
     wd_directory *directory;
+    wd_metrics *metrics;
     uint64_t next_warning_ns;
 
     bool (*done)(void *context);
@@ -40,6 +42,12 @@ static const char *find_trouble(void *front) {
     return wd_directory_trouble(wd_front_directory(front));
 }
 
+static void serve_metrics(void *context, const wd_http_request *request, wd_buffer *out) {
+    wd_front *front = context;
+    wd_scrape_answer(front->metrics, !find_trouble(front), front->reception.rules.auth, request,
+                     out);
+}
+
 static void log_refused_page(void *context, const char *why) {
     if (wd_log_is_due(&((wd_front *)context)->next_warning_ns)) {
         wd_log(WD_LOG_WARN, NULL, "%s", why);
@@ -61,6 +69,7 @@ wd_front *wd_front_create(const wd_front_def *def) {
                  .builtin_files = wd_builtin_files,
                  .header_bytes = config->limits.http_header_bytes,
                  .trouble = find_trouble,
+                 .serve_metrics = serve_metrics,
                  .page_refused = log_refused_page,
                  .context = front},
         .send_off = send_off,
@@ -73,8 +82,9 @@ wd_front *wd_front_create(const wd_front_def *def) {
                               .limits = &config->limits,
                               .reception = &front->reception};
     wd_crowd_open(&front->crowd, &front->crowds);
-    front->directory =
-        wd_directory_create(config, def->games, def->folder, &front->mailbox, &front->crowds);
+    front->metrics = wd_metrics_create();
+    front->directory = wd_directory_create(config, def->games, def->folder, front->metrics,
+                                           &front->mailbox, &front->crowds);
     uv_prepare_init(&front->loop, &front->before_sleep);
     front->before_sleep.data = front;
     uv_prepare_start(&front->before_sleep, end_round);
@@ -83,6 +93,7 @@ wd_front *wd_front_create(const wd_front_def *def) {
 
 void wd_front_destroy(wd_front *front) {
     wd_directory_destroy(front->directory);
+    wd_metrics_destroy(front->metrics);
     wd_mailbox_close(&front->mailbox);
     wd_crowd_close(&front->crowd);
     uv_close((uv_handle_t *)&front->before_sleep, NULL);

@@ -57,6 +57,7 @@ void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox) {
     wd_folder *folder = world->def.grounds->folder;
     const char *name = wd_hosted_name(world);
     world->mailbox = mailbox;
+    world->metrics = wd_metrics_add_world(world->def.grounds->metrics, name);
     world->job = (wd_store_job){
         .loop = loop,
         .folder = folder,
@@ -102,6 +103,8 @@ static void end(wd_hosted *world) {
         wd_store_job_close(&world->job);
     }
     world->state = WD_HOSTED_ENDED;
+    wd_metrics_remove_world(world->metrics);
+    world->metrics = NULL;
     /* One that never opened in this run, and was passed over for that, has nothing to lose. */
     bool harmless = world->erasure >= WD_WAS_ERASED || (world->told_settled && !world->started);
     tell(world, stuck ? WD_STUCK : WD_ENDED,
@@ -366,12 +369,24 @@ static uint64_t step(wd_hosted *world) {
     }
 }
 
+static void post_metrics(wd_hosted *world) {
+    uint64_t now_ns = wd_clock_monotonic_ns(), overdue_ns = world->overdue_ns;
+    wd_engine *engine = world->state == WD_HOSTED_RUNNING ? world->engine : NULL;
+    bool is_healthy = engine && !wd_hosted_trouble(world, now_ns);
+    uint64_t due_ns = wd_metrics_post(world->metrics, engine, is_healthy, now_ns);
+    due_ns = is_healthy ? WD_MIN(due_ns, overdue_ns) : due_ns;
+    world->due_ns = WD_MIN(world->due_ns, due_ns);
+}
+
 void wd_hosted_advance(wd_hosted *world) {
     world->due_ns = WD_NEVER;
     if (world->state != WD_HOSTED_ENDED) {
         uint64_t due_ns = step(world);
         world->due_ns = WD_MIN(world->due_ns, due_ns);
         wd_errands_settle_mail(world);
+    }
+    if (world->metrics) {
+        post_metrics(world);
     }
 }
 

@@ -9,6 +9,7 @@
 #ifndef HOST_HOSTED_H
 #define HOST_HOSTED_H
 
+#include "metrics.h"
 #include "store_job.h"
 #include "trip.h"
 #include "wish.h"
@@ -26,6 +27,7 @@ typedef struct wd_grounds {
     const wd_config *config;
     const wd_games *games;
     wd_folder *folder;
+    wd_metrics *metrics;
 
     void (*tell)(void *listing, wd_milestone milestone, const wd_error *error);
     void (*send)(void *listing, wd_trip *trip); /* an errand that involves other worlds */

@@ -34,6 +34,7 @@ struct wd_hosted {
     wd_hosted_def def;
     wd_mailbox *mailbox;
     wd_store_job job;
+    wd_world_metrics *metrics; /* until it has ended */
     wd_engine *engine;
     const wd_commit *commit; /* taken from the engine, and not done */
     size_t session_count, trip_count;

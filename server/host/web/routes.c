@@ -169,6 +169,8 @@ void wd_route(const wd_site *site, const wd_http_request *request, wd_buffer *ou
     } else if (strcmp(request->path, "/healthz") == 0) {
         const char *trouble = site->trouble(site->context);
         wd_http_reply(out, request, trouble ? 503 : 200, trouble ? trouble : "ok");
+    } else if (strcmp(request->path, "/metrics") == 0) {
+        site->serve_metrics(site->context, request, out);
     } else {
         serve_file(site, request, out, sequel);
     }

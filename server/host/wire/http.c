@@ -16,6 +16,7 @@ static const char *const header_names[WD_HEADER_COUNT] = {
     [WD_HEADER_IF_NONE_MATCH] = "If-None-Match",
     [WD_HEADER_RANGE] = "Range",
     [WD_HEADER_IF_RANGE] = "If-Range",
+    [WD_HEADER_AUTHORIZATION] = "Authorization",
 };
 
 struct wd_http_parser {
@@ -179,6 +180,8 @@ void wd_http_reply(wd_buffer *out, const wd_http_request *request, int status, c
     wd_http_begin_head(out, status, request->keep_alive);
     if (status == HTTP_STATUS_METHOD_NOT_ALLOWED) {
         wd_buffer_printf(out, "Allow: GET, HEAD\r\n");
+    } else if (status == HTTP_STATUS_UNAUTHORIZED) {
+        wd_buffer_printf(out, "WWW-Authenticate: Bearer\r\n");
     } else if (status == HTTP_STATUS_UPGRADE_REQUIRED) {
         wd_buffer_printf(out, "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n");
     }

@@ -2,6 +2,7 @@
 #ifndef WEB_SITE_H
 #define WEB_SITE_H
 
+#include "wire/http.h"
 #include "wire/origin.h"
 
 typedef struct wd_builtin_file {
@@ -21,6 +22,9 @@ typedef struct wd_site {
 
     /* Why /healthz should fail, or NULL. */
     const char *(*trouble)(void *context);
+
+    /* Appends a whole response. */
+    void (*serve_metrics)(void *context, const wd_http_request *request, wd_buffer *out);
 
     /* A browser hides why a WebSocket was refused, so someone else must say it. */
     void (*page_refused)(void *context, const char *why);

@@ -15,6 +15,7 @@ typedef enum wd_header {
     WD_HEADER_IF_NONE_MATCH,
     WD_HEADER_RANGE,
     WD_HEADER_IF_RANGE,
+    WD_HEADER_AUTHORIZATION,
     WD_HEADER_COUNT,
 } wd_header;
 
