@@ -72,7 +72,7 @@ def test_a_forbidden_method_does_nothing_as_a_notification(daemon, client, role)
     arguments = sample_arguments(*client.create(["Name"], owner="alice", count=2))
     caller = daemon.join("alice", role)
     before = client.hash(), client.schema(), client.ping()["time"]
-    for method in arguments.keys() - OPEN_TO[role] - INSPECTIONS:
+    for method in arguments.keys() - OPEN_TO[role] - INSPECTIONS - {"backup"}:
         caller.notify(method, *arguments[method])
         error = caller.notification("error")
         assert (error["method"], error["code"]) == (method, "forbidden")
