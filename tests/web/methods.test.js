@@ -125,3 +125,39 @@ test("an address may be written in the usual ways", async (t) => {
   }
   await assert.rejects(daemon.connect({ world: "absent" }), { code: "not_found" });
 });
+
+test("an export can be imported, and copies follow", async (t) => {
+  const client = await (await startDaemon(t)).connect();
+  const values = { Purse: { coins: 2n ** 64n - 1n, debt: -1 } };
+  const entity = await client.create(values);
+  const copy = await client.subscribe({});
+  const { records, next } = await client.export();
+  assert.equal(next, null);
+  await client.destroy(entity);
+  await client.import(records.slice(0, 2), { more: true });
+  await client.import(records.slice(2), { after: 2 });
+  assert.deepEqual(await until(() => copy.entities.get(entity)), values);
+});
+
+test("worlds, history and backup", async (t) => {
+  const daemon = await startDaemon(t);
+  const client = await daemon.connect();
+  const entity = await client.create({ Name: "kept" });
+  const copy = await client.subscribe({});
+  await client.snapshot("then");
+  await client.destroy(entity);
+  assert((await client.history()).some(({ label }) => label === "then"));
+
+  assert.equal(await client.fork("past", { label: "then" }), null);
+  assert.equal(await client.create_world("match", { temporary: true }), null);
+  const names = (await client.worlds()).map(({ name }) => name);
+  assert.deepEqual(names.sort(), ["main", "match", "past"]);
+  const visitor = await daemon.connect({ world: "past" });
+  assert.deepEqual(await visitor.get(entity), { Name: "kept" });
+  await client.drop_world("past");
+  await until(() => visitor.state === "closed");
+  assert("next" in (await client.backup()));
+
+  assert.equal(await client.restore({ label: "then" }), null);
+  assert.deepEqual(await until(() => copy.entities.get(entity)), { Name: "kept" });
+});

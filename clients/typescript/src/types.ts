@@ -177,7 +177,7 @@ export interface WorldRow {
 }
 
 export interface WorldOptions {
-  game?: string | false;
+  game?: string;
   args?: unknown;
   tick_rate?: number;
   paused?: boolean;
