@@ -1,8 +1,8 @@
 /* Reading a backup.
  *
  * A stored row never changes, so it is enough to note each store's last commit and to keep
- * snapshots from deleting anything. No transaction stays open, and a commit waits for one short
- * read at most. */
+ * snapshots from deleting anything. No transaction stays open, and a commit waits for one page
+ * to be read at most. */
 #include "persistence/backup.h"
 
 #include <errno.h>

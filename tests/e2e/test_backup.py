@@ -49,7 +49,7 @@ def verify(folder, *flags, status):
 
 @contextlib.contextmanager
 def transfers(client, payer, payee):
-    """Moves gold and takes snapshots. Yields a list of the amounts that were answered."""
+    """Moves gold and takes snapshots. Yields the amounts that were answered."""
     paid, stopping = [], threading.Event()
 
     def pay():
@@ -150,7 +150,7 @@ def test_a_full_disk_leaves_no_half_folder(daemon, world, tmp_path):
 
 @contextlib.contextmanager
 def stalled_backup(daemon, folder):
-    """Yields a worldctl whose link has gone quiet after the first page, and that link."""
+    """Yields a worldctl whose link goes quiet after one page, and that link."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(PATIENCE_SECONDS)
         server = f"127.0.0.1:{listener.getsockname()[1]}"

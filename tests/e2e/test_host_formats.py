@@ -16,7 +16,10 @@ from support.web import fetch, make_certificate
 SECRET = "a secret that is long enough to be safe"
 TALKER = """
     local wd = require "worldd"
-    wd.command("say", { args = { text = "bytes" }, run = function(_, args) print(args.text) end })
+    wd.command("say", {
+      args = { text = "bytes" },
+      run = function(_, args) print(args.text) end,
+    })
 """
 
 
