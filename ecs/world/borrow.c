@@ -13,6 +13,10 @@ static size_t bytes_of(const wd_borrow *borrow) {
 }
 
 static void take_baseline(wd_world *world, wd_borrow *borrow) {
+    if (!borrow->has_baseline) {
+        borrow->baseline_at = world->baselines.size;
+        wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(borrow), 32));
+    }
     memcpy(baseline_of(world, borrow), wd_column_at(borrow->column, borrow->first_row),
            bytes_of(borrow));
     borrow->has_baseline = true;
@@ -125,8 +129,8 @@ void wd_borrows_refresh(wd_world *world) {
     }
 }
 
-void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column, uint32_t first_row,
-                     uint32_t rows) {
+void wd_borrow_start_any(wd_world *world, wd_table *table, wd_column *column, uint32_t first_row,
+                         uint32_t rows) {
     for (wd_borrow *outer = world->borrows.items;
          outer < world->borrows.items + world->borrows.count; outer++) {
         if (outer->column != column ||
@@ -140,21 +144,19 @@ void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column, uint32
     }
     wd_vector_reserve(&world->borrows, 1);
     wd_borrow *borrow = &world->borrows.items[world->borrows.count++];
-    *borrow = (wd_borrow){table, column, first_row, rows, false, world->baselines.size};
-    wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(borrow), 32));
+    *borrow = (wd_borrow){table, column, first_row, rows, false, 0};
     if (world->exact_changes || wd_undo_is_on(world)) {
         take_baseline(world, borrow);
     }
 }
 
-void wd_borrows_end(wd_world *world, size_t keep) {
-    if (world->borrows.count <= keep) {
-        return;
-    }
+void wd_borrows_end_any(wd_world *world, size_t keep) {
     for (size_t i = keep; i < world->borrows.count; i++) {
         settle(world, &world->borrows.items[i]);
     }
-    world->baselines.size = world->borrows.items[keep].baseline_at;
+    if (world->borrows.items[keep].has_baseline) {
+        world->baselines.size = world->borrows.items[keep].baseline_at;
+    }
     world->borrows.count = keep;
 }
 

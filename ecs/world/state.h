@@ -247,10 +247,33 @@ static inline void wd_stamp_row(wd_world *world, wd_column *column, uint32_t row
 }
 
 /* borrow.c. Settling turns what was written through borrowed rows into stamps and undo entries. */
-void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column, uint32_t first_row,
-                     uint32_t rows);
+void wd_borrow_start_any(wd_world *world, wd_table *table, wd_column *column, uint32_t first_row,
+                         uint32_t rows);
 void wd_borrows_settle(wd_world *world);
-void wd_borrows_end(wd_world *world, size_t keep);
+void wd_borrows_end_any(wd_world *world, size_t keep);
+
+/* These two come between one batch and the next, while memory stands idle. So the simplest case, a
+ * lone borrow that needs no baseline, makes no call. */
+static inline void wd_borrow_start(wd_world *world, wd_table *table, wd_column *column,
+                                   uint32_t first_row, uint32_t rows) {
+    if (world->borrows.count || !world->borrows.capacity || world->exact_changes ||
+        wd_undo_is_on(world)) {
+        wd_borrow_start_any(world, table, column, first_row, rows);
+        return;
+    }
+    world->borrows.items[0] = (wd_borrow){table, column, first_row, rows, false, 0};
+    world->borrows.count = 1;
+}
+
+static inline void wd_borrows_end(wd_world *world, size_t keep) {
+    const wd_borrow *first = world->borrows.items;
+    if (keep == 0 && world->borrows.count == 1 && !first->has_baseline) {
+        wd_stamp_block(world, first->column, first->first_row);
+        world->borrows.count = 0;
+    } else if (world->borrows.count > keep) {
+        wd_borrows_end_any(world, keep);
+    }
+}
 
 /* Takes the rows as they now are for the baseline. */
 void wd_borrows_refresh(wd_world *world);
