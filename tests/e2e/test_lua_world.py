@@ -255,11 +255,11 @@ def test_reject_undoes_the_call_whatever_catches_it(game, rejection):
     with fails("rejected") as caught:
         game.run(
             "local function refuse() world:reject('too poor', { need = 5 }) end "
-            f"world:create {{ 'Health' }} {rejection} note('went on')"
+            f"world:create {{ 'Health' }} {rejection} WENT_ON = true"
         )
     assert caught.value.message == "too poor"
     assert caught.value.fields["data"] == {"need": 5}
-    assert ids(game, {}) == [] and game.trail() == []
+    assert ids(game, {}) == [] and not game.run("return WENT_ON")
 
 
 def test_print_and_log_reach_the_log(game):
