@@ -9,6 +9,13 @@
 #include "media_type.h"
 #include "wire/websocket.h"
 
+#define INSPECTOR "/inspect"
+/* The inspector holds an admin's powers and shows players' text. */
+#define INSPECTOR_POLICY                                                                           \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "            \
+    "require-trusted-types-for 'script'"
+
 static void refuse_page(const wd_site *site, const wd_http_request *request, const wd_error *why,
                         wd_buffer *out) {
     site->page_refused(site->context, why->message);
@@ -95,6 +102,10 @@ static void offer(const wd_site *site, const wd_http_request *request, const cha
     if (origin && wd_origin_allowed(site->origins, origin, NULL)) {
         wd_buffer_printf(out, "Access-Control-Allow-Origin: *\r\n");
     }
+    if (body->memory && strncmp(path, INSPECTOR "/", strlen(INSPECTOR "/")) == 0) {
+        wd_buffer_printf(out, "Content-Security-Policy: " INSPECTOR_POLICY
+                              "\r\nCross-Origin-Opener-Policy: same-origin\r\n");
+    }
     if (status == 206) {
         wd_buffer_printf(out, "Content-Range: bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64 "\r\n",
                          body->offset, body->offset + body->left_bytes - 1, size);
@@ -120,6 +131,14 @@ static bool serve_builtin(const wd_site *site, const wd_http_request *request, c
     return false;
 }
 
+/* Without the slash, the page's relative links would point one level up. */
+static void redirect_to_folder(const wd_http_request *request, wd_buffer *out) {
+    wd_http_begin_head(out, 302, request->keep_alive);
+    wd_buffer_printf(out, "Location: %s/%s%s\r\n", request->path, request->query ? "?" : "",
+                     request->query ? request->query : "");
+    wd_http_end_head(out, "text/plain", 0);
+}
+
 static bool serve_public(const wd_site *site, const wd_http_request *request, const char *path,
                          wd_buffer *out, wd_sequel *body) {
     wd_public_found found = site->public_folder
@@ -129,11 +148,7 @@ static bool serve_public(const wd_site *site, const wd_http_request *request, co
         body->left_bytes = body->file.size_bytes;
         offer(site, request, path, body->file.version, out, body);
     } else if (found == WD_PUBLIC_FOLDER) {
-        /* Without the slash, the page's relative links would point one level up. */
-        wd_http_begin_head(out, 302, request->keep_alive);
-        wd_buffer_printf(out, "Location: %s/%s%s\r\n", request->path, request->query ? "?" : "",
-                         request->query ? request->query : "");
-        wd_http_end_head(out, "text/plain", 0);
+        redirect_to_folder(request, out);
     }
     return found != WD_PUBLIC_NOTHING;
 }
@@ -171,6 +186,8 @@ void wd_route(const wd_site *site, const wd_http_request *request, wd_buffer *ou
         wd_http_reply(out, request, trouble ? 503 : 200, trouble ? trouble : "ok");
     } else if (strcmp(request->path, "/metrics") == 0) {
         site->serve_metrics(site->context, request, out);
+    } else if (strcmp(request->path, INSPECTOR) == 0) {
+        redirect_to_folder(request, out);
     } else {
         serve_file(site, request, out, sequel);
     }
