@@ -88,7 +88,7 @@ def test_the_daemon_runs_the_arena_and_serves_its_pages(installed, prefix):
     daemon = installed(game=prefix / "share/worldd/arena")
     count = run("/", prefix / "bin/worldctl", "--server", daemon.server, "count")
     assert int(count) > 0
-    for path in ["/", "/worldd.js"]:
+    for path in ["/", "/worldd.js", "/inspect/", "/inspect/inspector.js"]:
         assert fetch(daemon, path).status == 200, path
 
 

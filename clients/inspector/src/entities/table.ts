@@ -30,6 +30,7 @@ function alignment({ type }: Leaf): string | undefined {
 }
 
 function drawRow(inspection: Inspection, [entity, values]: Row, columns: Leaf[]): HTMLElement {
+  const tags = inspection.catalog.tagsOf(values).join(" ");
   const cells = columns.map((leaf) => {
     const value = valueAt(values, leaf);
     const ondblclick = (host: HTMLElement): void => {
@@ -41,7 +42,7 @@ function drawRow(inspection: Inspection, [entity, values]: Row, columns: Leaf[])
     "tr",
     { "aria-selected": entity === inspection.selected, onclick: () => inspection.select(entity) },
     html("td", { class: "number" }, html("button", { class: "plain" }, String(entity))),
-    html("td", { class: "dim" }, inspection.catalog.tagsOf(values).join(" ")),
+    html("td", { class: "dim", title: tags }, tags),
     ...cells,
   );
 }

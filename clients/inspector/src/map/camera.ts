@@ -12,6 +12,23 @@ export interface Area {
   bottom: number;
 }
 
+export const EVERYWHERE: Area = {
+  left: -Infinity,
+  top: -Infinity,
+  right: Infinity,
+  bottom: Infinity,
+};
+
+export function areaAround(points: Point[]): Area {
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  return {
+    left: Math.min(...xs),
+    top: Math.min(...ys),
+    right: Math.max(...xs),
+    bottom: Math.max(...ys),
+  };
+}
+
 const FIT_SHARE = 0.86;
 const DRAG_PIXELS = 4;
 /** The least width of a pixel, as a share of the coordinates, which keeps arithmetic exact enough. */
@@ -49,6 +66,11 @@ export class Camera {
     this.#centre = { x: left / 2 + right / 2, y: top / 2 + bottom / 2 };
     const scale = Math.min(this.width / (right - left), this.height / (bottom - top));
     this.#rescale(Number.isFinite(scale) ? FIT_SHARE * scale : 20);
+  }
+
+  shows(point: Point): boolean {
+    const { x, y } = this.toScreen(point);
+    return x >= 0 && x <= this.width && y >= 0 && y <= this.height;
   }
 
   pan(pixels: Point): void {

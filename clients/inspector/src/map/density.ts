@@ -27,6 +27,7 @@ function gridOver({ left, top, right, bottom }: Area): Map<string, Area> {
 export class Density {
   readonly #survey: Survey;
   readonly #patches = new Map<string, Patch>();
+  #squares = 1;
 
   constructor(survey: Survey) {
     this.#survey = survey;
@@ -36,9 +37,15 @@ export class Density {
     return [...this.#patches.values()];
   }
 
+  /** How much of the view has been counted. */
+  get percent(): number {
+    return Math.floor((100 * this.#patches.size) / this.#squares);
+  }
+
   /** Counts the square that most needs it, from the middle out. False if all are fresh. */
   async advance(view: Area): Promise<boolean> {
     const grid = gridOver(view);
+    this.#squares = grid.size;
     for (const key of this.#patches.keys()) if (!grid.has(key)) this.#patches.delete(key);
     const countedAt = (key: string): number => this.#patches.get(key)?.countedAt ?? -FRESH_MS;
     const offCentre = ({ left, top, right, bottom }: Area): number =>

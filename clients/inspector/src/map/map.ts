@@ -4,7 +4,7 @@ import { byId, offer, render } from "../ui/dom.js";
 import { formatCount } from "../ui/format.js";
 import type { Catalog } from "../world/catalog.js";
 import type { Inspection } from "../world/inspection.js";
-import { steer } from "./camera.js";
+import { EVERYWHERE, areaAround, steer } from "./camera.js";
 import { Colours, colourChoices } from "./colours.js";
 import { Density } from "./density.js";
 import { Scene } from "./scene.js";
@@ -21,7 +21,8 @@ class LiveMap {
   #colours: Colours | undefined;
   /** Only while more are in view than are drawn. */
   #density: Density | undefined;
-  #wantsFit = true;
+  /** Once fitted, the view makes room for strays, until the user moves it. */
+  #framing: "wanted" | "fitted" | "free" = "wanted";
 
   constructor(inspection: Inspection) {
     this.#inspection = inspection;
@@ -35,14 +36,14 @@ class LiveMap {
     const poll = inspection.poll({ panel, periodMs: 100, run: () => this.#follow(), failed });
     inspection.poll({ panel, periodMs: 30, run: () => this.#shade(), failed });
     const fit = (): void => {
-      this.#wantsFit = true;
+      this.#framing = "wanted";
       poll.now();
     };
     byId("map-fit", HTMLElement).onclick = fit;
     this.#componentChoice.onchange = fit;
     this.#colourChoice.onchange = () => poll.now();
     const moved = (): void => {
-      this.#wantsFit = false;
+      this.#framing = "free";
       scene.repaint();
     };
     steer(panel, scene.camera, moved, (pixel) => inspection.select(scene.pick(pixel)));
@@ -79,7 +80,7 @@ class LiveMap {
       this.#showNothing("No component has numbers x and y.");
       return;
     }
-    if (this.#wantsFit) {
+    if (this.#framing === "wanted") {
       const bounds = await survey.bounds();
       if (!bounds) {
         this.#showNothing(`Nothing that matches has ${survey.component}.`);
@@ -87,26 +88,35 @@ class LiveMap {
       }
       scene.measure();
       scene.camera.fit(bounds);
-      this.#wantsFit = false;
+      this.#framing = "fitted";
     }
-    const { rows, total } = await survey.sample(scene.camera.area, colours.components);
+    await this.#draw(survey, colours);
+  }
+
+  async #draw(survey: Survey, colours: Colours): Promise<void> {
+    const scene = this.#scene;
+    const { camera } = scene;
+    const area = this.#framing === "fitted" && !this.#density ? EVERYWHERE : camera.area;
+    const { rows, total } = await survey.sample(area, colours.components);
     const isCrowded = total > rows.length;
     const fills = colours.assign(rows.map(([, values]) => values));
+    const dots = rows.flatMap(([entity, values], i) => {
+      const at = survey.pointOf(values);
+      return at ? { entity, at, colour: fills[i] ?? "" } : [];
+    });
+    if (this.#framing === "fitted" && !dots.every(({ at }) => camera.shows(at))) {
+      camera.fit(areaAround(dots.map(({ at }) => at)));
+    }
     this.#density = isCrowded ? (this.#density ?? new Density(survey)) : undefined;
     scene.patches = this.#density?.patches ?? [];
     scene.selected = this.#inspection.selected;
-    scene.show(
-      rows.flatMap(([entity, values], i) => {
-        const at = survey.pointOf(values);
-        return at ? { entity, at, colour: fills[i] ?? "" } : [];
-      }),
-    );
+    scene.show(dots);
     render(byId("map-legend", HTMLElement), ...colours.legend());
     render(
       byId("map-note", HTMLElement),
       `${formatCount(total)} in view`,
       isCrowded &&
-        `, shaded by density. Dots are the oldest ${formatCount(rows.length)}: zoom in for all.`,
+        ` · oldest ${formatCount(rows.length)} drawn · density ${this.#density?.percent ?? 0}% counted`,
     );
   }
 

@@ -4,7 +4,7 @@ import type { Client, Entity } from "/worldd.js";
 
 import type { Catalog, Values } from "../world/catalog.js";
 import { type Test, type WorldQuery, narrow } from "../world/query.js";
-import type { Area, Point } from "./camera.js";
+import { type Area, EVERYWHERE, type Point, areaAround } from "./camera.js";
 
 const MOST_DOTS = 2000;
 const F32_MOST = 3.4e38;
@@ -58,28 +58,16 @@ export class Survey {
 
   /** The smallest area that holds them all, if there are any. */
   async bounds(): Promise<Area | undefined> {
-    const all = this.#within({
-      left: -Infinity,
-      top: -Infinity,
-      right: Infinity,
-      bottom: Infinity,
-    });
+    const all = this.#within(EVERYWHERE);
     const select = [this.component];
     const points: Point[] = [];
-    for (const order of ["x", "y"].flatMap((axis) =>
-      ["", "-"].map((sign) => `${sign}${this.component}.${axis}`),
-    )) {
+    const [x, y] = [`${this.component}.x`, `${this.component}.y`];
+    for (const order of [x, `-${x}`, y, `-${y}`]) {
       const { rows } = await this.#client.query(all, { select, order, limit: 1 });
       points.push(...rows.flatMap(([, values]) => this.pointOf(values) ?? []));
       if (points.length === 0) return undefined;
     }
-    const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
-    return {
-      left: Math.min(...xs),
-      top: Math.min(...ys),
-      right: Math.max(...xs),
-      bottom: Math.max(...ys),
-    };
+    return areaAround(points);
   }
 
   #within({ left, top, right, bottom }: Area): WorldQuery {

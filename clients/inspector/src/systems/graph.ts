@@ -5,8 +5,8 @@ import type { SystemRow } from "/worldd.js";
 import { svg } from "../ui/dom.js";
 import { clip, formatCount, formatMicroseconds } from "../ui/format.js";
 
-const BOX = { width: 150, height: 50 };
-const GAP = { x: 44, y: 12 };
+const BOX = { width: 138, height: 50 };
+const GAP = { x: 36, y: 12 };
 const MARGIN = 16;
 
 interface Place {
@@ -39,7 +39,7 @@ function drawBox(system: SystemRow, { x, y }: Place, slowestUs: number): SVGElem
     { class: classes, transform: `translate(${x} ${y})` },
     svg("title", {}, last_error ? `${name}: ${last_error}` : name),
     svg("rect", { class: "box", ...BOX, rx: 7 }),
-    svg("text", { class: "name", x: 10, y: 19 }, clip(name, 17)),
+    svg("text", { class: "name", x: 10, y: 19 }, clip(name, 15)),
     svg("text", { class: "dim", x: 10, y: 36 }, enabled ? formatMicroseconds(mean_us) : "off"),
     errors > 0 &&
       svg("text", { class: "bad", x: BOX.width - 10, y: 36, "text-anchor": "end" }, failures),

@@ -87,16 +87,14 @@ export class Catalog {
       .sort();
   }
 
-  /** What people would call the entity: its name or kind if it has one, or else its tags. */
+  /** What people would call the entity: its names and kinds, or else its tags. */
   describe(values: Values): string {
-    const held = Object.keys(values).filter((name) => !name.startsWith("@"));
-    const leaves = held.flatMap((name) => this.leavesOf(name));
-    for (const ending of [/(?:^|\.)name$/i, /(?:^|\.)kind$/i]) {
-      for (const leaf of leaves.filter(({ path }) => ending.test(path))) {
-        const value = valueAt(values, leaf);
-        if (typeof value === "string" && value) return value;
-      }
-    }
-    return this.tagsOf(values).join(" ");
+    const names = Object.keys(values)
+      .filter((name) => !name.startsWith("@"))
+      .sort()
+      .flatMap((name) => this.leavesOf(name))
+      .filter(({ path, type }) => type === "string" && /(?:^|\.)(?:name|kind)$/i.test(path))
+      .map((leaf) => valueAt(values, leaf));
+    return [...new Set(names)].filter(Boolean).join(" · ") || this.tagsOf(values).join(" ");
   }
 }
