@@ -19,7 +19,7 @@ static const char *const examples[][2] = {
               " --all Gold --order -Gold.value --limit 10\n"},
     {"count", " --all Bot --none Defeated\n"},
     {"batch", " '[[\"create\", [{}]], [\"set\", [-1, {Gold: {value: 5}}]]]'\n"},
-    {"expect", " 1 '{Health: {value: 50}}'\n"},
+    {"expect", " 1 '{Goblin: true}'\n"},
     {"attach", " 2 1 pet\n"},
     {"detach", " 2\n"},
     {"family", " 1\n"},

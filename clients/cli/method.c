@@ -18,8 +18,10 @@ static void show_result(const wd_verb *verb, wd_client *client, const wd_data *a
         wd_data_free(schema);
     } else if (is(verb, "schema")) {
         wd_show_schema(result);
-    } else if (wd_words_have("systems clients history worlds", verb->name)) {
-        wd_show_figures(result);
+    } else if (is(verb, "systems")) {
+        wd_show_figures(result, "name cut enabled errors runs mean_us max_us last_us compiled");
+    } else if (wd_words_have("clients history worlds", verb->name)) {
+        wd_show_figures(result, "");
     } else {
         wd_show(result);
     }

@@ -91,7 +91,7 @@ static const wd_parameter parameters[] = {
     {"dir", WD_TAKES_TEXT, "DIR", "A folder on this machine"},
     {"file", WD_TAKES_TEXT, "FILE", "JSON Lines, or one JSON array; - is standard input"},
     {"force", WD_TAKES_NOTHING, "", "Replace the file if it is there"},
-    {"from", WD_TAKES_TEXT, "SIDE", "WORLD, WORLD@POINT or @POINT; a point is a label or a tick"},
+    {"from", WD_TAKES_TEXT, "SIDE", "WORLD, WORLD@LABEL, WORLD@TICK, @LABEL or @TICK"},
     {"to", WD_TAKES_TEXT, "SIDE", "The same; the present if left out"},
     {"only", WD_TAKES_LIST, "gone|new|changed", "Only these kinds of difference"},
     {"follow", WD_TAKES_NOTHING, "", "Go on to print each new line"},
@@ -107,7 +107,7 @@ static const wd_parameter parameters[] = {
     /* Where one verb means something of its own by a name. Only the words differ, not the kind. */
     {"export.file", WD_TAKES_TEXT, "FILE", "Where to write; standard output if left out"},
     {"export.format", WD_TAKES_TEXT, "jsonl|sqlite|csv",
-     "By FILE's ending, else jsonl, which alone can be imported"},
+     "By FILE's ending, else jsonl: the one that import reads"},
     {"import.game", WD_TAKES_JSON, "NAME", "A new world's game, or false for none (the export's)"},
     {"graph.format", WD_TAKES_TEXT, "text|dot", "dot is for Graphviz"},
     {"top.limit", WD_TAKES_NUMBER, "N", "Print this many frames, and stop"},

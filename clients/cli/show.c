@@ -5,6 +5,7 @@
 #include "command_line.h"
 #include "data_search.h"
 #include "display.h"
+#include "protocol/object.h"
 #include "report.h"
 #include "table.h"
 
@@ -40,10 +41,26 @@ static size_t collect_keys(const wd_data *maps, const wd_data *keys[MOST_COLUMNS
     return count;
 }
 
-static bool show_records(const wd_data *maps, bool are_figures) {
+static void put_first(const wd_data **keys, size_t count, const char *names) {
+    size_t placed = 0;
+    for (wd_bytes name; wd_next_word(&names, &name);) {
+        for (size_t i = placed; i < count; i++) {
+            const wd_data *key = keys[i];
+            if (wd_bytes_equal(name, wd_bytes_of(wd_data_text(key)))) {
+                memmove(keys + placed + 1, keys + placed, (i - placed) * sizeof *keys);
+                keys[placed++] = key;
+            }
+        }
+    }
+}
+
+/* `leading` is NULL for a game's values, whose keys say nothing of their units. */
+static bool show_records(const wd_data *maps, const char *leading) {
     const wd_data *keys[MOST_COLUMNS] = {0};
+    bool are_figures = leading != NULL;
     wd_table table = {
         .columns = collect_keys(maps, keys), .has_heading = true, .fits_terminal = are_figures};
+    put_first(keys, table.columns, leading ? leading : "");
     for (size_t i = 0; i < table.columns; i++) {
         const char *key = wd_data_text(keys[i]);
         wd_table_add_text(&table, are_figures && strcmp(key, "unix_seconds") == 0 ? "time" : key);
@@ -67,7 +84,7 @@ static bool show_records(const wd_data *maps, bool are_figures) {
 }
 
 static void show_list(const wd_data *list) {
-    if (all_are(list, WD_DATA_MAP) && show_records(list, false)) {
+    if (all_are(list, WD_DATA_MAP) && show_records(list, NULL)) {
         return;
     }
     wd_table table = {.columns = 1};
@@ -123,8 +140,8 @@ void wd_show(const wd_data *result) {
     }
 }
 
-void wd_show_figures(const wd_data *rows) {
-    if (!all_are(rows, WD_DATA_MAP) || !show_records(rows, true)) {
+void wd_show_figures(const wd_data *rows, const char *leading) {
+    if (!all_are(rows, WD_DATA_MAP) || !show_records(rows, leading)) {
         wd_show(rows);
     }
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import socket
 
 import pytest
 
@@ -11,6 +12,7 @@ from support import Daemon, Replica, register_basics  # noqa: E402
 from support.lua import game, play  # noqa: E402, F401
 from support.c_sdk import Driver  # noqa: E402
 from support.relay import Relay  # noqa: E402
+from support.terminal import Terminal  # noqa: E402
 
 
 @pytest.fixture
@@ -80,3 +82,25 @@ def c_client():
             return driver
 
         yield connect
+
+
+@pytest.fixture
+def nobody(tmp_path):
+    """Stands where a daemon would, on a port that is held but not listened on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        absent = Daemon(tmp_path / "absent")
+        absent.server = "127.0.0.1:%d" % held.getsockname()[1]
+        yield absent
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    """terminal(daemon, "top", NO_COLOR="1") gives worldctl running on a Terminal."""
+    with contextlib.ExitStack() as cleanup:
+
+        def run(daemon, *words, **settings):
+            opened = Terminal(tmp_path, words, WORLDD_SERVER=daemon.server, **settings)
+            return cleanup.enter_context(contextlib.closing(opened))
+
+        yield run

@@ -5,7 +5,6 @@ import json
 import os
 import pty
 import re
-import socket
 import struct
 import subprocess
 import termios
@@ -15,21 +14,10 @@ import pytest
 
 from support import BUILD, PATIENCE_SECONDS, PROJECT, create_each, everything
 from support.c_sdk import shell
-from support.daemon import Daemon, environment_with
+from support.daemon import environment_with
 from support.methods import METHODS
 from support.realm import REALM
-
-HOSTILE = "\x1b[2J\x07\r\n\x00\x9b\u202e"
-
-
-@pytest.fixture
-def nobody(tmp_path):
-    """Stands where a daemon would, on a port that is held but not listened on."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        absent = Daemon(tmp_path / "absent")
-        absent.server = "127.0.0.1:%d" % held.getsockname()[1]
-        yield absent
+from support.terminal import HOSTILE
 
 
 @pytest.fixture
@@ -90,6 +78,16 @@ def test_every_method_is_a_verb_with_help(nobody):
         (["ping", "--timeout", "0"], "above 0"),
         (["codegen", "--lang", "rust"], "--lang c or --lang ts"),
         (["watch", "--format", "fancy"], "plain or packed"),
+        (["export", "--format", "xml"], "jsonl, sqlite or csv"),
+        (["export", "--format", "sqlite"], "needs a file"),
+        (["export", "--select", "A"], "whole world"),
+        (["import"], "needs its file"),
+        (["diff", "main@"], "WORLD@POINT"),
+        (["diff", "a", "--only", "lost"], "gone, new and changed"),
+        (["graph", "--format", "svg"], "text or dot"),
+        (["tree", "root"], "not an entity's id"),
+        (["tree", "--depth", "-1"], "above 0"),
+        (["top", "--interval", "0"], "above 0"),
     ],
 )
 def test_wrong_usage_exits_2_before_connecting(nobody, words, told):
@@ -265,10 +263,14 @@ def test_control_characters_never_reach_the_terminal(start):
         (0, "watch", "--limit", 1),
         (1, "call", "echo", json.dumps({"text": HOSTILE})),
         (0, "logs"),
+        (0, "top", "--limit", 1, "--interval", 0.001),
+        (0, "tree", entity, "--select", "Notes"),
+        (0, "export"),
+        (0, "export", "--format", "csv"),
         (2, typed),
     ]:
         done = daemon.ctl(*words, status=status)
-        printed = done.stdout + done.stderr
+        printed = done.stdout.lstrip("\ufeff") + done.stderr
         assert "\\u001b[2J" in printed, words
         assert printed.replace("\n", "").isprintable(), words
 
@@ -277,7 +279,7 @@ def test_each_result_has_a_table(start):
     game = REALM + 'wd.system("idle", { run = function() end })'
     daemon = start("--paused", game=game)
     for words, pattern in [
-        (["systems"], r"^name +after +cut.*\n(.*\n)*idle "),
+        (["systems"], r"^name +cut +enabled +errors .*\n(.*\n)*idle "),
         (["stats"], r"^limits\.batch_ops +10000$"),
         (
             ["schema"],
