@@ -1,5 +1,4 @@
 /* worldctl backup: writes the daemon's pages out as a data folder. */
-#include <signal.h>
 #include <stdio.h>
 
 #include "daemon.h"
@@ -86,7 +85,6 @@ int wd_run_backup(const wd_verb *verb, const wd_command_line *line) {
         return status;
     }
     wd_interrupt_defer();
-    (void)signal(SIGXFSZ, SIG_IGN);
     copy.writer = wd_backup_writer_open(folder, &error);
     bool copied =
         copy.writer ? copy_pages(&copy, &error) : wd_fail(&error, WD_LOCAL, "%s", error.message);

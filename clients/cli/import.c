@@ -180,7 +180,8 @@ static void report_success(const job *self) {
     } else {
         wd_report("imported %" PRIu64 " entit%s into %s%s", self->progress.count,
                   self->progress.count == 1 ? "y" : "ies", self->world,
-                  self->creator ? ", a new world" : "; 'worldctl history' lists what it replaced");
+                  self->creator ? ", a new world that is paused until 'resume'"
+                                : "; 'worldctl history' lists what it replaced");
     }
 }
 

@@ -12,6 +12,7 @@ static void note(int number) {
 
 void wd_interrupt_defer(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    (void)signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < WD_COUNT(numbers); i++) {
         bool repeats = numbers[i] == SIGHUP || numbers[i] == SIGPIPE;
         struct sigaction action = {.sa_handler = note, .sa_flags = repeats ? 0 : SA_RESETHAND}, old;

@@ -5,7 +5,8 @@
 #include "worldd/error.h"
 
 /* From now on Ctrl-C, SIGTERM, a hang-up and a closed pipe only make the check below fail, and cut
- * short a read or write that waits. A second Ctrl-C or SIGTERM ends the process at once. */
+ * short a read or write that waits. A second Ctrl-C or SIGTERM ends the process at once. A file
+ * that passes the limit on sizes fails as on a full disk. */
 void wd_interrupt_defer(void);
 
 bool wd_interrupt_check(wd_error *error);

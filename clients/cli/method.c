@@ -27,6 +27,11 @@ static void show_result(const wd_verb *verb, wd_client *client, const wd_data *a
     }
     if (is(verb, "subscribe")) {
         wd_report("that subscription ends with this command; 'worldctl watch' follows one");
+    } else if (is(verb, "fork")) {
+        wd_report("the new world is paused; 'worldctl --world %s resume' runs it",
+                  wd_data_text(wd_data_at(args, 0)));
+    } else if (is(verb, "restore")) {
+        wd_report("what that replaced is kept too; 'worldctl history' lists it");
     }
 }
 

@@ -50,7 +50,7 @@ static const wd_parameter parameters[] = {
     {"command", WD_TAKES_TEXT, "NAME", "One of those that 'worldctl schema' lists"},
     {"message", WD_TAKES_TEXT, "NAME", "The message's name"},
     {"label", WD_TAKES_TEXT, "TEXT", "The kept point with this label"},
-    {"tick", WD_TAKES_NUMBER, "N", "The kept point at this tick"},
+    {"tick", WD_TAKES_NUMBER, "N", "The last kept point at or before this tick"},
     {"reason", WD_TAKES_TEXT, "TEXT", "What they are told"},
 
     {"default", WD_TAKES_JSON, "JSON", "What a new one holds"},
