@@ -69,13 +69,17 @@ static uint64_t line_in(const run *records, uint64_t index) {
 }
 
 static void remember_line(wd_record_file *file, uint64_t line) {
-    run *last = file->runs.count ? &file->runs.items[file->runs.count - 1] : NULL;
-    if (last && last->first_index + 1 == file->count) {
-        last->lines_apart = line - last->first_line;
-    } else if (!last || line_in(last, file->count) != line) {
-        wd_vector_push(&file->runs, (run){file->count, line, 0});
+    uint64_t index = file->count++;
+    if (file->runs.count) {
+        run *last = &file->runs.items[file->runs.count - 1];
+        if (last->first_index + 1 == index) {
+            last->lines_apart = line - last->first_line;
+        }
+        if (line_in(last, index) == line) {
+            return;
+        }
     }
-    file->count++;
+    wd_vector_push(&file->runs, (run){index, line, 0});
 }
 
 static bool blame_line(const wd_record_file *file, uint64_t line, wd_error *error) {

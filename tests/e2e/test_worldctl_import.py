@@ -99,7 +99,7 @@ def test_what_json_lacks_comes_back_exactly(start, tmp_path):
 
 @pytest.fixture
 def lines(daemon, client):
-    """An export: the world, a component, three entities on lines 3 to 5, and the end."""
+    """An export: the world, a component, entities on lines 3 to 5, and the end."""
     client.register("Name", "string")
     for name in ("Zoë 😀", 'a "}\\', "[\u2028"):
         client.create({"Name": name})
