@@ -82,12 +82,11 @@ static bool reach_world(job *self, const wd_data *chosen_game, wd_error *error) 
     if (self->client || error->code != WD_NOT_FOUND) {
         return self->client != NULL;
     }
-    const char *name = wd_data_text(wd_data_get(self->next, "game"));
-    wd_data *game = *name ? wd_data_make(NULL, "%s", name) : wd_data_make(NULL, "false");
-    if (create_world(self, chosen_game ? chosen_game : game, error)) {
+    const wd_data *game = chosen_game ? chosen_game : wd_data_get(self->next, "game");
+    bool wants_none = wd_data_kind_of(game) == WD_DATA_BOOL && !wd_data_bool(game);
+    if (create_world(self, wants_none ? NULL : game, error)) {
         self->client = wd_daemon_open(self->line, def, error);
     }
-    wd_data_free(game);
     return self->client != NULL;
 }
 

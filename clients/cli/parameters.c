@@ -82,7 +82,7 @@ static const wd_parameter parameters[] = {
     {"dry_run", WD_TAKES_NOTHING, "", "Only list what would change"},
     {"paused", WD_TAKES_NOTHING, "", "Start it paused"},
     {"temporary", WD_TAKES_NOTHING, "", "Keep it in memory only"},
-    {"game", WD_TAKES_JSON, "NAME", "One of the daemon's games, or false for none"},
+    {"game", WD_TAKES_JSON, "NAME", "One of the daemon's games; none if left out"},
     {"tick_rate", WD_TAKES_NUMBER, "HZ", "Ticks a second, in place of the game's"},
     {"rate", WD_TAKES_NUMBER, "N", "At most this many deltas a second"},
     {"margin", WD_TAKES_NUMBER, "N", "How far past the radius of --near an entity stays"},
@@ -121,6 +121,7 @@ static const wd_parameter parameters[] = {
     {"kick.identity", WD_TAKES_TEXT, "NAME", "One of those that 'worldctl clients' lists"},
     {"create.name", WD_TAKES_TEXT, "NAME", "Its name under --parent"},
     {"attach.name", WD_TAKES_TEXT, "NAME", "The child's name under that parent"},
+    {"fork.game", WD_TAKES_JSON, "true|false", "Whether it runs this world's game (true)"},
     {"fork.name", WD_TAKES_TEXT, "NAME", "The new world's name"},
 };
 

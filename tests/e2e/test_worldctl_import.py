@@ -39,6 +39,8 @@ def test_the_arena_comes_back_the_same(start, tmp_path):
     assert hash_of(daemon, "copy") == hash_of(daemon)
     assert daemon.ctl_json("stats", "--world", "copy")["game"] == "arena"
     assert records_of(daemon, "--world", "copy")[1:] == records_of(daemon)[1:]
+    daemon.ctl("import", tmp_path / "arena.jsonl", "--world", "bare", "--game", "false")
+    assert not daemon.ctl_json("stats", "--world", "bare")["game"]
 
 
 def test_a_large_world_comes_back_the_same_from_one_tick(start, tmp_path):
@@ -177,11 +179,13 @@ def test_batches_fit_the_daemons_limits_and_keep_count_of_lines(start, tmp_path)
 
 
 def test_an_export_of_another_game_needs_a_choice(daemon, lines):
-    text = "\n".join(lines).replace('"game":""', '"game":"chess"')
+    text = "\n".join(lines).replace('"game":null', '"game":"chess"')
     words = ["import", "-", "--world", "new"]
     assert "--game false" in daemon.ctl(*words, stdin=text, status=1).stderr
     daemon.ctl(*words, "--game", "false", stdin=text)
     assert hash_of(daemon, "new") == hash_of(daemon)
+    again = daemon.ctl(*words, "--game", "false", stdin=text, status=1)
+    assert "is there already" in again.stderr
 
 
 def test_an_import_shows_progress_and_can_be_interrupted(daemon, lines, terminal):

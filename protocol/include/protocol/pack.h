@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_PACK_H
 #define PROTOCOL_PACK_H
 
+#include <math.h>
 #include <msgpack.h>
 
 #include "base/buffer.h"
@@ -29,12 +30,13 @@ static inline void wd_pack_int(wd_buffer *out, int64_t value) {
     msgpack_pack_int64(WD_PACKER(out), value);
 }
 
+/* All NaNs are sent as one, whose bits neither the processor nor a trip through JSON can change. */
 static inline void wd_pack_f32(wd_buffer *out, float value) {
-    msgpack_pack_float(WD_PACKER(out), value);
+    msgpack_pack_float(WD_PACKER(out), isnan(value) ? NAN : value);
 }
 
 static inline void wd_pack_f64(wd_buffer *out, double value) {
-    msgpack_pack_double(WD_PACKER(out), value);
+    msgpack_pack_double(WD_PACKER(out), isnan(value) ? (double)NAN : value);
 }
 
 static inline void wd_pack_array(wd_buffer *out, size_t count) {
