@@ -71,7 +71,8 @@ static bool canonise(const canoniser *self, const msgpack_object *object, size_t
                        self->decoder->limits->value_depth);
     }
     switch (object->type) {
-    case MSGPACK_OBJECT_FLOAT32: wd_pack_f64(self->out, object->via.f64); return true;
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64: wd_pack_f64(self->out, object->via.f64); return true;
     case MSGPACK_OBJECT_STR:
         return canonise_string(self, (wd_bytes){object->via.str.ptr, object->via.str.size});
     case MSGPACK_OBJECT_MAP: return canonise_map(self, object->via.map, depth + 1);

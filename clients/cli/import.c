@@ -131,6 +131,11 @@ static bool send_records(job *self, wd_error *error) {
         }
         /* The earlier batch's fault is the one to tell. */
         good = settle(self, first, error) && good;
+        if (good && !self->next && !wd_record_is(batch.items[batch.count - 1], "end")) {
+            good = wd_fail(error, WD_LOCAL,
+                           "the export is cut short: its last record is not {\"kind\": \"end\"}");
+            wd_record_file_blame(self->file, UINT64_MAX, error);
+        }
         if (good) {
             wd_data *records = wd_data_list(batch.items, batch.count);
             self->asked = true;

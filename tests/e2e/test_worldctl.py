@@ -300,7 +300,9 @@ def test_the_manuals_commands_print_what_it_says(daemon, tmp_path):
     assert len(steps) > 10
     for command, expected in steps:
         command = command.replace("\n> ", "\n").strip()
-        failure = "! " if expected.startswith("worldctl: ") else ""
+        failure = (
+            "! " if re.match(r"worldctl: (\w+: there|\S+, line)", expected) else ""
+        )
         printed = shell(failure + command, tmp_path, WORLDD_SERVER=daemon.server)
         pattern = re.escape(expected).replace(r"\.\.\.", ".*")
         assert re.fullmatch(pattern, printed, re.S), printed
