@@ -56,7 +56,7 @@ static const char *const examples[][2] = {
     {"create_world", " match-1 --game arena --temporary\n"},
     {"drop_world", " trial\n"},
     {"shell", " --world main\n"},
-    {"watch", " --all Goblin --select Health --limit 10\n"},
+    {"watch", " --all Goblin --select Health --limit 5\n"},
     {"top", "\n --limit 1\n"},
     {"graph", "\n --format dot > systems.dot\n"},
     {"tree", "\n 1 --select Position\n"},

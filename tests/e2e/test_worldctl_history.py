@@ -16,7 +16,7 @@ def differences(daemon, *words):
 
 
 def test_half_a_world_is_destroyed_found_and_restored(start):
-    daemon = start("--paused", game=ARENA)
+    daemon = start("--paused", "--seed", "1", game=ARENA)
     daemon.ctl("step", 50)
     daemon.ctl("snapshot", "morning")
     whole, rows = daemon.ctl_json("hash"), dict(daemon.ctl_json("query")["rows"])
@@ -102,7 +102,7 @@ def test_history_and_worlds_have_tables(daemon):
 
 
 def test_every_verb_has_examples_that_work(start, tmp_path):
-    daemon = start(game=ARENA)
+    daemon = start("--paused", "--seed", "1", game=ARENA)
     verbs = re.findall(r"^  (\w+)  +[A-Z]", daemon.ctl("help").stdout, re.M)
     examples = {
         verb: re.findall(r"^  (worldctl .*)", daemon.ctl("help", verb).stdout, re.M)

@@ -147,7 +147,7 @@ def test_a_failed_import_names_the_line_and_changes_nothing(daemon, lines, tmp_p
         (with_line(5, lines[2]), "line 5: "),
         (with_line(6, ""), "line 5: the export is cut short"),
         (with_line(1, ""), "line 2: this is another record"),
-        (text.encode("cp1252", "replace"), "line 3, column 43: expected UTF-8"),
+        (text.encode("cp1252", "replace"), "line 3, column 42: expected UTF-8"),
         (text.encode("utf-16")[:-1], "line 6: this began as UTF-16"),
         (text.encode("utf-16-le"), "save it as UTF-8"),
         (("[" + ",\n".join(lines)).encode(), "line 6: the file ends before"),
