@@ -88,16 +88,13 @@ static void offer_paths(search *self) {
     narrow_to_name(self);
     wd_data *schema = ask(self, NULL, "schema");
     const wd_data *components = wd_data_get(schema, "components");
-    bool names_one = strchr(self->found->typed, '.');
     for (size_t i = 0; i < wd_data_count(components); i++) {
         const wd_data *component = wd_data_at(components, i),
                       *fields = fields_of(schema, component);
         const char *name = wd_data_text(wd_data_get(component, "name"));
         size_t count = wd_data_count(fields);
-        if (!wd_data_bool(wd_data_get(component, "tag")) &&
-            (count == 0 || (count > 1 && !names_one))) {
-            offer(self, "%s%s", name, count ? "." : "");
-            continue;
+        if (count == 0 && !wd_data_bool(wd_data_get(component, "tag"))) {
+            offer(self, "%s", name);
         }
         for (size_t j = 0; j < count; j++) {
             offer(self, "%s.%s", name, wd_data_text(wd_data_key(fields, j)));

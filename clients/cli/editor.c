@@ -103,7 +103,8 @@ wd_editor *wd_editor_open(const wd_command_line *settings) {
     el_set(editor->lines, EL_EDITOR, "emacs");
     el_set(editor->lines, EL_SIGNAL, 1);
     el_set(editor->lines, EL_HIST, history, editor->history);
-    el_set(editor->lines, EL_ADDFN, "complete", "Complete a name", complete);
+    /* el_set would leak its copies of these names. */
+    el_wset(editor->lines, EL_ADDFN, L"complete", L"Complete a name", complete);
     static const char *const bindings[][2] = {{"^I", "complete"},
                                               {"^R", "em-inc-search-prev"},
                                               {"^W", "ed-delete-prev-word"},

@@ -34,7 +34,7 @@ static void print_head(const char *title, const char *name, const char *purpose,
 static void print_term(const char *term, const char *argument, const char *help) {
     printf(".TP\n\\fB");
     print_roff(wd_bytes_of(term));
-    printf("\\fR \\fI");
+    printf("\\fR%s\\fI", *term && *argument ? " " : "");
     print_roff(wd_bytes_of(argument));
     puts("\\fR");
     print_line(help);

@@ -114,5 +114,6 @@ def test_every_verb_has_examples_that_work(start, tmp_path):
     # The first two never end, and a subscription lasts only as long as its command.
     left_out = ["worldctl top", "worldctl logs --follow", "worldctl unsubscribe 1"]
     commands = [c for verb in verbs for c in examples[verb] if c not in left_out]
-    script = "\n".join(["exec < /dev/null; openssl rand -hex 32 > secret", *commands])
-    shell("set -x\n" + script, tmp_path, WORLDD_SERVER=daemon.server)
+    (tmp_path / "secret").write_text("5e" * 32)
+    for command in commands:
+        shell(f"set -x; {command} < /dev/null", tmp_path, WORLDD_SERVER=daemon.server)
