@@ -7,6 +7,8 @@
 #include "clock.h"
 #include "watchdog.h"
 
+#define ROUND_NS (WD_SECOND_NS / 200)
+
 struct wd_shard {
     uv_thread_t thread;
     uv_loop_t loop;
@@ -22,6 +24,7 @@ struct wd_shard {
     uint64_t alarm_ns;
 
     WD_VECTOR(wd_hosted *) worlds;
+    size_t turn;
     wd_crowd crowd;
 };
 
@@ -53,19 +56,30 @@ static void wake_at(wd_shard *shard, uint64_t deadline_ns) {
     }
 }
 
-static void run_round(uv_prepare_t *before_sleep) {
-    wd_shard *shard = before_sleep->data;
-    uint64_t now_ns = wd_clock_monotonic_ns(), deadline_ns = WD_NEVER;
-    for (size_t i = 0; i < shard->worlds.count; i++) {
-        wd_hosted *world = shard->worlds.items[i];
-        if (wd_hosted_due_ns(world) <= now_ns) {
-            atomic_store_explicit(&shard->busy_since_ns, now_ns, memory_order_relaxed);
-            wd_hosted_advance(world);
-            for (wd_session *session; (session = wd_hosted_take_ready(world));) {
-                wd_connection_serve(wd_session_user(session));
-            }
+/* It goes on where it left off, so that sockets are read between many slow worlds' ticks. */
+static void advance_due_worlds(wd_shard *shard) {
+    uint64_t now_ns = wd_clock_monotonic_ns();
+    for (size_t left = shard->worlds.count; left > 0; left--) {
+        shard->turn = shard->turn + 1 < shard->worlds.count ? shard->turn + 1 : 0;
+        wd_hosted *world = shard->worlds.items[shard->turn];
+        if (wd_hosted_due_ns(world) > now_ns) {
+            continue;
+        }
+        atomic_store_explicit(&shard->busy_since_ns, now_ns, memory_order_relaxed);
+        wd_hosted_advance(world);
+        for (wd_session *session; (session = wd_hosted_take_ready(world));) {
+            wd_connection_serve(wd_session_user(session));
+        }
+        if (left > 1 && wd_clock_monotonic_ns() - now_ns > ROUND_NS) {
+            return;
         }
     }
+}
+
+static void run_round(uv_prepare_t *before_sleep) {
+    wd_shard *shard = before_sleep->data;
+    uint64_t deadline_ns = WD_NEVER;
+    advance_due_worlds(shard);
     wd_crowd_retry_worlds(&shard->crowd);
     wd_crowd_trim(&shard->crowd);
     for (size_t i = 0; i < shard->worlds.count; i++) {

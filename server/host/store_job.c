@@ -23,18 +23,25 @@ static bool load(wd_store_job *job) {
     return true;
 }
 
-static bool refuse_part(void *name, wd_bytes part, wd_error *error) {
+static bool stop_at_part(void *found, wd_bytes part, wd_error *error) {
     (void)part;
-    return wd_fail(error, WD_CONFLICT,
-                   "the data folder has gained a file for the world %s: restart to open it",
-                   (const char *)name);
+    *(bool *)found = true;
+    return wd_fail(error, WD_CONFLICT, "it is not empty");
+}
+
+static bool check_is_empty(wd_store_job *job) {
+    uint64_t last = 0;
+    bool found = false;
+    return wd_store_load(job->store, stop_at_part, &found, &last, &job->error) ||
+           (found &&
+            wd_fail(&job->error, WD_CONFLICT,
+                    "the data folder has gained a file for the world %s: restart to open it",
+                    job->name));
 }
 
 static bool copy(wd_store_job *job) {
     const wd_source *source = &job->source;
-    uint64_t last = 0;
-    bool ok = !job->is_new || !job->store ||
-              wd_store_load(job->store, refuse_part, (void *)job->name, &last, &job->error);
+    bool ok = !job->is_new || check_is_empty(job);
     for (size_t i = 0; ok && source->image && i < source->image->part_count; i++) {
         ok = wd_engine_restore(job->engine, source->image->parts[i], &job->error);
     }

@@ -71,8 +71,14 @@ static wd_lobby_step judge_question(const wd_method *method, const wd_message *m
     return WD_LOBBY_ASK;
 }
 
-static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double now_unix_seconds,
-                           wd_lobby_outcome *outcome) {
+static bool names_somebody(const wd_message *join) {
+    const msgpack_object_array *args = &join->args->via.array;
+    return args->size > 1 &&
+           (wd_object_get(&args->ptr[1], "identity") || wd_object_get(&args->ptr[1], "role"));
+}
+
+static wd_lobby_step judge(wd_lobby *lobby, const wd_lobby_rules *rules, wd_bytes packed,
+                           double now_unix_seconds, wd_lobby_outcome *outcome) {
     msgpack_zone zone;
     msgpack_object object;
     wd_message message = {0};
@@ -83,10 +89,17 @@ static wd_lobby_step judge(const wd_lobby_rules *rules, wd_bytes packed, double 
     wd_lobby_step step = WD_LOBBY_MORE;
     if (sound && is_join(&message)) {
         step = judge_join(rules, &message, now_unix_seconds, outcome);
+        lobby->must_join |= !rules->auth && names_somebody(&message);
+        lobby->astray_bytes = !rules->auth && outcome->error.code == WD_NOT_FOUND ? SIZE_MAX : 0;
+    } else if (sound && lobby->must_join) {
+        wd_fail(&outcome->error, WD_UNAUTHENTICATED,
+                "nothing works on this connection until a join succeeds");
     } else if (!rules->auth && sound && message.kind != WD_RESPONSE && worldless_method(&message)) {
         outcome->size_bytes = packed.size;
         step = judge_question(worldless_method(&message), &message, outcome);
-    } else if (!rules->auth) {
+    } else if (sound && lobby->astray_bytes) {
+        wd_fail(&outcome->error, WD_NOT_FOUND, "the join before this found no world");
+    } else if (!rules->auth && !lobby->must_join) {
         step = choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
     } else if (sound) {
         wd_fail(&outcome->error, WD_UNAUTHENTICATED, "this daemon has auth on: join first");
@@ -133,14 +146,16 @@ static wd_lobby_step read_first(wd_lobby *lobby, const wd_lobby_rules *rules, wd
                                 double now_unix_seconds, size_t *size_bytes,
                                 wd_lobby_outcome *outcome) {
     wd_message message;
-    if (!rules->auth && wd_message_peek(input, &message) && !is_join(&message) &&
+    bool is_plain = !rules->auth && !lobby->must_join && !lobby->astray_bytes;
+    if (is_plain && wd_message_peek(input, &message) && !is_join(&message) &&
         !worldless_method(&message)) {
         return choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
     }
     switch (scan(lobby, rules, input, size_bytes, &outcome->error)) {
     case WD_SCAN_MORE: return WD_LOBBY_MORE;
     case WD_SCAN_FAILED: return WD_LOBBY_CLOSE;
-    default: return judge(rules, (wd_bytes){input.data, *size_bytes}, now_unix_seconds, outcome);
+    default:
+        return judge(lobby, rules, (wd_bytes){input.data, *size_bytes}, now_unix_seconds, outcome);
     }
 }
 
@@ -155,11 +170,13 @@ wd_lobby_step wd_lobby_read(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buf
         if (step == WD_LOBBY_CLOSE) {
             wd_lobby_refuse(wd_buffer_bytes(input), &outcome->error, replies);
         }
+        lobby->astray_bytes -= WD_MIN(lobby->astray_bytes, size_bytes);
         if (step != WD_LOBBY_MORE || size_bytes == 0) {
             return step;
         }
         wd_lobby_refuse(wd_buffer_bytes(input), &outcome->error, replies);
         wd_buffer_consume(input, size_bytes);
+        lobby->astray_bytes = WD_MIN(lobby->astray_bytes, input->size);
         lobby->refusals++;
         if (!WD_WITHIN(rules->limits, refusals_before_join, lobby->refusals, WD_OVERLOADED,
                        "the number of messages refused before join", &outcome->error)) {

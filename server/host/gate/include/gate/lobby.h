@@ -23,6 +23,10 @@ typedef struct wd_lobby_rules {
 typedef struct wd_lobby {
     wd_scanner scanner;
     uint64_t refusals;
+
+    /* Without auth, what follows a refused join was not meant for `main`, or for an admin. */
+    size_t astray_bytes; /* of the input that came with it */
+    bool must_join;      /* it named an identity or a role */
 } wd_lobby;
 
 typedef enum wd_lobby_step {
