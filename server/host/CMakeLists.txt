@@ -11,7 +11,7 @@ add_subdirectory(gate)
 add_subdirectory(web)
 
 add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c directory.c directory_errands.c errands.c
-                      front.c games.c greeting.c hosted.c keys.c link.c listener.c log.c mailbox.c main.c
+                      front.c games.c greeting.c hosted.c hosted_calls.c keys.c link.c listener.c log.c mailbox.c main.c
                       metric_families.c metrics.c question.c scrape.c shard.c store_job.c succession.c throwaway.c
                       watch.c watchdog.c wish.c)
 

@@ -73,9 +73,9 @@ void wd_hosted_proceed(void *world);
 void wd_hosted_reload(void *world);
 void wd_hosted_stop(void *world);
 void wd_hosted_erase(void *world);
-void wd_hosted_dismiss(void *world);
+void wd_hosted_dismiss(void *context);
 
 /* Takes a wd_trip with mail for its `to`, and ends it. */
-void wd_hosted_deliver(void *trip);
+void wd_hosted_deliver(void *context);
 
 #endif

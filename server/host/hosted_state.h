@@ -1,4 +1,5 @@
-/* What hosted.c, which is a world's life, shares with errands.c and succession.c. */
+/* What hosted.c, which is a world's life, shares with hosted_calls.c, errands.c and succession.c.
+ */
 #ifndef HOST_HOSTED_STATE_H
 #define HOST_HOSTED_STATE_H
 
