@@ -14,7 +14,7 @@ def daemon(start):
 
 @pytest.fixture
 def past(client):
-    """The notes are a, b and c, with a point after a and one after b. Gives their ticks."""
+    """Notes a, b and c, with points after a and b, whose ticks it gives."""
     ticks = {}
     for text in "ab":
         client.call("note", {"text": text})

@@ -1,4 +1,4 @@
-"""Making, joining and dropping worlds, several games, and what a start does with them."""
+"""Making, joining and dropping worlds, several games, and starting with them."""
 
 import msgpack
 import pytest

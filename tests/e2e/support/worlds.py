@@ -14,7 +14,9 @@ POST_OFFICE = """
     wd.command("note", { args = { text = "string" }, roles = { "world", "player" },
       run = function(world, args) world:create({ Note = { text = args.text } }) end })
     wd.command("post", { args = { to = "string", text = "string" },
-      run = function(world, args) world:post(args.to, "note", { text = args.text }) end })
+      run = function(world, args)
+        world:post(args.to, "note", { text = args.text })
+      end })
     wd.command("found", { args = { name = "string", temporary = "bool" },
       run = function(world, args)
         world:create_world(args.name, { game = "game", temporary = args.temporary })
