@@ -196,7 +196,7 @@ static bool link_now(wd_world *world, wd_entity child, wd_parent *link, wd_error
 }
 
 bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_bytes name,
-                      bool newborn, wd_error *error) {
+                      wd_child_kind kind, wd_error *error) {
     if (!wd_entity_exists(world, child) || !wd_entity_exists(world, parent)) {
         return wd_entity_missing(wd_entity_exists(world, child) ? parent : child, error);
     }
@@ -205,7 +205,7 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
                        "a child's name is over %" PRIu64 " bytes (limit name_bytes)",
                        world->limits.name_bytes);
     }
-    wd_parent link = {parent, wd_blob_copy(&world->schema.heap, name), newborn};
+    wd_parent link = {parent, wd_blob_copy(&world->schema.heap, name), kind};
     bool ok = true;
     if (world->iter_depth) {
         wd_queue_op(world, WD_OP_ATTACH, child, WD_PARENT, &link);
@@ -218,7 +218,8 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
 
 bool wd_entity_attach(wd_world *world, wd_entity child, wd_entity parent, const char *name,
                       wd_error *error) {
-    return wd_family_attach(world, child, parent, wd_bytes_of(name ? name : ""), false, error);
+    return wd_family_attach(world, child, parent, wd_bytes_of(name ? name : ""), WD_CHILD_OLD,
+                            error);
 }
 
 bool wd_entity_detach(wd_world *world, wd_entity child, wd_error *error) {

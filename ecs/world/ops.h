@@ -11,7 +11,7 @@ typedef enum wd_op_kind {
     WD_OP_PATCH, /* its value is followed by a mask */
     WD_OP_REMOVE,
     WD_OP_DESTROY,
-    WD_OP_ATTACH, /* its value is a wd_parent, whose order says whether the child is newborn */
+    WD_OP_ATTACH, /* its value is a wd_parent, whose order is a wd_child_kind */
 } wd_op_kind;
 
 typedef struct wd_recorded_op {

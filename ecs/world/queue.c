@@ -38,11 +38,12 @@ void wd_queue_truncate(wd_world *world, size_t size_bytes) {
 
 static bool apply_link(wd_world *world, const wd_recorded_op *op, wd_error *error) {
     const wd_parent *link = (const wd_parent *)op->value;
-    if (wd_entity_alive(world, link->entity)) {
-        return wd_family_attach(world, op->entity, link->entity, wd_blob_bytes(link->name), false,
-                                error);
+    wd_bytes name = wd_blob_bytes(link->name);
+    if (wd_entity_alive(world, link->entity) &&
+        !(link->order == WD_CHILD_SPARE && wd_family_child_named(world, link->entity, name))) {
+        return wd_family_attach(world, op->entity, link->entity, name, WD_CHILD_OLD, error);
     }
-    return !link->order || wd_entity_destroy(world, op->entity, error);
+    return link->order == WD_CHILD_OLD || wd_entity_destroy(world, op->entity, error);
 }
 
 static bool apply_call(wd_world *world, const wd_recorded_op *op, const wd_value *values,

@@ -417,3 +417,51 @@ def test_an_event_reaches_its_audience_unless_its_call_is_undone(game):
 
     assert heard(alice) == [("whisper", {"text": "hi"}), ("all", None)]
     assert heard(bob) == [("team", []), ("all", None)]
+
+
+def test_add_child_gives_one_child_to_many_who_come_in_one_loop(play):
+    game = play(
+        """
+        wd.prefab("Gem", { components = { Stamina = 1 } })
+        wd.prefab("Ring", { components = { Stamina = 2 }, children = { gem = "Gem" } })
+    """
+    )
+    chest = game.create({"AddChild": {"prefab": "Ring", "name": "loot"}})
+    game.create(["Goblin"], count=3)
+    loot = """
+        world:each({ all = { "Goblin" } }, function(_, goblin)
+          world:interact(goblin, input)
+        end)
+    """
+    game.run(loot, chest)
+    assert [name for _, name in game.family(chest)["children"]] == ["loot"]
+    assert game.count({"all": ["Stamina"]}) == 2
+
+
+def test_add_child_does_nothing_for_what_an_earlier_interaction_destroyed(play):
+    game = play(
+        """
+        wd.prefab("Gem", { components = { Stamina = 1 } })
+        wd.interaction("Trap", {}, function(world, _, _, it) world:destroy(it) end)
+    """
+    )
+    chest = game.create({"Trap": True, "AddChild": {"prefab": "Gem"}})
+    assert game.interact(game.create({}), chest) == 2
+    assert game.count({}) == 1
+
+
+def test_on_parent_hears_of_what_a_later_on_parent_changed(play):
+    game = play(
+        """
+        wd.on_parent("Name", function(_, _, name, above) name.value = above.value end)
+        wd.on_parent("Stamina", function(world, child, _, above)
+          world:set(child, { Name = "at " .. above.value })
+        end)
+    """
+    )
+    top = game.create({"Stamina": 1})
+    middle = game.create({"Stamina": 0, "Name": ""}, parent=top)
+    bottom = game.create({"Name": ""}, parent=middle)
+    game.set(top, {"Stamina": 7})
+    game.step()
+    assert game.value(bottom, "Name") == "at 7"

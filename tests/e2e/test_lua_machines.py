@@ -205,3 +205,27 @@ def test_a_reload_that_lacks_a_state_in_use_is_refused(play):
     with fails("schema_conflict", "Show"):
         game.reload()
     assert after(game) == ["show"]
+
+
+def test_a_machine_that_is_removed_and_added_in_a_loop_starts_afresh(play):
+    game = play(
+        """
+        local function idle(name)
+          return function() note(name) return name, { ticks = 50 } end
+        end
+        wd.machine("Old", { start = "Doze", states = { Doze = idle "Doze" } })
+        wd.machine("New", { start = "Pace", states = { Pace = idle "Pace" } })
+    """
+    )
+    game.create({"@machine": {"name": "Old"}, "Goblin": True})
+    game.step()
+    game.run(
+        """
+        world:each({ all = { "Goblin" } }, function(_, entity)
+          world:remove(entity, { "@machine" })
+          world:add(entity, { ["@machine"] = { name = "New" } })
+        end)
+    """
+    )
+    game.step()
+    assert game.trail() == ["Doze", "Pace"]

@@ -175,3 +175,35 @@ def test_a_run_that_is_restarted_half_way_ends_the_same(play):
     broken.restart()
     broken.step(30)
     assert steady.hash() == broken.hash() != half_way
+
+
+FLAT = """
+    wd.define_type("Spot", { x = "f32" }, { drop = { "z" } })
+    wd.register("Home", "Spot")
+    wd.migration("flatten", function() end)
+"""
+DEEP = 'wd.define_type("Spot", { x = "f32", z = "f32" }) wd.register("Home", "Spot")'
+
+
+@pytest.mark.parametrize("reopen", ["reload", "restart"])
+def test_a_commands_args_lose_the_fields_that_a_migration_drops(play, reopen):
+    game = play(DEEP)
+    command = """
+    wd.command("settle", {
+      args = { at = "Spot" },
+      run = function(world, args) return world:create { Home = args.at } end,
+    })
+    """
+    game.edit(FLAT + command)
+    getattr(game, reopen)()
+    assert game.value(game.call("settle", {"at": {"x": 1}}), "Home") == {"x": 1}
+    with fails("bad_value", "z"):
+        game.call("settle", {"at": {"z": 1}})
+
+
+def test_a_start_is_refused_if_a_prefab_has_a_field_that_a_migration_drops(play):
+    game = play(DEEP)
+    game.edit(FLAT + 'wd.prefab("Hut", { components = { Home = { z = 1 } } })')
+    with pytest.raises(StartFailed) as failed:
+        game.restart()
+    assert game.line("Hut") in failed.value.log and "'z'" in failed.value.log

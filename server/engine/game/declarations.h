@@ -62,6 +62,7 @@ typedef struct wd_command {
 typedef struct wd_hook {
     wd_game_hook def;
     struct wd_hook *next; /* of its kind and name */
+    wd_cursor told;       /* on_parent: when it last ran; zero before then */
 } wd_hook;
 
 typedef struct wd_type_binding {

@@ -121,6 +121,11 @@ static bool migrate(wd_engine *engine, bool runs, wd_report *report, wd_error *e
     return true;
 }
 
+/* The prefabs were checked, for the migrations' use, against fields that now go. */
+static bool drop_fields(wd_engine *engine, wd_error *error) {
+    return install_schema(engine, false, error) && wd_prefabs_install(engine, error);
+}
+
 /* All that comes before the systems load. The caller undoes it if it fails. */
 static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, wd_error *error) {
     bool pending = has_pending_migration(engine), migrates = pending && runs_migrations;
@@ -128,9 +133,9 @@ static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, 
     wd_arena_mark start = wd_arena_now(&engine->scratch);
     bool ok =
         install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
-        wd_commands_install(engine, error) && migrate(engine, runs_migrations, report, error) &&
-        (!migrates || install_schema(engine, false, error)) && check_names(engine, error) &&
-        wd_systems_install(engine, error) &&
+        migrate(engine, runs_migrations, report, error) &&
+        (!migrates || drop_fields(engine, error)) && wd_commands_install(engine, error) &&
+        check_names(engine, error) && wd_systems_install(engine, error) &&
         ((pending && !migrates) || !engine->host.load_game || wd_machines_check(engine, error));
     wd_arena_rewind(&engine->scratch, start);
     wd_report_schema(report, engine->schema, first_edit);

@@ -12,8 +12,8 @@ static wd_bytes text_field(const wd_hook_call *call, const char *name) {
 static bool add_child(void *engine, const wd_hook_call *hook, wd_error *error) {
     wd_call call = wd_call_from(engine, NULL, NULL, error);
     wd_bytes prefab = text_field(hook, "prefab");
-    wd_birth birth = {.parent = hook->other, .name = text_field(hook, "name")};
-    if (!birth.parent || prefab.size == 0 ||
+    wd_birth birth = {.parent = hook->other, .name = text_field(hook, "name"), .is_spare = true};
+    if (!wd_entity_exists(call.world, birth.parent) || prefab.size == 0 ||
         wd_family_child_named(call.world, birth.parent, birth.name)) {
         return true;
     }

@@ -185,12 +185,15 @@ void wd_parents_settle(wd_engine *engine) {
     }
     wd_parents_settle_offsets(engine);
     for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++) {
-        const wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
+        wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
         wd_bytes name = wd_bytes_of(hook->def.name);
         const wd_registration *component = wd_schema_by_name(engine->schema, name, NULL);
         if (component && wd_game_hooks(game, WD_ON_PARENT, name) == hook) {
-            walk self = walk_of(engine, component, engine->parents_told, hook);
+            walk self = walk_of(engine, component,
+                                hook->told.mark ? hook->told : engine->parents_told, hook);
             descend(&self, false);
+            /* What the callbacks of later components change is news to it in the next tick. */
+            hook->told = wd_changes_now(engine->world);
         }
     }
     /* The callbacks may have moved something. */

@@ -42,14 +42,15 @@ static wd_bytes owner_in(const wd_values *values) {
 wd_entity wd_birth_give(wd_call *call, const wd_birth *birth, const wd_values *values) {
     wd_entity entity = wd_values_create(call, values);
     call->engine->work_ns += WD_TOUCHED_ROW_NS;
+    wd_child_kind kind = birth->is_spare ? WD_CHILD_SPARE : WD_CHILD_NEWBORN;
     if (!entity || (birth->parent && !wd_family_attach(call->world, entity, birth->parent,
-                                                       birth->name, true, call->error))) {
+                                                       birth->name, kind, call->error))) {
         return 0;
     }
     for (size_t i = 0; birth->prefab && i < birth->prefab->child_count; i++) {
         const wd_prefab_child *child = &birth->prefab->children[i];
         if (!wd_birth_from_prefab(
-                call, &(wd_birth){child->prefab, entity, child->name, owner_in(values)})) {
+                call, &(wd_birth){child->prefab, entity, child->name, owner_in(values), false})) {
             return 0;
         }
     }

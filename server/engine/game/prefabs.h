@@ -10,6 +10,7 @@ typedef struct wd_birth {
     const wd_prefab *prefab;
     wd_entity parent;
     wd_bytes name, owner;
+    bool is_spare; /* see WD_CHILD_SPARE */
 } wd_birth;
 
 const wd_prefab *wd_prefab_find(const wd_engine *engine, wd_bytes name, wd_error *error);

@@ -126,14 +126,14 @@ void wd_values_release(const wd_call *call, wd_values *values) {
     }
 }
 
-static bool put_link(wd_call *call, const wd_values *values, wd_entity child, bool newborn) {
+static bool put_link(wd_call *call, const wd_values *values, wd_entity child, wd_child_kind kind) {
     const wd_parent *old = wd_entity_get(call->world, child, WD_PARENT);
     wd_entity parent = values->link_has_parent || !old ? values->link.entity : old->entity;
     const wd_blob *name = values->link_has_name || !old ? values->link.name : old->name;
     if (!parent && !values->link_has_parent) {
         return wd_fail(call->error, WD_BAD_VALUE, "@parent needs an entity");
     }
-    return parent ? wd_family_attach(call->world, child, parent, wd_blob_bytes(name), newborn,
+    return parent ? wd_family_attach(call->world, child, parent, wd_blob_bytes(name), kind,
                                      call->error)
                   : wd_entity_detach(call->world, child, call->error);
 }
@@ -143,7 +143,9 @@ wd_entity wd_values_create(wd_call *call, const wd_values *values) {
     if (entity && values->has_machine) {
         wd_machines_start(call->engine, entity);
     }
-    return entity && (!values->has_link || put_link(call, values, entity, true)) ? entity : 0;
+    return entity && (!values->has_link || put_link(call, values, entity, WD_CHILD_NEWBORN))
+               ? entity
+               : 0;
 }
 
 static bool has(const wd_call *call, wd_entity entity, wd_component component) {
@@ -160,7 +162,7 @@ bool wd_values_add(wd_call *call, const wd_values *values, wd_entity entity, boo
         wd_machines_start(call->engine, entity);
     }
     return wd_entity_add(call->world, entity, values->items, values->count, call->error) &&
-           (!links || put_link(call, values, entity, false));
+           (!links || put_link(call, values, entity, WD_CHILD_OLD));
 }
 
 bool wd_values_set(wd_call *call, const wd_values *values, wd_entity entity) {
@@ -181,5 +183,5 @@ bool wd_values_set(wd_call *call, const wd_values *values, wd_entity entity) {
     }
     return (!lacks_any ||
             wd_entity_add(call->world, entity, values->items, values->count, call->error)) &&
-           (!values->has_link || put_link(call, values, entity, false));
+           (!values->has_link || put_link(call, values, entity, WD_CHILD_OLD));
 }

@@ -1,4 +1,5 @@
 /* create, add, set, remove, destroy, attach and detach. */
+#include "game/machines.h"
 #include "game/prefabs.h"
 #include "methods/access.h"
 #include "methods/target.h"
@@ -115,6 +116,15 @@ bool wd_method_set(wd_call *call) {
     return ok && answer_count(call, target.count, !is_queued);
 }
 
+/* An `add` behind a queued removal cannot tell that it will take effect, so the wait ends here. */
+static void end_wait_if_queued(wd_call *call, wd_entity entity, wd_terms removed) {
+    for (size_t i = 0; wd_world_iterating(call->world) && i < removed.count; i++) {
+        if (removed.ids[i] == WD_MACHINE && wd_entity_get(call->world, entity, WD_MACHINE)) {
+            wd_machines_start(call->engine, entity);
+        }
+    }
+}
+
 bool wd_method_remove(wd_call *call) {
     wd_target target;
     wd_terms components = {0};
@@ -125,6 +135,7 @@ bool wd_method_remove(wd_call *call) {
         count +=
             wd_filter_matches(call->world, &(wd_filter){.any = components}, target.entities[i]) &&
             components.count;
+        end_wait_if_queued(call, target.entities[i], components);
         ok = wd_entity_remove(call->world, target.entities[i], components.ids, components.count,
                               call->error);
     }
@@ -151,7 +162,7 @@ bool wd_method_attach(wd_call *call) {
     return wd_call_entity(call, wd_call_arg(call, 0), "the child", &child) &&
            wd_call_entity(call, wd_call_arg(call, 1), "the parent", &parent) &&
            wd_call_text(call, wd_call_arg(call, 2), "the name", &name) &&
-           wd_family_attach(call->world, child, parent, name, false, call->error) &&
+           wd_family_attach(call->world, child, parent, name, WD_CHILD_OLD, call->error) &&
            wd_call_done(call);
 }
 

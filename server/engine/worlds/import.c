@@ -171,7 +171,7 @@ static bool take_end(intake *self) {
     for (size_t i = 0; i < transfer->links.count; i++) {
         const wd_staged_link *link = &transfer->links.items[i];
         if (!wd_family_attach(self->call.world, link->child, link->parent,
-                              wd_blob_bytes(link->name), false, self->call.error)) {
+                              wd_blob_bytes(link->name), WD_CHILD_OLD, self->call.error)) {
             transfer->records = link->record;
             return wd_fail(self->call.error, self->call.error->code,
                            "the @parent of entity %" PRIu64 ": %s", link->child,

@@ -116,7 +116,7 @@ Test(family, a_queued_newborn_dies_with_a_parent_that_died_first) {
     wd_iter *iter = wd_iter_begin(query_of(health));
     destroy(parent);
     wd_entity newborn = create_empty();
-    assert_ok(wd_family_attach(world, newborn, parent, (wd_bytes){0}, true, &error));
+    assert_ok(wd_family_attach(world, newborn, parent, (wd_bytes){0}, WD_CHILD_NEWBORN, &error));
     attach(adult, parent, NULL);
     assert_ok(wd_iter_end(iter, &error));
     cr_assert(!wd_entity_alive(world, newborn) && wd_entity_alive(world, adult));

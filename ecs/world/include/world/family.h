@@ -14,10 +14,16 @@ typedef struct wd_parent {
     uint64_t order; /* among its siblings */
 } wd_parent;
 
-/* An empty name is none. If the link is queued and the parent has died by its turn, a `newborn`
- * child dies too, as it would have with its parent. */
+/* What becomes of a child whose link is queued, and cannot be made when its turn comes. */
+typedef enum wd_child_kind {
+    WD_CHILD_OLD,
+    WD_CHILD_NEWBORN, /* dies if the parent has died, as it would have with it */
+    WD_CHILD_SPARE,   /* the same, and also if a sibling has taken its name */
+} wd_child_kind;
+
+/* An empty name is none. */
 bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_bytes name,
-                      bool newborn, wd_error *error);
+                      wd_child_kind kind, wd_error *error);
 
 /* Appends them in the order attached. */
 void wd_family_children(wd_world *world, wd_entity parent, wd_ids *children);
