@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import signal
 import socket
 
 import pytest
@@ -13,6 +14,11 @@ from support.lua import game, play  # noqa: E402, F401
 from support.c_sdk import Driver  # noqa: E402
 from support.relay import Relay  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the programs under test would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

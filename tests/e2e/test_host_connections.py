@@ -49,7 +49,10 @@ def go_deaf(client):
     """Its socket now drops every packet, as a machine that lost power would."""
     drop_all = ctypes.create_string_buffer(struct.pack("HBBI", 0x06, 0, 0, 0))
     program = struct.pack("HP", 1, ctypes.addressof(drop_all))
-    client.socket.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, program)
+    try:
+        client.socket.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, program)
+    except PermissionError:
+        pytest.skip("this process may not attach a socket filter")
 
 
 def test_a_connection_past_the_limit_is_told_so_in_its_own_protocol(start):

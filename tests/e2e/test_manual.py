@@ -59,8 +59,8 @@ def test_the_limits_are_those_of_the_daemon(client):
     )
     documented = {name: int(n.replace(",", "")) * UNITS[unit] for name, n, unit in rows}
     actual = client.stats()["limits"]
-    assert actual["connections"] <= documented["connections"]
-    actual["connections"] = documented["connections"]
+    for lowered_by_ulimit in ("connections", "open_stores"):
+        assert actual.pop(lowered_by_ulimit) <= documented.pop(lowered_by_ulimit)
     assert documented == actual
 
 
