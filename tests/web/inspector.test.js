@@ -14,6 +14,7 @@ wd.register("Velocity", { x = "f32", y = "f32" })
 wd.register("Name", "string")
 wd.register("Health", { value = "u8", max = "u8" })
 wd.register("Cursed", {})
+wd.machine("Door", { start = "Shut", states = { Shut = function() end, Open = function() end } })
 wd.system("move", {
   query = wd.query():all("Position", "Velocity"),
   each = function(_, _, position, velocity) position.x = position.x + velocity.x end,
@@ -101,6 +102,7 @@ test("the query box filters, and the table sorts and pages", async (t) => {
 });
 
 test("values are edited exactly, and a bad one changes nothing", async (t) => {
+  const door = { name: "Door", state: "Shut", vars: { key: 7 } };
   const odd = {
     big: 2n ** 64n - 2n,
     raw: Uint8Array.of(1),
@@ -117,7 +119,7 @@ test("values are edited exactly, and a bad one changes nothing", async (t) => {
       data: "any",
       at: "Pair",
     });
-    return admin.create({ Health: { value: 17, max: 90 }, Odd: odd });
+    return admin.create({ Health: { value: 17, max: 90 }, Odd: odd, "@machine": door });
   });
   await page.locator("#rows td", { hasText: /^17$/ }).dblclick();
   await submit(".editor", "300");
@@ -125,19 +127,21 @@ test("values are edited exactly, and a bad one changes nothing", async (t) => {
   await submit(".editor", "25");
   await shows("#rows td", /^25$/);
 
-  for (const [field, draft, typed] of [
-    ["big", "18446744073709551614", "18446744073709551615"],
-    ["raw", "0x01", "0x00ff"],
-    ["text", '"a\\nb"', '"a\\nc"'],
-    ["data", "[]", '{"id": 9007199254740993}'],
-    ["at.x", "1", "-5"],
+  for (const [path, draft, typed] of [
+    ["Odd.big", "18446744073709551614", "18446744073709551615"],
+    ["Odd.raw", "0x01", "0x00ff"],
+    ["Odd.text", '"a\\nb"', '"a\\nc"'],
+    ["Odd.data", "[]", '{"id": 9007199254740993}'],
+    ["Odd.at.x", "1", "-5"],
+    ["@machine.state", "Shut", "Open"],
   ]) {
-    await page.click(`[data-path="Odd.${field}"] button`);
+    await page.click(`[data-path="${path}"] button`);
     assert.equal(await page.inputValue(".editor"), draft);
     await submit(".editor", typed);
     await page.waitForSelector(".editor", { state: "detached" });
   }
   assert.deepEqual(await admin.get(made), {
+    "@machine": { ...door, state: "Open" },
     Health: { value: 25, max: 90 },
     Odd: {
       big: 2n ** 64n - 1n,
@@ -149,7 +153,7 @@ test("values are edited exactly, and a bad one changes nothing", async (t) => {
   });
 
   await page.click('[data-path="Health.max"] button');
-  await admin.remove(made, ["Health"]);
+  await admin.remove(made, ["Health", "@machine"]);
   await submit(".editor", "1");
   await page.waitForSelector(".editor[aria-invalid]");
   await page.keyboard.press("Escape");

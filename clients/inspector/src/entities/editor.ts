@@ -1,4 +1,4 @@
-import type { Entity } from "/worldd.js";
+import type { Client, Entity } from "/worldd.js";
 
 import { toast } from "../ui/dialogs.js";
 import { html } from "../ui/dom.js";
@@ -13,14 +13,19 @@ export interface Cell {
   value: unknown;
 }
 
-function save(inspection: Inspection, { entity, leaf }: Cell, value: unknown): Promise<unknown> {
+async function save(client: Client, { entity, leaf }: Cell, value: unknown): Promise<void> {
+  const { component, fields } = leaf;
+  let values = patchAt(leaf, value);
+  // A machine is only ever set whole, and another one starts afresh.
+  if (component === "@machine" && fields[0] !== "name") {
+    const now = await client.get(entity, [component]);
+    values = { [component]: { ...(now[component] as object), ...(values[component] as object) } };
+  }
   // By itself, `set` would bring back a component that the game has removed meanwhile.
-  return inspection.write((client) =>
-    client.batch([
-      ["expect", [entity, [leaf.component]]],
-      ["set", [entity, patchAt(leaf, value)]],
-    ]),
-  );
+  await client.batch([
+    ["expect", [entity, [component]]],
+    ["set", [entity, values]],
+  ]);
 }
 
 /** Lays an input over `host`. Enter saves, and Escape or leaving it does not. */
@@ -48,7 +53,10 @@ export function edit(inspection: Inspection, host: HTMLElement, cell: Cell): voi
 
   async function submit(): Promise<void> {
     try {
-      if (input.value !== draft.text) await save(inspection, cell, draft.parse(input.value));
+      if (input.value !== draft.text) {
+        const value = draft.parse(input.value);
+        await inspection.write((client) => save(client, cell, value));
+      }
       close();
       inspection.refresh();
     } catch (error) {
