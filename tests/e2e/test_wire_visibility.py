@@ -270,6 +270,14 @@ def test_a_death_that_was_out_of_sight_comes_as_a_leave(client, alice, watch):
     assert not any(unseen in delta.get("gone", []) for delta in merged.deltas)
 
 
+def test_a_death_in_sight_is_told_after_a_snapshot_too(client, alice, watch):
+    entity = client.create({})
+    copy = watch(alice, {})
+    client.snapshot()
+    client.destroy(entity)
+    assert copy.changes() == {"gone": {entity}}
+
+
 def test_an_event_reaches_only_its_audience(daemon, client):
     players = {name: daemon.join(name) for name in ("alice", "bob", "carol")}
     players["alice again"] = daemon.join("alice")

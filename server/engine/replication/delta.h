@@ -20,6 +20,7 @@ typedef struct wd_delta {
     wd_subscription *subscription;
     wd_player *viewer;
     wd_change_cache changes;
+    uint64_t previous_version; /* the one published before this; an older copy has missed it */
 
     wd_ids gone, left, entered;     /* by id */
     WD_VECTOR(wd_delta_edit) edits; /* by shown component, and then by member */

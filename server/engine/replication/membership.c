@@ -176,7 +176,7 @@ static void remove_departed(wd_delta *delta) {
     wd_subscription *subscription = delta->subscription;
     const wd_ids *departures = &delta->departures;
     /* In a merged delta it may have gone out of a player's sight first, and died unseen. */
-    bool tells_deaths = !delta->viewer || subscription->version + 1 >= delta->engine->saver.version;
+    bool tells_deaths = !delta->viewer || subscription->version >= delta->previous_version;
     for (size_t i = 0; i < departures->count; i++) {
         size_t at = departures->items[i], next = i + 1 < departures->count
                                                      ? departures->items[i + 1]

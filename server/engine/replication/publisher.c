@@ -9,6 +9,7 @@ enum { BACKED_UP_BYTES = 64 * 1024 };
 struct wd_publisher {
     wd_delta delta;
     uint64_t due_ns;
+    uint64_t version; /* the last published: a snapshot or a receipt makes one that is not */
 };
 
 wd_publisher *wd_publisher_create(void) {
@@ -181,11 +182,16 @@ static void offer_each(wd_session *session, wd_cursor now) {
 
 void wd_publish(wd_engine *engine) {
     wd_cursor now = wd_changes_now(engine->world);
-    engine->publisher->due_ns = WD_NEVER;
+    wd_publisher *publisher = engine->publisher;
+    publisher->due_ns = WD_NEVER;
+    if (publisher->version != engine->saver.version) {
+        publisher->delta.previous_version = publisher->version;
+        publisher->version = engine->saver.version;
+    }
     for (size_t i = 0; i < engine->sessions.count; i++) {
         offer_each(engine->sessions.items[i], now);
     }
-    wd_change_cache_clear(&engine->publisher->delta.changes);
+    wd_change_cache_clear(&publisher->delta.changes);
     wd_notices_send(engine);
 }
 
