@@ -136,6 +136,7 @@ class TestPlayersWrites:
             (mine, {"Name": "new", "Health": {"value": 999}}),
             (mine, {"@owner": "bob"}),
             (mine, {"@group": "red"}),
+            (mine, {"@machine": {"name": "Guess"}}),
             (mine, {"@parent": {"entity": bobs}}),
             (mine, ["Beacon"]),
             (nameless, {"Name": "new"}),

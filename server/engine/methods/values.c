@@ -68,6 +68,10 @@ static bool read_one(wd_call *call, const msgpack_object *key, const msgpack_obj
             call->error, WD_BAD_REQUEST,
             "values are either a list of components or a table of their values, not both");
     }
+    /* Before its value is looked at, or the refusal would tell which machines and states exist. */
+    if (call->viewer && registration->id == WD_MACHINE) {
+        return wd_fail(call->error, WD_FORBIDDEN, "a player may not set @machine");
+    }
     if (registration->id == WD_PARENT) {
         return read_link(call, registration, object, values);
     }
