@@ -98,6 +98,9 @@ static bool make(wd_directory *directory, wd_wish *wish, wd_trip *trip) {
                                  .world = wd_hosted_name(trip->from),
                                  .label = wish->label,
                                  .tick = wish->tick};
+    } else if (trip->errand->world && !wish->game) {
+        /* A game asked. With no game the new world could neither take its mail nor close. */
+        def.wish.game = wd_hosted_game(trip->from);
     }
     *wish = (wd_wish){0};
     wd_directory_add(directory, def)->trip = trip;

@@ -199,7 +199,7 @@ function World:set_sight(identity, query) end
 ---@param names string[]
 function World:set_groups(identity, names) end
 
---- Starts another world, once this tick is on disk.
+--- Starts another world, once this tick is on disk. It runs this game, unless `game` names another.
 ---@param name string
 ---@param opts? { game?: string, args?: any, tick_rate?: integer, paused?: boolean, temporary?: boolean }
 function World:create_world(name, opts) end

@@ -19,7 +19,7 @@ POST_OFFICE = """
       end })
     wd.command("found", { args = { name = "string", temporary = "bool" },
       run = function(world, args)
-        world:create_world(args.name, { game = "game", temporary = args.temporary })
+        world:create_world(args.name, { temporary = args.temporary })
         world:post(args.name, "note", { text = "welcome" })
       end })
     wd.command("finish", { run = function(world)

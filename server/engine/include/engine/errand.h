@@ -24,9 +24,9 @@ typedef enum wd_errand_kind {
 typedef struct wd_errand {
     wd_errand_kind kind;
     wd_method_id method;
-    wd_bytes bytes; /* a method's packed list of arguments, or mail */
-    const char *world;
-    wd_bytes claims; /* those of the asking connection's token, if it has one */
+    wd_bytes bytes;    /* a method's packed list of arguments, or mail */
+    const char *world; /* NULL if a connection asks */
+    wd_bytes claims;   /* those of the asking connection's token, if it has one */
 
     /* A snapshot: of the present for a `fork` that names no point, or what `import` was given. */
     const wd_commit *image;
