@@ -259,6 +259,30 @@ def test_three_overruns_in_a_row_switch_a_system_off_until_a_reload(play):
     assert game.trail() == ["ran"]
 
 
+@pytest.mark.parametrize(
+    "body, entities",
+    [
+        ("while health.value > 0 do end", 1),
+        ("if (entity > 0) then return again(world, entity, health) end", 1),
+        ("local n = health.value " + "n = n ^ 0.999 + 1.5 " * 300 + "N = n", 300_000),
+    ],
+    ids=["loop", "call", "many entities"],
+)
+def test_a_system_of_little_but_arithmetic_is_bounded_too(play, body, entities):
+    source = f"""
+        local system = {{
+          query = {{ all = {{ "Health" }} }},
+          each = function(world, entity, health) {body} end,
+        }}
+        again = system.each
+        wd.system("sums", system)
+    """
+    game = play(source, limits={"system_cpu_ms": 5})
+    game.create(["Health"], count=entities)
+    game.step()
+    assert "system_cpu_ms" in game.system("sums")["last_error"]
+
+
 def test_a_failed_call_uses_up_its_message_or_watch_entry(play):
     game = play(
         """

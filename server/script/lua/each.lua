@@ -10,10 +10,11 @@ local refs = require "refs"
 local each = {}
 
 local DRIVER = [[
-local shared, next_batch, setmetatable, tonumber = ...
+local shared, next_batch, refuel, setmetatable, tonumber = ...
 return function(fn, world, cursor, metatables)
   local columns, serial = cursor.columns, shared.serial
   while next_batch(cursor) ~= 0 do
+    refuel()
     local entities = cursor.entities
     if cursor.dense then
       for row = 0, cursor.count - 1 do
@@ -50,7 +51,8 @@ local function make_driver(ref_count)
     call[#call + 1] = string.gsub(REF, "%$n", column)
   end
   local source = string.gsub(DRIVER, "%$call", table.concat(call) .. ")")
-  return assert(loadstring(source, "=[worldd] driver.lua"))(native.shared, native.next_batch, setmetatable, tonumber)
+  local chunk = assert(loadstring(source, "=[worldd] driver.lua"))
+  return chunk(native.shared, native.next_batch, native.refuel, setmetatable, tonumber)
 end
 
 --- By the number of refs, for each place where a function is written: a closure may be new each time.

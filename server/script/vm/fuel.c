@@ -142,11 +142,37 @@ static bool begins_fallible_call(scanner ahead) {
     return is_one_of(next, "( {");
 }
 
+/* Whether the function body ahead only does arithmetic on fields: no call, no new table or text. */
+static bool is_arithmetic(scanner ahead) {
+    wd_bytes previous = wd_bytes_of(";");
+    for (size_t blocks = 1; blocks;) {
+        wd_bytes token = next_token(&ahead);
+        bool is_word = token.size && is_word_byte(*(const char *)token.data);
+        if (is_word ? is(token, "function")
+                    : !is_one_of(token, ". , ; = + - * / % ^ < > ~ [ ] ( )") ||
+                          (is(token, ".") && is(previous, ".")) ||
+                          (is(token, "(") &&
+                           !is_one_of(previous, ", = + - * / % ^ < > [ ( if and or"))) {
+            return false;
+        }
+        blocks += is_one_of(token, "if do repeat");
+        blocks -= is_one_of(token, "end until");
+        previous = token;
+    }
+    return true;
+}
+
+/* After the word `each`. */
+static bool begins_each_function(scanner ahead) {
+    wd_bytes sign = next_token(&ahead);
+    return is(sign, "=") && is(next_token(&ahead), "function");
+}
+
 typedef struct injector {
     wd_buffer *out;
     const char *copied; /* how far the source is in `out` */
     size_t depth;       /* of brackets */
-    bool in_parameters;
+    bool in_parameters, of_each;
     WD_VECTOR(size_t) passes; /* the depth of each call to `pass` that is still open */
 } injector;
 
@@ -156,11 +182,14 @@ static void insert(injector *inject, const char *at, const char *text) {
     inject->copied = at;
 }
 
-static void close_bracket(injector *inject, const char *after) {
+/* Counting would be a third of a system that only does arithmetic, and its loop asks after each
+ * batch in any case. */
+static void close_bracket(injector *inject, scanner ahead) {
+    const char *after = ahead.at;
     inject->depth--;
     if (inject->in_parameters) {
-        inject->in_parameters = false;
-        insert(inject, after, burn);
+        insert(inject, after, inject->of_each && is_arithmetic(ahead) ? "" : burn);
+        inject->in_parameters = inject->of_each = false;
     } else if (inject->passes.count &&
                inject->passes.items[inject->passes.count - 1] == inject->depth) {
         inject->passes.count--;
@@ -178,6 +207,8 @@ void wd_fuel_inject(wd_bytes source, wd_buffer *out) {
             insert(&inject, scan.at, burn);
         } else if (is(token, "goto") && begins_goto(previous, scan)) {
             insert(&inject, token.data, burn);
+        } else if (is(token, "each")) {
+            inject.of_each |= begins_each_function(scan);
         } else if (is(token, "function")) {
             inject.in_parameters = true;
         } else if (is(token, "return") && begins_fallible_call(scan)) {
@@ -186,7 +217,7 @@ void wd_fuel_inject(wd_bytes source, wd_buffer *out) {
         } else if (is(token, "(") || is(token, "{")) {
             inject.depth++;
         } else if (is(token, ")") || is(token, "}")) {
-            close_bracket(&inject, scan.at);
+            close_bracket(&inject, scan);
         }
     }
     insert(&inject, scan.end, closing);
