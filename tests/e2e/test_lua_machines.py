@@ -229,3 +229,69 @@ def test_a_machine_that_is_removed_and_added_in_a_loop_starts_afresh(play):
     )
     game.step()
     assert game.trail() == ["Doze", "Pace"]
+
+
+DOOR = """
+    wd.machine("Door", {
+      start = "Shut",
+      states = {
+        Shut = function(world, self) return "Knocked", { message = "Knock" } end,
+        Knocked = function(world, self) return "Open" end,
+        Open = function(world, self)
+          note(self.message.who, self.resumed)
+          self:wait { ticks = 1 }
+          self:wait { ticks = 100 }
+        end,
+      },
+    })
+"""
+
+
+def knock(game):
+    door = game.create({"@machine": {"name": "Door"}})
+    game.send(door, "Knock", {"who": "ann"})
+    game.step(3)
+
+
+@pytest.mark.parametrize("reopen", ["reload", "crash", "import"])
+def test_a_state_that_starts_over_has_the_message_that_it_began_with(play, reopen):
+    game = play(DOOR)
+    knock(game)
+    assert game.trail() == ["ann false"]
+    for _ in range(2):
+        if reopen == "import":
+            exported = game.daemon.ctl("export").stdout
+            game = play(DOOR)
+            game.daemon.ctl("import", "-", stdin=exported)
+            game.client = game.daemon.connect()
+        else:
+            game.reload() if reopen == "reload" else game.restart(crash=True)
+        game.step(3)
+        assert game.trail() == ["ann true"]
+
+
+def test_a_state_that_failed_and_was_mended_has_its_message(play):
+    game = play(DOOR.replace("self.message.who", "self.mesage.who"))
+    knock(game)
+    game.edit(DOOR)
+    game.reload()
+    game.step()
+    assert game.trail() == ["ann false"]
+
+
+@pytest.mark.parametrize("kind", ["machine", "handler"])
+def test_many_endless_loops_are_spread_over_ticks(play, kind):
+    source = """
+        local function spin() note "spun" while true do end end
+        wd.machine("Spin", { start = "Spin", states = { Spin = spin } })
+        wd.on_message("Spin", spin)
+    """
+    game = play(source, limits={"command_cpu_ms": 50, "tick_overruns": 2})
+    for _ in range(3):
+        if kind == "machine":
+            game.create({"@machine": {"name": "Spin"}})
+        else:
+            game.send(game.create({}), "Spin")
+    for spins in 2, 1, 0:
+        game.step()
+        assert len(game.trail()) == spins

@@ -207,3 +207,15 @@ def test_a_start_is_refused_if_a_prefab_has_a_field_that_a_migration_drops(play)
     with pytest.raises(StartFailed) as failed:
         game.restart()
     assert game.line("Hut") in failed.value.log and "'z'" in failed.value.log
+
+
+def test_a_field_that_goes_with_its_type_after_a_migration_is_listed_once(play):
+    game = play(DEEP)
+    game.edit(
+        """
+        wd.register("Home", { x = "f32" }, { drop = { "z" } })
+        wd.migration("flatten", function() end)
+    """
+    )
+    changes = game.reload(dry_run=True)["changes"]
+    assert [each for each in changes if "drop" in each] == ["dropped the field Home.z"]

@@ -37,6 +37,7 @@ void wd_engine_set_rejection(wd_engine *engine, wd_bytes data) {
 
 void wd_engine_note_overrun(wd_engine *engine) {
     engine->overran = true;
+    engine->counters.overruns++;
 }
 
 void wd_engine_begin(wd_engine *engine) {

@@ -44,7 +44,7 @@ typedef struct wd_mail {
 } wd_mail;
 
 typedef struct wd_counters {
-    uint64_t requests, refusals, script_errors, deltas, delta_bytes, events;
+    uint64_t requests, refusals, script_errors, overruns, deltas, delta_bytes, events;
 } wd_counters;
 
 struct wd_engine {

@@ -7,7 +7,8 @@ typedef struct turn {
     wd_engine *engine;
     const wd_machine *machine;
     wd_machine_step step;
-    uint64_t serial; /* of its entry, which is another if the machine has been replaced */
+    uint64_t serial;     /* of its entry, which is another if the machine has been replaced */
+    wd_bytes began_with; /* the present state's first self.message */
     wd_buffer wait, new_vars, vars;
 } turn;
 
@@ -66,7 +67,9 @@ static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error)
                        "a wait is { ticks = n }, { seconds = s } or { message = name, on = entity, "
                        "seconds = timeout }");
     }
-    if (!self->step.suspended) {
+    if (self->step.suspended) {
+        wait.payload = self->began_with;
+    } else {
         wait.next = wd_bytes_of(self->machine->def.states[self->step.next]);
     }
     double due = by_ticks ? (double)engine->clock.full_ticks + (double)WD_MAX(ticks, 1)
@@ -125,6 +128,7 @@ static bool run_states(turn *self, wd_error *error) {
             return finish(self, error) || fail_in_state(self, error);
         }
         step->state = step->next;
+        self->began_with = step->message;
         step->continuing = step->resumed = false;
     }
 }
@@ -137,10 +141,13 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
         return;
     }
     wd_machine_wait wait = wd_machine_wait_of(entry);
+    payload = wait.status == WD_MACHINE_RESTARTING ? wait.payload : payload;
+    wd_bytes began_with = wait.status == WD_MACHINE_SUSPENDED ? wait.payload : payload;
     wd_error error;
     turn self = {.engine = engine,
                  .machine = wd_machine_find(engine, wd_blob_bytes(value->name), &error),
-                 .serial = entry->serial};
+                 .serial = entry->serial,
+                 .began_with = began_with};
     wd_buffer_append(&self.vars, wd_blob_data(value->vars), wd_blob_size_bytes(value->vars));
     self.step = (wd_machine_step){.entity = entity,
                                   .vars = wd_buffer_bytes(&self.vars),
@@ -161,9 +168,9 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
     if (!wd_engine_end(engine, ok)) {
         error.code = WD_SCRIPT_ERROR;
         wd_engine_report(engine, "the machine", self.machine ? self.machine->def.name : "", &error);
-        wd_machine_put_wait(engine, entity,
-                            &(wd_machine_wait){.status = WD_MACHINE_PARKED, .next = wait.next},
-                            WD_NOT_DUE, 0);
+        wd_machine_wait parked = {
+            .status = WD_MACHINE_PARKED, .next = wait.next, .payload = began_with};
+        wd_machine_put_wait(engine, entity, &parked, WD_NOT_DUE, 0);
     }
     if (!ok || !self.step.suspended) {
         wd_machine_drop_coroutine(engine, entity);
@@ -175,7 +182,9 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
 
 /* Those that an entry with a later order stands for were started or put to sleep meanwhile. */
 static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t last_order) {
+    uint64_t overruns = engine->counters.overruns;
     for (const wd_entry *entry;
+         engine->counters.overruns - overruns < engine->limits.tick_overruns &&
          (entry = wd_ledger_due(&engine->ledger, queue, by)) && entry->is.order <= last_order;) {
         take_turn(engine, entry, (wd_bytes){0});
     }

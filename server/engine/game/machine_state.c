@@ -24,6 +24,7 @@ wd_machine_wait wd_machine_wait_of(const wd_entry *entry) {
     wait.on = wd_read_u64(&in);
     wait.message = wd_read_sized(&in);
     wait.next = wd_read_sized(&in);
+    wait.payload = wd_read_bytes(&in, in.left);
     return wait;
 }
 
@@ -34,6 +35,7 @@ void wd_machine_put_wait(wd_engine *engine, wd_entity entity, const wd_machine_w
     wd_write_u64(&value, wait->on);
     wd_write_sized(&value, wait->message);
     wd_write_sized(&value, wait->next);
+    wd_buffer_append(&value, wait->payload.data, wait->payload.size);
     wd_ledger_put(
         &engine->ledger,
         &(wd_entry_def){.book = WD_BOOK_MACHINES,
@@ -131,7 +133,8 @@ void wd_machines_reopen(wd_engine *engine) {
     for (size_t i = 0; i < entries.count; i++) {
         wd_machine_wait wait = wd_machine_wait_of(entries.items[i]);
         if (wait.status == WD_MACHINE_SUSPENDED || wait.status == WD_MACHINE_PARKED) {
-            wd_machine_wait restart = {.status = WD_MACHINE_RESTARTING, .next = wait.next};
+            wd_machine_wait restart = {
+                .status = WD_MACHINE_RESTARTING, .next = wait.next, .payload = wait.payload};
             wd_machine_put_wait(engine, wd_machine_entity_of(entries.items[i]), &restart,
                                 WD_MACHINES_READY, 0);
         }

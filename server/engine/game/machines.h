@@ -22,7 +22,8 @@ typedef struct wd_machine_wait {
     wd_machine_status status;
     wd_entity on;
     wd_bytes message;
-    wd_bytes next; /* the state to enter when it ends, if not the present one */
+    wd_bytes next;    /* the state to enter when it ends, if not the present one */
+    wd_bytes payload; /* the self.message that a state began with, for when it starts over */
 } wd_machine_wait;
 
 /* machine_state.c */

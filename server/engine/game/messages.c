@@ -126,8 +126,9 @@ void wd_messages_deliver(wd_engine *engine) {
     wd_buffer message = {0};
     engine->delivering = true;
     const wd_entry *entry;
+    uint64_t overruns = engine->counters.overruns;
     for (uint64_t left = engine->limits.tick_deliveries;
-         left &&
+         left && engine->counters.overruns - overruns < engine->limits.tick_overruns &&
          (entry = wd_ledger_due(&engine->ledger, WD_MESSAGES_BY_TIME, engine->moment.time_seconds));
          left--) {
         /* It is taken out first, so that a handler that fails has still used it up. */

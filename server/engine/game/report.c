@@ -66,12 +66,26 @@ static void report_component(wd_report *report, const wd_registration *before,
     }
 }
 
+/* A component that changed its type has kept the dropped fields for the migrations, in a layout
+ * that no edit of a type names. */
+static bool sheds_kept_fields(const wd_schema *schema, size_t first_edit, const wd_edit *edit) {
+    bool sheds = edit->before && strcmp(edit->before->type->name, edit->after->type->name) == 0 &&
+                 edit->before->type->field_count > edit->after->type->field_count;
+    for (size_t i = first_edit; sheds && i < schema->edits.count; i++) {
+        sheds = schema->edits.items[i].type_before != edit->before->type;
+    }
+    return sheds;
+}
+
 void wd_report_schema(wd_report *report, const wd_schema *schema, size_t first_edit) {
     for (size_t i = first_edit; i < schema->edits.count; i++) {
         const wd_edit *edit = &schema->edits.items[i];
         if (edit->type_before) {
             report_fields(report, edit->type_after->name, edit->type_before, edit->type_after,
                           &edit->type_after->history);
+        } else if (edit->after && sheds_kept_fields(schema, first_edit, edit)) {
+            report_fields(report, edit->after->name, edit->before->type, edit->after->type,
+                          &edit->after->history);
         } else if (edit->after) {
             report_component(report, edit->before, edit->after);
         }

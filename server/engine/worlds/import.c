@@ -109,16 +109,20 @@ static bool take_wait(intake *self) {
     unsigned status = WD_MACHINE_NEW;
     uint64_t ticks = 0;
     double seconds = 0;
+    wd_buffer payload = {0};
     if (!wd_call_entity(call, field(self, "entity"), "entity", &entity) ||
         !wd_call_choice(call, field(self, "status"), "status", WD_MACHINE_STATUSES, &status) ||
         !wd_call_text(call, field(self, "next"), "next", &wait.next) ||
         !wd_call_text(call, field(self, "message"), "message", &wait.message) ||
         !wd_call_uint(call, field(self, "on"), "on", &wait.on) ||
         !wd_call_uint(call, by_ticks, "ticks", &ticks) ||
-        !wd_call_amount(call, by_seconds, "seconds", &seconds)) {
+        !wd_call_amount(call, by_seconds, "seconds", &seconds) ||
+        !wd_call_payload(call, field(self, "payload"), "payload", &payload)) {
+        wd_buffer_free(&payload);
         return false;
     }
     wait.status = status;
+    wait.payload = wd_buffer_bytes(&payload);
     if (status == WD_MACHINE_NEW || status == WD_MACHINE_RESTARTING) {
         wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_READY, 0);
     } else if (by_ticks) {
@@ -129,6 +133,7 @@ static bool take_wait(intake *self) {
                             by_seconds ? WD_MACHINES_BY_TIME : WD_NOT_DUE,
                             wd_due_after(call->engine, seconds, true));
     }
+    wd_buffer_free(&payload);
     return wd_entity_get(call->world, entity, WD_MACHINE) ||
            wd_fail(call->error, WD_BAD_VALUE, "entity %" PRIu64 " has no @machine", entity);
 }
@@ -195,7 +200,7 @@ static const struct {
      "kind name id type tag route unique read write save index default schema_id offset precision"},
     {take_entity, "kind id values sibling_order"},
     {take_message, "kind entity name payload timer seconds at"},
-    {take_wait, "kind entity status next message on ticks seconds"},
+    {take_wait, "kind entity status next message on payload ticks seconds"},
     {take_player, "kind identity"},
     {take_sight, "kind identity queries"},
     {take_groups, "kind identity names"},
