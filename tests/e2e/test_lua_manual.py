@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import PROJECT, everything, fails, ids
+from support import PROJECT, everything, fails, ids, wait_until
 from support.c_sdk import shell
 from test_manual import code_blocks
 from test_new_game import members
@@ -99,3 +99,10 @@ def test_the_migration_turns_gold_into_cents(start):
 def test_the_pages_tests_pass(make_daemon):
     game = make_daemon(game={"world.lua": GAME, "tests/page.lua": TESTS}).game
     assert shell("worldd --game . --test", game).endswith("2 passed, 0 failed\n")
+
+
+def test_a_scout_with_nowhere_to_go_comes_back(client):
+    scout = client.create({"Health": {"value": 7}})
+    client.call("emigrate", {"scout": scout, "to": "nowhere"})
+    (returned,) = wait_until(lambda: ids(client, {"where": [["Health.value", "=", 7]]}))
+    assert returned != scout
