@@ -9,20 +9,63 @@ typedef struct reading {
     uv_work_t work;
 } reading;
 
-static void arrive(void *context) {
-    wd_trip *trip = context;
-    wd_hosted *world = trip->from;
-    wd_engine_finish_errand(world->engine, trip->errand, wd_buffer_bytes(&trip->result),
+/* Mail travels as a copy, so that a `restore` need not wait for a receiver that is stuck. */
+typedef struct mailing {
+    wd_trip trip; /* first, so that it is freed as one */
+    wd_errand copy;
+    wd_buffer receiver, letters;
+    const wd_errand *original;
+    uint64_t engine_number;
+} mailing;
+
+static void finish(const wd_trip *trip, const wd_errand *errand) {
+    wd_engine_finish_errand(trip->from->engine, errand, wd_buffer_bytes(&trip->result),
                             trip->error.code == WD_OK ? NULL : &trip->error);
-    world->trip_count--;
-    wd_hosted_touch(world);
+}
+
+static void free_trip(wd_trip *trip) {
+    trip->from->trip_count--;
+    wd_hosted_touch(trip->from);
     wd_buffer_free(&trip->result);
     free(trip);
+}
+
+static void arrive(void *context) {
+    wd_trip *trip = context;
+    finish(trip, trip->errand);
+    free_trip(trip);
+}
+
+/* A later engine has inherited the letters and sends them again, and gets its own receipt. */
+static void on_receipt(void *context) {
+    mailing *sent = context;
+    if (sent->engine_number == sent->trip.from->engine_number) {
+        finish(&sent->trip, sent->original);
+    }
+    sent->trip.from->mail_trip_count--;
+    wd_buffer_free(&sent->receiver);
+    wd_buffer_free(&sent->letters);
+    free_trip(&sent->trip);
 }
 
 static wd_trip set_out(wd_hosted *world, const wd_errand *errand) {
     world->trip_count++;
     return (wd_trip){.errand = errand, .from = world, .home = world->mailbox, .arrive = arrive};
+}
+
+static void send_mail(wd_hosted *world, const wd_errand *errand) {
+    mailing *sent = WD_NEW(mailing);
+    wd_buffer_printf(&sent->receiver, "%s", errand->world);
+    wd_buffer_append(&sent->letters, errand->bytes.data, errand->bytes.size);
+    sent->copy = (wd_errand){.kind = WD_ERRAND_MAIL,
+                             .world = (const char *)sent->receiver.data,
+                             .bytes = wd_buffer_bytes(&sent->letters)};
+    sent->original = errand;
+    sent->engine_number = world->engine_number;
+    sent->trip = set_out(world, &sent->copy);
+    sent->trip.arrive = on_receipt;
+    world->mail_trip_count++;
+    world->def.grounds->send(world->def.listing, &sent->trip);
 }
 
 static void list_history(const wd_hosted *world, wd_buffer *out, wd_error *error) {
@@ -59,6 +102,8 @@ void wd_errands_take(wd_hosted *world) {
     for (const wd_errand *errand; (errand = wd_engine_take_errand(world->engine));) {
         if (errand->present) {
             wd_succession_begin(world, errand);
+        } else if (errand->kind == WD_ERRAND_MAIL) {
+            send_mail(world, errand);
         } else if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_history) {
             reading *job = WD_NEW(reading);
             job->trip = set_out(world, errand);

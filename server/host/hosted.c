@@ -89,6 +89,7 @@ static bool is_on_last_try(const wd_hosted *world) {
 static void drop_engine(wd_hosted *world) {
     wd_engine_destroy(world->engine);
     world->engine = NULL;
+    world->engine_number++;
     world->commit = NULL;
 }
 
@@ -307,14 +308,18 @@ static void replace_engine(wd_hosted *world) {
 }
 
 /* The engine stays for as long as a connection has a session in it, one of its errands is out, or
- * the store reads from it. Only a daemon that is about to exit may leave it behind. */
+ * the store reads from it. Only a daemon that is about to exit may leave it behind. An heir does
+ * not wait for mail. */
 static uint64_t retire(wd_hosted *world) {
     bool is_leaving = world->stopping || (world->def.is_essential && !world->started);
     wd_errands_settle_mail(world);
     if (world->session_count) {
         return WD_NEVER;
     }
-    if (world->job.state == WD_JOB_IDLE && world->trip_count == 0) {
+    bool has_heir =
+        world->succession.heir && !world->succession.errand && world->erasure == WD_KEPT;
+    size_t awaited_trips = world->trip_count - (has_heir ? world->mail_trip_count : 0);
+    if (world->job.state == WD_JOB_IDLE && awaited_trips == 0) {
         replace_engine(world);
     } else if (is_leaving &&
                (world->job.state != WD_JOB_IDLE ||

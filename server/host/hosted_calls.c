@@ -29,7 +29,8 @@ bool wd_hosted_admits(const wd_hosted *world, wd_error *error) {
     if (world->state == WD_HOSTED_ENDED) {
         return wd_fail(error, WD_OVERLOADED, "the daemon is stopping");
     }
-    bool stalled = world->state == WD_HOSTED_RETIRING && world->job.state == WD_JOB_RUNNING;
+    bool stalled = world->state == WD_HOSTED_RETIRING && world->job.state == WD_JOB_RUNNING &&
+                   world->job.kind != WD_JOB_ERASE;
     return wd_fail(error, stalled || world->state == WD_HOSTED_RESTING ? WD_STORAGE_ERROR : WD_OK,
                    "the world %s is closed until its store works again", wd_hosted_name(world));
 }

@@ -39,6 +39,8 @@ struct wd_hosted {
     wd_engine *engine;
     const wd_commit *commit; /* taken from the engine, and not done */
     size_t session_count, trip_count;
+    size_t mail_trip_count;          /* of those trips */
+    uint64_t engine_number;          /* how many engines came before this one */
     WD_VECTOR(wd_trip *) early_mail; /* that came while it was loading */
     wd_succession succession;
 

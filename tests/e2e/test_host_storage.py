@@ -48,9 +48,9 @@ def full_disk(daemon):
 
 
 @contextlib.contextmanager
-def stalled_disk(daemon):
+def stalled_disk(daemon, world="main"):
     """A new world's second commit opens its file, which waits for this lease."""
-    with (daemon.data / "main.sqlite").open("rb") as file:
+    with (daemon.data / f"{world}.sqlite").open("rb") as file:
         fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
         fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         yield

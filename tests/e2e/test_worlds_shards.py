@@ -109,6 +109,40 @@ def test_a_stalled_store_leaves_its_neighbour_on_the_shard_alone(start):
     assert main.finish(waiting) > 0
 
 
+def test_a_restore_does_not_wait_for_mail_to_a_stalled_world(start):
+    daemon = start("--paused", game=POST_OFFICE)
+    main = enter(daemon, "main")
+    main.create_world("zone", game="game")
+    zone = enter(daemon, "zone")
+    zone.snapshot("before")
+    with stalled_disk(daemon):
+        zone.call("post", {"to": "main", "text": "1"})
+        wait_until(lambda: notes(main))
+        zone.restore(label="before")
+        enter(daemon, "zone").call("post", {"to": "main", "text": "2"})
+    wait_until(lambda: "2" in notes(main))
+    assert notes(main) == ["1", "2"]
+
+
+def test_who_waits_for_a_restore_is_told_that_the_world_was_dropped(start):
+    daemon = start("--paused")
+    admin = daemon.connect()
+    for name in ("slow", "zone"):
+        admin.create_world(name)
+    slow, dropper, zone = (enter(daemon, name) for name in ("slow", "zone", "zone"))
+    with stalled_disk(daemon, "slow"):
+        slow.begin("create", {})
+        wait_until(lambda: enter(daemon, "slow").count({}))
+        dropper.begin("drop_world", "slow")  # the restored zone opens only after this
+        zone.snapshot("before")
+        zone.restore(label="before")
+        late = daemon.connect()
+        joining = late.begin("join", "zone")
+        admin.worlds()
+        admin.drop_world("zone")
+        assert late.outcome(joining).code == "not_found"
+
+
 def test_a_daemon_starts_with_more_worlds_than_descriptors(start):
     daemon = start("--shards", 2, wrapper=["prlimit", "--nofile=128"])
     worlds = [f"w{n}" for n in range(150)]
