@@ -124,6 +124,15 @@ def test_on_connect_may_refuse_any_join_of_a_player(daemon, client):
     assert diary(client) == ["+alice"]
 
 
+def test_a_refused_player_is_told_how_to_try_another_world(daemon, client):
+    client.create_world("zone")
+    rude = daemon.connect()
+    with fails("rejected"):
+        rude.join("main", identity="alice", args="rude")
+    with fails("not_found", "connect again", "zone"):
+        rude.join("zone", identity="alice")
+
+
 def test_a_player_who_hangs_up_before_the_answer_still_leaves(start):
     daemon = start("--tick-rate", 100, game=GAME)
     hasty, admin = daemon.connect(), daemon.connect()

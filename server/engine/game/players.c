@@ -237,7 +237,9 @@ bool wd_method_join(wd_call *call) {
         return false;
     }
     if (!wd_bytes_equal(world, wd_bytes_of(call->engine->name))) {
-        return wd_fail(call->error, WD_NOT_FOUND, "there is no world '%.*s'", WD_SHOW(world));
+        return wd_fail(call->error, WD_NOT_FOUND,
+                       "this connection's first join was to %s: connect again to join '%.*s'",
+                       call->engine->name, WD_SHOW(world));
     }
     if (!enter(call, identity, role)) {
         return false;
