@@ -326,6 +326,24 @@ def test_reopening_calls_no_watcher(play, reopen):
     assert game.trail() == [f"removed {entity}"]
 
 
+def test_a_watcher_is_not_told_of_what_its_own_callback_destroyed(play):
+    game = play(
+        """
+        wd.watch("jealous", {
+          query = { all = { "Health" } },
+          added = function(world, e)
+            note("added " .. e)
+            world:destroy({ e + 1 })
+          end,
+          removed = function(world, e) note("removed " .. e) end,
+        })
+        """
+    )
+    a, _, c = game.create(["Health"], count=3)
+    game.step(2)
+    assert game.trail() == [f"added {a}", f"added {c}"]
+
+
 def test_a_watcher_sees_an_earlier_systems_writes_in_the_same_tick(play):
     game = play(
         """

@@ -210,3 +210,11 @@ def test_a_migration_keeps_its_place_among_the_writes_of_a_tick(daemon, client, 
         ("register", "Unit", {"hp": "u64", "xp": "u8"}, {"drop": ["name"]}),
     )
     assert daemon.restart(crash=True).get(unit) == {"Unit": {"hp": 1, "xp": 2}}
+
+
+def test_a_swap_of_two_names_is_refused_rather_than_ignored(client):
+    fields = {"x": "u8", "y": "u8", "z": "u8"}
+    client.register("Spot", fields)
+    for was in [{"x": "y", "y": "x"}, {"x": "y", "y": "z", "z": "x"}]:
+        with fails("bad_request", "swap"):
+            client.register("Spot", fields, was=was)

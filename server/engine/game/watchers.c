@@ -72,6 +72,19 @@ static bool classify(wd_world *world, wd_system *watcher, wd_entity entity, wd_m
     return happened;
 }
 
+/* An earlier callback of this run may have destroyed it. One that was never announced is forgotten,
+ * and the next run tells of any other's removal. */
+static bool is_overtaken(wd_world *world, wd_system *watcher, sighting seen) {
+    if (seen.event == WD_WATCH_REMOVED ||
+        wd_filter_matches(world, &watcher->selection->filter, seen.entity)) {
+        return false;
+    }
+    if (seen.event == WD_WATCH_ADDED) {
+        wd_map_remove(&watcher->members, seen.entity);
+    }
+    return true;
+}
+
 void wd_watcher_run(wd_engine *engine, wd_system *watcher) {
     wd_cursor since = watcher->cursor;
     watcher->cursor = wd_changes_now(engine->world);
@@ -90,6 +103,9 @@ void wd_watcher_run(wd_engine *engine, wd_system *watcher) {
     }
     bool is_on = true;
     for (size_t i = 0; is_on && i < sightings.count; i++) {
+        if (is_overtaken(engine->world, watcher, sightings.items[i])) {
+            continue;
+        }
         wd_error error;
         engine->overran = false;
         wd_engine_begin(engine);

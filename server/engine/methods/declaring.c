@@ -98,9 +98,28 @@ static bool read_history(wd_call *call, wd_history *history) {
                         &history->drop_count);
 }
 
+/* Nothing would tell a swap that is done from one that is not. */
+static bool check_no_swap(wd_call *call, const wd_history *history, const wd_rename *rename) {
+    const char *name = rename->was;
+    for (size_t step = 0; step < history->rename_count; step++) {
+        for (size_t i = 0; i < history->rename_count; i++) {
+            name = strcmp(history->renames[i].name, name) == 0 && &history->renames[i] != rename
+                       ? history->renames[i].was
+                       : name;
+        }
+    }
+    return strcmp(name, rename->name) != 0 || strcmp(rename->was, rename->name) == 0 ||
+           wd_fail(call->error, WD_BAD_REQUEST,
+                   "was cannot swap %s with %s: swap their values in a wd.migration", rename->name,
+                   rename->was);
+}
+
 static bool check_renames(wd_call *call, const wd_type *type, const wd_history *history) {
     for (size_t i = 0; i < history->rename_count; i++) {
         wd_bytes name = wd_bytes_of(history->renames[i].name);
+        if (!check_no_swap(call, history, &history->renames[i])) {
+            return false;
+        }
         if (!wd_type_find_field(type, name)) {
             wd_type_no_field(type, type->name, name, WD_BAD_REQUEST, call->error);
             return wd_fail(call->error, WD_BAD_REQUEST, "was is {new: \"old\"}, and %s",
