@@ -140,7 +140,7 @@ wd_component wd_schema_register(wd_schema *schema, const wd_registration_def *de
     const wd_component_def *given = &def->component;
     wd_arena_mark start = wd_arena_now(&schema->arena);
     const wd_type *type = type_for(schema, def, error);
-    wd_registration draft = {.name = given->name,
+    wd_registration draft = {.name = given->name ? given->name : "",
                              .type = type,
                              .default_value = given->default_value,
                              .has_default = given->default_value != NULL,

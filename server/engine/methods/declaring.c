@@ -51,14 +51,15 @@ static bool read_pairs(wd_call *call, const msgpack_object *object, const char *
         return wd_fail(call->error, WD_BAD_REQUEST, "%s must be a map, not %s", what,
                        wd_object_kind(object));
     }
-    *count = is_empty ? 0 : object->via.map.size;
-    if (!WD_WITHIN(&call->engine->limits, type_fields, *count, WD_TOO_LARGE, "the number of fields",
+    size_t size = is_empty ? 0 : object->via.map.size;
+    if (!WD_WITHIN(&call->engine->limits, type_fields, size, WD_TOO_LARGE, "the number of fields",
                    call->error)) {
         return false;
     }
-    wd_rename *read = WD_ARENA_NEW(&call->engine->scratch, wd_rename, *count);
+    wd_rename *read = WD_ARENA_NEW(&call->engine->scratch, wd_rename, size);
     *pairs = read;
-    for (size_t i = 0; i < *count; i++) {
+    *count = size;
+    for (size_t i = 0; i < size; i++) {
         const msgpack_object_kv *pair = &object->via.map.ptr[i];
         if (!read_string(call, &pair->key, "a field's name", &read[i].name) ||
             !read_string(call, &pair->val, read[i].name, &read[i].was)) {
@@ -77,6 +78,7 @@ static bool check_not_an_object(wd_call *call, const char *type) {
 
 bool wd_call_fields(wd_call *call, const msgpack_object *fields, wd_type_def *def) {
     const wd_rename *pairs = NULL;
+    def->field_count = 0;
     if (!read_pairs(call, fields, "fields", &pairs, &def->field_count)) {
         return false;
     }
