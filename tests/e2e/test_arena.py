@@ -22,7 +22,7 @@ def open_arena(start):
 def arena(open_arena):
     daemon = open_arena()
     yield daemon.connect()
-    assert ".lua:" not in daemon.log
+    assert daemon.script_faults() == []
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def realm(start):
     daemon = start("--tick-rate", 200, game=REALM, limits=AMPLE_TIME)
     wait_until(lambda: world_names(daemon) == sorted(ZONES))
     yield daemon
-    assert ".lua:" not in daemon.log
+    assert daemon.script_faults() == []
 
 
 def enter(daemon, world, identity=None):

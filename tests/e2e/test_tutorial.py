@@ -33,7 +33,8 @@ def test_the_tutorial_works_as_written(tmp_path, start):
         elif language == "console":
             check_transcript(code, run)
         elif code == "worldd --game . --watch\n":
-            daemon = start("--watch", game=game)
+            # With this seed nobody is born on a coin.
+            daemon = start("--watch", "--seed", 1, game=game)
         else:
             run(code)
     assert daemon.connect().count({"all": ["Guard", "@machine"]}) == 1

@@ -145,6 +145,13 @@ class Daemon:
         """Standard error of the present or last run."""
         return self._log_path().read_text(errors="replace")
 
+    def script_faults(self):
+        """Log lines that name a line of Lua, less the JIT's, which come by chance."""
+        lines = self.log.splitlines()
+        return [
+            text for text in lines if ".lua:" in text and "not compiled" not in text
+        ]
+
     def wait_for_log(self, text):
         wait_until(lambda: text in self.log, f"{text!r} in the log")
 
