@@ -216,6 +216,12 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
     return ok;
 }
 
+void wd_family_skip_to_order(wd_world *world, uint64_t order) {
+    if (order > world->next_sibling && order <= WD_HIGHEST_ENTITY) {
+        world->next_sibling = order - 1;
+    }
+}
+
 bool wd_entity_attach(wd_world *world, wd_entity child, wd_entity parent, const char *name,
                       wd_error *error) {
     return wd_family_attach(world, child, parent, wd_bytes_of(name ? name : ""), WD_CHILD_OLD,

@@ -61,6 +61,7 @@ def source(start):
     client.enable_system("off", False)
     young, old = client.create(["Position", "Offset", "Heard", "Scratch"], count=2)
     parent = client.create({"Position": {"x": 3}, "Elf": True}, owner="alice")
+    client.attach(young, old)
     client.attach(old, parent, "first")
     client.attach(young, parent)
     odd = {"big": 2**64 - 1, "raw": b"\0\xff", "whatever": {1: [None]}, "other": old}

@@ -175,6 +175,7 @@ static bool take_end(intake *self) {
     wd_sort(transfer->links.items, transfer->links.count, sizeof(wd_staged_link), compare_links);
     for (size_t i = 0; i < transfer->links.count; i++) {
         const wd_staged_link *link = &transfer->links.items[i];
+        wd_family_skip_to_order(self->call.world, link->order);
         if (!wd_family_attach(self->call.world, link->child, link->parent,
                               wd_blob_bytes(link->name), WD_CHILD_OLD, self->call.error)) {
             transfer->records = link->record;

@@ -25,6 +25,9 @@ typedef enum wd_child_kind {
 bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_bytes name,
                       wd_child_kind kind, wd_error *error);
 
+/* Has the next child that is attached get this `order`, if no earlier one has had as much. */
+void wd_family_skip_to_order(wd_world *world, uint64_t order);
+
 /* Appends them in the order attached. */
 void wd_family_children(wd_world *world, wd_entity parent, wd_ids *children);
 wd_entity wd_family_child_named(wd_world *world, wd_entity parent, wd_bytes name);
