@@ -50,6 +50,9 @@ class Daemon:
         self.flags = list(flags)
         self.limits = dict(limits)
         self.env = dict(env)
+        if isinstance(game, Path):
+            # The examples roll dice, and a test of them must not.
+            self.env.setdefault("WORLDD_SEED", "1")
         self.wrapper = list(wrapper)
         self.game = game if isinstance(game, Path) else None
         self.process = None

@@ -87,7 +87,9 @@ class Daemon {
     const words = ["--listen", this.url, "--data", this.#data, "--game", this.game];
     // A busy machine must not make a command overrun.
     const limits = ["--limit", "command_cpu_ms=5000"];
-    const child = spawn(join(BUILD, "worldd"), [...words, ...limits, ...this.flags], { env });
+    const child = spawn(join(BUILD, "worldd"), [...words, ...limits, ...this.flags], {
+      env: { ...env, WORLDD_SEED: "1" },
+    });
     this.#process = child;
     let output = "";
     child.stdout.on("data", (text) => (output += text));
