@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20, LINE_BYTES = 64, LEADS = 61 };
+enum { HUGE_PAGE_BYTES = 2 << 20, PAGE_BYTES = 4096, LINE_BYTES = 64, LEADS = 13 };
 
 /* It lies just before the slab. */
 typedef struct header {
@@ -22,7 +22,7 @@ static bool needs_mapping(size_t size_bytes) {
 }
 
 static size_t mapped_bytes(size_t size_bytes) {
-    return wd_align_up(size_bytes + (size_t)LEADS * LINE_BYTES, HUGE_PAGE_BYTES);
+    return wd_align_up(size_bytes + (size_t)LEADS * PAGE_BYTES, HUGE_PAGE_BYTES);
 }
 
 static uint8_t *map_aligned(size_t size_bytes) {
@@ -49,8 +49,10 @@ static void *begin_slab(void *slab, header head) {
 
 static void *map(size_t size_bytes) {
     uint8_t *mapping = map_aligned(mapped_bytes(size_bytes));
-    /* Slabs start on different lines, or a row's columns would compete for one set of the cache. */
-    size_t lead_bytes = ((uintptr_t)mapping / HUGE_PAGE_BYTES % LEADS + 1) * LINE_BYTES;
+    /* Slabs start on different pages, or a row's columns would compete for one set of the cache.
+     * But at one place in their page: otherwise a load from one column is mistaken for a store that
+     * was just made to another, and waits for it, which cost the move a third more. */
+    size_t lead_bytes = (uintptr_t)mapping / HUGE_PAGE_BYTES % LEADS * PAGE_BYTES + LINE_BYTES;
     return begin_slab(mapping + lead_bytes, (header){size_bytes, lead_bytes});
 }
 
