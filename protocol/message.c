@@ -118,14 +118,14 @@ void wd_pack_notification_head(wd_buffer *out, const char *method) {
     wd_pack_text(out, method);
 }
 
-static void pack_response_head(wd_buffer *out, uint64_t id) {
+void wd_pack_response_head(wd_buffer *out, uint64_t id) {
     wd_pack_array(out, 4);
     wd_pack_uint(out, WD_RESPONSE);
     wd_pack_uint(out, id);
 }
 
 void wd_pack_result_head(wd_buffer *out, uint64_t id) {
-    pack_response_head(out, id);
+    wd_pack_response_head(out, id);
     wd_pack_nil(out);
 }
 
@@ -138,9 +138,18 @@ void wd_pack_error(wd_buffer *out, const char *code, const char *message, size_t
 }
 
 void wd_pack_error_response(wd_buffer *out, uint64_t id, const wd_error *error) {
-    pack_response_head(out, id);
+    wd_pack_response_head(out, id);
     wd_pack_error(out, wd_code_name(error->code), error->message, 0);
     wd_pack_nil(out);
+}
+
+void wd_pack_error_notification(wd_buffer *out, const char *method, const char *code,
+                                const char *message, size_t extra_keys) {
+    wd_pack_notification_head(out, "error");
+    wd_pack_array(out, 1);
+    wd_pack_error(out, code, message, 1 + extra_keys);
+    wd_pack_text(out, "method");
+    wd_pack_text(out, method);
 }
 
 void wd_pack_closing(wd_buffer *out, const char *code, const char *message) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "display.h"
 #include "terminal.h"
 
@@ -60,22 +61,17 @@ wd_table wd_table_headed(const char *const *titles, size_t count) {
     return table;
 }
 
-static bool ends_with(const char *text, const char *ending) {
-    return strlen(text) >= strlen(ending) &&
-           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
-}
-
 void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value) {
     size_t start = table->text.size;
     wd_data_kind kind = wd_data_kind_of(value);
     bool is_number = kind == WD_DATA_INTEGER || kind == WD_DATA_FLOAT;
     struct tm moment;
     char text[64];
-    if (is_number && ends_with(key, "_us")) {
+    if (is_number && wd_text_ends_with(key, "_us")) {
         wd_buffer_printf(&table->text, "%.1f", wd_data_float(value));
-    } else if (is_number && ends_with(key, "bytes")) {
+    } else if (is_number && wd_text_ends_with(key, "bytes")) {
         wd_buffer_printf(&table->text, "%s", wd_display_size(wd_data_float(value)).text);
-    } else if (is_number && ends_with(key, "unix_seconds") &&
+    } else if (is_number && wd_text_ends_with(key, "unix_seconds") &&
                localtime_r(&(time_t){wd_data_int(value)}, &moment) &&
                strftime(text, sizeof text, "%F %T %Z", &moment)) {
         wd_table_add_text(table, text);

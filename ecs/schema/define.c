@@ -77,13 +77,6 @@ const wd_type *wd_schema_type(const wd_schema *schema, wd_arena *arena, wd_bytes
     return type;
 }
 
-const wd_type *wd_type_innermost(const wd_type *type) {
-    while (type->element) {
-        type = type->element;
-    }
-    return type;
-}
-
 wd_history wd_history_copy(wd_arena *arena, const wd_history *history) {
     wd_rename *renames = WD_ARENA_NEW(arena, wd_rename, history->rename_count);
     const char **drops = WD_ARENA_NEW(arena, const char *, history->drop_count);

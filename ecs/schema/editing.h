@@ -10,9 +10,6 @@ wd_history wd_history_copy(wd_arena *arena, const wd_history *history);
 const wd_type *wd_schema_keep_dropped(wd_schema *schema, const wd_type *from, const wd_type *to,
                                       const wd_history *history);
 
-/* The type within any arrays and lists. */
-const wd_type *wd_type_innermost(const wd_type *type);
-
 /* Registers it again, with what its type's name now means. */
 bool wd_schema_refresh(wd_schema *schema, const wd_registration *old, wd_error *error);
 

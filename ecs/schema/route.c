@@ -20,15 +20,6 @@ const char *wd_route_name(wd_route route) {
     return routes[route].name;
 }
 
-wd_route wd_route_find(wd_bytes name) {
-    for (wd_route route = WD_ROUTE_UNMANAGED; route <= WD_ROUTE_UNCONSTRAINED; route++) {
-        if (wd_bytes_equal(name, wd_bytes_of(routes[route].name))) {
-            return route;
-        }
-    }
-    return WD_ROUTE_STRONGEST;
-}
-
 wd_route wd_route_strongest(const wd_type *type, bool has_default) {
     if (type->kind == WD_ANY || type->kind == WD_OBJECT) {
         return has_default ? WD_ROUTE_CLASS_NEW : WD_ROUTE_CLASS;

@@ -115,6 +115,13 @@ wd_type *wd_type_make_struct(wd_arena *arena, const char *name, wd_field *fields
     return type;
 }
 
+const wd_type *wd_type_innermost(const wd_type *type) {
+    while (type->element) {
+        type = type->element;
+    }
+    return type;
+}
+
 bool wd_type_equal(const wd_type *a, const wd_type *b) {
     return a == b || (strcmp(a->name, b->name) == 0 && wd_type_same_layout(a, b));
 }

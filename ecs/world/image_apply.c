@@ -4,16 +4,14 @@
 #include "world/entity.h"
 #include "world/image.h"
 
-enum { MOST_SLOT_BITS = 26 };
-
 static bool apply_ids(wd_world *world, wd_reader *in) {
     wd_world_skip_ids(world, wd_read_u64(in));
     world->next_sibling = wd_read_u64(in);
     uint32_t slot_bits = wd_read_u32(in);
-    if (slot_bits > world->slot_bits && slot_bits <= MOST_SLOT_BITS) {
+    if (slot_bits > world->slot_bits && slot_bits <= WD_MOST_SLOT_BITS) {
         wd_slots_resize(world, slot_bits);
     }
-    return slot_bits <= MOST_SLOT_BITS;
+    return slot_bits <= WD_MOST_SLOT_BITS;
 }
 
 static void drop_if_there(wd_world *world, wd_entity entity) {

@@ -59,6 +59,10 @@ static int compare_components(const void *a, const void *b) {
     return (int)*(const wd_component *)a - (int)*(const wd_component *)b;
 }
 
+void wd_components_sort(wd_component *components, size_t count) {
+    wd_sort(components, count, sizeof *components, compare_components);
+}
+
 size_t wd_entity_type(const wd_world *world, wd_entity entity, wd_component *components,
                       size_t capacity) {
     wd_place place = wd_place_of(world, entity);
@@ -83,7 +87,7 @@ size_t wd_entity_type(const wd_world *world, wd_entity entity, wd_component *com
         }
     }
     if (count > table->column_count) {
-        wd_sort(components, count, sizeof *components, compare_components);
+        wd_components_sort(components, count);
     }
     return count;
 }

@@ -67,7 +67,6 @@ void wd_world_set_id_ceiling(wd_world *world, wd_entity ceiling) {
 }
 
 bool wd_world_choose_next_id(wd_world *world, wd_entity id, wd_error *error) {
-    enum { MOST_SLOT_BITS = 26 };
     if (id < world->next_id || id > WD_HIGHEST_ENTITY) {
         return wd_fail(error, WD_BAD_VALUE,
                        "entity %" PRIu64 " must have a higher id than the one before it", id);
@@ -76,7 +75,7 @@ bool wd_world_choose_next_id(wd_world *world, wd_entity id, wd_error *error) {
     if (slot->table) {
         wd_entity other = world->tables.items[slot->table]->ids[slot->row];
         unsigned slot_bits = (unsigned)__builtin_ctzll(id ^ other) + 1;
-        if (slot_bits > MOST_SLOT_BITS) {
+        if (slot_bits > WD_MOST_SLOT_BITS) {
             return wd_fail(error, WD_CONFLICT,
                            "no world can hold both entity %" PRIu64 " and %" PRIu64
                            ": choose another id",

@@ -22,6 +22,8 @@ typedef struct wd_slot {
 /* Stands for this lap and every later one, whose ids are checked against the table's. */
 enum { WD_LATE_LAP = UINT16_MAX };
 
+enum { WD_MOST_SLOT_BITS = 26 };
+
 /* An entity whose creation is queued waits in a table that no query sees. */
 enum { WD_UNBORN_TABLE = 1, WD_MOST_TABLES = UINT16_MAX };
 

@@ -71,10 +71,6 @@ void wd_metrics_remove_world(wd_world_metrics *world) {
     free(world);
 }
 
-static bool ends_with(const char *text, const char *end) {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 /* The format has no escape for other control characters, nor for what is not UTF-8, so such a byte
  * becomes the four characters \xNN. */
 static void add_label(wd_buffer *out, const char *name, wd_bytes value) {
@@ -114,7 +110,7 @@ static double figure_in(const msgpack_object *map, const wd_metric_family *famil
     }
     long double number;
     WD_CHECK(wd_object_number(figure, &number));
-    return (double)number / (ends_with(family->key, "_us") ? 1e6 : 1);
+    return (double)number / (wd_text_ends_with(family->key, "_us") ? 1e6 : 1);
 }
 
 static posting make_posting(const char *world, wd_engine *engine, bool is_healthy) {
@@ -170,7 +166,7 @@ uint64_t wd_metrics_post(wd_world_metrics *world, wd_engine *engine, bool is_hea
 
 static void add_head(wd_buffer *out, const char *name, const char *help) {
     wd_buffer_printf(out, "# HELP worldd_%s %s\n# TYPE worldd_%s %s\n", name, help, name,
-                     ends_with(name, "_total") ? "counter" : "gauge");
+                     wd_text_ends_with(name, "_total") ? "counter" : "gauge");
 }
 
 void wd_metrics_write(wd_metrics *metrics, bool is_healthy, const wd_token *token, wd_buffer *out) {

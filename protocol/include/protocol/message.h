@@ -32,8 +32,15 @@ void wd_pack_request_head(wd_buffer *out, uint64_t id, const char *method);
 void wd_pack_notification_head(wd_buffer *out, const char *method);
 void wd_pack_result_head(wd_buffer *out, uint64_t id);
 
+/* Leaves both the error and the result. */
+void wd_pack_response_head(wd_buffer *out, uint64_t id);
+
 /* `{code, message}`, leaving `extra_keys` more pairs for the caller to pack. */
 void wd_pack_error(wd_buffer *out, const char *code, const char *message, size_t extra_keys);
+
+/* The same within the notification that a notification failed. */
+void wd_pack_error_notification(wd_buffer *out, const char *method, const char *code,
+                                const char *message, size_t extra_keys);
 
 /* Whole messages. */
 void wd_pack_error_response(wd_buffer *out, uint64_t id, const wd_error *error);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { WD_TIMED_TICKS = 1024 };
+enum { WD_USUAL_RATE_HZ = 30, WD_TIMED_TICKS = 1024 };
 
 typedef struct wd_clock {
     uint32_t rate_hz;

@@ -7,7 +7,7 @@
 #include "worlds/errands.h"
 #include "worlds/mail.h"
 
-enum { USUAL_RATE_HZ = 30, ZONE_BYTES = 8192 };
+enum { ZONE_BYTES = 8192 };
 
 static void register_builtin(wd_engine *engine, wd_component id, const char *name, const char *type,
                              wd_policy policy) {
@@ -37,7 +37,7 @@ wd_engine *wd_engine_create(const wd_engine_def *def) {
     engine->limits = def->limits;
     engine->read_only = def->read_only;
     engine->fleeting.random = def->seed;
-    engine->clock.rate_hz = USUAL_RATE_HZ;
+    engine->clock.rate_hz = WD_USUAL_RATE_HZ;
     engine->clock.forced_rate_hz = def->tick_rate_hz;
     engine->clock.own_rate_hz = def->own_tick_rate_hz;
     engine->clock.paused = def->paused;

@@ -8,8 +8,6 @@
 #include "game/systems.h"
 #include "methods/declaring.h"
 
-enum { USUAL_RATE_HZ = 30 };
-
 static bool declare_native(wd_call *call, const wd_schema_item *item) {
     wd_schema *schema = call->engine->schema;
     if (item->native_type) {
@@ -148,7 +146,8 @@ static void set_rate(wd_engine *engine) {
     uint32_t rate_hz =
         engine->clock.own_rate_hz ? engine->clock.own_rate_hz : engine->clock.forced_rate_hz;
     rate_hz = rate_hz ? rate_hz : engine->game->tick_rate_hz;
-    wd_clock_set_rate(&engine->clock, rate_hz ? rate_hz : USUAL_RATE_HZ, engine->now.monotonic_ns);
+    wd_clock_set_rate(&engine->clock, rate_hz ? rate_hz : WD_USUAL_RATE_HZ,
+                      engine->now.monotonic_ns);
     engine->moment.dt_seconds = 1.0 / engine->clock.rate_hz;
 }
 

@@ -27,16 +27,12 @@ void wd_pack_components(wd_call *call, wd_entity entity, const wd_terms *select)
     call->engine->work_ns += WD_TOUCHED_ROW_NS;
 }
 
-static int compare_components(const void *a, const void *b) {
-    return (int)*(const wd_component *)a - (int)*(const wd_component *)b;
-}
-
 bool wd_call_select(wd_call *call, const msgpack_object *object, wd_terms *select) {
     if (!wd_call_components(call, object, "select", select)) {
         return false;
     }
     wd_component *ids = (wd_component *)select->ids;
-    wd_sort(ids, select->count, sizeof *ids, compare_components);
+    wd_components_sort(ids, select->count);
     size_t kept = 0;
     for (size_t i = 0; i < select->count; i++) {
         if (kept == 0 || ids[kept - 1] != ids[i]) {

@@ -210,9 +210,7 @@ static void for_each_component(wd_delta *delta,
 }
 
 static void pack_types(const wd_type *type, wd_names *packed, wd_buffer *out) {
-    while (type->element) {
-        type = type->element;
-    }
+    type = wd_type_innermost(type);
     if (type->kind == WD_STRUCT && !wd_names_put(packed, wd_bytes_of(type->name), (void *)type)) {
         wd_encode_fields(wd_key(out, type->name), type);
         for (uint32_t i = 0; i < type->field_count; i++) {

@@ -30,18 +30,17 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
     const wd_buffer *data = &session->engine->rejection;
     bool has_data = error->code == WD_REJECTED && data->size, has_index = call->failed_op > 0;
     bool is_private = error->code == WD_SCRIPT_ERROR && session->role != WD_ADMIN;
+    const char *code = wd_code_name(error->code);
+    const char *text =
+        is_private ? "the game's code failed; the daemon's log says where" : error->message;
+    size_t extra_keys = (size_t)has_data + has_index;
     if (message->has_id) {
-        wd_pack_array(out, 4);
-        wd_pack_uint(out, WD_RESPONSE);
-        wd_pack_uint(out, message->id);
+        wd_pack_response_head(out, message->id);
+        wd_pack_error(out, code, text, extra_keys);
     } else {
-        wd_pack_notification_head(out, "error");
-        wd_pack_array(out, 1);
+        wd_pack_error_notification(out, call->method ? call->method->name : NULL, code, text,
+                                   extra_keys);
     }
-    wd_pack_error(out, wd_code_name(error->code),
-                  is_private ? "the game's code failed; the daemon's log says where"
-                             : error->message,
-                  (size_t)has_data + has_index + !message->has_id);
     if (has_data) {
         wd_pack_packed(wd_key(out, "data"), wd_buffer_bytes(data));
     }
@@ -50,8 +49,6 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
     }
     if (message->has_id) {
         wd_pack_nil(out);
-    } else {
-        wd_pack_text(wd_key(out, "method"), call->method ? call->method->name : NULL);
     }
 }
 

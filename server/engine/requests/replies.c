@@ -30,10 +30,8 @@ void wd_reply_to_deferred(wd_session *session, wd_bytes result, const wd_error *
         wd_pack_result_head(out, session->last_id);
         wd_pack_packed(out, result);
     } else if (error) {
-        wd_pack_notification_head(out, "error");
-        wd_pack_array(out, 1);
-        wd_pack_error(out, wd_code_name(error->code), error->message, 1);
-        wd_pack_text(wd_key(out, "method"), session->last_method->name);
+        wd_pack_error_notification(out, session->last_method->name, wd_code_name(error->code),
+                                   error->message, 0);
     }
     wd_reply_hold(
         session, start,

@@ -117,11 +117,8 @@ void wd_lobby_refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies)
     if (message.has_id) {
         wd_pack_error_response(replies, message.id, error);
     } else if (method) {
-        wd_pack_notification_head(replies, "error");
-        wd_pack_array(replies, 1);
-        wd_pack_error(replies, wd_code_name(error->code), error->message, 1);
-        wd_pack_text(replies, "method");
-        wd_pack_text(replies, method->name);
+        wd_pack_error_notification(replies, method->name, wd_code_name(error->code), error->message,
+                                   0);
     }
 }
 

@@ -14,6 +14,11 @@ static inline bool wd_text_is_utf8(wd_bytes text) {
 /* Whether it matches [A-Za-z_][A-Za-z0-9_]*. */
 bool wd_text_is_name(wd_bytes text);
 
+static inline bool wd_text_ends_with(const char *text, const char *ending) {
+    return strlen(text) >= strlen(ending) &&
+           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+}
+
 /* Start with `{.wrong = name}`, offer every right name, then ask for the words. */
 typedef struct wd_hint {
     wd_bytes wrong;

@@ -8,9 +8,6 @@ enum { WD_ROUTE_COUNT = WD_ROUTE_UNCONSTRAINED + 1 };
 
 const char *wd_route_name(wd_route route);
 
-/* WD_ROUTE_STRONGEST if there is none of that name. */
-wd_route wd_route_find(wd_bytes name);
-
 wd_route wd_route_strongest(const wd_type *type, bool has_default);
 
 /* The callbacks that a route tries, as a bit for each. The enumeration is in their order. */

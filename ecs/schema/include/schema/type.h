@@ -97,6 +97,9 @@ const wd_type *wd_type_make_array(wd_arena *arena, const wd_type *element, uint3
 wd_type *wd_type_make_struct(wd_arena *arena, const char *name, wd_field *fields, size_t count,
                              size_t size_bytes);
 
+/* The type within any arrays and lists. */
+const wd_type *wd_type_innermost(const wd_type *type);
+
 /* The same names and the same layout, all the way down. */
 bool wd_type_equal(const wd_type *a, const wd_type *b);
 

@@ -16,6 +16,9 @@ bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, 
 void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component component,
                          const void *value);
 
+/* By id, as in an entity's type. */
+void wd_components_sort(wd_component *components, size_t count);
+
 /* Whether structural changes are being queued. */
 bool wd_world_iterating(const wd_world *world);
 size_t wd_world_open_iterations(const wd_world *world);
