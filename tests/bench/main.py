@@ -1,8 +1,12 @@
-"""Runs the benchmarks beside their peers. docs/benchmarks.md has the method."""
+"""Runs the benchmarks beside their peers. docs/performance.md has the method."""
 
 import argparse
+import json
 import os
+import platform
 import sys
+import time
+import traceback
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -11,37 +15,96 @@ import durable_set  # noqa: E402
 import ecs  # noqa: E402
 import interest  # noqa: E402
 import report  # noqa: E402
+import table  # noqa: E402
 from support import BUILD  # noqa: E402
 
+# A workload is a function of the number of runs, which calls `report`.
 GROUPS = {
     "ecs": ecs.WORKLOADS,
-    "commands": {"durable_set": durable_set.run},
     "replication": {"interest": interest.run},
+    "storage": {"durable_set": durable_set.run},
 }
 WORKLOADS = {name: run for group in GROUPS.values() for name, run in group.items()}
 
 
-def main():
+def read_options():
+    listing = (f"  {group}: {' '.join(names)}" for group, names in GROUPS.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Runs the benchmarks beside their peers.",
-        epilog=f"Groups: {', '.join(GROUPS)}. Workloads: {', '.join(WORKLOADS)}.",
+        epilog="\n".join(["groups and their workloads:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", help="groups or workloads (default: all)")
-    parser.add_argument("--runs", type=int, default=5, help="for each median (5)")
+    add = parser.add_argument
+    add("names", nargs="*", help="groups or workloads (default: all)")
+    add("--runs", type=int, help="for each median (default: 5, or 1 if quick)")
+    add("--quick", action="store_true", help="small sizes, to see that all works")
+    add("--json", action="store_true", help="print JSON; the table goes to stderr")
     options = parser.parse_args()
+    if options.runs is None:
+        options.runs = 1 if options.quick else 5
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    chosen = []
+    options.workloads = []
     for name in options.names or GROUPS:
         if name not in GROUPS and name not in WORKLOADS:
-            parser.error(f"there is no workload '{name}'. {parser.epilog}")
-        chosen += GROUPS.get(name, [name])
+            parser.error(f"there is no workload '{name}': --help lists them")
+        options.workloads += GROUPS.get(name, [name])
+    return options
 
+
+def describe_machine():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.split(": ")[1] for line in lines if line.startswith("model name")]
+    return {
+        "processor": models[0] if models else platform.machine(),
+        "cores": os.cpu_count(),
+        "system": platform.freedesktop_os_release()["PRETTY_NAME"],
+        "kernels": ecs.kernels(),
+    }
+
+
+def run_workload(name, runs):
+    """One that fails its own check has no rows, and the others still run."""
+    started, failure = time.monotonic(), None
+    try:
+        WORKLOADS[name](runs)
+    except Exception as cause:
+        traceback.print_exc()
+        failure = repr(cause)
+    rows = report.take_rows()
+    return {
+        "runs": runs,
+        "seconds": round(time.monotonic() - started, 1),
+        "failure": failure,
+        "rows": [] if failure else rows,
+    }
+
+
+def main():
+    options = read_options()
     os.environ["WORLDD_BUILD"] = str(BUILD)
-    report.heading(options.runs, ecs.kernels())
-    for name in chosen:
-        WORKLOADS[name](options.runs)
+    os.environ.pop(report.QUICK_VARIABLE, None)
+    if options.quick:
+        os.environ[report.QUICK_VARIABLE] = "1"
+
+    def show(text):
+        print(text, file=sys.stderr if options.json else sys.stdout, flush=True)
+
+    machine, results = describe_machine(), {}
+    sizes = ", at quick sizes" if options.quick else ""
+    show(f"{table.machine(machine)}; medians of {options.runs}{sizes}\n")
+    show(table.heading(table.TERMINAL_WIDTHS))
+    for name in dict.fromkeys(options.workloads):
+        results[name] = run_workload(name, options.runs)
+        for row in results[name]["rows"]:
+            show(table.line(table.cells(row), table.TERMINAL_WIDTHS))
+    if options.json:
+        run = {"machine": machine, "quick": options.quick, "workloads": results}
+        print(json.dumps(run, indent=1))
+    failed = [name for name, result in results.items() if result["failure"]]
+    if failed:
+        sys.exit(f"These workloads failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
