@@ -3,15 +3,15 @@
 The driver also checks, at each reading, that the callbacks alone tell the same story.
 """
 
-import os
 import random
 
 import pytest
 
 from support import everything, near
 from support.realm import REALM
+from support.seeds import seeds
 
-SEEDS = range(int(os.environ.get("WORLDD_SEEDS", 3)))
+SEEDS = seeds(3)
 ROUNDS = 60
 PLAYERS = ["alice", "bob"]
 STEP = 0.1

@@ -1,14 +1,14 @@
 """Random writes, migrations, systems and crashes in a crowd, with copies watching."""
 
-import os
 import random
 
 import pytest
 
 from support import Replica, WireError, everything, ids, near
 from support.realm import REALM, set_sight
+from support.seeds import seeds
 
-SEEDS = range(int(os.environ.get("WORLDD_SEEDS", 2)))
+SEEDS = seeds(2)
 ROUNDS = 60
 
 GAME = (

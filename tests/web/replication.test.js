@@ -1,4 +1,4 @@
-// Whatever happens, each copy equals `query` made as that client. SEED=n runs that history alone.
+// Whatever happens, each copy equals `query` made as that client. TEST_SEED=n runs that one alone.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -6,7 +6,7 @@ import { PLAYGROUND, startDaemon } from "./support/daemon.js";
 import { startProxy } from "./support/proxy.js";
 import { until } from "./support/waiting.js";
 
-const SEEDS = process.env.SEED ? [Number(process.env.SEED)] : [1, 2, 3, 4, 5];
+const SEEDS = process.env.TEST_SEED ? [Number(process.env.TEST_SEED)] : [1, 2, 3, 4, 5];
 const ROUNDS = 60;
 const PLAYERS = ["ann", "bob", "cy"];
 const GROUPS = ["red", "blue"];
