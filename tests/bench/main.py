@@ -11,10 +11,11 @@ from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-import durable_set  # noqa: E402
 import ecs  # noqa: E402
+import growth  # noqa: E402
 import interest  # noqa: E402
 import report  # noqa: E402
+import storage  # noqa: E402
 import table  # noqa: E402
 from support import BUILD  # noqa: E402
 
@@ -22,7 +23,8 @@ from support import BUILD  # noqa: E402
 GROUPS = {
     "ecs": ecs.WORKLOADS,
     "replication": {"interest": interest.run},
-    "storage": {"durable_set": durable_set.run},
+    "storage": storage.WORKLOADS,
+    "growth": growth.WORKLOADS,
 }
 WORKLOADS = {name: run for group in GROUPS.values() for name, run in group.items()}
 

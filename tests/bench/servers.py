@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import json
+import resource
 import socket
 import subprocess
 import tempfile
@@ -28,9 +29,38 @@ def cpu_seconds(process):
     return time.clock_gettime(clock.value)
 
 
-def resident_megabytes(process):
+def resident_megabytes(process, field="VmRSS"):
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
+    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+
+
+def peak_megabytes(process):
+    return resident_megabytes(process, "VmHWM")
+
+
+class Cost:
+    """The CPU and memory of a daemon, which may start meanwhile."""
+
+    def __init__(self, daemon):
+        self.daemon, self.figures = daemon, {}
+        self._empty_megabytes = resident_megabytes(daemon.process)
+
+    @contextlib.contextmanager
+    def of(self, name, each, with_children=False):
+        """Files under `name` the microseconds for each of so many things."""
+        before = self._seconds(with_children)
+        yield
+        self.figures[name] = (self._seconds(with_children) - before) * 1e6 / each
+
+    def note_memory(self, each):
+        """Files under "bytes" its peak, less what it had at first."""
+        grown = peak_megabytes(self.daemon.process) - self._empty_megabytes
+        self.figures["bytes"] = grown * 1e6 / each
+
+    def _seconds(self, with_children):
+        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+        own = cpu_seconds(self.daemon.process) if self.daemon.process else 0
+        return own + (ended.ru_utime + ended.ru_stime if with_children else 0)
 
 
 @contextlib.contextmanager

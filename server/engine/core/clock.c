@@ -49,6 +49,13 @@ void wd_clock_note_duration(wd_clock *clock, uint64_t duration_ns) {
         (uint32_t)WD_MIN(duration_ns, UINT32_MAX);
 }
 
+void wd_clock_add_to_duration(wd_clock *clock, uint64_t extra_ns) {
+    if (clock->timed_ticks) {
+        uint32_t *last = &clock->durations_ns[(clock->timed_ticks - 1) % WD_TIMED_TICKS];
+        *last = (uint32_t)WD_MIN(*last + extra_ns, UINT32_MAX);
+    }
+}
+
 static int compare_durations(const void *a, const void *b) {
     uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
     return (x > y) - (x < y);

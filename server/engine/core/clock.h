@@ -39,6 +39,9 @@ uint64_t wd_clock_take_all(wd_clock *clock, uint64_t now_ns);
 
 void wd_clock_note_duration(wd_clock *clock, uint64_t duration_ns);
 
+/* For work that belongs to the last tick, though it comes after it. */
+void wd_clock_add_to_duration(wd_clock *clock, uint64_t extra_ns);
+
 /* Of the recent ticks; a `share` of 1 gives the longest. */
 double wd_clock_percentile_us(const wd_clock *clock, double share);
 

@@ -100,6 +100,7 @@ static bool has_news(const wd_engine *engine) {
 
 static void write_image(wd_engine *engine, bool snapshot) {
     wd_saver *saver = &engine->saver;
+    uint64_t start_ns = wd_engine_stopwatch_ns(engine);
     saver->changed_since_snapshot |= has_news(engine);
     saver->commit.snapshot = snapshot || needs_snapshot(engine) ||
                              !wd_record_write_changes(&saver->image, engine, saver->id_ceiling);
@@ -108,6 +109,7 @@ static void write_image(wd_engine *engine, bool snapshot) {
         wd_record_write_snapshot(&saver->image, engine, saver->id_ceiling);
     }
     wd_buffer_reset(&engine->ledger.touched, 1 << 20);
+    wd_clock_add_to_duration(&engine->clock, wd_engine_stopwatch_ns(engine) - start_ns);
 }
 
 void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {

@@ -175,10 +175,13 @@ class Daemon:
     def ctl_json(self, *words):
         return json.loads(self.ctl("--json", *words).stdout)
 
-    def close(self):
-        """Fails unless it was still healthy and stops cleanly."""
+    def disconnect_all(self):
         for client in self._clients:
             client.close()
+
+    def close(self):
+        """Fails unless it was still healthy and stops cleanly."""
+        self.disconnect_all()
         if self.process:
             self.stop()
 
