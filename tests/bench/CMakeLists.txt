@@ -9,3 +9,6 @@ target_link_libraries(bench_set_load PRIVATE worldd_protocol)
 
 add_executable(bench_sdk_copy sdk_copy.c)
 target_link_libraries(bench_sdk_copy PRIVATE worldd_client)
+
+add_executable(bench_audience audience.c)
+target_link_libraries(bench_audience PRIVATE worldd_base)

@@ -11,9 +11,10 @@ from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 
+import arena  # noqa: E402
 import ecs  # noqa: E402
 import growth  # noqa: E402
-import interest  # noqa: E402
+import replication  # noqa: E402
 import report  # noqa: E402
 import storage  # noqa: E402
 import table  # noqa: E402
@@ -22,9 +23,9 @@ from support import BUILD  # noqa: E402
 # A workload is a function of the number of runs, which calls `report`.
 GROUPS = {
     "ecs": ecs.WORKLOADS,
-    "replication": {"interest": interest.run},
+    "replication": replication.WORKLOADS | {"arena": arena.run},
     "storage": storage.WORKLOADS,
-    "growth": growth.WORKLOADS,
+    "growth": growth.WORKLOADS | replication.GROWTH,
 }
 WORKLOADS = {name: run for group in GROUPS.values() for name, run in group.items()}
 

@@ -1,4 +1,4 @@
-/* The interest workload's one real client. It keeps a copy with the C SDK until its standard input
+/* A networked workload's one real client. It keeps a copy with the C SDK until its standard input
  * ends, and then prints it as a JSON list of [entity, values]. */
 #include <poll.h>
 #include <stdio.h>
@@ -28,17 +28,21 @@ static void print_copy(const wd_copy *copy) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3) {
-        (void)fprintf(stderr, "Usage: bench_sdk_copy HOST:PORT QUERY_JSON\n");
+    if (argc != 4) {
+        (void)fprintf(stderr, "Usage: bench_sdk_copy HOST:PORT QUERY_JSON OPTIONS_JSON\n");
         return 2;
     }
     wd_client_def def = {argv[1], .identity = "sdk", .role = "player", .no_reconnect = true};
     wd_client *client = wd_client_connect(&def, &error);
     require(client);
     wd_data *query = wd_data_parse(argv[2], strlen(argv[2]), &error);
-    require(query);
-    wd_copy *copy = wd_client_subscribe(client, NULL, &error, "%p", (void *)query);
+    wd_data *options = wd_data_parse(argv[3], strlen(argv[3]), &error);
+    require(query && options);
+    wd_copy *copy =
+        wd_client_subscribe(client, NULL, &error, "%p, %p", (void *)query, (void *)options);
     require(copy);
+    printf("subscribed\n");
+    (void)fflush(stdout);
     while (poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, 0) == 0) {
         require(wd_client_poll(client, 50) == WD_CLIENT_READY);
     }
@@ -47,6 +51,7 @@ int main(int argc, char **argv) {
     require(pong && wd_copy_status_of(copy).complete);
     print_copy(copy);
     wd_data_free(pong);
+    wd_data_free(options);
     wd_data_free(query);
     wd_client_close(client);
     return 0;

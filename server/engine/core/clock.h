@@ -8,6 +8,17 @@
 
 enum { WD_USUAL_RATE_HZ = 30, WD_TIMED_TICKS = 1024 };
 
+/* The parts of a tick, in order. */
+typedef enum wd_tick_phase {
+    WD_PHASE_REQUESTS,
+    WD_PHASE_MESSAGES,
+    WD_PHASE_SYSTEMS,
+    WD_PHASE_SETTLING,
+    WD_PHASE_DELTAS,
+    WD_PHASE_TIDYING,
+    WD_PHASE_COUNT
+} wd_tick_phase;
+
 typedef struct wd_clock {
     uint32_t rate_hz;
     uint32_t own_rate_hz, forced_rate_hz; /* the world's and the daemon's, before the game's */
@@ -22,6 +33,7 @@ typedef struct wd_clock {
 
     uint32_t durations_ns[WD_TIMED_TICKS]; /* a ring */
     uint64_t timed_ticks;
+    uint64_t spent_ns[WD_PHASE_COUNT], phase_began_ns;
 } wd_clock;
 
 double wd_clock_seconds(const wd_clock *clock);

@@ -27,6 +27,12 @@ static void sweep(wd_engine *engine) {
     engine->swept = wd_changes_now(engine->world);
 }
 
+static void end_phase(wd_engine *engine, wd_tick_phase phase) {
+    uint64_t now_ns = wd_engine_stopwatch_ns(engine);
+    engine->clock.spent_ns[phase] += now_ns - engine->clock.phase_began_ns;
+    engine->clock.phase_began_ns = now_ns;
+}
+
 static void simulate(wd_engine *engine) {
     engine->clock.full_ticks++;
     engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
@@ -36,19 +42,25 @@ static void simulate(wd_engine *engine) {
         wd_machines_run_due(engine);
     }
     wd_messages_deliver(engine);
+    end_phase(engine, WD_PHASE_MESSAGES);
     wd_systems_run(engine);
+    end_phase(engine, WD_PHASE_SYSTEMS);
 }
 
-void wd_tick_make_version(wd_engine *engine) {
+static void settle(wd_engine *engine) {
     wd_parents_settle(engine);
     sweep(engine);
     engine->in_tick = false;
     wd_saver_note_version(engine);
+}
+
+void wd_tick_make_version(wd_engine *engine) {
+    settle(engine);
     wd_publish(engine);
 }
 
 void wd_tick(wd_engine *engine, bool stepping) {
-    uint64_t start_ns = wd_engine_stopwatch_ns(engine);
+    uint64_t start_ns = engine->clock.phase_began_ns = wd_engine_stopwatch_ns(engine);
     bool was_paused = engine->clock.paused;
     engine->in_tick = true;
     engine->moment.tick++;
@@ -56,19 +68,24 @@ void wd_tick(wd_engine *engine, bool stepping) {
     wd_retry_expire(engine);
     wd_mail_open(engine);
     wd_requests_apply(engine);
+    end_phase(engine, WD_PHASE_REQUESTS);
     if (stepping || !(was_paused || engine->clock.paused)) {
         simulate(engine);
     }
+    settle(engine);
+    end_phase(engine, WD_PHASE_SETTLING);
     /* Deltas go first, so that a client's copy shows a write by the time that it is answered. */
-    wd_tick_make_version(engine);
+    wd_publish(engine);
     wd_requests_release_replies(engine);
+    end_phase(engine, WD_PHASE_DELTAS);
 
     wd_game_tidy(engine->game);
     if (engine->moment.tick % TIDY_EVERY_TICKS == 0 ||
         wd_world_archetype_count(engine->world) > engine->limits.archetypes) {
         wd_world_tidy(engine->world);
     }
-    wd_clock_note_duration(&engine->clock, wd_engine_stopwatch_ns(engine) - start_ns);
+    end_phase(engine, WD_PHASE_TIDYING);
+    wd_clock_note_duration(&engine->clock, engine->clock.phase_began_ns - start_ns);
 }
 
 static bool has_nothing_to_do(const wd_engine *engine) {

@@ -29,6 +29,8 @@ bool wd_method_resume(wd_call *call) {
     wd_clock *clock = &call->engine->clock;
     if (clock->paused) {
         wd_clock_restart(clock, call->engine->now.monotonic_ns);
+        /* The rounds of a paused world say little of a running one's ticks. */
+        clock->timed_ticks = 0;
     }
     clock->paused = clock->stays_paused = false;
     return answer_tick(call);

@@ -3,9 +3,18 @@
 
 #include "methods/rows.h"
 
+static void pack_phases(wd_buffer *out, const wd_clock *clock) {
+    static const char *const names[WD_PHASE_COUNT] = {"requests", "messages", "systems",
+                                                      "settling", "deltas",   "tidying"};
+    wd_pack_map(out, WD_PHASE_COUNT);
+    for (size_t i = 0; i < WD_PHASE_COUNT; i++) {
+        wd_pack_uint(wd_key(out, names[i]), clock->spent_ns[i] / 1000);
+    }
+}
+
 static void pack_tick(wd_buffer *out, const wd_engine *engine) {
     const wd_clock *clock = &engine->clock;
-    wd_pack_map(out, 9);
+    wd_pack_map(out, 10);
     wd_pack_uint(wd_key(out, "number"), engine->moment.tick);
     wd_pack_uint(wd_key(out, "full"), clock->full_ticks);
     wd_pack_f64(wd_key(out, "time"), engine->moment.time_seconds);
@@ -15,6 +24,7 @@ static void pack_tick(wd_buffer *out, const wd_engine *engine) {
     wd_pack_f64(wd_key(out, "p50_us"), wd_clock_percentile_us(clock, 0.5));
     wd_pack_f64(wd_key(out, "p99_us"), wd_clock_percentile_us(clock, 0.99));
     wd_pack_f64(wd_key(out, "max_us"), wd_clock_percentile_us(clock, 1));
+    pack_phases(wd_key(out, "spent_us"), clock);
 }
 
 static void pack_store(wd_buffer *out, const wd_saver *saver) {

@@ -1,17 +1,34 @@
-// The interest workload on Colyseus: a StateView for each client, fed from a grid.
+// The field of movers on Colyseus. With a radius, each client has a StateView that is fed from a
+// grid. Without one there are no views, so a patch is encoded once for all.
 import { Room, Server } from "@colyseus/core";
 import { Encoder, StateView, schema, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
-import { ENTITIES, RADIUS, SIDE, TICK_RATE, movers } from "./workload.js";
+const { entities: ENTITIES, side: SIDE, radius: RADIUS } = JSON.parse(process.argv[3]);
+const TICK_RATE = 20;
+const STEP = 0.5;
 
 Encoder.BUFFER_SIZE = 4 * 1024 * 1024;
 
 const Position = schema({ x: t.float32(), y: t.float32() }, "Position");
-const State = schema({ positions: t.map(Position).view() }, "State");
+const State = schema({ positions: RADIUS ? t.map(Position).view() : t.map(Position) }, "State");
 
-const CELLS = SIDE / RADIUS + 1;
+const CELLS = RADIUS ? SIDE / RADIUS + 1 : 0;
 const cellOf = (coordinate) => Math.max(0, Math.min(CELLS - 1, Math.floor(coordinate / RADIUS)));
+
+function movers() {
+  let seed = 1;
+  const draw = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  return Array.from({ length: ENTITIES }, () => {
+    const heading = draw() * 2 * Math.PI;
+    return {
+      x: Math.fround(draw() * SIDE),
+      y: Math.fround(draw() * SIDE),
+      dx: Math.fround(Math.cos(heading) * STEP),
+      dy: Math.fround(Math.sin(heading) * STEP),
+    };
+  });
+}
 
 class Field extends Room {
   movers = movers();
@@ -29,15 +46,19 @@ class Field extends Room {
     });
     this.setTimestep(() => this.paused || this.tick(), 1000 / TICK_RATE);
     this.patchRate = null;
-    this.onMessage("resume", () => (this.paused = false));
-    this.onMessage("ticks", (client) => client.send("ticks", this.ticks));
-    this.onMessage("pause", (client) => {
-      this.paused = true;
-      client.send("pause", this.movers);
-    });
+    const answers = {
+      resume: () => (this.paused = false),
+      pause: () => (this.paused = true),
+      ticks: () => this.ticks,
+      places: () => this.movers.map(({ x, y }) => [x, y]),
+    };
+    for (const [name, answer] of Object.entries(answers)) {
+      this.onMessage(name, (client) => client.send(name, answer()));
+    }
   }
 
   onJoin(client, { follow }) {
+    if (!RADIUS) return;
     client.view = new StateView();
     client.userData = { follow, visible: [], seenAt: new Int32Array(ENTITIES).fill(-1) };
   }
@@ -53,11 +74,12 @@ class Field extends Room {
       if (mover.y < 0 || mover.y > SIDE) mover.dy = -mover.dy;
       this.positions[index].x = mover.x;
       this.positions[index].y = mover.y;
+      if (!RADIUS) continue;
       const cell = cellOf(mover.y) * CELLS + cellOf(mover.x);
       this.nextInCell[index] = this.firstInCell[cell];
       this.firstInCell[cell] = index;
     }
-    for (const client of this.clients) this.look(client.view, client.userData);
+    if (RADIUS) for (const client of this.clients) this.look(client.view, client.userData);
     this.broadcastPatch();
   }
 
@@ -84,7 +106,7 @@ class Field extends Room {
   }
 }
 
-const server = new Server({ transport: new WebSocketTransport(), greet: false });
+const server = new Server({ transport: new WebSocketTransport({ pingInterval: 0 }), greet: false });
 server.define("field", Field);
 await server.listen(Number(process.argv[2]), "127.0.0.1");
 console.log("ready");
