@@ -157,9 +157,7 @@ def counting(clients):
             print(f"{number} {client.every_tick.hex(' ')}".strip(), file=counter.stdin)
             client.socket.close()
         print(file=counter.stdin, flush=True)
-        yield lambda: map(
-            int, audience.communicate(timeout=PATIENCE_SECONDS)[0].split()
-        )
+        yield lambda: map(int, counter.communicate(timeout=PATIENCE_SECONDS)[0].split())
 
 
 def watch(server, clients, warm_up_seconds, seconds):
