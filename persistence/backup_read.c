@@ -5,42 +5,20 @@
  * to be read at most. */
 #include "persistence/backup.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <time.h>
-
-#include "backup_format.h"
-#include "base/reader.h"
 #include "folder_state.h"
+#include "page.h"
 #include "sqlite_points.h"
 
-enum { PAGE_BYTES = 4 << 20, READ_BYTES = 1 << 19, LARGEST_SECRET_BYTES = 1 << 20 };
-
-static bool put_secret(const wd_folder *folder, const char *name, wd_buffer *page,
-                       wd_error *error) {
-    char *path = wd_folder_path_of(folder, name, WD_SECRET_SUFFIX);
-    char *secret = wd_alloc(LARGEST_SECRET_BYTES);
-    FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(secret, 1, LARGEST_SECRET_BYTES, file) : 0;
-    bool read =
-        (file && feof(file)) || wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path,
-                                        strerror(size == LARGEST_SECRET_BYTES ? EFBIG : errno));
-    wd_write_u32(page, WD_BACKUP_SECRET);
-    wd_write_sized(page, wd_bytes_of(name));
-    wd_write_sized(page, (wd_bytes){secret, size});
-    if (file) {
-        (void)fclose(file);
-    }
-    free(secret);
-    free(path);
-    return read;
-}
+enum { READ_BYTES = 1 << 19 };
 
 static bool put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error) {
     wd_store_names names = {0};
     bool put = wd_folder_list_suffix(folder, WD_SECRET_SUFFIX, &names, error);
     for (size_t i = 0; put && i < names.count; i++) {
-        put = put_secret(folder, names.items[i], page, error);
+        wd_buffer secret = {0};
+        put = wd_folder_read_secret(folder, names.items[i], &secret, error);
+        wd_page_put_secret(page, names.items[i], wd_buffer_bytes(&secret));
+        wd_buffer_free(&secret);
     }
     wd_store_names_free(&names);
     return put;
@@ -53,27 +31,6 @@ static bool hold_stores(wd_folder *folder, wd_error *error) {
                 wd_shelf_hold(&folder->shelf, &names, &folder->backup.stores, error);
     wd_store_names_free(&names);
     return held;
-}
-
-static void put_point(wd_buffer *page, const wd_point *point) {
-    wd_write_u32(page, WD_BACKUP_POINT);
-    wd_write_u64(page, point->sequence);
-    wd_write_u64(page, point->tick);
-    wd_write_u64(page, point->unix_seconds);
-    wd_write_u64(page, point->bytes);
-    wd_write_u64(page, point->label != NULL);
-    wd_write_sized(page, wd_bytes_of(point->label ? point->label : ""));
-}
-
-static bool put_row(void *page, const wd_sqlite_row *row, wd_error *error) {
-    (void)error;
-    wd_write_u32(page, WD_BACKUP_ROW);
-    wd_write_u64(page, row->id);
-    wd_write_u64(page, row->part_count);
-    wd_write_u64(page, row->tick);
-    wd_write_u64(page, wd_sqlite_checksum(row));
-    wd_write_sized(page, row->data);
-    return true;
 }
 
 /* Each point is a run of its own, and the newest goes on through the journal. */
@@ -104,16 +61,12 @@ static bool take_step(const wd_sqlite *file, void *context, wd_error *error) {
             return false;
         }
         backup->has_begun_store = true;
-        wd_write_u32(next->page, WD_BACKUP_STORE);
-        wd_write_sized(next->page, wd_bytes_of(next->store->name));
-        for (size_t i = 0; i < backup->points.count; i++) {
-            put_point(next->page, &backup->points.items[i]);
-        }
+        wd_page_begin_store(next->page, next->store->name, &backup->points);
         begin_run(backup, last_sequence);
     } else if (wd_sqlite_at_end(&backup->run)) {
         begin_run(backup, last_sequence);
     }
-    return wd_sqlite_read(file, &backup->run, READ_BYTES, put_row, next->page, error);
+    return wd_sqlite_read(file, &backup->run, READ_BYTES, wd_page_put_row, next->page, error);
 }
 
 static void leave_store(wd_backup *backup) {
@@ -133,11 +86,11 @@ static bool copy_some(wd_backup *backup, wd_buffer *page, wd_error *error) {
             return wd_fail(error, WD_STORAGE_ERROR, "%s was moved or deleted", next.store->path);
         }
         if (backup->has_begun_store) {
-            wd_write_u32(page, WD_BACKUP_DROPPED);
+            wd_page_end_store(page, false);
         }
         leave_store(backup);
     } else if (wd_sqlite_at_end(&backup->run) && backup->next_point == backup->points.count) {
-        wd_write_u32(page, WD_BACKUP_WHOLE);
+        wd_page_end_store(page, true);
         leave_store(backup);
     }
     return true;
@@ -151,16 +104,10 @@ void wd_backup_end(wd_backup *backup) {
     backup->ticket = 0;
 }
 
-/* The time keeps a ticket from before a restart from passing for one of this run. */
-static uint64_t new_ticket(wd_backup *backup) {
-    backup->last_ticket = WD_MAX(backup->last_ticket + 1, (uint64_t)time(NULL) * 1000000);
-    return backup->last_ticket;
-}
-
 static bool fill_page(wd_folder *folder, bool is_first, wd_buffer *page, wd_error *error) {
     wd_backup *backup = &folder->backup;
-    size_t full_size = page->size + PAGE_BYTES;
-    wd_write_u32(page, WD_SQLITE_FORMAT_VERSION);
+    size_t full_size = page->size + WD_PAGE_BYTES;
+    wd_page_begin(page);
     if (is_first) {
         wd_backup_end(backup);
     }
@@ -169,7 +116,7 @@ static bool fill_page(wd_folder *folder, bool is_first, wd_buffer *page, wd_erro
         filled = copy_some(backup, page, error);
     }
     if (filled && backup->stores.count) {
-        backup->ticket = new_ticket(backup);
+        backup->ticket = wd_page_new_ticket(&backup->last_ticket);
     } else {
         wd_backup_end(backup);
     }
@@ -183,12 +130,10 @@ bool wd_backup_read(wd_folder *folder, uint64_t *ticket, wd_buffer *page, wd_err
     pthread_mutex_lock(&backup->lock);
     bool read;
     if (*ticket && *ticket != backup->ticket) {
-        read = wd_fail(error, WD_CONFLICT,
-                       "that backup has ended, as it does when another begins: begin again");
+        read = wd_page_refuse_ended(error);
     } else if (*ticket && !wd_shelf_renew_hold(&folder->shelf)) {
         wd_backup_end(backup);
-        read = wd_fail(error, WD_CONFLICT,
-                       "that backup was left too long (limit backup_idle_seconds): begin again");
+        read = wd_page_refuse_idle(error);
     } else {
         read = fill_page(folder, !*ticket, page, error);
         *ticket = backup->ticket;

@@ -42,7 +42,7 @@ typedef struct point_check {
     uint64_t tick, bytes;
 } point_check;
 
-static bool measure_row(void *context, const wd_sqlite_row *row, wd_error *error) {
+static bool measure_row(void *context, const wd_stored_row *row, wd_error *error) {
     point_check *check = context;
     check->tick = row->tick;
     check->bytes += row->data.size;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -162,4 +163,20 @@ bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes 
     free(draft);
     free(path);
     return written;
+}
+
+bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer *secret,
+                           wd_error *error) {
+    enum { MOST_BYTES = 1 << 20 };
+    char *path = wd_folder_path_of(folder, name, WD_SECRET_SUFFIX);
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(wd_buffer_reserve(secret, MOST_BYTES), 1, MOST_BYTES, file) : 0;
+    bool read = (file && feof(file)) || wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path,
+                                                strerror(size == MOST_BYTES ? EFBIG : errno));
+    secret->size += size;
+    if (file) {
+        (void)fclose(file);
+    }
+    free(path);
+    return read;
 }

@@ -24,6 +24,7 @@ typedef struct wd_backup {
 } wd_backup;
 
 struct wd_folder {
+    wd_depot depot; /* first, so that it leads back here */
     char *path;
     int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
     WD_VECTOR(char *) made; /* outermost first */
@@ -36,6 +37,10 @@ char *wd_folder_path_of(const wd_folder *folder, const char *name, const char *s
 
 /* As wd_folder_list, for the files with any suffix. It is left off their names. */
 bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store_names *names,
+                           wd_error *error);
+
+/* Appends what NAME.secret holds. */
+bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer *secret,
                            wd_error *error);
 
 void wd_backup_end(wd_backup *backup);

@@ -1,9 +1,8 @@
 #include "persistence/points.h"
 
-#include <inttypes.h>
-
 #include "folder_state.h"
 #include "sqlite_points.h"
+#include "thinning.h"
 
 static bool list(const wd_sqlite *file, void *points, wd_error *error) {
     return wd_sqlite_points(file, WD_SQLITE_ALL_COMMITS, points, error);
@@ -16,23 +15,6 @@ bool wd_folder_points(wd_folder *folder, const char *name, wd_points *points, wd
     return listed;
 }
 
-static const wd_point *choose(const wd_points *points, const char *label, uint64_t tick,
-                              wd_error *error) {
-    for (size_t i = points->count; i-- > 0;) {
-        const wd_point *point = &points->items[i];
-        if (label ? point->label && strcmp(point->label, label) == 0 : point->tick <= tick) {
-            return point;
-        }
-    }
-    if (label) {
-        wd_fail(error, WD_NOT_FOUND, "no kept point has the label '%s': see history", label);
-    } else {
-        wd_fail(error, WD_NOT_FOUND, "no point is kept at or before tick %" PRIu64 ": see history",
-                tick);
-    }
-    return NULL;
-}
-
 /* A part is copied out, so that commits need not wait for whoever reads it. */
 typedef struct fetch {
     wd_sqlite_cursor cursor;
@@ -40,7 +22,7 @@ typedef struct fetch {
     bool found, has_part;
 } fetch;
 
-static bool copy_part(void *context, const wd_sqlite_row *row, wd_error *error) {
+static bool copy_part(void *context, const wd_stored_row *row, wd_error *error) {
     (void)error;
     fetch *next = context;
     next->found = true;
@@ -73,8 +55,9 @@ bool wd_folder_load_point(wd_folder *folder, const char *name, const char *label
     wd_shelved *store = wd_shelf_take(&folder->shelf, name);
     wd_shelved_begin_reading(store);
     wd_points points = {0};
-    const wd_point *point =
-        wd_shelved_visit(store, list, &points, error) ? choose(&points, label, tick, error) : NULL;
+    const wd_point *point = wd_shelved_visit(store, list, &points, error)
+                                ? wd_points_choose(&points, label, tick, error)
+                                : NULL;
     bool loaded = point && read_point(store, point->sequence, reader, context, error);
     wd_points_free(&points);
     wd_shelved_end_reading(store);

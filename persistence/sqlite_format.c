@@ -2,14 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <xxhash.h>
 
 #include "files.h"
-
-uint64_t wd_sqlite_checksum(const wd_sqlite_row *row) {
-    const uint64_t head[] = {row->id, row->part_count, row->tick};
-    return XXH3_64bits_withSeed(row->data.data, row->data.size, XXH3_64bits(head, sizeof head));
-}
 
 /* A journal entry touches one table and no index, so a small one costs a single page. */
 bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error) {
@@ -35,12 +29,12 @@ bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_e
            wd_sqlite_prepare(file, "INSERT INTO parts VALUES (?, ?, ?, ?, ?)", insert, error);
 }
 
-bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_sqlite_row *row,
+bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_stored_row *row,
                       wd_error *error) {
     sqlite3_bind_int64(insert, 1, (int64_t)row->id);
     sqlite3_bind_int64(insert, 2, (int64_t)row->part_count);
     sqlite3_bind_int64(insert, 3, (int64_t)row->tick);
-    sqlite3_bind_int64(insert, 4, (int64_t)wd_sqlite_checksum(row));
+    sqlite3_bind_int64(insert, 4, (int64_t)wd_row_checksum(row));
     /* SQLite would take no pointer for NULL. */
     const void *data = row->data.size ? row->data.data : "";
     if (sqlite3_bind_blob64(insert, 5, data, row->data.size, SQLITE_STATIC) ||

@@ -4,12 +4,12 @@
 
 #include <sqlite3.h>
 
-#include "persistence/store.h"
+#include "row.h"
 
 enum {
     WD_SQLITE_APPLICATION_ID = 0x57524c44, /* "WRLD" */
     WD_SQLITE_FORMAT_VERSION = 1,
-    WD_SQLITE_MOST_PARTS = 1 << 20,
+
 };
 
 #define WD_SQLITE_ALL_COMMITS ((uint64_t)INT64_MAX)
@@ -19,21 +19,11 @@ typedef struct wd_sqlite {
     sqlite3 *db;
 } wd_sqlite;
 
-/* A row of the table `parts`. A commit with no parts has one row, with no data. */
-typedef struct wd_sqlite_row {
-    uint64_t id; /* the commit's sequence * WD_SQLITE_MOST_PARTS + the part's index */
-    uint64_t part_count;
-    uint64_t tick;
-    wd_bytes data;
-} wd_sqlite_row;
-
-uint64_t wd_sqlite_checksum(const wd_sqlite_row *row);
-
 /* Opens a new file with empty tables, which has no journal and is never synced. */
 bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error);
 
 bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error);
-bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_sqlite_row *row,
+bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_stored_row *row,
                       wd_error *error);
 
 /* Refuses another program's database, and a newer format. */

@@ -1,8 +1,7 @@
 #include "sqlite_load.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,37 +48,29 @@ bool wd_sqlite_visit(const char *path, wd_sqlite_visitor *visitor, void *context
     return visited;
 }
 
-static bool bad_part(const wd_sqlite *file, uint64_t id, const char *fault, wd_error *error) {
-    char how[128];
-    (void)snprintf(how, sizeof how, "part %" PRIu64 " of commit %" PRIu64 " %s",
-                   id % WD_SQLITE_MOST_PARTS, id / WD_SQLITE_MOST_PARTS, fault);
-    return wd_sqlite_damaged(file->path, how, error);
-}
-
 static bool next_row(const wd_sqlite *file, sqlite3_stmt *rows, wd_sqlite_cursor *cursor,
-                     wd_sqlite_row *row, wd_error *error) {
+                     wd_stored_row *row, wd_error *error) {
     int status = sqlite3_step(rows);
     if (status != SQLITE_ROW && status != SQLITE_DONE) {
         return wd_sqlite_fail(file, error);
     }
     if (status == SQLITE_DONE || (uint64_t)sqlite3_column_int64(rows, 0) != cursor->next_id) {
-        return bad_part(file, cursor->next_id, "is missing", error);
+        return wd_row_damaged(file->path, cursor->next_id, "is missing", error);
     }
     row->id = cursor->next_id;
     row->part_count = (uint64_t)sqlite3_column_int64(rows, 1);
     row->tick = (uint64_t)sqlite3_column_int64(rows, 2);
     row->data.data = sqlite3_column_blob(rows, 4);
     row->data.size = (size_t)sqlite3_column_bytes(rows, 4);
-    if (wd_sqlite_checksum(row) != (uint64_t)sqlite3_column_int64(rows, 3)) {
-        return bad_part(file, row->id, "fails its checksum", error);
+    if (wd_row_checksum(row) != (uint64_t)sqlite3_column_int64(rows, 3)) {
+        return wd_row_damaged(file->path, row->id, "fails its checksum", error);
     }
-    uint64_t index = row->id % WD_SQLITE_MOST_PARTS;
-    cursor->next_id += index + 1 < row->part_count ? 1 : WD_SQLITE_MOST_PARTS - index;
+    cursor->next_id = wd_row_next_id(row);
     return true;
 }
 
 bool wd_sqlite_read(const wd_sqlite *file, wd_sqlite_cursor *cursor, size_t most_bytes,
-                    wd_sqlite_row_reader *reader, void *context, wd_error *error) {
+                    wd_row_reader *reader, void *context, wd_error *error) {
     sqlite3_stmt *rows;
     if (!wd_sqlite_prepare(
             file,
@@ -90,7 +81,7 @@ bool wd_sqlite_read(const wd_sqlite *file, wd_sqlite_cursor *cursor, size_t most
     sqlite3_bind_int64(rows, 1, (int64_t)cursor->next_id);
     bool read = true;
     for (size_t bytes = 0; read && bytes < most_bytes && !wd_sqlite_at_end(cursor);) {
-        wd_sqlite_row row = {0};
+        wd_stored_row row = {0};
         read = next_row(file, rows, cursor, &row, error) && reader(context, &row, error);
         bytes += sizeof row + row.data.size;
     }
@@ -98,23 +89,10 @@ bool wd_sqlite_read(const wd_sqlite *file, wd_sqlite_cursor *cursor, size_t most
     return read;
 }
 
-typedef struct part_reader {
-    const char *path;
-    wd_store_reader *reader;
-    void *context;
-} part_reader;
-
-static bool pass_part_on(void *context, const wd_sqlite_row *row, wd_error *error) {
-    const part_reader *to = context;
-    wd_error refusal = {0};
-    return !row->part_count || to->reader(to->context, row->data, &refusal) ||
-           wd_fail(error, WD_STORAGE_ERROR, "%s cannot be loaded: %s", to->path, refusal.message);
-}
-
 bool wd_sqlite_read_parts(const wd_sqlite *file, wd_sqlite_cursor run, wd_store_reader *reader,
                           void *context, wd_error *error) {
-    part_reader to = {file->path, reader, context};
-    return wd_sqlite_read(file, &run, SIZE_MAX, pass_part_on, &to, error);
+    wd_part_reader to = {file->path, reader, context};
+    return wd_sqlite_read(file, &run, SIZE_MAX, wd_row_pass_on, &to, error);
 }
 
 bool wd_sqlite_present(const wd_sqlite *file, wd_sqlite_cursor *run, wd_error *error) {
@@ -124,6 +102,6 @@ bool wd_sqlite_present(const wd_sqlite *file, wd_sqlite_cursor *run, wd_error *e
         return false;
     }
     uint64_t first = WD_MAX(snapshot, 1);
-    *run = wd_sqlite_run_of(first, WD_MAX(first, last_id / WD_SQLITE_MOST_PARTS));
+    *run = wd_sqlite_run_of(first, WD_MAX(first, last_id / WD_MOST_PARTS));
     return true;
 }

@@ -17,19 +17,16 @@ typedef struct wd_sqlite_cursor {
 } wd_sqlite_cursor;
 
 static inline wd_sqlite_cursor wd_sqlite_run_of(uint64_t first_sequence, uint64_t last_sequence) {
-    return (wd_sqlite_cursor){first_sequence * WD_SQLITE_MOST_PARTS, last_sequence};
+    return (wd_sqlite_cursor){first_sequence * WD_MOST_PARTS, last_sequence};
 }
 
 static inline bool wd_sqlite_at_end(const wd_sqlite_cursor *cursor) {
-    return cursor->next_id / WD_SQLITE_MOST_PARTS > cursor->last_sequence;
+    return cursor->next_id / WD_MOST_PARTS > cursor->last_sequence;
 }
-
-/* `row` has passed its checksum, and its data lasts until the call returns. */
-typedef bool wd_sqlite_row_reader(void *context, const wd_sqlite_row *row, wd_error *error);
 
 /* Reads on to the end of the run, or until about `most_bytes` have been read. */
 bool wd_sqlite_read(const wd_sqlite *file, wd_sqlite_cursor *cursor, size_t most_bytes,
-                    wd_sqlite_row_reader *reader, void *context, wd_error *error);
+                    wd_row_reader *reader, void *context, wd_error *error);
 
 /* Gives the parts of a whole run to `reader`. */
 bool wd_sqlite_read_parts(const wd_sqlite *file, wd_sqlite_cursor run, wd_store_reader *reader,

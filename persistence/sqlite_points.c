@@ -1,15 +1,6 @@
 #include "sqlite_points.h"
 
-#include <inttypes.h>
-
 #include "thinning.h"
-
-void wd_points_free(wd_points *points) {
-    for (size_t i = 0; i < points->count; i++) {
-        free(points->items[i].label);
-    }
-    wd_vector_free(points);
-}
 
 /* A label stands on several rows while pruning is held back. The newest has it. */
 bool wd_sqlite_points(const wd_sqlite *file, uint64_t last_sequence, wd_points *points,
@@ -54,31 +45,14 @@ bool wd_sqlite_add_point(const wd_sqlite *file, const wd_point *point, wd_error 
     return added;
 }
 
-static void list_survivors(const wd_points *points, const wd_folder_limits *limits,
-                           wd_buffer *sql) {
-    wd_points automatic = {0};
-    for (size_t i = 0; i < points->count; i++) {
-        if (points->items[i].label) {
-            wd_buffer_printf(sql, ",%" PRIu64, points->items[i].sequence);
-        } else {
-            wd_vector_push(&automatic, points->items[i]);
-        }
-    }
-    wd_points_thin(&automatic, limits);
-    for (size_t i = 0; i < automatic.count; i++) {
-        wd_buffer_printf(sql, ",%" PRIu64, automatic.items[i].sequence);
-    }
-    wd_vector_free(&automatic);
-}
-
 bool wd_sqlite_prune(const wd_sqlite *file, const wd_folder_limits *limits, wd_error *error) {
-    _Static_assert(WD_SQLITE_MOST_PARTS == 1 << 20, "the statement below shifts by 20");
+    _Static_assert(WD_MOST_PARTS == 1 << 20, "the statement below shifts by 20");
     wd_points points = {0};
     wd_buffer sql = {0};
     bool pruned = wd_sqlite_points(file, WD_SQLITE_ALL_COMMITS, &points, error);
     if (pruned) {
         wd_buffer_printf(&sql, "DELETE FROM snapshots WHERE sequence NOT IN (0");
-        list_survivors(&points, limits, &sql);
+        wd_points_list_survivors(&points, limits, &sql);
         wd_buffer_printf(
             &sql, "); DELETE FROM parts WHERE id >> 20 NOT IN (SELECT sequence FROM snapshots)");
         pruned = wd_sqlite_run(file, (char *)sql.data, error);

@@ -22,22 +22,9 @@ static void disconnect(wd_sqlite_store *store) {
     store->file.db = NULL;
 }
 
-static size_t row_count(const wd_store_commit *commit) {
-    return WD_MAX(commit->part_count, 1);
-}
-
-static wd_sqlite_row row_of(const wd_store_commit *commit, size_t index) {
-    return (wd_sqlite_row){
-        .id = commit->sequence * WD_SQLITE_MOST_PARTS + index,
-        .part_count = commit->part_count,
-        .tick = commit->tick,
-        .data = commit->part_count ? commit->parts[index] : wd_bytes_of(""),
-    };
-}
-
 static bool insert_parts(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    for (size_t i = 0; i < row_count(commit); i++) {
-        wd_sqlite_row row = row_of(commit, i);
+    for (size_t i = 0; i < wd_row_count(commit); i++) {
+        wd_stored_row row = wd_row_of(commit, i);
         if (!wd_sqlite_insert(&store->file, store->insert_part, &row, error)) {
             return false;
         }
@@ -120,7 +107,7 @@ static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
                      wd_sqlite_number(file, "SELECT max(id) FROM parts", &last_id, error) &&
                      settle_log(store, error) &&
                      wd_sqlite_prepare_insert(&store->file, &store->insert_part, error);
-    store->last_sequence = last_id / WD_SQLITE_MOST_PARTS;
+    store->last_sequence = last_id / WD_MOST_PARTS;
     return connected;
 }
 
@@ -139,12 +126,12 @@ static bool confirm(wd_sqlite_store *store, const wd_store_commit *commit, wd_er
                            &stored, error)) {
         return false;
     }
-    sqlite3_bind_int64(stored, 1, (int64_t)row_of(commit, 0).id);
+    sqlite3_bind_int64(stored, 1, (int64_t)wd_row_of(commit, 0).id);
     bool same = true;
-    for (size_t i = 0; same && i < row_count(commit); i++) {
-        wd_sqlite_row row = row_of(commit, i);
+    for (size_t i = 0; same && i < wd_row_count(commit); i++) {
+        wd_stored_row row = wd_row_of(commit, i);
         same = sqlite3_step(stored) == SQLITE_ROW &&
-               (uint64_t)sqlite3_column_int64(stored, 0) == wd_sqlite_checksum(&row);
+               (uint64_t)sqlite3_column_int64(stored, 0) == wd_row_checksum(&row);
     }
     sqlite3_finalize(stored);
     return same || out_of_step(store, commit, error);
@@ -175,7 +162,7 @@ static bool try_commit(wd_sqlite_store *store, const wd_store_commit *commit,
 
 bool wd_sqlite_store_commit(wd_sqlite_store *store, const wd_store_commit *commit,
                             const wd_folder_limits *limits, wd_error *error) {
-    WD_CHECK(commit->sequence > 0 && commit->part_count <= WD_SQLITE_MOST_PARTS);
+    WD_CHECK(commit->sequence > 0 && commit->part_count <= WD_MOST_PARTS);
     if (!try_commit(store, commit, limits, error)) {
         disconnect(store);
         return false;

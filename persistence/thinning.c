@@ -1,5 +1,7 @@
 #include "thinning.h"
 
+#include <inttypes.h>
+
 enum {
     /* Added to every age, so that the points of one burst count as close together. */
     BURST_SECONDS = 60,
@@ -43,4 +45,45 @@ void wd_points_thin(wd_points *points, const wd_folder_limits *limits) {
         memmove(&points->items[index], &points->items[index + 1],
                 (points->count - index) * sizeof(wd_point));
     }
+}
+
+void wd_points_list_survivors(const wd_points *points, const wd_folder_limits *limits,
+                              wd_buffer *list) {
+    wd_points automatic = {0};
+    for (size_t i = 0; i < points->count; i++) {
+        if (points->items[i].label) {
+            wd_buffer_printf(list, ",%" PRIu64, points->items[i].sequence);
+        } else {
+            wd_vector_push(&automatic, points->items[i]);
+        }
+    }
+    wd_points_thin(&automatic, limits);
+    for (size_t i = 0; i < automatic.count; i++) {
+        wd_buffer_printf(list, ",%" PRIu64, automatic.items[i].sequence);
+    }
+    wd_vector_free(&automatic);
+}
+
+const wd_point *wd_points_choose(const wd_points *points, const char *label, uint64_t tick,
+                                 wd_error *error) {
+    for (size_t i = points->count; i-- > 0;) {
+        const wd_point *point = &points->items[i];
+        if (label ? point->label && strcmp(point->label, label) == 0 : point->tick <= tick) {
+            return point;
+        }
+    }
+    if (label) {
+        wd_fail(error, WD_NOT_FOUND, "no kept point has the label '%s': see history", label);
+    } else {
+        wd_fail(error, WD_NOT_FOUND, "no point is kept at or before tick %" PRIu64 ": see history",
+                tick);
+    }
+    return NULL;
+}
+
+void wd_points_free(wd_points *points) {
+    for (size_t i = 0; i < points->count; i++) {
+        free(points->items[i].label);
+    }
+    wd_vector_free(points);
 }

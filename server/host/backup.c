@@ -1,6 +1,5 @@
 #include "backup.h"
 
-#include "persistence/backup.h"
 #include "protocol/object.h"
 #include "protocol/pack.h"
 
@@ -18,11 +17,11 @@ static bool read_ticket(wd_bytes args, uint64_t *ticket, wd_error *error) {
     return read;
 }
 
-bool wd_backup_serve(wd_folder *folder, wd_bytes args, wd_buffer *result, wd_error *error) {
+bool wd_backup_serve(wd_depot *depot, wd_bytes args, wd_buffer *result, wd_error *error) {
     uint64_t ticket;
     wd_buffer page = {0};
     bool served =
-        read_ticket(args, &ticket, error) && wd_backup_read(folder, &ticket, &page, error);
+        read_ticket(args, &ticket, error) && wd_depot_read_backup(depot, &ticket, &page, error);
     if (served) {
         wd_pack_map(result, 2);
         wd_pack_text(result, "data");

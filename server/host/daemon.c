@@ -9,6 +9,7 @@
 #include "keys.h"
 #include "listener.h"
 #include "log.h"
+#include "persistence/folder.h"
 #include "watch.h"
 
 /* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
@@ -19,7 +20,7 @@ typedef struct daemon_state {
     const wd_games *games;
     wd_address address;
     wd_keys keys;
-    wd_folder *folder;
+    wd_depot *depot;
     wd_listener *listener;
 
     wd_front *front;
@@ -39,8 +40,9 @@ static bool claim(daemon_state *daemon, wd_error *error) {
     }
     wd_folder_limits kept = {config->limits.automatic_points, config->limits.history_bytes,
                              config->limits.open_stores, config->limits.backup_idle_seconds};
-    daemon->folder = wd_folder_open(config->data, kept, error);
-    daemon->listener = daemon->folder ? wd_listener_open(&daemon->address, error) : NULL;
+    wd_folder *folder = wd_folder_open(config->data, kept, error);
+    daemon->depot = folder ? wd_folder_depot(folder) : NULL;
+    daemon->listener = daemon->depot ? wd_listener_open(&daemon->address, error) : NULL;
     return daemon->listener != NULL;
 }
 
@@ -131,7 +133,7 @@ static bool serve(daemon_state *daemon, wd_error *error) {
     if (must_stop(daemon)) {
         return true;
     }
-    if (!wd_keys_provide_for_guests(&daemon->keys, daemon->config, daemon->folder, error)) {
+    if (!wd_keys_provide_for_guests(&daemon->keys, daemon->config, daemon->depot, error)) {
         return false;
     }
     wd_listener_start(daemon->listener, wd_front_crowd(daemon->front));
@@ -145,7 +147,7 @@ static void create_front(daemon_state *daemon) {
     daemon->front = wd_front_create(&(wd_front_def){
         .config = config,
         .games = daemon->games,
-        .folder = daemon->folder,
+        .depot = daemon->depot,
         .auth = wd_config_has_auth(config) ? &daemon->keys.auth : NULL,
         .identity = daemon->keys.identity,
         .public_folder = public_folder(daemon),
@@ -205,8 +207,8 @@ bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error) {
     daemon_state daemon = {.config = config, .games = games};
     share_out_descriptors(config);
     bool ran = claim(&daemon, error) && run(&daemon, error);
-    if (daemon.folder) {
-        wd_folder_close(daemon.folder);
+    if (daemon.depot) {
+        wd_depot_close(daemon.depot);
     }
     wd_keys_free(&daemon.keys);
     return ran;

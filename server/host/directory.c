@@ -168,10 +168,10 @@ static void send_trip(void *listing, wd_trip *trip) {
     wd_mailbox_post(directory->mailbox, on_trip, trip);
 }
 
-wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_folder *folder,
+wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_depot *depot,
                                   wd_metrics *metrics, wd_mailbox *mailbox, wd_crowds *crowds) {
     wd_directory *directory = WD_NEW(wd_directory);
-    directory->grounds = (wd_grounds){config, games, folder, metrics, tell, send_trip};
+    directory->grounds = (wd_grounds){config, games, depot, metrics, tell, send_trip};
     directory->mailbox = mailbox;
     for (size_t i = 0; i < config->shards.value; i++) {
         wd_vector_push(&directory->places,
@@ -202,7 +202,7 @@ static void open_stored(wd_directory *directory, const char *name) {
 
 bool wd_directory_open_stored(wd_directory *directory, wd_error *error) {
     wd_store_names names = {0};
-    bool listed = wd_folder_list(directory->grounds.folder, &names, error);
+    bool listed = wd_depot_list(directory->grounds.depot, &names, error);
     if (listed) {
         open_stored(directory, WD_MAIN_WORLD);
     }

@@ -10,7 +10,7 @@
 typedef struct wd_directory wd_directory;
 
 /* `mailbox` is the main thread's. All must outlive it. */
-wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_folder *folder,
+wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_depot *depot,
                                   wd_metrics *metrics, wd_mailbox *mailbox, wd_crowds *crowds);
 
 /* Starts the shards' threads. */

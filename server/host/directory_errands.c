@@ -51,7 +51,7 @@ static bool list(const wd_directory *directory, const msgpack_object *allowed, w
 static void read_backup(uv_work_t *work) {
     wd_trip *trip = work->data;
     const wd_directory *directory = trip->guide;
-    wd_backup_serve(directory->grounds.folder, trip->errand->bytes, &trip->result, &trip->error);
+    wd_backup_serve(directory->grounds.depot, trip->errand->bytes, &trip->result, &trip->error);
 }
 
 static void on_backup_read(uv_work_t *work, int status) {

@@ -1,6 +1,5 @@
 /* A world's errands and its incoming mail, on its shard's thread. */
 #include "hosted_state.h"
-#include "persistence/points.h"
 #include "protocol/pack.h"
 
 /* `history`, on one of libuv's threads. */
@@ -71,7 +70,7 @@ static void send_mail(wd_hosted *world, const wd_errand *errand) {
 static void list_history(const wd_hosted *world, wd_buffer *out, wd_error *error) {
     wd_points points = {0};
     if (world->def.wish.temporary ||
-        wd_folder_points(world->def.grounds->folder, wd_hosted_name(world), &points, error)) {
+        wd_depot_points(world->def.grounds->depot, wd_hosted_name(world), &points, error)) {
         wd_pack_array(out, points.count);
         for (size_t i = 0; i < points.count; i++) {
             wd_pack_map(out, 4);

@@ -83,7 +83,7 @@ wd_front *wd_front_create(const wd_front_def *def) {
                               .reception = &front->reception};
     wd_crowd_open(&front->crowd, &front->crowds);
     front->metrics = wd_metrics_create();
-    front->directory = wd_directory_create(config, def->games, def->folder, front->metrics,
+    front->directory = wd_directory_create(config, def->games, def->depot, front->metrics,
                                            &front->mailbox, &front->crowds);
     uv_prepare_init(&front->loop, &front->before_sleep);
     front->before_sleep.data = front;

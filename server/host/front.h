@@ -9,7 +9,7 @@
 typedef struct wd_front_def {
     const wd_config *config;
     const wd_games *games;
-    wd_folder *folder;
+    wd_depot *depot;
     wd_auth *auth;             /* NULL without auth */
     wd_tls_identity *identity; /* NULL without TLS */
     const char *public_folder; /* NULL without a game */

@@ -54,15 +54,16 @@ wd_hosted *wd_hosted_create(const wd_hosted_def *def) {
 }
 
 void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox) {
-    wd_folder *folder = world->def.grounds->folder;
+    wd_depot *depot = world->def.grounds->depot;
     const char *name = wd_hosted_name(world);
     world->mailbox = mailbox;
     world->metrics = wd_metrics_add_world(world->def.grounds->metrics, name);
     world->job = (wd_store_job){
         .loop = loop,
-        .folder = folder,
+        .depot = depot,
+        .tenure = world->def.tenure,
         .name = name,
-        .store = world->def.wish.temporary ? NULL : wd_folder_store(folder, name),
+        .store = world->def.wish.temporary ? NULL : wd_depot_store(depot, name, world->def.tenure),
         .is_new = !world->def.is_stored && !world->def.wish.temporary,
         .due_ns = &world->due_ns,
     };

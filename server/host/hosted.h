@@ -26,7 +26,7 @@ typedef enum wd_milestone {
 typedef struct wd_grounds {
     const wd_config *config;
     const wd_games *games;
-    wd_folder *folder;
+    wd_depot *depot;
     wd_metrics *metrics;
 
     void (*tell)(void *listing, wd_milestone milestone, const wd_error *error);
@@ -37,6 +37,7 @@ typedef struct wd_hosted_def {
     const wd_grounds *grounds;
     void *listing;
     wd_wish wish; /* which it takes over */
+    wd_tenure tenure;
 
     /* A stored world runs its stored game, and writes nothing until `wd_hosted_proceed`. */
     bool is_stored;

@@ -1,10 +1,8 @@
 #include "keys.h"
 
-#include <unistd.h>
+#include <ctype.h>
 
 #include "log.h"
-
-#define GUEST_SECRET_FILE "guests.secret"
 
 bool wd_keys_read(wd_keys *keys, const wd_config *config, wd_error *error) {
     wd_auth *auth = &keys->auth;
@@ -33,23 +31,23 @@ bool wd_keys_read(wd_keys *keys, const wd_config *config, wd_error *error) {
     return keys->identity || !config->tls_cert;
 }
 
-static bool make_guest_secret(const wd_folder *folder, wd_error *error) {
-    char secret[2 * WD_HS256_BYTES + 1];
-    wd_random_hex(secret, sizeof secret);
-    return wd_folder_write_secret(folder, GUEST_SECRET_FILE, wd_bytes_of(secret), error);
-}
-
-bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, const wd_folder *folder,
+bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot *depot,
                                 wd_error *error) {
     if (!config->guests || keys->auth.secret) {
         return true;
     }
-    wd_buffer path = {0};
-    wd_buffer_printf(&path, "%s/" GUEST_SECRET_FILE, config->data);
-    if (access((char *)path.data, F_OK) == 0 || make_guest_secret(folder, error)) {
-        keys->auth.guest_secret = wd_key_read_secret((char *)path.data, error);
+    char fresh[2 * WD_HS256_BYTES + 1];
+    wd_random_hex(fresh, sizeof fresh);
+    wd_buffer secret = {0};
+    bool read = wd_depot_secret(depot, "guests", wd_bytes_of(fresh), &secret, error);
+    while (secret.size && isspace(secret.data[secret.size - 1])) {
+        secret.size--;
     }
-    wd_buffer_free(&path);
+    if (read &&
+        (secret.size || wd_fail(error, WD_BAD_VALUE, "the stored guests.secret is empty"))) {
+        keys->auth.guest_secret = wd_key_of_secret(wd_buffer_bytes(&secret));
+    }
+    wd_buffer_free(&secret);
     return keys->auth.guest_secret != NULL;
 }
 

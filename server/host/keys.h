@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "gate/auth.h"
-#include "persistence/folder.h"
+#include "persistence/depot.h"
 #include "wire/tls.h"
 
 typedef struct wd_keys {
@@ -15,9 +15,8 @@ typedef struct wd_keys {
 /* `keys` starts as all zero. Free it after a failure too. */
 bool wd_keys_read(wd_keys *keys, const wd_config *config, wd_error *error);
 
-/* A public key cannot sign guests' tokens, so with no secret given one is kept in the data folder.
- */
-bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, const wd_folder *folder,
+/* A public key cannot sign guests' tokens, so with no secret given one is kept with the worlds. */
+bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot *depot,
                                 wd_error *error);
 
 void wd_keys_free(wd_keys *keys);

@@ -1,7 +1,6 @@
 #include "store_job.h"
 
 #include "clock.h"
-#include "persistence/points.h"
 
 static bool restore_part(void *engine, wd_bytes part, wd_error *error) {
     return wd_engine_restore(engine, part, error);
@@ -46,8 +45,8 @@ static bool copy(wd_store_job *job) {
         ok = wd_engine_restore(job->engine, source->image->parts[i], &job->error);
     }
     if (ok && !source->image && source->world) {
-        ok = wd_folder_load_point(job->folder, source->world, source->label, source->tick,
-                                  restore_part, job->engine, &job->error);
+        ok = wd_depot_load_point(job->depot, source->world, source->label, source->tick,
+                                 restore_part, job->engine, &job->error);
     }
     return ok &&
            (!source->legacy.size || wd_engine_restore(job->engine, source->legacy, &job->error));
@@ -64,7 +63,7 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
     };
     if (!wd_store_write(job->store, &numbered, &job->error)) {
         if (job->is_new) {
-            wd_folder_drop(job->folder, job->name, &(wd_error){0});
+            wd_depot_drop(job->depot, job->name, job->tenure, &(wd_error){0});
         }
         return false;
     }
@@ -81,7 +80,7 @@ void wd_store_job_close(wd_store_job *job) {
 }
 
 static bool erase(wd_store_job *job) {
-    if (job->store && !wd_folder_drop(job->folder, job->name, &job->error)) {
+    if (job->store && !wd_depot_drop(job->depot, job->name, job->tenure, &job->error)) {
         return false;
     }
     wd_store_job_close(job); /* before another world can have the name */

@@ -5,7 +5,7 @@
 #include <uv.h>
 
 #include "engine/engine.h"
-#include "persistence/folder.h"
+#include "persistence/depot.h"
 
 typedef enum wd_job_state { WD_JOB_IDLE, WD_JOB_RUNNING, WD_JOB_FINISHED } wd_job_state;
 typedef enum wd_job_kind { WD_JOB_LOAD, WD_JOB_COPY, WD_JOB_COMMIT, WD_JOB_ERASE } wd_job_kind;
@@ -23,8 +23,9 @@ typedef struct wd_source {
  * loop, whose owner reads the outcome and makes it idle again. */
 typedef struct wd_store_job {
     uv_loop_t *loop;
-    wd_folder *folder;
+    wd_depot *depot;
     const char *name;
+    wd_tenure tenure;
     wd_store *store;  /* NULL for a temporary world, and once it is erased */
     bool is_new;      /* the store must be empty, and is left so if its first commit fails */
     uint64_t *due_ns; /* the owner's, which finishing sets to zero */

@@ -5,7 +5,7 @@
 #ifndef PERSISTENCE_FOLDER_H
 #define PERSISTENCE_FOLDER_H
 
-#include "persistence/store.h"
+#include "persistence/depot.h"
 
 typedef struct wd_folder wd_folder;
 
@@ -29,14 +29,14 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
 /* Close its stores first. Folders that opening made are removed again if they are still empty. */
 void wd_folder_close(wd_folder *folder);
 
+/* The same folder, as the daemon uses it. Closing either closes both. */
+wd_depot *wd_folder_depot(wd_folder *folder);
+
 /* The store in NAME.sqlite. That file appears, whole, with the first commit. Does not block. */
 wd_store *wd_folder_store(wd_folder *folder, const char *name);
 
-typedef WD_VECTOR(char *) wd_store_names;
-
 /* The stores that have a file, in order of name. Free the names even after a failure. */
 bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error);
-void wd_store_names_free(wd_store_names *names);
 
 /* Deletes a store for good, if there is one. No commit to it may be in flight, or follow. */
 bool wd_folder_drop(wd_folder *folder, const char *name, wd_error *error);

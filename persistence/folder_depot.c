@@ -1,0 +1,60 @@
+/* A folder behind the interface of a depot. */
+#include <unistd.h>
+
+#include "files.h"
+#include "folder_state.h"
+#include "persistence/backup.h"
+
+static wd_folder *folder_of(wd_depot *depot) {
+    return (wd_folder *)depot;
+}
+
+static wd_store *store(wd_depot *depot, const char *name, wd_tenure tenure) {
+    (void)tenure;
+    return wd_folder_store(folder_of(depot), name);
+}
+
+static bool list(wd_depot *depot, wd_store_names *names, wd_error *error) {
+    return wd_folder_list(folder_of(depot), names, error);
+}
+
+static bool drop(wd_depot *depot, const char *name, wd_tenure tenure, wd_error *error) {
+    (void)tenure;
+    return wd_folder_drop(folder_of(depot), name, error);
+}
+
+static bool points(wd_depot *depot, const char *name, wd_points *kept, wd_error *error) {
+    return wd_folder_points(folder_of(depot), name, kept, error);
+}
+
+static bool load_point(wd_depot *depot, const char *name, const char *label, uint64_t tick,
+                       wd_store_reader *reader, void *context, wd_error *error) {
+    return wd_folder_load_point(folder_of(depot), name, label, tick, reader, context, error);
+}
+
+static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
+                   wd_error *error) {
+    wd_folder *folder = folder_of(depot);
+    char *file = wd_file_name(name, WD_SECRET_SUFFIX);
+    char *path = wd_folder_path_of(folder, file, "");
+    bool read = (access(path, F_OK) == 0 || wd_folder_write_secret(folder, file, fresh, error)) &&
+                wd_folder_read_secret(folder, name, kept, error);
+    free(path);
+    free(file);
+    return read;
+}
+
+static bool read_backup(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error) {
+    return wd_backup_read(folder_of(depot), ticket, page, error);
+}
+
+static void close_depot(wd_depot *depot) {
+    wd_folder_close(folder_of(depot));
+}
+
+wd_depot *wd_folder_depot(wd_folder *folder) {
+    static const wd_depot_ops ops = {store,      list,   drop,        points,
+                                     load_point, secret, read_backup, close_depot};
+    folder->depot.ops = &ops;
+    return &folder->depot;
+}
