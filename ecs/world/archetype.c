@@ -58,7 +58,7 @@ static void filter_out(wd_tables *tables, const wd_table *only) {
 
 static void forget_shortcuts(wd_world *world) {
     wd_map_free(&world->edges);
-    world->last_edge = 0;
+    wd_step_forget(world);
     world->last_found = NULL;
 }
 
@@ -129,13 +129,21 @@ wd_table *wd_archetype_find(wd_world *world, const wd_component *sorted, size_t 
     return check_limits(world, count, error) ? make(world, rank, sorted, count) : NULL;
 }
 
+static uint64_t edge_of(const wd_table *from, wd_component component) {
+    return (uint64_t)from->number << 32 | component;
+}
+
+wd_table *wd_archetype_retrace(const wd_world *world, const wd_table *from,
+                               wd_component component) {
+    const uint64_t *known = wd_map_find(&world->edges, edge_of(from, component));
+    return known ? world->tables.items[*known] : NULL;
+}
+
 wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component component,
                               wd_error *error) {
-    uint64_t edge = wd_edge_of(from, component);
-    const uint64_t *known = wd_map_find(&world->edges, edge);
+    wd_table *known = wd_archetype_retrace(world, from, component);
     if (known) {
-        world->last_edge = edge;
-        return world->last_edge_end = world->tables.items[*known];
+        return known;
     }
     wd_components *signature = &world->signature;
     signature->count = 0;
@@ -154,7 +162,7 @@ wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component comp
     }
     wd_table *to = wd_archetype_find(world, signature->items, signature->count, error);
     if (to) {
-        *wd_map_insert(&world->edges, edge) = to->number;
+        *wd_map_insert(&world->edges, edge_of(from, component)) = to->number;
     }
     return to;
 }

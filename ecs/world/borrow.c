@@ -22,21 +22,12 @@ static void take_baseline(wd_world *world, wd_borrow *borrow) {
     borrow->has_baseline = true;
 }
 
-/* It is followed by the rows' stamps, and then their values. */
+/* It is followed by the rows' stamps, if each had its own, and then their values. */
 typedef struct overwritten {
     wd_borrow borrow;
     uint64_t mask[WD_BLOCK_WORDS];
-    size_t stamp_count; /* none, one that all the rows share, or one for each */
+    uint32_t stamp_count, shared_stamp;
 } overwritten;
-
-/* Rows that a system writes every tick share theirs. */
-static size_t stamps_to_keep(const wd_borrow *borrow) {
-    if (!borrow->column->row_stamps) {
-        return 0;
-    }
-    const uint32_t *stamps = borrow->column->row_stamps + borrow->first_row;
-    return memcmp(stamps, stamps + 1, (borrow->rows - 1) * sizeof *stamps) ? borrow->rows : 1;
-}
 
 static void undo_block(wd_world *world, void *entry, bool undone) {
     (void)undone;
@@ -45,14 +36,10 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
     wd_column *column = borrow->column;
     const uint32_t *stamps = (const uint32_t *)(was + 1);
     const uint8_t *values = (const uint8_t *)(stamps + was->stamp_count);
-    wd_stamp_block(world, column, borrow->first_row);
     WD_EACH_BIT (i, was->mask, borrow->rows) {
         uint32_t row = borrow->first_row + i;
         memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
-        if (column->row_stamps) {
-            column->row_stamps[row] = wd_undoing_is_a_change(world) ? wd_row_stamp_now(world)
-                                                                    : stamps[i % was->stamp_count];
-        }
+        wd_stamp_undone(world, column, row, was->stamp_count ? stamps[i] : was->shared_stamp);
         if (world->holdings.items[column->component].indexed) {
             wd_note_reshaped(world, borrow->table->ids[row]);
         }
@@ -60,14 +47,18 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
 }
 
 static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *mask) {
-    size_t stamp_count = stamps_to_keep(borrow), stamp_bytes = stamp_count * sizeof(uint32_t);
+    const wd_column *column = borrow->column;
+    bool have_own = column->row_stamps && !wd_block_of(column, borrow->first_row)->is_whole;
+    uint32_t stamp_count = have_own ? borrow->rows : 0;
+    size_t stamp_bytes = stamp_count * sizeof(uint32_t);
     overwritten *entry =
         wd_undo_add(world, undo_block, sizeof *entry + stamp_bytes + bytes_of(borrow), false);
     entry->borrow = *borrow;
     entry->stamp_count = stamp_count;
+    entry->shared_stamp = wd_row_stamp(world, column, borrow->first_row);
     memcpy(entry->mask, mask, sizeof entry->mask);
     if (stamp_bytes) {
-        memcpy(entry + 1, borrow->column->row_stamps + borrow->first_row, stamp_bytes);
+        memcpy(entry + 1, column->row_stamps + borrow->first_row, stamp_bytes);
     }
     /* A long log would push the columns out of the processor's cache. */
     const wd_kernels *kernels =
@@ -82,7 +73,8 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
     const uint8_t *baseline = baseline_of(world, borrow);
     world->kernels->compare_rows(mask, baseline, wd_column_at(column, borrow->first_row),
                                  column->size, borrow->rows);
-    size_t changed = wd_bits_count(mask, WD_BLOCK_WORDS);
+    bool is_whole = wd_bits_are_first(mask, WD_BLOCK_ROWS);
+    size_t changed = is_whole ? WD_BLOCK_ROWS : wd_bits_count(mask, WD_BLOCK_WORDS);
     if (changed * 8 < borrow->rows) {
         WD_EACH_BIT (i, mask, borrow->rows) {
             wd_row_touch(world, (wd_place){borrow->table, borrow->first_row + i}, column,
@@ -92,6 +84,10 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
     }
     if (wd_undo_is_on(world)) {
         log_block(world, borrow, mask);
+    }
+    if (is_whole) {
+        wd_stamp_whole_block(world, column, borrow->first_row);
+        return true;
     }
     wd_stamp_block(world, column, borrow->first_row);
     if (column->row_stamps) {

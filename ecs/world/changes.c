@@ -12,9 +12,11 @@ static void rebase(wd_world *world) {
     for (size_t i = 0; world->exact_changes && i < world->sorted_tables.count; i++) {
         const wd_table *table = world->sorted_tables.items[i];
         WD_EACH_COLUMN (column, table) {
-            for (uint32_t *stamp = column->row_stamps; stamp < column->row_stamps + table->count;
-                 stamp++) {
-                *stamp = *stamp > rise ? (uint32_t)(*stamp - rise) : 0;
+            for (uint32_t row = 0; row < table->count; row++) {
+                if (!wd_block_of(column, row)->is_whole) {
+                    uint32_t *stamp = &column->row_stamps[row];
+                    *stamp = *stamp > rise ? (uint32_t)(*stamp - rise) : 0;
+                }
             }
         }
     }
@@ -25,6 +27,15 @@ void wd_stamp_advance(wd_world *world) {
     if (WD_UNLIKELY(++world->stamp - world->stamp_base >= REBASE_AT) && !wd_undo_is_on(world)) {
         rebase(world);
     }
+}
+
+void wd_block_split_whole(const wd_world *world, wd_column *column, uint32_t row) {
+    uint32_t stamp = wd_row_stamp(world, column, row);
+    uint32_t *stamps = column->row_stamps + (row - row % WD_BLOCK_ROWS);
+    for (uint32_t i = 0; i < WD_BLOCK_ROWS; i++) {
+        stamps[i] = stamp;
+    }
+    wd_block_of(column, row)->is_whole = false;
 }
 
 void wd_changes_skip(wd_world *world, uint64_t marks) {
@@ -81,10 +92,11 @@ bool wd_changes_reshaped(const wd_world *world, wd_cursor since, const wd_entity
 
 bool wd_column_changes(const wd_world *world, const wd_column *column, uint32_t first_row,
                        uint32_t rows, wd_mark since, uint64_t *mask) {
-    if (column->block_stamps[first_row / WD_BLOCK_ROWS] <= since) {
+    const wd_block *block = wd_block_of(column, first_row);
+    if (block->stamp <= since) {
         return false;
     }
-    if (!column->row_stamps || since < world->stamp_base) {
+    if (block->is_whole || !column->row_stamps || since < world->stamp_base) {
         wd_bits_fill(mask, WD_BLOCK_WORDS, rows);
         return true;
     }
@@ -110,7 +122,7 @@ void wd_changes_values(wd_world *world, wd_component component, wd_mark since, w
         const wd_column *column = wd_table_column(table, component);
         for (uint32_t first = 0; column->stamp > since && first < table->count;
              first += WD_BLOCK_ROWS) {
-            if (column->block_stamps[first / WD_BLOCK_ROWS] <= since) {
+            if (wd_block_of(column, first)->stamp <= since) {
                 continue;
             }
             wd_batch rows = {.count = WD_MIN(table->count - first, WD_BLOCK_ROWS),
@@ -143,7 +155,7 @@ bool wd_entity_changed(wd_world *world, wd_entity entity, wd_component component
     if (world->borrows.count) {
         wd_borrows_settle(world);
     }
-    return column->block_stamps[place.row / WD_BLOCK_ROWS] > since &&
+    return wd_block_of(column, place.row)->stamp > since &&
            (!column->row_stamps || since < world->stamp_base ||
-            column->row_stamps[place.row] > since - world->stamp_base);
+            wd_row_stamp(world, column, place.row) > since - world->stamp_base);
 }

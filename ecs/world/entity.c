@@ -371,8 +371,8 @@ bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size
     return true;
 }
 
-WD_SLOW_PATH static bool put(wd_world *world, wd_entity entity, const wd_value *values,
-                             size_t count, wd_error *error, wd_op_kind kind) {
+bool wd_entity_put_any(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                       wd_error *error, wd_op_kind kind) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -397,62 +397,6 @@ WD_SLOW_PATH static bool put(wd_world *world, wd_entity entity, const wd_value *
         wd_queue_values(world, WD_OP_ADD, entity, values, count);
     }
     return true;
-}
-
-/* Where it is, if one component of it may be changed at once; else nowhere. */
-static inline wd_place place_for_one(const wd_world *world, wd_entity entity, size_t count) {
-    return count == 1 && !world->iter_depth ? wd_place_any(world, entity) : (wd_place){0};
-}
-
-static inline bool toggle_plainly(wd_world *world, wd_place place, wd_component component,
-                                  bool on) {
-    wd_tag *tag = wd_table_tag(place.table, component);
-    if (!tag || !tag->is_plain) {
-        return false;
-    }
-    wd_row_toggle(world, place, tag, on);
-    return true;
-}
-
-/* One value, for an entity that is alive while nothing iterates. */
-WD_SLOW_PATH static bool put_one(wd_world *world, wd_place place, const wd_value *value,
-                                 wd_error *error, wd_op_kind kind) {
-    wd_column *column = wd_table_column(place.table, value->component);
-    if (column && column->is_plain) {
-        if (kind == WD_OP_SET) {
-            wd_row_write(world, place, column, data_of(world, value));
-        }
-        return true;
-    }
-    wd_table *to = wd_archetype_retrace(world, place.table, value->component);
-    column = to ? wd_table_column(to, value->component) : NULL;
-    if (!column || !column->is_plain || to->count == to->capacity) {
-        return put(world, place.table->ids[place.row], value, 1, error, kind);
-    }
-    wd_stamp_row(world, column, to->count);
-    wd_value_move(wd_column_at(column, to->count), data_of(world, value), column->size);
-    wd_row_move(world, place, to);
-    return true;
-}
-
-static inline bool add_or_set(wd_world *world, wd_entity entity, const wd_value *values,
-                              size_t count, wd_error *error, wd_op_kind kind) {
-    wd_place place = place_for_one(world, entity, count);
-    if (!place.table) {
-        return put(world, entity, values, count, error, kind);
-    }
-    return toggle_plainly(world, place, values->component, true) ||
-           put_one(world, place, values, error, kind);
-}
-
-bool wd_entity_add(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
-                   wd_error *error) {
-    return add_or_set(world, entity, values, count, error, WD_OP_ADD);
-}
-
-bool wd_entity_set(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
-                   wd_error *error) {
-    return add_or_set(world, entity, values, count, error, WD_OP_SET);
 }
 
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
@@ -507,8 +451,8 @@ static wd_table *table_without(wd_world *world, wd_table *from, const wd_compone
     return wd_archetype_find(world, signature->items, signature->count, error);
 }
 
-WD_SLOW_PATH static bool remove_any(wd_world *world, wd_entity entity,
-                                    const wd_component *components, size_t count, wd_error *error) {
+bool wd_entity_remove_any(wd_world *world, wd_entity entity, const wd_component *components,
+                          size_t count, wd_error *error) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -540,25 +484,4 @@ WD_SLOW_PATH static bool remove_any(wd_world *world, wd_entity entity,
         wd_row_move(world, place, to);
     }
     return to != NULL;
-}
-
-WD_SLOW_PATH static bool remove_one(wd_world *world, wd_place place, const wd_component *component,
-                                    wd_error *error) {
-    const wd_column *column = wd_table_column(place.table, *component);
-    wd_table *to = wd_archetype_retrace(world, place.table, *component);
-    if (!column || !column->is_plain || !to || to->count == to->capacity) {
-        return remove_any(world, place.table->ids[place.row], component, 1, error);
-    }
-    wd_row_move(world, place, to);
-    return true;
-}
-
-bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *components,
-                      size_t count, wd_error *error) {
-    wd_place place = place_for_one(world, entity, count);
-    if (!place.table) {
-        return remove_any(world, entity, components, count, error);
-    }
-    return toggle_plainly(world, place, *components, false) ||
-           remove_one(world, place, components, error);
 }

@@ -22,16 +22,34 @@ bool wd_entity_has(const wd_world *world, wd_entity entity, const wd_component *
     return place.table != NULL;
 }
 
+static inline const void *value_at(wd_place place, wd_component component) {
+    const wd_column *column = wd_table_column(place.table, component);
+    if (WD_UNLIKELY(!column)) {
+        return wd_table_has(place.table, place.row, component) ? wd_blob_data(NULL) : NULL;
+    }
+    return wd_column_at(column, place.row);
+}
+
 const void *wd_entity_get(const wd_world *world, wd_entity entity, wd_component component) {
     wd_place place = wd_place_any(world, entity);
-    if (!place.table) {
-        return NULL;
+    return place.table ? value_at(place, component) : NULL;
+}
+
+/* Each step waits on memory for the one before, so each is taken for many entities at a time. */
+void wd_entity_get_many(const wd_world *world, const wd_entity *entities, size_t count,
+                        wd_component component, const void **values) {
+    enum { SLOTS_AHEAD = 48 };
+    for (size_t i = 0; i < WD_MIN(count, SLOTS_AHEAD); i++) {
+        __builtin_prefetch(wd_slot_of(world, entities[i]));
     }
-    const wd_column *column = wd_table_column(place.table, component);
-    if (column) {
-        return wd_column_at(column, place.row);
+    for (size_t i = 0; i < count; i++) {
+        if (i + SLOTS_AHEAD < count) {
+            __builtin_prefetch(wd_slot_of(world, entities[i + SLOTS_AHEAD]));
+        }
+        wd_place place = wd_place_any(world, entities[i]);
+        values[i] = place.table ? value_at(place, component) : NULL;
+        __builtin_prefetch(values[i]);
     }
-    return wd_table_has(place.table, place.row, component) ? wd_blob_data(NULL) : NULL;
 }
 
 void *wd_entity_ref(wd_world *world, wd_entity entity, wd_component component) {

@@ -17,6 +17,12 @@ bool wd_queue_apply(wd_world *world, wd_error *error);
 bool wd_entity_bear(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
                     wd_error *error);
 
+/* entity.c: `add` or `set`, and `remove`, in every case. */
+bool wd_entity_put_any(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                       wd_error *error, wd_op_kind kind);
+bool wd_entity_remove_any(wd_world *world, wd_entity entity, const wd_component *components,
+                          size_t count, wd_error *error);
+
 /* entity.c: adds checked values at once. */
 bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size_t count,
                     bool overwrites, wd_error *error);

@@ -1,15 +1,16 @@
 #include "rows.h"
 
 /* Copies a value with its stamps, but takes no reference to its blobs. */
-static inline void carry(wd_column *to, uint32_t to_row, const wd_column *from, uint32_t from_row) {
-    uint64_t stamp = from->block_stamps[from_row / WD_BLOCK_ROWS];
-    uint64_t *block = &to->block_stamps[to_row / WD_BLOCK_ROWS];
-    if (*block < stamp) {
-        *block = stamp;
-        to->stamp = WD_MAX(to->stamp, stamp);
+static inline void carry(const wd_world *world, wd_column *to, uint32_t to_row,
+                         const wd_column *from, uint32_t from_row) {
+    if (world->exact_changes) {
+        wd_block_split(world, to, to_row);
+        to->row_stamps[to_row] = wd_row_stamp(world, from, from_row);
     }
-    if (to->row_stamps) {
-        to->row_stamps[to_row] = from->row_stamps[from_row];
+    wd_block *block = wd_block_of(to, to_row);
+    if (block->stamp < from->stamp) {
+        block->stamp = WD_MAX(block->stamp, wd_block_of(from, from_row)->stamp);
+        to->stamp = WD_MAX(to->stamp, block->stamp);
     }
     wd_value_move(wd_column_at(to, to_row), wd_column_at(from, from_row), to->size);
 }
@@ -29,7 +30,7 @@ __attribute__((always_inline)) static inline void shift_row(wd_world *world, wd_
     table->ids[to] = table->ids[from];
     wd_slot_of(world, table->ids[from])->row = to;
     WD_EACH_COLUMN (column, table) {
-        carry(column, to, column, from);
+        carry(world, column, to, column, from);
     }
 }
 
@@ -63,12 +64,13 @@ void wd_rows_log_append(wd_world *world, wd_table *table, uint32_t count) {
 }
 
 void wd_rows_stamp(wd_world *world, wd_column *column, uint32_t first_row, uint32_t count) {
-    uint32_t end = first_row + count, stamp = wd_row_stamp_now(world);
-    for (uint32_t row = first_row; row < end; row = (row | (WD_BLOCK_ROWS - 1)) + 1) {
-        wd_stamp_block(world, column, row);
-    }
-    for (uint32_t row = first_row; column->row_stamps && row < end; row++) {
-        column->row_stamps[row] = stamp;
+    for (uint32_t row = first_row, end = first_row + count; row < end;) {
+        if (row % WD_BLOCK_ROWS == 0 && end - row >= WD_BLOCK_ROWS) {
+            wd_stamp_whole_block(world, column, row);
+            row += WD_BLOCK_ROWS;
+        } else {
+            wd_stamp_row(world, column, row++);
+        }
     }
 }
 
@@ -89,21 +91,17 @@ static size_t saved_bytes(const wd_type *type) {
     return sizeof(saved_value) + wd_align_up(type->size, 8);
 }
 
-static void save_value(saved_value *saved, const wd_column *column, uint32_t row,
-                       const void *value) {
+static void save_value(const wd_world *world, saved_value *saved, const wd_column *column,
+                       uint32_t row, const void *value) {
     saved->type = column->type;
-    saved->row_stamp = column->row_stamps ? column->row_stamps[row] : 0;
+    saved->row_stamp = wd_row_stamp(world, column, row);
     wd_value_move(saved->bytes, value, column->size);
 }
 
 static void restore_value(wd_world *world, wd_column *column, uint32_t row,
                           const saved_value *saved) {
     wd_value_move(wd_column_at(column, row), saved->bytes, column->size);
-    wd_stamp_block(world, column, row);
-    if (column->row_stamps) {
-        column->row_stamps[row] =
-            wd_undoing_is_a_change(world) ? wd_row_stamp_now(world) : saved->row_stamp;
-    }
+    wd_stamp_undone(world, column, row, saved->row_stamp);
 }
 
 static void undo_remove(wd_world *world, void *entry, bool undone) {
@@ -148,7 +146,7 @@ static void log_remove(wd_world *world, wd_place place) {
     *(removed *)at = head;
     at += sizeof head;
     WD_EACH_COLUMN (column, table) {
-        save_value((saved_value *)at, column, place.row, wd_column_at(column, place.row));
+        save_value(world, (saved_value *)at, column, place.row, wd_column_at(column, place.row));
         at += saved_bytes(column->type);
     }
     wd_component *tags = (wd_component *)at;
@@ -159,7 +157,7 @@ static void log_remove(wd_world *world, wd_place place) {
     }
 }
 
-static inline void remove_row(wd_world *world, wd_place place) {
+__attribute__((always_inline)) static inline void remove_row(wd_world *world, wd_place place) {
     wd_table *table = place.table;
     if (world->reshaped_seen) {
         wd_reshaped_append(world, table->ids[place.row]);
@@ -189,10 +187,10 @@ uint32_t wd_row_move(wd_world *world, wd_place from, wd_table *to) {
     WD_EACH_COLUMN (source, from.table) {
         wd_column *column = wd_table_column(to, source->component);
         if (column) {
-            carry(column, row, source, from.row);
-        }
-        if (column && !column->is_plain) {
-            wd_value_retain(column->type, wd_column_at(column, row), 1);
+            carry(world, column, row, source, from.row);
+            if (WD_UNLIKELY(!column->is_plain)) {
+                wd_value_retain(column->type, wd_column_at(column, row), 1);
+            }
         }
     }
     for (size_t i = 0; i < from.table->tags.count; i++) {
@@ -256,12 +254,13 @@ static void undo_write(wd_world *world, void *entry, bool undone) {
 
 static inline void touch(wd_world *world, wd_place place, wd_column *column, const void *old) {
     /* Every `begin` moves the stamp on, so a row that has this one is logged already. */
-    bool is_logged = column->row_stamps && column->row_stamps[place.row] == wd_row_stamp_now(world);
+    bool is_logged =
+        column->row_stamps && wd_row_stamp(world, column, place.row) == wd_row_stamp_now(world);
     if (wd_undo_is_on(world) && !is_logged) {
         written *entry = wd_undo_add(world, undo_write, sizeof *entry + saved_bytes(column->type),
                                      column->type->has_blobs);
         *entry = (written){place, column};
-        save_value((saved_value *)(entry + 1), column, place.row, old);
+        save_value(world, (saved_value *)(entry + 1), column, place.row, old);
         wd_value_retain(column->type, old, 1);
     }
     wd_stamp_row(world, column, place.row);

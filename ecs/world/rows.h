@@ -31,10 +31,10 @@ void wd_row_log_toggle(wd_world *world, wd_place place, wd_component tag, bool o
 /* wd_row_put_tag, given the table's bitset. */
 static inline void wd_row_toggle(wd_world *world, wd_place place, wd_tag *tag, bool on) {
     uint64_t *word = &tag->bits[place.row / 64], bit = UINT64_C(1) << place.row % 64;
-    if (!(*word & bit) == on) {
+    if (WD_LIKELY(!(*word & bit) == on)) {
         *word ^= bit;
         tag->holders += on ? 1 : -1;
-        if (world->reshaped_seen | world->savepoints.count) {
+        if (WD_UNLIKELY(world->reshaped_seen | world->savepoints.count)) {
             wd_row_log_toggle(world, place, tag->component, on);
         }
     }

@@ -10,6 +10,7 @@ void wd_slots_resize(wd_world *world, unsigned slot_bits) {
         (count - (world->slots ? world->slot_mask + 1 : 0)) * sizeof(wd_slot);
     wd_slab_free(world->slots);
     world->slots = wd_slab_zeroed(count * sizeof(wd_slot));
+    wd_step_forget(world);
     world->slot_bits = slot_bits;
     world->slot_mask = count - 1;
     /* Ids that differed in their low bits still do, so none collide. */

@@ -16,11 +16,8 @@
 typedef struct wd_slot {
     uint32_t row;
     uint16_t table; /* zero in a free slot */
-    uint16_t lap;
+    uint16_t lap;   /* from one; zero if it is free, or too late a lap to be noted here */
 } wd_slot;
-
-/* Stands for this lap and every later one, whose ids are checked against the table's. */
-enum { WD_LATE_LAP = UINT16_MAX };
 
 enum { WD_MOST_SLOT_BITS = 26 };
 
@@ -48,6 +45,19 @@ typedef struct wd_borrow {
     size_t baseline_at; /* in the world's `baselines`: the rows as they were when last settled */
 } wd_borrow;
 
+/* What adding, setting or removing one plain component does to an entity in one table. */
+typedef struct wd_step {
+    wd_component component;
+    uint16_t table_number, lap; /* as in such an entity's slot */
+    wd_entity first_id;         /* of that lap */
+    uint64_t id_count;          /* zero if the step is forgotten */
+    wd_table *table;
+    wd_tag *tag;       /* if it is a tag; else: */
+    wd_column *column; /* in whichever of the two tables has it */
+    bool is_held;      /* that is `table` */
+    wd_table *other;   /* NULL until an entity has gone there */
+} wd_step;
+
 typedef struct wd_savepoint {
     size_t undo_bytes, queue_bytes, iter_depth;
 } wd_savepoint;
@@ -69,8 +79,8 @@ struct wd_world {
     wd_tables tables;        /* by number, with NULL for a free one */
     wd_tables sorted_tables; /* by signature, which no history changes: the order of iteration */
     wd_map edges;            /* a table and a component to gain or lose, to the table that gives */
-    uint64_t last_edge;
-    wd_table *last_edge_end, *last_found;
+    wd_table *last_found;
+    wd_step last_step;
     wd_components signature;        /* scratch */
     wd_arena rescued;               /* scratch */
     WD_VECTOR(wd_holding) holdings; /* by component */
@@ -107,14 +117,20 @@ struct wd_world {
     WD_VECTOR(wd_binding) bindings;
 };
 
+static inline uint64_t wd_lap_of(const wd_world *world, wd_entity entity) {
+    return (entity >> world->slot_bits) + 1;
+}
+
 /* The unborn are found too. */
 static inline wd_place wd_place_any(const wd_world *world, wd_entity entity) {
     wd_slot slot = world->slots[entity & world->slot_mask];
-    wd_table *table = world->tables.items[slot.table];
-    if (WD_UNLIKELY(entity >> world->slot_bits != slot.lap || slot.lap == WD_LATE_LAP)) {
-        table = slot.lap == WD_LATE_LAP && table->ids[slot.row] == entity ? table : NULL;
+    wd_place place = {world->tables.items[slot.table], slot.row};
+    if (WD_UNLIKELY(slot.lap != wd_lap_of(world, entity))) {
+        bool is_late = place.table && !slot.lap && place.table->ids[slot.row] == entity;
+        return is_late ? place : (wd_place){0};
     }
-    return (wd_place){table, slot.row};
+    WD_ASSUME(place.table);
+    return place;
 }
 
 static inline wd_place wd_place_of(const wd_world *world, wd_entity entity) {
@@ -137,8 +153,9 @@ static inline wd_slot *wd_slot_of(const wd_world *world, wd_entity entity) {
 
 static inline void wd_slot_point(wd_world *world, wd_entity entity, const wd_table *table,
                                  uint32_t row) {
+    uint64_t lap = wd_lap_of(world, entity);
     *wd_slot_of(world, entity) =
-        (wd_slot){row, table->number, (uint16_t)WD_MIN(entity >> world->slot_bits, WD_LATE_LAP)};
+        (wd_slot){row, table->number, lap <= UINT16_MAX ? (uint16_t)lap : 0};
 }
 
 /* slots.c */
@@ -172,14 +189,12 @@ wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component comp
 void wd_archetype_reclaim(wd_world *world);
 wd_holding *wd_holding_of(wd_world *world, wd_component component);
 
-static inline uint64_t wd_edge_of(const wd_table *from, wd_component component) {
-    return (uint64_t)from->number << 32 | component;
-}
+/* What wd_archetype_toggle gives, if it has been asked before; else NULL. */
+wd_table *wd_archetype_retrace(const wd_world *world, const wd_table *from, wd_component component);
 
-/* What wd_archetype_toggle gives, if it was last asked the same; else NULL. */
-static inline wd_table *wd_archetype_retrace(const wd_world *world, const wd_table *from,
-                                             wd_component component) {
-    return wd_edge_of(from, component) == world->last_edge ? world->last_edge_end : NULL;
+/* Whenever the slots, a table or a tag's bitset move or go, or the schema changes. */
+static inline void wd_step_forget(wd_world *world) {
+    world->last_step.id_count = 0;
 }
 
 /* world.c: fails unless this much more keeps within the world's memory. */
@@ -234,10 +249,45 @@ static inline uint32_t wd_row_stamp_now(const wd_world *world) {
     return (uint32_t)(world->stamp - world->stamp_base);
 }
 
+/* Zero without exact changes, and for a row that last changed before the stamp base. */
+static inline uint32_t wd_row_stamp(const wd_world *world, const wd_column *column, uint32_t row) {
+    const wd_block *block = wd_block_of(column, row);
+    if (block->is_whole) {
+        return (uint32_t)(WD_MAX(block->stamp, world->stamp_base) - world->stamp_base);
+    }
+    return column->row_stamps ? column->row_stamps[row] : 0;
+}
+
+void wd_block_split_whole(const wd_world *world, wd_column *column, uint32_t row);
+
+/* Gives each row of this one's block a stamp of its own, if they have none. */
+static inline void wd_block_split(const wd_world *world, wd_column *column, uint32_t row) {
+    if (WD_UNLIKELY(wd_block_of(column, row)->is_whole)) {
+        wd_block_split_whole(world, column, row);
+    }
+}
+
 static inline void wd_stamp_block(wd_world *world, wd_column *column, uint32_t row) {
-    uint64_t *block = &column->block_stamps[row / WD_BLOCK_ROWS];
-    if (*block != world->stamp) {
-        *block = column->stamp = world->holdings.items[column->component].stamp = world->stamp;
+    wd_block *block = wd_block_of(column, row);
+    if (block->stamp != world->stamp) {
+        wd_block_split(world, column, row);
+        block->stamp = column->stamp = world->holdings.items[column->component].stamp =
+            world->stamp;
+    }
+}
+
+/* Stamps all WD_BLOCK_ROWS rows of a block. */
+static inline void wd_stamp_whole_block(wd_world *world, wd_column *column, uint32_t row) {
+    *wd_block_of(column, row) = (wd_block){world->stamp, .is_whole = column->row_stamps != NULL};
+    column->stamp = world->holdings.items[column->component].stamp = world->stamp;
+}
+
+/* After undo has put a value back: it takes the stamp that it had, unless a mark saw it go. */
+static inline void wd_stamp_undone(wd_world *world, wd_column *column, uint32_t row, uint32_t had) {
+    wd_block_split(world, column, row);
+    wd_stamp_block(world, column, row);
+    if (column->row_stamps) {
+        column->row_stamps[row] = wd_undoing_is_a_change(world) ? wd_row_stamp_now(world) : had;
     }
 }
 

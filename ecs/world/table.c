@@ -8,7 +8,7 @@ static size_t bytes_at(const wd_world *world, const wd_table *table, size_t capa
         row_bytes += column->size + (world->exact_changes ? sizeof(uint32_t) : 0);
     }
     size_t block_bytes =
-        table->column_count * sizeof(uint64_t) + table->tags.count * WD_BLOCK_ROWS / 8;
+        table->column_count * sizeof(wd_block) + table->tags.count * WD_BLOCK_ROWS / 8;
     return sizeof *table + table->column_count * sizeof(wd_column) +
            table->slot_count * sizeof(uint16_t) + capacity * row_bytes +
            wd_blocks_for(capacity) * block_bytes;
@@ -43,7 +43,8 @@ static bool is_plain(const wd_world *world, wd_component component, bool as_tag)
            wd_type_is_tag(registration->type) == as_tag;
 }
 
-void wd_table_review(const wd_world *world, wd_table *table) {
+void wd_table_review(wd_world *world, wd_table *table) {
+    wd_step_forget(world);
     WD_EACH_COLUMN (column, table) {
         column->is_plain = is_plain(world, column->component, false);
     }
@@ -70,7 +71,7 @@ void wd_table_free(wd_world *world, wd_table *table) {
     WD_EACH_COLUMN (column, table) {
         wd_value_release(column->type, column->data, table->count);
         wd_slab_free(column->data);
-        free(column->block_stamps);
+        free(column->blocks);
         wd_slab_free(column->row_stamps);
     }
     for (size_t i = 0; i < table->tags.count; i++) {
@@ -84,11 +85,16 @@ void wd_table_free(wd_world *world, wd_table *table) {
 }
 
 void wd_table_resize(wd_world *world, wd_table *table, uint32_t capacity) {
-    size_t old_words = wd_blocks_for(table->capacity), words = wd_blocks_for(capacity);
+    size_t old_blocks = wd_blocks_for(table->capacity), blocks = wd_blocks_for(capacity);
     table->ids = wd_slab_resize(table->ids, capacity * sizeof(wd_entity));
     WD_EACH_COLUMN (column, table) {
         column->data = wd_slab_resize(column->data, (size_t)capacity * column->size);
-        column->block_stamps = resize_zeroed(column->block_stamps, old_words * 8, words * 8);
+        if (capacity < table->capacity) {
+            /* A whole block needs room for all of its rows' stamps. */
+            wd_block_split(world, column, capacity);
+        }
+        column->blocks =
+            resize_zeroed(column->blocks, old_blocks * sizeof(wd_block), blocks * sizeof(wd_block));
         if (world->exact_changes) {
             column->row_stamps = wd_slab_resize(column->row_stamps, capacity * sizeof(uint32_t));
         }
@@ -96,7 +102,7 @@ void wd_table_resize(wd_world *world, wd_table *table, uint32_t capacity) {
     for (size_t i = 0; i < table->tags.count; i++) {
         wd_tag *tag = &table->tags.items[i];
         tag->bits =
-            resize_zeroed(tag->bits, old_words * WD_BLOCK_ROWS / 8, words * WD_BLOCK_ROWS / 8);
+            resize_zeroed(tag->bits, old_blocks * WD_BLOCK_ROWS / 8, blocks * WD_BLOCK_ROWS / 8);
     }
     table->capacity = capacity;
     wd_table_recount(world, table);
@@ -121,6 +127,7 @@ bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool reg
 
 wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component component) {
     if (!(wd_table_slot(table, component) & WD_TAG_SLOT)) {
+        wd_step_forget(world);
         put_slot(table, component, WD_TAG_SLOT + table->tags.count);
         uint64_t *bits = wd_alloc_zeroed(wd_blocks_for(table->capacity), WD_BLOCK_ROWS / 8);
         wd_vector_push(&table->tags,
@@ -142,6 +149,7 @@ void wd_table_shrink(wd_world *world, wd_table *table) {
         }
     }
     table->tags.count = kept;
+    wd_step_forget(world);
     if (table->capacity > FEWEST_ROWS && table->count < table->capacity / 4) {
         wd_table_resize(world, table, WD_MAX(table->count * 2, FEWEST_ROWS));
     }

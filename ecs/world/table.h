@@ -6,15 +6,20 @@
 #include "base/kernels.h"
 #include "schema/schema.h"
 
+typedef struct wd_block {
+    uint64_t stamp; /* not older than any of its rows' */
+    bool is_whole;  /* it stands for theirs, so that changing every row writes none of them */
+} wd_block;
+
 typedef struct wd_column {
     uint8_t *data;
     uint32_t size; /* of a value */
     wd_component component;
     const wd_type *type;
-    bool is_plain;          /* see wd_table_review */
-    uint64_t stamp;         /* the newest of its blocks' */
-    uint64_t *block_stamps; /* none is older than any of its rows' */
-    uint32_t *row_stamps;   /* above the world's stamp base; NULL without exact changes */
+    bool is_plain;  /* see wd_table_review */
+    uint64_t stamp; /* the newest of its blocks' */
+    wd_block *blocks;
+    uint32_t *row_stamps; /* above the world's stamp base; NULL without exact changes */
 } wd_column;
 
 typedef struct wd_tag {
@@ -65,6 +70,10 @@ static inline void *wd_column_at(const wd_column *column, uint32_t row) {
     return column->data + (size_t)row * column->size;
 }
 
+static inline wd_block *wd_block_of(const wd_column *column, uint32_t row) {
+    return &column->blocks[row / WD_BLOCK_ROWS];
+}
+
 static inline void wd_tag_put(wd_tag *tag, uint32_t row, bool on) {
     tag->holders += (uint32_t)on - wd_bits_get(tag->bits, row);
     wd_bits_put(tag->bits, row, on);
@@ -75,8 +84,9 @@ static inline size_t wd_blocks_for(size_t rows) {
 }
 
 #define WD_EACH_COLUMN(column, table)                                                              \
-    for (wd_column *column = (wd_column *)(table)->columns;                                        \
-         (column) < (table)->columns + (table)->column_count; (column)++)
+    for (wd_column *column = (wd_column *)(table)->columns,                                        \
+                   *column##_end = (column) + (table)->column_count;                               \
+         (column) != column##_end; (column)++)
 
 /* `components` are sorted. */
 wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t count);
@@ -98,7 +108,7 @@ wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component componen
 
 /* After the schema has changed. Marks as plain the columns and tags that the commonest calls may
  * write without a check: those that are registered, not unique, and hold no blobs. */
-void wd_table_review(const wd_world *world, wd_table *table);
+void wd_table_review(wd_world *world, wd_table *table);
 
 /* After its columns' sizes have changed. */
 void wd_table_recount(wd_world *world, wd_table *table);

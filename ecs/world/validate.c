@@ -19,8 +19,10 @@ static void validate_column(const wd_world *world, const wd_table *table, const 
              column->size == column->type->size);
     WD_CHECK(column->stamp <= world->holdings.items[column->component].stamp);
     for (uint32_t row = 0; row < table->count; row++) {
-        uint64_t block = column->block_stamps[row / WD_BLOCK_ROWS];
-        uint32_t own = column->row_stamps ? column->row_stamps[row] : 0;
+        uint64_t block = wd_block_of(column, row)->stamp;
+        uint32_t own = wd_row_stamp(world, column, row);
+        WD_CHECK(!wd_block_of(column, row)->is_whole ||
+                 (row | (WD_BLOCK_ROWS - 1)) < table->capacity);
         WD_CHECK(block > 0 && block <= column->stamp &&
                  (own == 0 || world->stamp_base + own <= block));
         if (column->component == WD_PARENT) {

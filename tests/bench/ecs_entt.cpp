@@ -182,6 +182,8 @@ int main(int argc, char **argv) {
         {"toggle_tag", toggle<Tag<0>>},
         {"toggle_component", toggle<Health>},
         {"get", get},
+        {"get_many", get}, // it has no call for a list
+
         {"destroy", destroy},
         {"cache_set", cache_set},
         {"memory", memory},

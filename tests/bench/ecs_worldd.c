@@ -208,6 +208,25 @@ static double get(void) {
     return figure;
 }
 
+static double get_many(void) {
+    enum { AT_A_TIME = 500 };
+    populate(false, 0);
+    shuffle();
+    const void *places[AT_A_TIME];
+    double sum = 0, start_ns = cpu_ns();
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t first = 0; first < ENTITIES; first += AT_A_TIME) {
+            wd_entity_get_many(world, shuffled + first, AT_A_TIME, position, places);
+            for (size_t i = 0; i < AT_A_TIME; i++) {
+                sum += ((const vec2 *)places[i])->x;
+            }
+        }
+    }
+    double figure = ns_each(start_ns, ROUNDS);
+    REQUIRE(sum == sum_of_x() * ROUNDS);
+    return figure;
+}
+
 static double destroy(void) {
     populate(false, 0);
     shuffle();
@@ -263,6 +282,7 @@ int main(int argc, char **argv) {
         {"toggle_tag", toggle_tag},
         {"toggle_component", toggle_component},
         {"get", get},
+        {"get_many", get_many},
         {"destroy", destroy},
         {"cache_set", cache_set},
         {"memory", memory},

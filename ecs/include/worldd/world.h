@@ -80,7 +80,11 @@ bool wd_entity_has(const wd_world *world, wd_entity entity, const wd_component *
  * world next changes. */
 const void *wd_entity_get(const wd_world *world, wd_entity entity, wd_component component);
 
-/* The same to write through, which counts as a change. It lasts until the next call on this world
+/* wd_entity_get for each of them. In a large world, a few hundred at a time cost much less each. */
+void wd_entity_get_many(const wd_world *world, const wd_entity *entities, size_t count,
+                        wd_component component, const void **values);
+
+/* A value to write through, which counts as a change. It lasts until the next call on this world
  * other than get, has, alive and ref. */
 void *wd_entity_ref(wd_world *world, wd_entity entity, wd_component component);
 

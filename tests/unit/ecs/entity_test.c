@@ -215,3 +215,23 @@ Test(entity, of_a_component_given_twice_the_last_counts) {
     wd_entity entity = create({health, I32(1)}, {health, I32(2)});
     cr_assert(health_of(entity) == 2 && !has(entity, position));
 }
+
+Test(entity, getting_many_gives_what_getting_each_does) {
+    const wd_entity *all = populate();
+    destroy(all[7]);
+    unset(all[8], health);
+    add(all[9], {position, NULL});
+    const wd_component asked[] = {health, position, red, 9999};
+    const size_t counts[] = {0, 1, 20, MANY};
+    for (size_t trial = 0; trial < WD_COUNT(asked) * WD_COUNT(counts); trial++) {
+        wd_component component = asked[trial % WD_COUNT(asked)];
+        size_t count = counts[trial / WD_COUNT(asked)];
+        const void *values[MANY + 1];
+        values[count] = values;
+        wd_entity_get_many(world, all, count, component, values);
+        for (size_t i = 0; i < count; i++) {
+            check(values[i] == wd_entity_get(world, all[i], component));
+        }
+        check(values[count] == values);
+    }
+}

@@ -11,7 +11,11 @@
 #define WD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WD_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WD_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define WD_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define WD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* For a hot path only: what is false here is undefined, and only UBSan says so. */
+#define WD_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 /* A broken invariant aborts in every build. */
 #define WD_CHECK(condition)                                                                        \

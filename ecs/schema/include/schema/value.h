@@ -49,7 +49,7 @@ static inline void wd_value_release(const wd_type *type, const void *values, siz
 
 /* memcpy, without the call for the commonest sizes of a value. */
 static inline void wd_value_move(void *to, const void *from, size_t size_bytes) {
-    switch (size_bytes) {
+    switch (__builtin_expect((long)size_bytes, 8)) {
     case 4: memcpy(to, from, 4); break;
     case 8: memcpy(to, from, 8); break;
     case 16: memcpy(to, from, 16); break;
