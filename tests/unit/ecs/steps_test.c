@@ -35,17 +35,16 @@ Test(steps, an_entity_of_another_table_takes_its_own) {
     wd_world_validate(world);
 }
 
-Test(steps, hold_while_the_world_grows) {
-    wd_entity first = create({health, NULL}, {blue, NULL});
-    for (int i = 0; i < 20000; i++) {
-        wd_world_skip_ids(world, wd_world_next_id(world) + 7);
-        wd_entity entity = create({health, NULL});
-        add(entity, {blue, NULL});
-        check(has(entity, blue));
+Test(steps, reach_the_same_entity_after_the_world_has_grown) {
+    for (wd_entity first_id = 8; first_id <= 8192; first_id *= 2) {
+        replace_world((wd_world_def){0});
+        wd_world_skip_ids(world, first_id);
+        wd_entity first = create({health, NULL}, {blue, NULL});
+        add(first, {blue, NULL});
+        assert_ok(wd_entity_create_many(world, WD_VALUES({health, NULL}), first_id, NULL, &error));
+        unset(first, blue);
+        cr_assert_not(has(first, blue));
     }
-    cr_assert(has(first, blue));
-    cr_assert_eq(wd_world_holders(world, blue), 20001);
-    wd_world_validate(world);
 }
 
 Test(steps, survive_their_table_gaining_tags) {
