@@ -113,7 +113,7 @@ def archetypes(runs):
 def with_worlds(count):
     names, writes = [f"w{number}" for number in range(count)], 200
     idle_seconds = report.sized(1, 0.1)
-    with worldd(game="crowd") as daemon:
+    with worldd("--paused", game="crowd") as daemon:
         client, cost = daemon.connect(), Cost(daemon)
         with cost.of("create", each=count):
             for name in names:
@@ -125,7 +125,6 @@ def with_worlds(count):
         with cost.of("idle", each=count * idle_seconds):
             time.sleep(idle_seconds)
         cost.note_memory(each=count)
-        client.pause()
         with cost.of("write", each=writes):
             made = [client.create(["Velocity"]) for _ in range(writes)]
         assert client.count({}) == len(set(made)) == writes
