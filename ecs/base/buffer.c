@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/slab.h"
+
 int wd_bytes_compare(wd_bytes a, wd_bytes b) {
     size_t shared = WD_MIN(a.size, b.size);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
@@ -12,7 +14,7 @@ int wd_bytes_compare(wd_bytes a, wd_bytes b) {
 void wd_buffer_grow(wd_buffer *buffer, size_t extra_bytes) {
     WD_CHECK(extra_bytes < SIZE_MAX / 4);
     buffer->capacity = WD_MAX(WD_MAX(buffer->capacity * 2, buffer->size + extra_bytes + 1), 64);
-    buffer->data = wd_realloc(buffer->data, buffer->capacity);
+    buffer->data = (buffer->is_slab ? wd_slab_resize : wd_realloc)(buffer->data, buffer->capacity);
 }
 
 void wd_buffer_printf(wd_buffer *buffer, const char *format, ...) {
@@ -45,6 +47,6 @@ void wd_buffer_reset(wd_buffer *buffer, size_t keep_bytes) {
 }
 
 void wd_buffer_free(wd_buffer *buffer) {
-    free(buffer->data);
-    *buffer = (wd_buffer){0};
+    (buffer->is_slab ? wd_slab_free : free)(buffer->data);
+    *buffer = (wd_buffer){.is_slab = buffer->is_slab};
 }

@@ -85,6 +85,22 @@ void wd_value_put_number(wd_kind kind, void *value, long double number) {
     wd_abort(__FILE__, __LINE__, "not a number");
 }
 
+void wd_value_tally(wd_kind kind, const void *const *values, size_t count, size_t offset,
+                    wd_tally *tally) {
+    /* A loop for each kind, with no call in it, keeps these in registers. */
+    wd_tally so_far = *tally;
+#define TALLY(id, type)                                                                            \
+    for (size_t i = 0; kind == (id) && i < count; i++) {                                           \
+        long double number = *(const type *)((const uint8_t *)values[i] + offset);                 \
+        so_far.lowest = number < so_far.lowest ? number : so_far.lowest;                           \
+        so_far.highest = number > so_far.highest ? number : so_far.highest;                        \
+        so_far.sum += number;                                                                      \
+    }
+    NUMBERS(TALLY)
+#undef TALLY
+    *tally = so_far;
+}
+
 void wd_kind_range(wd_kind kind, long double *lowest, long double *highest) {
     uint64_t all_bits = UINT64_MAX >> (64 - 8 * wd_type_builtin(kind)->size);
     bool is_signed = kind >= WD_I8 && kind <= WD_I64;

@@ -3,50 +3,49 @@
 
 #include "records.h"
 
-static wd_buffer *last_part(const wd_image *image) {
-    return &image->parts.items[image->part_count - 1];
+static size_t last_part_bytes(const wd_image *image) {
+    return image->bytes.size - image->part_start;
 }
 
 wd_buffer *wd_image_open_record(wd_image *image, uint32_t kind) {
-    if (image->part_count == 0 || last_part(image)->size >= WD_PART_BYTES * 3 / 4) {
-        if (image->part_count++ == image->parts.count) {
-            wd_vector_push(&image->parts, (wd_buffer){0});
-        }
+    if (last_part_bytes(image) >= WD_PART_BYTES * 3 / 4) {
+        wd_vector_push(&image->part_ends, image->part_start = image->bytes.size);
     }
-    wd_buffer *part = last_part(image);
-    wd_write_u32(part, kind);
-    wd_write_u32(part, 0);
-    image->record_start = part->size;
-    return part;
+    /* The world stands still while it is copied, and small pages would make that five times as
+     * long. */
+    image->bytes.is_slab = true;
+    wd_write_u32(&image->bytes, kind);
+    wd_write_u32(&image->bytes, 0);
+    image->record_start = image->bytes.size;
+    return &image->bytes;
 }
 
 void wd_image_close_record(wd_image *image) {
-    wd_buffer *part = last_part(image);
-    WD_CHECK(part->size - image->record_start <= UINT32_MAX);
-    uint32_t size_bytes = (uint32_t)(part->size - image->record_start);
-    memcpy(part->data + image->record_start - sizeof size_bytes, &size_bytes, sizeof size_bytes);
+    WD_CHECK(image->bytes.size - image->record_start <= UINT32_MAX);
+    uint32_t size = (uint32_t)(image->bytes.size - image->record_start);
+    memcpy(image->bytes.data + image->record_start - sizeof size, &size, sizeof size);
 }
 
 bool wd_image_record_is_full(const wd_image *image) {
-    return last_part(image)->size >= WD_PART_BYTES * 7 / 8;
+    return last_part_bytes(image) >= WD_PART_BYTES * 7 / 8;
 }
 
-size_t wd_image_bytes(const wd_image *image) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < image->part_count; i++) {
-        bytes += image->parts.items[i].size;
-    }
-    return bytes;
+size_t wd_image_part_count(const wd_image *image) {
+    return image->part_ends.count + (last_part_bytes(image) > 0);
 }
 
-void wd_image_reset(wd_image *image, size_t keep_parts) {
-    for (size_t i = 0; i < image->parts.count; i++) {
-        wd_buffer_reset(&image->parts.items[i], i < keep_parts ? 2 * WD_PART_BYTES : 0);
-    }
-    image->part_count = 0;
+wd_bytes wd_image_part(const wd_image *image, size_t index) {
+    size_t start = index ? image->part_ends.items[index - 1] : 0;
+    size_t end = index < image->part_ends.count ? image->part_ends.items[index] : image->bytes.size;
+    return (wd_bytes){image->bytes.data + start, end - start};
+}
+
+void wd_image_reset(wd_image *image, size_t keep_bytes) {
+    wd_buffer_reset(&image->bytes, keep_bytes);
+    image->part_ends.count = image->part_start = 0;
 }
 
 void wd_image_free(wd_image *image) {
     wd_image_reset(image, 0);
-    wd_vector_free(&image->parts);
+    wd_vector_free(&image->part_ends);
 }

@@ -14,7 +14,7 @@ static bool apply_ids(wd_world *world, wd_reader *in) {
     return slot_bits <= WD_MOST_SLOT_BITS;
 }
 
-static void drop_if_there(wd_world *world, wd_entity entity) {
+static inline void drop_if_there(wd_world *world, wd_entity entity) {
     wd_place place = wd_place_of(world, entity);
     if (place.table) {
         wd_row_destroy(world, entity, place);
@@ -88,20 +88,33 @@ static bool claim_slots(wd_world *world, const wd_table *table, uint32_t first) 
     return true;
 }
 
+static bool drop_those_there(wd_world *world, wd_reader *in, uint32_t rows) {
+    wd_entity ids[WD_IDS_TOGETHER];
+    for (uint32_t count; rows; rows -= count) {
+        count = WD_MIN(rows, WD_IDS_TOGETHER);
+        if (!wd_image_read_ids(in, ids, count)) {
+            return false;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            drop_if_there(world, ids[i]);
+        }
+    }
+    return true;
+}
+
 static bool apply_rows(wd_world *world, wd_reader *in) {
     uint32_t column_count = wd_read_u32(in), tag_count = wd_read_u32(in), rows = wd_read_u32(in);
     wd_reader components = wd_reader_of(wd_read_bytes(in, (size_t)column_count * sizeof(uint32_t)));
-    wd_bytes ids = wd_read_bytes(in, (size_t)rows * sizeof(wd_entity));
+    wd_reader ids = *in;
     wd_table *table = in->failed ? NULL : read_signature(world, components, column_count);
-    if (!table) {
+    if (!table || rows > WD_PART_BYTES / sizeof(wd_entity) || !drop_those_there(world, in, rows)) {
         return false;
-    }
-    for (wd_reader each = wd_reader_of(ids); each.left;) {
-        drop_if_there(world, wd_read_u64(&each));
     }
     wd_table_reserve(world, table, rows, true, NULL);
     uint32_t first = wd_rows_append(world, table, rows);
-    memcpy(table->ids + first, ids.data, ids.size);
+    for (uint32_t done = 0; done < rows; done += WD_IDS_TOGETHER) {
+        wd_image_read_ids(&ids, table->ids + first + done, WD_MIN(rows - done, WD_IDS_TOGETHER));
+    }
     WD_EACH_COLUMN (column, table) {
         read_column(world, in, column, !(wd_read_u32(&components) & WD_UNSAVED), first, rows);
     }
@@ -115,10 +128,13 @@ static bool apply_rows(wd_world *world, wd_reader *in) {
 static bool apply_values(wd_world *world, wd_reader *in) {
     wd_component component = wd_read_u32(in);
     while (in->left && !in->failed) {
-        wd_reader ids =
-            wd_reader_of(wd_read_bytes(in, (size_t)wd_read_u32(in) * sizeof(wd_entity)));
-        while (ids.left) {
-            wd_place place = wd_place_of(world, wd_read_u64(&ids));
+        wd_entity ids[WD_IDS_TOGETHER];
+        uint32_t count = wd_read_u32(in);
+        if (!wd_image_read_ids(in, ids, count)) {
+            return false;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            wd_place place = wd_place_of(world, ids[i]);
             wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
             if (!column) {
                 return false;

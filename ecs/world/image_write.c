@@ -39,6 +39,17 @@ static void write_values(wd_buffer *out, const wd_type *type, const void *column
     }
 }
 
+static void write_ids(wd_buffer *out, const wd_entity *column, const selection *rows) {
+    wd_entity gathered[WD_IDS_TOGETHER];
+    for (uint32_t done = 0; done < rows->count; done += WD_IDS_TOGETHER) {
+        uint32_t count = WD_MIN(rows->count - done, WD_IDS_TOGETHER);
+        for (uint32_t i = 0; rows->places && i < count; i++) {
+            gathered[i] = column[row_at(rows, done + i)];
+        }
+        wd_image_write_ids(out, rows->places ? gathered : column + rows->first + done, count);
+    }
+}
+
 static void write_tag(wd_buffer *out, const wd_tag *tag, const selection *rows) {
     wd_write_u32(out, tag->component);
     for (uint32_t first = 0; first < rows->count; first += 64) {
@@ -65,7 +76,7 @@ static void write_rows_record(wd_image *image, const wd_world *world, const sele
     WD_EACH_COLUMN (column, table) {
         wd_write_u32(out, column->component + (is_saved(image, world, column) ? 0 : WD_UNSAVED));
     }
-    write_values(out, wd_type_builtin(WD_ENTITY), table->ids, rows);
+    write_ids(out, table->ids, rows);
     WD_EACH_COLUMN (column, table) {
         if (is_saved(image, world, column)) {
             write_values(out, column->type, column->data, rows);
@@ -149,6 +160,8 @@ static void write_entities(wd_image *image, const wd_world *world, wd_ids *entit
     }
 }
 
+_Static_assert((int)WD_BATCH_ROWS <= WD_IDS_TOGETHER, "a run of values has one list of ids");
+
 typedef struct value_writer {
     wd_image *image;
     const wd_registration *registration;
@@ -162,7 +175,7 @@ static void write_value_run(value_writer *writer, const wd_entity *ids, const vo
         wd_write_u32(writer->out, writer->registration->id);
     }
     wd_write_u32(writer->out, rows->count);
-    write_values(writer->out, wd_type_builtin(WD_ENTITY), ids, rows);
+    write_ids(writer->out, ids, rows);
     write_values(writer->out, writer->registration->type, column, rows);
     wd_image_close_record(writer->image);
     writer->out = wd_image_record_is_full(writer->image) ? NULL : writer->out;

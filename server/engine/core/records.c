@@ -98,9 +98,7 @@ void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine) {
     wd_write_u32(record, engine->clock.paused);
     wd_image_close_record(&image);
     wd_ledger_save_books(&engine->ledger, &image, WD_RECORD_LEDGER, LEGACY_BOOKS);
-    for (size_t i = 0; i < image.part_count; i++) {
-        wd_buffer_append(out, image.parts.items[i].data, image.parts.items[i].size);
-    }
+    wd_buffer_append(out, image.bytes.data, image.bytes.size);
     wd_image_free(&image);
 }
 

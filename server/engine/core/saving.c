@@ -6,7 +6,7 @@ enum {
     IDLE_COMMIT_EVERY_SECONDS = 300,
     SNAPSHOT_EVERY_SECONDS = 55, /* for the values that only snapshots save */
     POINT_EVERY_SECONDS = 300,   /* so that history has something to keep */
-    SPARE_JOURNAL_PARTS = 2,
+    SPARE_JOURNAL_BYTES = 1 << 20,
 };
 
 /* Far more than one commit's time can use. A crash skips what is left of them. */
@@ -124,16 +124,16 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     saver->written.count = saver->parts.count = 0;
     saver->committed_version = saver->version;
     saver->started_ns = engine->now.monotonic_ns;
-    saver->journal_bytes += wd_image_bytes(&saver->image);
+    saver->journal_bytes += saver->image.bytes.size;
     if (saver->commit.snapshot) {
-        saver->snapshot_bytes = wd_image_bytes(&saver->image);
+        saver->snapshot_bytes = saver->image.bytes.size;
         saver->snapshot_mark = saver->cursor.mark;
         saver->snapshot_ns = saver->started_ns;
         saver->snapshot_wanted = saver->changed_since_snapshot = false;
         saver->journal_bytes = 0;
     }
-    for (size_t i = 0; i < saver->image.part_count; i++) {
-        wd_vector_push(&saver->parts, wd_buffer_bytes(&saver->image.parts.items[i]));
+    for (size_t i = 0; i < wd_image_part_count(&saver->image); i++) {
+        wd_vector_push(&saver->parts, wd_image_part(&saver->image, i));
     }
     free(saver->label);
     saver->label = label ? wd_strdup(label) : NULL;
@@ -213,8 +213,8 @@ void wd_engine_commit_done(wd_engine *engine) {
     saver->snapshots += saver->commit.snapshot;
     saver->last_duration_ns = wd_engine_stopwatch_ns(engine) - saver->taken_ns;
     /* A large journal will be as large next time, while a snapshot is rare. */
-    wd_image_reset(&saver->image,
-                   SPARE_JOURNAL_PARTS + (saver->commit.snapshot ? 0 : saver->image.part_count));
+    wd_image_reset(&saver->image, SPARE_JOURNAL_BYTES +
+                                      (saver->commit.snapshot ? 0 : 4 * saver->image.bytes.size));
     wd_world_set_id_ceiling(engine->world, saver->id_ceiling);
     engine->read_only = false;
     wd_requests_after_commit(engine);

@@ -46,11 +46,28 @@ static bool supports(const tour *self, wd_game_visit *visit) {
                                        &visit->callback);
 }
 
+static size_t read_targets(const tour *self, const wd_game_visit *visit) {
+    const void *values[256];
+    size_t total = 0;
+    for (size_t next = 0, count; next < self->target.count; total += count) {
+        for (count = 0; count < WD_COUNT(values) && next < self->target.count; next++) {
+            values[count] =
+                wd_entity_get(self->call->world, self->target.entities[next], visit->component->id);
+            count += values[count] != NULL;
+        }
+        self->visitor.read(visit->handler, values, count);
+    }
+    return total;
+}
+
 static bool run(const tour *self, wd_game_visit *visit, size_t *count) {
     wd_call *call = self->call;
     const wd_game_visitor *visitor = &self->visitor;
     bool ok = visitor->visit(visitor->context, visit, call->error);
-    for (size_t i = 0; ok && visit->handler && i < self->target.count; i++) {
+    if (ok && visit->handler && visitor->read) {
+        *count = read_targets(self, visit);
+    }
+    for (size_t i = 0; ok && visit->handler && !visitor->read && i < self->target.count; i++) {
         if (wd_entity_get(call->world, self->target.entities[i], visit->component->id)) {
             ok = visitor->handle(visitor->context, visit, self->target.entities[i], call->error);
             ++*count;

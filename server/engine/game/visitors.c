@@ -14,7 +14,7 @@ static bool describe(void *context, wd_game_visit *visit, wd_error *error) {
 
 typedef struct tally {
     wd_field field;
-    long double lowest, highest, sum;
+    wd_tally is;
 } tally;
 
 typedef struct tallies {
@@ -33,7 +33,7 @@ static bool begin_stats(void *context, wd_game_visit *visit, wd_error *error) {
         wd_arena_alloc(&((wd_call *)context)->engine->scratch, sizeof *all + count * sizeof(tally));
     for (size_t i = 0; i < count; i++) {
         if (wd_kind_is_number(fields[i].type->kind)) {
-            all->items[all->count++] = (tally){fields[i], INFINITY, -INFINITY, 0};
+            all->items[all->count++] = (tally){fields[i], {INFINITY, -INFINITY, 0}};
         }
     }
     all->result = visit->result;
@@ -41,19 +41,12 @@ static bool begin_stats(void *context, wd_game_visit *visit, wd_error *error) {
     return true;
 }
 
-static bool add_to_stats(void *context, const wd_game_visit *visit, wd_entity entity,
-                         wd_error *error) {
-    (void)error;
-    const uint8_t *value = wd_entity_get(((wd_call *)context)->world, entity, visit->component->id);
-    tallies *all = visit->handler;
-    all->entities++;
+static void add_to_stats(void *handler, const void *const *values, size_t count) {
+    tallies *all = handler;
+    all->entities += count;
     for (tally *each = all->items; each < all->items + all->count; each++) {
-        long double number = wd_value_number(each->field.type->kind, value + each->field.offset);
-        each->lowest = number < each->lowest ? number : each->lowest;
-        each->highest = number > each->highest ? number : each->highest;
-        each->sum += number;
+        wd_value_tally(each->field.type->kind, values, count, each->field.offset, &each->is);
     }
-    return true;
 }
 
 static void pack_figure(wd_buffer *out, const tally *of, long double number) {
@@ -71,11 +64,11 @@ static void end_stats(void *context, void *handler) {
     wd_pack_map(out, all->count);
     for (const tally *each = all->items; each < all->items + all->count; each++) {
         wd_pack_map(wd_key(out, each->field.name), 3);
-        all->entities ? pack_figure(wd_key(out, "min"), each, each->lowest)
+        all->entities ? pack_figure(wd_key(out, "min"), each, each->is.lowest)
                       : wd_pack_nil(wd_key(out, "min"));
-        all->entities ? pack_figure(wd_key(out, "max"), each, each->highest)
+        all->entities ? pack_figure(wd_key(out, "max"), each, each->is.highest)
                       : wd_pack_nil(wd_key(out, "max"));
-        pack_figure(wd_key(out, "sum"), each, each->sum);
+        pack_figure(wd_key(out, "sum"), each, each->is.sum);
     }
 }
 
@@ -97,7 +90,7 @@ static const wd_game_visitor builtins[] = {
     {.name = "stats",
      .callbacks = 1U << WD_ROUTE_UNMANAGED,
      .visit = begin_stats,
-     .handle = add_to_stats,
+     .read = add_to_stats,
      .release = end_stats},
     {.name = "reset", .callbacks = 1U << WD_ROUTE_NEW, .visit = begin_reset, .handle = reset},
 };

@@ -6,8 +6,8 @@
 void wd_side_image_make(wd_side_image *side, wd_engine *engine) {
     side->image.keeps_unsaved = true;
     wd_record_write_snapshot(&side->image, engine, wd_world_next_id(engine->world) - 1);
-    for (size_t i = 0; i < side->image.part_count; i++) {
-        wd_vector_push(&side->parts, wd_buffer_bytes(&side->image.parts.items[i]));
+    for (size_t i = 0; i < wd_image_part_count(&side->image); i++) {
+        wd_vector_push(&side->parts, wd_image_part(&side->image, i));
     }
     side->commit =
         (wd_commit){engine->moment.tick, true, NULL, side->parts.items, side->parts.count};

@@ -143,7 +143,6 @@ static void take_copy(wd_transfer *transfer, wd_engine *engine) {
     wd_side_image_make(&image, engine);
     for (size_t i = 0; i < image.parts.count; i++) {
         WD_CHECK(wd_engine_restore(side, image.parts.items[i], NULL));
-        wd_buffer_free(&image.image.parts.items[i]);
     }
     wd_side_image_free(&image);
     side->moment.time_seconds = engine->moment.time_seconds;

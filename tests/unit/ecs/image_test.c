@@ -112,11 +112,29 @@ Test(image, a_large_world_is_cut_into_parts) {
     assert_ok(wd_entity_create_many(world, WD_VALUES({position, NULL}, {health, NULL}, {red, NULL}),
                                     200000, NULL, &error));
     copy_whole();
-    cr_assert_gt(image.part_count, 1);
-    for (size_t i = 0; i < image.part_count; i++) {
-        cr_assert_lt(image.parts.items[i].size, 2 << 20);
+    cr_assert_gt(wd_image_part_count(&image), 1);
+    for (size_t i = 0; i < wd_image_part_count(&image); i++) {
+        cr_assert_lt(wd_image_part(&image, i).size, 2 << 20);
     }
     cr_assert_eq(wd_world_holders(copy, red), 200000);
+}
+
+Test(image, ids_come_back_however_far_apart_and_cost_nothing_in_a_run) {
+    enum { EACH = 700 };
+    const wd_entity starts[] = {1, 5000, UINT32_MAX - 300, (UINT64_C(1) << 40) + 2000};
+    for (size_t i = 0; i < WD_COUNT(starts); i++) {
+        wd_world_skip_ids(world, starts[i]);
+        assert_ok(wd_entity_create_many(world, WD_VALUES({health, NULL}), EACH, NULL, &error));
+        wd_image_reset(&image, 0);
+        wd_image_write_world(&image, world);
+        cr_assert(i > 0 || image.bytes.size < EACH * sizeof(int32_t) + 100);
+    }
+    copy_whole();
+    wd_ids saved = in_order(world), loaded = in_order(copy);
+    cr_assert_eq(loaded.count, EACH * WD_COUNT(starts));
+    cr_assert_arr_eq(loaded.items, saved.items, saved.count * sizeof(wd_entity));
+    wd_vector_free(&saved);
+    wd_vector_free(&loaded);
 }
 
 Test(image, every_kind_of_change_reaches_the_copy) {
@@ -147,13 +165,13 @@ Test(image, holds_only_the_net_change) {
     const wd_entity *all = populate();
     copy_whole();
     copy_changes(NULL);
-    size_t idle_bytes = wd_image_bytes(&image);
+    size_t idle_bytes = image.bytes.size;
     cr_assert_lt(idle_bytes, 64);
     for (int32_t i = 0; i < 1000; i++) {
         set(all[9], {health, &i});
     }
     copy_changes(NULL);
-    cr_assert_lt(wd_image_bytes(&image), idle_bytes + 128);
+    cr_assert_lt(image.bytes.size, idle_bytes + 128);
     cr_assert_eq(health_in_copy(all[9]), 999);
 }
 
@@ -226,7 +244,7 @@ Test(image, values_that_are_never_saved_come_back_as_defaults) {
 
 /* Applies the image with one byte flipped or, with `cut`, with its record ending there. */
 static bool apply_damaged(wd_world *target, size_t at, bool cut) {
-    wd_buffer *part = &image.parts.items[0];
+    wd_buffer *part = &image.bytes;
     wd_reader in = wd_reader_of(wd_buffer_bytes(part));
     while (in.left) {
         uint32_t kind = wd_read_u32(&in);
@@ -253,10 +271,10 @@ Test(image, a_record_that_is_cut_or_damaged_at_any_byte_does_no_harm) {
     attach(child, parent, "name");
     wd_image_write_world(&image, world);
     size_t refused = 0;
-    for (size_t trial = 0; trial < 2 * wd_image_bytes(&image); trial++) {
+    for (size_t trial = 0; trial < 2 * image.bytes.size; trial++) {
         wd_world *target = make_world((wd_world_def){0});
         refused += !apply_damaged(target, trial / 2, trial % 2);
         wd_world_destroy(target);
     }
-    cr_assert_gt(refused, wd_image_bytes(&image) / 2);
+    cr_assert_gt(refused, image.bytes.size / 2);
 }

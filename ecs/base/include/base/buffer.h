@@ -31,6 +31,7 @@ int wd_bytes_compare(wd_bytes a, wd_bytes b);
 typedef struct wd_buffer {
     uint8_t *data;
     size_t size, capacity;
+    bool is_slab; /* for one that may grow very large; set it while there is no `data` */
 } wd_buffer;
 
 void wd_buffer_grow(wd_buffer *buffer, size_t extra_bytes);

@@ -64,6 +64,14 @@ bool wd_value_equal(const wd_type *type, const void *a, const void *b);
 long double wd_value_number(wd_kind kind, const void *value);
 void wd_value_put_number(wd_kind kind, void *value, long double number);
 
+typedef struct wd_tally {
+    long double lowest, highest, sum;
+} wd_tally;
+
+/* Adds the number that lies at `offset` in each of these values. */
+void wd_value_tally(wd_kind kind, const void *const *values, size_t count, size_t offset,
+                    wd_tally *tally);
+
 /* For bool, integer and entity kinds. */
 void wd_kind_range(wd_kind kind, long double *lowest, long double *highest);
 

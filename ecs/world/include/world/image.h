@@ -14,9 +14,9 @@ enum { WD_FIRST_OWNER_RECORD = 16 };
 
 /* All zero is an empty image. */
 typedef struct wd_image {
-    WD_VECTOR(wd_buffer) parts; /* those from `part_count` on are spare */
-    size_t part_count;
-    size_t record_start;
+    wd_buffer bytes;
+    WD_VECTOR(size_t) part_ends; /* of all but the last */
+    size_t part_start, record_start;
     bool keeps_unsaved; /* a whole world is written with even the values that are never saved */
 } wd_image;
 
@@ -24,10 +24,13 @@ typedef struct wd_image {
 wd_buffer *wd_image_open_record(wd_image *image, uint32_t kind);
 void wd_image_close_record(wd_image *image);
 bool wd_image_record_is_full(const wd_image *image);
-size_t wd_image_bytes(const wd_image *image);
 
-/* Empties it, but keeps up to this many parts' memory for the next use. */
-void wd_image_reset(wd_image *image, size_t keep_parts);
+/* A part lasts until the image is next written to. */
+size_t wd_image_part_count(const wd_image *image);
+wd_bytes wd_image_part(const wd_image *image, size_t index);
+
+/* Empties it, and gives its memory back if that is more than `keep_bytes`. */
+void wd_image_reset(wd_image *image, size_t keep_bytes);
 void wd_image_free(wd_image *image);
 
 /* Keeps the order of rows, so that a world put back iterates as it did. */

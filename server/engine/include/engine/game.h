@@ -127,6 +127,8 @@ typedef struct wd_game_visitor {
     void *context;
     bool (*visit)(void *context, wd_game_visit *visit, wd_error *error);
     bool (*handle)(void *context, const wd_game_visit *visit, wd_entity entity, wd_error *error);
+    /* In place of `handle`, for one that changes nothing: many targets' values at once. */
+    void (*read)(void *handler, const void *const *values, size_t count);
     void (*release)(void *context, void *handler);
 } wd_game_visitor;
 
