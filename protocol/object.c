@@ -34,11 +34,12 @@ bool wd_object_uint(const msgpack_object *object, uint64_t *number) {
         return true;
     }
     long double exact;
-    if (!wd_object_number(object, &exact) || !(exact >= 0 && exact < 0x1p64L)) {
+    if (!wd_object_number(object, &exact) || !(exact >= 0 && exact < 0x1p64L) ||
+        (long double)(uint64_t)exact != exact) {
         return false;
     }
     *number = (uint64_t)exact;
-    return (long double)*number == exact;
+    return true;
 }
 
 const msgpack_object *wd_object_get(const msgpack_object *map, const char *key) {

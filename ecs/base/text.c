@@ -75,6 +75,18 @@ static size_t edit_distance(wd_bytes from, wd_bytes to) {
     return cost[from.size][to.size];
 }
 
+static bool begin_alike(wd_bytes a, wd_bytes b) {
+    return a.size && b.size && *(const char *)a.data == *(const char *)b.data;
+}
+
+/* People seldom mistype the first letter. After that by spelling, whatever the offers' order. */
+static bool wins_tie(const wd_hint *hint, wd_bytes name) {
+    bool is_alike = begin_alike(name, hint->wrong);
+    return is_alike == begin_alike(hint->nearest, hint->wrong)
+               ? wd_bytes_compare(name, hint->nearest) < 0
+               : is_alike;
+}
+
 void wd_hint_offer_bytes(wd_hint *hint, wd_bytes name) {
     size_t longer = WD_MAX(name.size, hint->wrong.size);
     size_t allowed = (longer + 3) / 3;
@@ -82,9 +94,9 @@ void wd_hint_offer_bytes(wd_hint *hint, wd_bytes name) {
         return;
     }
     size_t distance = edit_distance(hint->wrong, name);
-    /* Ties go by spelling, so that the order of the offers does not matter. */
+
     bool better = !hint->nearest.size || distance < hint->distance ||
-                  (distance == hint->distance && wd_bytes_compare(name, hint->nearest) < 0);
+                  (distance == hint->distance && wins_tie(hint, name));
     if (distance <= allowed && better) {
         hint->nearest = name;
         hint->distance = distance;

@@ -60,6 +60,7 @@ def test_a_refused_creation_leaves_nothing(daemon, admin):
         ("not_found", {"game": "chess"}, "chess"),
         ("bad_request", {"game": 5}, "game"),
         ("bad_request", {"tick_rate": 0}, "tick_rate"),
+        ("bad_request", {"tick_rate": 29.97}, "whole"),
         ("too_large", {"tick_rate": 1001}, "tick_rate_hz"),
         ("too_large", {"args": "x" * 70000}, "payload_bytes"),
         ("bad_request", {"paused": "yes"}, "paused"),

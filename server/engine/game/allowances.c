@@ -30,8 +30,8 @@ bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
         wd_map_insert(&player->calls_whole_ns, wd_ledger_group_of(wd_bytes_of(command->name), 0));
     return spend(engine->now.monotonic_ns, whole_ns, command->rate_hz,
                  WD_MAX(command->rate_hz, 1)) ||
-           wd_fail(error, WD_OVERLOADED, "the rate of %s is %g calls a second", command->name,
-                   command->rate_hz);
+           wd_fail(error, WD_OVERLOADED, "a player may call %s at most %g times a second",
+                   command->name, command->rate_hz);
 }
 
 /* How many rows a scan takes is known only afterwards, so it may leave a debt. */

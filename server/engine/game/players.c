@@ -227,7 +227,7 @@ bool wd_method_join(wd_call *call) {
     unsigned ack = 0;
     if (session->in_world) {
         return wd_fail(call->error, WD_CONFLICT,
-                       "join comes at most once, and before any other method");
+                       "join comes at most once, and before any method that needs a world");
     }
     /* What was sent behind a join that fails was not meant for an admin. */
     session->must_join |= wd_call_option(call, "identity") || wd_call_option(call, "role");

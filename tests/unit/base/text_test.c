@@ -61,6 +61,11 @@ Test(text, a_tie_does_not_depend_on_the_order_of_offers) {
     expect_hint("cat", "hat", "bat", "; did you mean bat?");
 }
 
+Test(text, a_tie_goes_to_the_name_with_the_same_first_letter) {
+    expect_hint("==", "!=", "=", "; did you mean =?");
+    expect_hint("==", "=", "!=", "; did you mean =?");
+}
+
 Test(error, failing_returns_false_with_or_without_an_error) {
     wd_error error;
     cr_assert_not(wd_fail(NULL, WD_CONFLICT, "unseen"));
