@@ -71,7 +71,8 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
     METHOD(reload, 0, 1, WD_BETWEEN, 0, "opts?", "dry_run", "Read the game again"),
     METHOD(stats, 0, 0, WD_READ, READERS, "", NULL, "Show counts, timings and limits"),
     METHOD(hash, 0, 0, WD_READ, READERS, "", NULL, "Show a digest of every entity and value"),
-    METHOD(snapshot, 0, 1, WD_BETWEEN, 0, "label?", NULL, "Save the whole world now"),
+    METHOD(snapshot, 0, 1, WD_BETWEEN, WD_TAKES_SNAPSHOT, "label?", NULL,
+           "Save the whole world now"),
 
     METHOD(subscribe, 1, 2, WD_READ, EVERYONE, "query opts?", "select rate margin format",
            "Be sent what matches, and then each change to it"),
@@ -87,7 +88,7 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
            "Make a new, paused world from this one"),
     METHOD(restore, 0, 1, WD_BETWEEN, WD_BY_HOST, "opts?", "label tick",
            "Put this world back to a kept point"),
-    METHOD(export, 0, 1, WD_READ, READERS, "opts?", "after",
+    METHOD(export, 0, 1, WD_READ, WD_NOT_IN_TICK | READERS, "opts?", "after",
            "Read the whole world as it is at one tick"),
     METHOD(import, 1, 2, WD_BETWEEN, 0, "records opts?", "after more",
            "Replace this world with an export"),

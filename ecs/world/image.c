@@ -41,8 +41,24 @@ wd_bytes wd_image_part(const wd_image *image, size_t index) {
 }
 
 void wd_image_reset(wd_image *image, size_t keep_bytes) {
+    size_t used_bytes = WD_MAX(image->warm_bytes, image->bytes.size);
     wd_buffer_reset(&image->bytes, keep_bytes);
+    image->warm_bytes = image->bytes.data ? used_bytes : 0;
     image->part_ends.count = image->part_start = 0;
+}
+
+bool wd_image_warm(wd_image *image, size_t size_bytes) {
+    enum { SLICE_BYTES = 1 << 20, PAGE_BYTES = 4096 };
+    if (size_bytes <= image->warm_bytes + SLICE_BYTES) {
+        return true;
+    }
+    image->bytes.is_slab = true;
+    uint8_t *room = wd_buffer_reserve(&image->bytes, size_bytes);
+    for (size_t at = 0; at < SLICE_BYTES; at += PAGE_BYTES) {
+        room[image->warm_bytes + at] = 0;
+    }
+    image->warm_bytes += SLICE_BYTES;
+    return false;
 }
 
 void wd_image_free(wd_image *image) {

@@ -134,6 +134,23 @@ void wd_image_write_world(wd_image *image, wd_world *world) {
     }
 }
 
+size_t wd_image_estimate(const wd_world *world) {
+    size_t size_bytes = 0;
+    for (size_t i = 0; i < world->sorted_tables.count; i++) {
+        const wd_table *table = world->sorted_tables.items[i];
+        if (table->count == 0) {
+            continue;
+        }
+        bool ids_may_count_up = table->ids[table->count - 1] - table->ids[0] == table->count - 1;
+        size_t row_bytes = ids_may_count_up ? 0 : sizeof(uint32_t);
+        WD_EACH_COLUMN (column, table) {
+            row_bytes += column->size;
+        }
+        size_bytes += table->count * row_bytes + table->count * table->tags.count / 8;
+    }
+    return size_bytes;
+}
+
 /* The dead go first: the living may have their slots. */
 static void write_entities(wd_image *image, const wd_world *world, wd_ids *entities) {
     wd_buffer *gone = NULL;

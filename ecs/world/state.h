@@ -93,6 +93,7 @@ struct wd_world {
 
     wd_buffer undo;
     bool undo_owns;           /* an entry has work to do when it is committed */
+    size_t undo_peak_bytes;   /* since it was last tidied */
     size_t undo_marked_bytes; /* the entries before this came before a mark */
     WD_VECTOR(wd_savepoint) savepoints;
 

@@ -31,6 +31,7 @@ void wd_world_commit(wd_world *world) {
     if (--world->savepoints.count > 0) {
         return;
     }
+    world->undo_peak_bytes = WD_MAX(world->undo_peak_bytes, world->undo.size);
     if (world->undo_owns) {
         unwind(world, 0, false);
     }

@@ -43,6 +43,7 @@ wd_world *wd_world_create(const wd_world_def *def) {
     world->exact_changes = def->exact_changes;
     world->stamp = world->next_id = 1;
     world->id_ceiling = WD_HIGHEST_ENTITY;
+    world->undo.is_slab = true;
     wd_world_lift_limits(world);
     wd_schema_init(&world->schema, &world->limits);
 
@@ -79,13 +80,14 @@ void wd_world_destroy(wd_world *world) {
         wd_vector_free(&world->holdings.items[i].tables);
     }
     wd_schema_free(&world->schema);
-    void *arrays[] = {world->tables.items,     world->sorted_tables.items, world->signature.items,
-                      world->holdings.items,   world->reshaped.items,      world->undo.data,
-                      world->savepoints.items, world->borrows.items,       world->baselines.data,
-                      world->queue.data,       world->indexes.items};
+    void *arrays[] = {world->tables.items,   world->sorted_tables.items, world->signature.items,
+                      world->holdings.items, world->reshaped.items,      world->savepoints.items,
+                      world->borrows.items,  world->baselines.data,      world->queue.data,
+                      world->indexes.items};
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
+    wd_buffer_free(&world->undo);
     wd_slab_free(world->slots);
     wd_arena_free(&world->rescued);
     wd_map_free(&world->edges);
@@ -104,7 +106,9 @@ void wd_world_tidy(wd_world *world) {
     }
     wd_indexes_age(world);
     wd_buffer_reset(&world->queue, SPARE_SCRATCH_BYTES);
-    wd_buffer_reset(&world->undo, SPARE_SCRATCH_BYTES);
+    /* A log that is in use would only be faulted in again by the next tick. */
+    wd_buffer_reset(&world->undo, SPARE_SCRATCH_BYTES + 2 * world->undo_peak_bytes);
+    world->undo_peak_bytes = 0;
 }
 
 size_t wd_world_entity_count(const wd_world *world) {

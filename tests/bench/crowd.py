@@ -27,7 +27,8 @@ def fill(client, count):
 def scatter(client):
     client.enable_system("move", False)
     client.step()
-    client.enable_system("scatter", False)
+    client.enable_system("place", False)
+    client.enable_system("aim", False)
     client.enable_system("move", True)
 
 

@@ -9,10 +9,12 @@ import durable_set
 import redis_peer
 import report
 from servers import Cost, peak_megabytes, scratch_folder, worldd
+from support import wait_until
 from timing import percentiles, report_percentiles, seconds_of, tick_percentiles
 
 MOVES = 64
 TIMED_TICKS = 1024  # those that `stats` covers
+STRETCHES = 8
 
 # crowd.scattered, and its sum.
 FILL_REDIS = """for key = 1, tonumber(ARGV[1]) do
@@ -43,15 +45,16 @@ def million_in_worldd():
         client = daemon.connect()
         crowd.fill(client, entities())
         client.step(MOVES)
-        found = tick_percentiles(client)
         client.snapshot()
-        found["memory"] = peak_megabytes(daemon.process)
+        found = {"memory": peak_megabytes(daemon.process)}
         daemon.stop()
 
         started = time.perf_counter()
         client = daemon.start().connect()
         sums = crowd.sums(client)
         found["sum"] = (time.perf_counter() - started) * 1000
+        client.step(MOVES)
+        found |= tick_percentiles(client)
         found |= percentiles("reply", write_seconds(client, 1, 100))
     assert sums == crowd.expected_sums(entities(), MOVES), sums
     return found
@@ -83,6 +86,15 @@ def million(runs):
     report_percentiles(ours)
 
 
+def push_out_timed_ticks(client):
+    """With idle ones, and enough moves between them to keep the undo log in memory."""
+    for _ in range(STRETCHES):
+        client.enable_system("move", False)
+        client.step(TIMED_TICKS // STRETCHES)
+        client.enable_system("move", True)
+        client.step()
+
+
 def snapshot_pause():
     with worldd("--paused", game="crowd") as daemon:
         client = daemon.connect()
@@ -91,19 +103,18 @@ def snapshot_pause():
         client.step(MOVES)
         found = tick_percentiles(client)
 
-        # Idle ticks push out every earlier one, so the longest is one of those below.
-        client.enable_system("move", False)
-        client.step(TIMED_TICKS)
-        client.enable_system("move", True)
+        push_out_timed_ticks(client)
         still = client.stats()["tick"]["full"]
         client.resume()
+        wait_until(lambda: client.stats()["tick"]["full"] > still, "a tick that moves")
         found["snapshot"] = seconds_of(client.snapshot) * 1000
         client.pause()
         tick = client.stats()["tick"]
         found["pause"] = tick["max_us"] / 1000 - found["tick_p50"]
         client.snapshot()
         sums = crowd.sums(daemon.restart(crash=True))
-    assert sums == crowd.expected_sums(entities(), MOVES + tick["full"] - still), sums
+    moves = MOVES + STRETCHES + tick["full"] - still
+    assert sums == crowd.expected_sums(entities(), moves), sums
     return found
 
 

@@ -35,9 +35,11 @@ const char *wd_role_name(wd_role role);
 bool wd_role_find(wd_bytes name, wd_role *role);
 
 enum {
-    WD_IN_BATCH = 1, /* may be an op of `batch` */
-    WD_IN_LUA = 2,   /* is a method of the world object */
-    WD_BY_HOST = 4,  /* the engine hands it on, as an errand */
+    WD_IN_BATCH = 1,            /* may be an op of `batch` */
+    WD_IN_LUA = 2,              /* is a method of the world object */
+    WD_BY_HOST = 4,             /* the engine hands it on, as an errand */
+    WD_NOT_IN_TICK = 1 << 8,    /* a read that needs a finished tick */
+    WD_TAKES_SNAPSHOT = 1 << 9, /* so it waits until the store is free */
 };
 
 /* Who may use a method, besides admins. */

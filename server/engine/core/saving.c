@@ -6,6 +6,7 @@ enum {
     IDLE_COMMIT_EVERY_SECONDS = 300,
     SNAPSHOT_EVERY_SECONDS = 55, /* for the values that only snapshots save */
     POINT_EVERY_SECONDS = 300,   /* so that history has something to keep */
+    PREPARE_SECONDS = 3,         /* before a snapshot is due */
     SPARE_JOURNAL_BYTES = 1 << 20,
 };
 
@@ -78,10 +79,31 @@ static uint64_t snapshot_due_ns(const wd_engine *engine) {
                                          : WD_NEVER;
 }
 
+static uint64_t longest_journal_bytes(const wd_engine *engine) {
+    return WD_MAX(engine->limits.journal_bytes, 2 * engine->saver.snapshot_bytes);
+}
+
+static bool snapshot_is_near(const wd_engine *engine) {
+    return engine->saver.journal_bytes > longest_journal_bytes(engine) / 4 * 3 ||
+           snapshot_due_ns(engine) <= engine->now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
+}
+
+bool wd_saver_prepare_snapshot(wd_engine *engine) {
+    wd_saver *saver = &engine->saver;
+    WD_CHECK(saver->stage == WD_NO_COMMIT);
+    if (saver->is_temporary) {
+        return true;
+    }
+    if (!saver->expected_bytes) {
+        saver->expected_bytes = wd_image_estimate(engine->world);
+    }
+    return wd_image_warm(&saver->image, saver->expected_bytes);
+}
+
 static bool needs_snapshot(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
     return saver->snapshot_wanted || engine->stopping || schema_was_altered(engine) ||
-           saver->journal_bytes > WD_MAX(engine->limits.journal_bytes, 2 * saver->snapshot_bytes) ||
+           saver->journal_bytes > longest_journal_bytes(engine) ||
            snapshot_due_ns(engine) <= engine->now.monotonic_ns;
 }
 
@@ -130,7 +152,7 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
         saver->snapshot_mark = saver->cursor.mark;
         saver->snapshot_ns = saver->started_ns;
         saver->snapshot_wanted = saver->changed_since_snapshot = false;
-        saver->journal_bytes = 0;
+        saver->journal_bytes = saver->expected_bytes = 0;
     }
     for (size_t i = 0; i < wd_image_part_count(&saver->image); i++) {
         wd_vector_push(&saver->parts, wd_image_part(&saver->image, i));
@@ -188,6 +210,8 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
     if (wd_saver_due_ns(engine) <= engine->now.monotonic_ns) {
         wd_saver_make_commit(engine, false, NULL);
+    } else if (saver->stage == WD_NO_COMMIT && snapshot_is_near(engine)) {
+        wd_saver_prepare_snapshot(engine);
     }
     if (saver->stage != WD_COMMIT_MADE) {
         return NULL;
@@ -213,23 +237,27 @@ void wd_engine_commit_done(wd_engine *engine) {
     saver->snapshots += saver->commit.snapshot;
     saver->last_duration_ns = wd_engine_stopwatch_ns(engine) - saver->taken_ns;
     /* A large journal will be as large next time, while a snapshot is rare. */
-    wd_image_reset(&saver->image, SPARE_JOURNAL_BYTES +
-                                      (saver->commit.snapshot ? 0 : 4 * saver->image.bytes.size));
+    size_t needed_bytes =
+        WD_MAX(saver->commit.snapshot ? 0 : saver->image.bytes.size, saver->expected_bytes);
+    wd_image_reset(&saver->image, SPARE_JOURNAL_BYTES + 4 * needed_bytes);
     wd_world_set_id_ceiling(engine->world, saver->id_ceiling);
     engine->read_only = false;
     wd_requests_after_commit(engine);
 }
 
-bool wd_saver_takes_writes(const wd_engine *engine, wd_error *error) {
+bool wd_saver_takes_writes(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
+    uint64_t late_ns = saver->started_ns + engine->limits.commit_lag_seconds * WD_SECOND_NS;
+    return !engine->read_only &&
+           (saver->stage == WD_NO_COMMIT || engine->now.monotonic_ns <= late_ns);
+}
+
+bool wd_saver_refuse_write(const wd_engine *engine, wd_error *error) {
     if (engine->read_only) {
         return wd_fail(error, WD_STORAGE_ERROR,
                        "the store is failing, so the world is open for reads only");
     }
-    uint64_t most_seconds = engine->limits.commit_lag_seconds;
-    return saver->stage == WD_NO_COMMIT ||
-           engine->now.monotonic_ns <= saver->started_ns + most_seconds * WD_SECOND_NS ||
-           wd_fail(error, WD_OVERLOADED,
+    return wd_fail(error, WD_OVERLOADED,
                    "the store is over %" PRIu64 " seconds behind (limit commit_lag_seconds)",
-                   most_seconds);
+                   engine->limits.commit_lag_seconds);
 }

@@ -33,6 +33,7 @@ typedef struct wd_saver {
     wd_ids written;     /* by requests, in components that otherwise only snapshots save */
     bool snapshot_wanted, changed_since_snapshot;
     size_t snapshot_bytes, journal_bytes;
+    size_t expected_bytes; /* of the snapshot that is being prepared for; else zero */
     uint64_t commits, snapshots, last_duration_ns;
 
     bool restored;
@@ -42,6 +43,10 @@ typedef struct wd_saver {
 /* After the last stored part, and before the game is installed. */
 void wd_saver_open(wd_engine *engine);
 void wd_saver_free(wd_saver *saver);
+
+/* Makes some more memory ready for a snapshot, and returns whether all was. Fresh memory costs more
+ * than the copy into it, and so is come by in slices, with ticks between them. */
+bool wd_saver_prepare_snapshot(wd_engine *engine);
 
 /* There must be none in flight. */
 void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label);
@@ -56,8 +61,9 @@ bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_err
 uint64_t wd_saver_due_ns(const wd_engine *engine);
 void wd_saver_note_requests(wd_engine *engine, wd_mark since);
 
-/* Fails while the store is failing or far behind. */
-bool wd_saver_takes_writes(const wd_engine *engine, wd_error *error);
+/* Not while the store is failing or far behind. The refusal says which, and returns false. */
+bool wd_saver_takes_writes(const wd_engine *engine);
+bool wd_saver_refuse_write(const wd_engine *engine, wd_error *error);
 
 /* records.c: the engine's own records. */
 void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_ceiling);

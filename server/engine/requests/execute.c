@@ -52,14 +52,11 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
     }
 }
 
-static bool run(wd_call *call, const wd_message *message, size_t size_bytes, bool writes) {
+static bool run(wd_call *call, const wd_message *message, bool writes) {
     wd_session *session = call->session;
     wd_engine *engine = call->engine;
     size_t start = call->out->size;
-    if (!admit(session, call->method, size_bytes, call->error) ||
-        (writes && !wd_saver_takes_writes(engine, call->error))) {
-        return false;
-    }
+
     session->in_world |= call->method->id != WD_METHOD_join;
     if (message->has_id) {
         wd_pack_result_head(call->out, message->id);
@@ -83,8 +80,10 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
     size_t start = session->held.size;
     engine->rejection.size = 0;
     /* A refusal that the store is the cause of cannot wait for it. */
-    bool needs_disk = writes && wd_saver_takes_writes(engine, NULL);
-    bool ok = method && error->code == WD_OK && run(&call, message, size_bytes, writes);
+    bool needs_disk = writes && wd_saver_takes_writes(engine);
+    bool ok = method && error->code == WD_OK && admit(session, method, size_bytes, error) &&
+              (needs_disk || !writes || wd_saver_refuse_write(engine, error)) &&
+              run(&call, message, writes);
     if (!ok || !message->has_id || wd_session_is_deferred(session)) {
         session->held.size = start;
     }
@@ -107,12 +106,14 @@ static bool has_to_wait(wd_session *session, const wd_method *method, bool write
     if (engine->read_only) {
         return false;
     }
-    if ((method->kind == WD_BETWEEN || method->id == WD_METHOD_export) && engine->in_tick) {
+    if ((method->kind == WD_BETWEEN || (method->flags & WD_NOT_IN_TICK)) && engine->in_tick) {
         return true;
     }
-    if (method->id == WD_METHOD_snapshot && engine->saver.stage != WD_NO_COMMIT &&
-        wd_saver_takes_writes(engine, NULL)) {
-        return session->awaits_store = engine->store_is_awaited = true;
+    if ((method->flags & WD_TAKES_SNAPSHOT) && wd_method_allows(method, session->role) &&
+        wd_saver_takes_writes(engine)) {
+        session->awaits_store = engine->saver.stage != WD_NO_COMMIT;
+        engine->store_is_awaited |= session->awaits_store;
+        return session->awaits_store || !wd_saver_prepare_snapshot(engine);
     }
     return session->next_needs_tick = writes && method->kind != WD_BETWEEN && !engine->in_tick;
 }
@@ -127,7 +128,9 @@ bool wd_request_execute(wd_session *session) {
     msgpack_zone_clear(&engine->zone);
     WD_CHECK(wd_object_unpack(packed, &engine->zone, &object));
     bool is_well_formed = wd_message_read(&object, &message, &error);
-    const wd_method *method = wd_method_find(message.method, is_well_formed ? &error : NULL);
+    const wd_method *method = session->next_method
+                                  ? session->next_method
+                                  : wd_method_find(message.method, is_well_formed ? &error : NULL);
     bool writes = is_well_formed && method &&
                   (method->kind != WD_READ ||
                    (method->id == WD_METHOD_join && wd_join_is_a_players(session, message.args)));

@@ -3,13 +3,14 @@
 
 enum { SLICE_NS = 2000000, TURN_REQUESTS = 32 };
 
-static bool next_waits_for_tick(const wd_session *session) {
+static bool next_waits_for_tick(wd_session *session) {
     wd_message message;
-    if (session->next_needs_tick || !wd_message_peek(wd_session_next(session), &message)) {
-        return session->next_needs_tick;
+    if (!session->next_method && wd_message_peek(wd_session_next(session), &message)) {
+        session->next_method = wd_method_find(message.method, NULL);
     }
-    const wd_method *method = wd_method_find(message.method, NULL);
-    return method && method->kind == WD_WRITE && !session->engine->read_only;
+    const wd_method *method = session->next_method;
+    return session->next_needs_tick ||
+           (method && method->kind == WD_WRITE && !session->engine->read_only);
 }
 
 /* Until the first commit is done, nothing that a client could see is sure to last. */

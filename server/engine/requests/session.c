@@ -165,6 +165,7 @@ void wd_session_receive(wd_session *session, wd_bytes input) {
 
 void wd_session_pop(wd_session *session) {
     session->next_at += session->sizes.items[session->next_size++];
+    session->next_method = NULL;
     session->next_needs_tick = false;
     if (session->next_at == session->input.size) {
         wd_buffer_reset(&session->input, SPARE_BYTES);

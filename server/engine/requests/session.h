@@ -47,6 +47,7 @@ struct wd_session {
     wd_scanner scanner;
     WD_VECTOR(uint32_t) sizes; /* of the whole requests, from `next_size` on */
     size_t next_size;
+    const wd_method *next_method; /* NULL until it has been looked up */
     bool next_needs_tick, awaits_store;
     uint64_t steps_left;  /* while either of these is set, */
     struct wd_task *task; /* the last request has yet to be answered */

@@ -7,11 +7,17 @@ wd.define_type("Vec2", { x = "f32", y = "f32" })
 wd.register("Position", "Vec2", { save = "snapshot" })
 wd.register("Velocity", "Vec2")
 
--- crowd.py has the same formula.
-wd.system("scatter", {
-  query = { all = { "Position", "Velocity" } },
-  each = function(_, entity, position, velocity)
+-- crowd.py has the same formulas.
+wd.system("place", {
+  query = { all = { "Position" } },
+  each = function(_, entity, position)
     position.x, position.y = entity % 1000 + 0.25, entity % 997 + 0.5
+  end,
+})
+
+wd.system("aim", {
+  query = { all = { "Velocity" } },
+  each = function(_, entity, velocity)
     velocity.x, velocity.y = entity % 7 + 0.5, entity % 5 - 4.5
   end,
 })

@@ -17,6 +17,7 @@ typedef struct wd_image {
     wd_buffer bytes;
     WD_VECTOR(size_t) part_ends; /* of all but the last */
     size_t part_start, record_start;
+    size_t warm_bytes;  /* of the buffer, whose pages are in memory */
     bool keeps_unsaved; /* a whole world is written with even the values that are never saved */
 } wd_image;
 
@@ -32,6 +33,13 @@ wd_bytes wd_image_part(const wd_image *image, size_t index);
 /* Empties it, and gives its memory back if that is more than `keep_bytes`. */
 void wd_image_reset(wd_image *image, size_t keep_bytes);
 void wd_image_free(wd_image *image);
+
+/* True if an empty image has this much room in pages that are in memory. Else it brings in a few.
+ */
+bool wd_image_warm(wd_image *image, size_t size_bytes);
+
+/* About what wd_image_write_world would write, leaving out strings and lists. */
+size_t wd_image_estimate(const wd_world *world);
 
 /* Keeps the order of rows, so that a world put back iterates as it did. */
 void wd_image_write_world(wd_image *image, wd_world *world);
