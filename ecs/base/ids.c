@@ -1,6 +1,6 @@
 #include "base/ids.h"
 
-enum { FEW = 48 };
+enum { FEW = 16, MOST_SPREAD = 1024, MOST_IN_A_BUCKET = 32 };
 
 void wd_ids_append(wd_ids *ids, const uint64_t *items, size_t count) {
     if (count) {
@@ -19,6 +19,38 @@ static void insertion_sort(uint64_t *items, size_t count) {
         }
         items[at] = item;
     }
+}
+
+/* Puts them nearly in order, by their place between the lowest and the highest, so that an
+ * insertion sort has little left to do. False, with nothing moved, if they are too bunched. */
+static bool spread(uint64_t *items, size_t count) {
+    uint64_t low = UINT64_MAX, high = 0, unsorted[MOST_SPREAD];
+    for (size_t i = 0; i < count; i++) {
+        unsorted[i] = items[i];
+        low = WD_MIN(low, items[i]);
+        high = WD_MAX(high, items[i]);
+    }
+    /* From one to four buckets for each. */
+    int spare_bits = __builtin_clzll(count) - __builtin_clzll((high - low) | 1) - 1;
+    int shift = WD_MAX(spare_bits, 0);
+    size_t buckets = ((high - low) >> shift) + 1;
+    uint16_t starts[4 * MOST_SPREAD], fullest = 0;
+    memset(starts, 0, buckets * sizeof *starts);
+    for (size_t i = 0; i < count; i++) {
+        uint16_t filled = ++starts[(items[i] - low) >> shift];
+        fullest = WD_MAX(fullest, filled);
+    }
+    if (fullest > MOST_IN_A_BUCKET) {
+        return false;
+    }
+    for (size_t i = 0, sum = 0; i < buckets; i++) {
+        sum += starts[i];
+        starts[i] = (uint16_t)sum;
+    }
+    for (size_t i = count; i--;) {
+        items[--starts[(unsorted[i] - low) >> shift]] = unsorted[i];
+    }
+    return true;
 }
 
 static void sort_by_byte(uint64_t *to, const uint64_t *from, size_t count, unsigned shift) {
@@ -55,11 +87,13 @@ static void radix_sort(uint64_t *items, size_t count) {
 }
 
 void wd_ids_sort(wd_ids *ids) {
-    (ids->count <= FEW ? insertion_sort : radix_sort)(ids->items, ids->count);
-    size_t kept = 0;
-    for (size_t i = 0; i < ids->count; i++) {
-        if (kept == 0 || ids->items[kept - 1] != ids->items[i]) {
-            ids->items[kept++] = ids->items[i];
+    uint64_t *items = ids->items;
+    size_t count = ids->count, kept = count > 0;
+    bool is_nearly_sorted = count <= FEW || (count <= MOST_SPREAD && spread(items, count));
+    (is_nearly_sorted ? insertion_sort : radix_sort)(items, count);
+    for (size_t i = 1; i < count; i++) {
+        if (items[i] != items[i - 1]) {
+            items[kept++] = items[i];
         }
     }
     ids->count = kept;

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/slab.h"
+
 enum { SMALLEST_CAPACITY = 16 };
 
 uint64_t wd_hash_bytes(wd_bytes bytes, uint64_t seed) {
@@ -30,13 +32,13 @@ static wd_map_entry *probe(const wd_map *map, uint64_t key) {
 static void grow(wd_map *map) {
     wd_map old = *map;
     map->capacity = WD_MAX(old.capacity * 2, SMALLEST_CAPACITY);
-    map->entries = wd_alloc_zeroed(map->capacity, sizeof *map->entries);
+    map->entries = wd_slab_zeroed(map->capacity * sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].key) {
             *probe(map, old.entries[i].key) = old.entries[i];
         }
     }
-    free(old.entries);
+    wd_slab_free(old.entries);
 }
 
 uint64_t *wd_map_insert(wd_map *map, uint64_t key) {
@@ -82,6 +84,6 @@ void wd_map_clear(wd_map *map) {
 }
 
 void wd_map_free(wd_map *map) {
-    free(map->entries);
+    wd_slab_free(map->entries);
     *map = (wd_map){0};
 }

@@ -146,16 +146,29 @@ void wd_changes_list(wd_world *world, wd_component component, wd_mark since, wd_
     wd_changes_values(world, component, since, append_rows, entities);
 }
 
-bool wd_entity_changed(wd_world *world, wd_entity entity, wd_component component, wd_mark since) {
-    wd_place place = wd_place_of(world, entity);
-    const wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
-    if (!column) {
-        return false;
-    }
+static inline bool has_changed(const wd_world *world, const wd_column *column, uint32_t row,
+                               wd_mark since) {
+    return wd_block_of(column, row)->stamp > since &&
+           (!column->row_stamps || since < world->stamp_base ||
+            wd_row_stamp(world, column, row) > since - world->stamp_base);
+}
+
+void wd_changes_look_up(wd_world *world, const wd_entity *entities, size_t count,
+                        wd_component component, wd_mark since, const void **values) {
     if (world->borrows.count) {
         wd_borrows_settle(world);
     }
-    return wd_block_of(column, place.row)->stamp > since &&
-           (!column->row_stamps || since < world->stamp_base ||
-            wd_row_stamp(world, column, place.row) > since - world->stamp_base);
+    for (size_t i = 0; i < count; i++) {
+        wd_place place = wd_place_of(world, entities[i]);
+        const wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
+        values[i] = column && has_changed(world, column, place.row, since)
+                        ? wd_column_at(column, place.row)
+                        : NULL;
+    }
+}
+
+bool wd_entity_changed(wd_world *world, wd_entity entity, wd_component component, wd_mark since) {
+    const void *value;
+    wd_changes_look_up(world, &entity, 1, component, since, &value);
+    return value != NULL;
 }

@@ -11,7 +11,7 @@ static bool holds_order(wd_op op, int order) {
     }
 }
 
-static bool passes(const wd_condition *condition, const void *field) {
+bool wd_field_passes(const wd_condition *condition, const void *field) {
     const wd_type *type = condition->path.type;
     if (type->kind <= WD_ENTITY) {
         long double have = wd_value_number(type->kind, field), want = condition->number;
@@ -28,42 +28,25 @@ static bool passes(const wd_condition *condition, const void *field) {
     return holds_order(condition->op, !wd_value_equal(type, field, condition->value));
 }
 
-static inline double read_axis(const wd_axes *axes, uint32_t axis, const uint8_t *value) {
-    const void *field = value + axes->offsets[axis];
-    return axes->kinds[axis] == WD_F32 ? *(const float *)field
-                                       : (double)wd_value_number(axes->kinds[axis], field);
-}
-
-static inline double distance_squared(const wd_axes *axes, const void *value,
-                                      const double centre[3]) {
-    double x = read_axis(axes, 0, value) - centre[0], y = read_axis(axes, 1, value) - centre[1];
-    double z = axes->count > 2 ? read_axis(axes, 2, value) - centre[2] : 0;
-    return x * x + y * y + z * z;
-}
-
-static inline bool is_near(const wd_near *near, const wd_column *column, uint32_t row,
-                           const double centre[3]) {
-    return column && distance_squared(&near->axes, wd_column_at(column, row), centre) <=
-                         near->radius * near->radius;
-}
-
 static bool passes_where(const wd_filter *filter, wd_place place) {
     for (size_t i = 0; i < filter->where_count; i++) {
         const wd_condition *condition = &filter->where[i];
         const wd_column *column = wd_table_column(place.table, condition->path.component);
-        if (!column || !passes(condition, (const uint8_t *)wd_column_at(column, place.row) +
-                                              condition->path.offset)) {
+        if (!column ||
+            !wd_field_passes(condition, (const uint8_t *)wd_column_at(column, place.row) +
+                                            condition->path.offset)) {
             return false;
         }
     }
     return true;
 }
 
-bool wd_row_passes(const wd_filter *filter, wd_place place, const double centre[3]) {
-    const wd_near *near = filter->near;
-    return (!near ||
-            is_near(near, wd_table_column(place.table, near->axes.component), place.row, centre)) &&
-           passes_where(filter, place);
+static bool is_near(const wd_world *world, const wd_near *near, wd_place place) {
+    const wd_column *column = wd_table_column(place.table, near->axes.component);
+    double centre[3];
+    return column && wd_near_centre(world, near, centre) &&
+           wd_distance_squared(&near->axes, wd_column_at(column, place.row), centre) <=
+               near->radius * near->radius;
 }
 
 static size_t count_held(const wd_terms *terms, wd_place place) {
@@ -74,32 +57,52 @@ static size_t count_held(const wd_terms *terms, wd_place place) {
     return held;
 }
 
-bool wd_row_has_terms(const wd_filter *filter, wd_place place) {
+static bool has_terms(const wd_filter *filter, wd_place place) {
     return count_held(&filter->all, place) == filter->all.count &&
            (filter->any.count == 0 || count_held(&filter->any, place)) &&
            !count_held(&filter->none, place);
 }
 
-/* With no branch on the outcome: about half of what a grid offers lies outside the circle. */
-static void keep_near(const wd_world *world, wd_near near, const double centre[3], wd_ids *places) {
-    const wd_table *table = NULL;
-    const wd_column *column = NULL;
-    uint64_t *kept = places->items;
-    for (size_t i = 0, count = places->count; i < count; i++) {
-        wd_place place = wd_place_unpack(world, *kept = places->items[i]);
-        if (place.table != table) {
-            table = place.table;
-            column = wd_table_column(table, near.axes.component);
+/* Lists the positions of the places that have one, and keeps only those places. */
+static size_t find_positions(const wd_world *world, wd_component component, const uint64_t *from,
+                             size_t count, uint64_t *places, const void **positions) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        wd_place place = wd_place_unpack(world, from[i]);
+        const wd_column *column = wd_table_column(place.table, component);
+        if (column) {
+            places[found] = from[i];
+            positions[found] = wd_column_at(column, place.row);
+            __builtin_prefetch(positions[found++]);
         }
-        kept += is_near(&near, column, place.row, centre);
+    }
+    return found;
+}
+
+/* With no branch on the outcome: about half of what a grid offers lies outside the circle. */
+WD_ALWAYS_INLINE void keep_near(const wd_world *world, wd_axes axes, double radius,
+                                const double centre[3], wd_ids *places) {
+    enum { AT_A_TIME = 256 };
+    uint64_t some[AT_A_TIME], *kept = places->items;
+    const void *positions[AT_A_TIME];
+    for (size_t first = 0; first < places->count; first += AT_A_TIME) {
+        size_t count = find_positions(world, axes.component, places->items + first,
+                                      WD_MIN(places->count - first, AT_A_TIME), some, positions);
+        for (size_t i = 0; i < count; i++) {
+            *kept = some[i];
+            kept += wd_distance_squared(&axes, positions[i], centre) <= radius * radius;
+        }
     }
     places->count = (size_t)(kept - places->items);
 }
 
 void wd_filter_places(const wd_world *world, const wd_filter *filter, const double centre[3],
                       wd_ids *places) {
-    if (filter->near) {
-        keep_near(world, *filter->near, centre, places);
+    const wd_near *near = filter->near;
+    if (near && wd_axes_are_flat(&near->axes)) {
+        keep_near(world, wd_axes_flat(&near->axes), near->radius, centre, places);
+    } else if (near) {
+        keep_near(world, near->axes, near->radius, centre, places);
     }
     if (filter->where_count + filter->all.count + filter->any.count + filter->none.count == 0) {
         return;
@@ -107,7 +110,7 @@ void wd_filter_places(const wd_world *world, const wd_filter *filter, const doub
     size_t kept = 0;
     for (size_t i = 0; i < places->count; i++) {
         wd_place place = wd_place_unpack(world, places->items[i]);
-        if (passes_where(filter, place) && wd_row_has_terms(filter, place)) {
+        if (has_terms(filter, place) && passes_where(filter, place)) {
             places->items[kept++] = places->items[i];
         }
     }
@@ -116,10 +119,8 @@ void wd_filter_places(const wd_world *world, const wd_filter *filter, const doub
 
 bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity) {
     wd_place place = wd_place_of(world, entity);
-    double centre[3] = {0};
-    return place.table && wd_row_has_terms(filter, place) &&
-           (!filter->near || wd_near_centre(world, filter->near, centre)) &&
-           wd_row_passes(filter, place, centre);
+    return place.table && has_terms(filter, place) &&
+           (!filter->near || is_near(world, filter->near, place)) && passes_where(filter, place);
 }
 
 bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_error *error) {
@@ -140,9 +141,9 @@ bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_err
 }
 
 void wd_axes_read(const wd_axes *axes, const void *value, double point[3]) {
-    point[0] = read_axis(axes, 0, value);
-    point[1] = read_axis(axes, 1, value);
-    point[2] = axes->count > 2 ? read_axis(axes, 2, value) : 0;
+    point[0] = wd_axis_read(axes, 0, value);
+    point[1] = wd_axis_read(axes, 1, value);
+    point[2] = axes->count > 2 ? wd_axis_read(axes, 2, value) : 0;
 }
 
 bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]) {
@@ -158,5 +159,5 @@ bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]
 }
 
 double wd_near_distance_squared(const wd_axes *axes, const void *value, const double centre[3]) {
-    return distance_squared(axes, value, centre);
+    return wd_distance_squared(axes, value, centre);
 }

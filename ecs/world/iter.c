@@ -53,7 +53,6 @@ static void choose_source(wd_iter *iter) {
     if (wd_index_offer(iter->world, filter, iter->centre, &iter->places)) {
         iter->examined = iter->places.count;
         wd_filter_places(iter->world, filter, iter->centre, &iter->places);
-        wd_ids_sort(&iter->places);
         return;
     }
     iter->tables = &iter->world->sorted_tables;
@@ -68,7 +67,7 @@ static void choose_source(wd_iter *iter) {
     }
 }
 
-wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
+static wd_iter *begin(wd_world *world, const wd_filter *filter) {
     if (world->iter_depth == world->iters.count) {
         wd_vector_push(&world->iters, WD_NEW(wd_iter));
     }
@@ -81,6 +80,12 @@ wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
     iter->whole_rows = 0;
     iter->examined = iter->next = iter->next_skipped = iter->places.count = iter->skipped.count = 0;
     choose_source(iter);
+    return iter;
+}
+
+wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
+    wd_iter *iter = begin(world, filter);
+    wd_ids_sort(&iter->places);
     for (size_t i = 0; i < filter->skip_count; i++) {
         wd_place place = wd_place_of(world, filter->skip[i]);
         if (place.table) {
@@ -160,10 +165,8 @@ static bool scan_block(wd_iter *iter) {
     }
     if (iter->filter->where_count || iter->filter->near) {
         batch->dense = false;
-        WD_EACH_BIT (row, batch->mask, batch->count) {
-            wd_place place = {iter->table, iter->first_row + row};
-            wd_bits_put(batch->mask, row, wd_row_passes(iter->filter, place, iter->centre));
-        }
+        wd_block_passes(iter->filter, (wd_place){iter->table, iter->first_row}, batch->count,
+                        iter->centre, batch->mask);
     }
     iter->whole_rows = batch->dense && !iter->skipped.count ? iter->table->count : 0;
     return true;
@@ -232,6 +235,32 @@ const wd_batch *wd_iter_next(wd_iter *iter) {
     iter->examined += WD_BLOCK_ROWS;
     iter->batch.entities += WD_BLOCK_ROWS;
     return &iter->batch;
+}
+
+static void hand_out_places(wd_iter *iter, wd_matches_fn *fn, void *context) {
+    uint64_t *items = iter->places.items;
+    size_t count = iter->places.count;
+    for (size_t i = 0; i < count; i++) {
+        wd_place place = wd_place_unpack(iter->world, items[i]);
+        items[i] = place.table->ids[place.row];
+    }
+    for (size_t first = 0; first < count; first += WD_BATCH_ROWS) {
+        wd_batch rows = {(uint32_t)WD_MIN(count - first, WD_BATCH_ROWS), true, items + first, {0}};
+        wd_bits_fill(rows.mask, WD_BATCH_WORDS, rows.count);
+        fn(context, &rows);
+    }
+}
+
+size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *fn, void *context) {
+    WD_CHECK(filter->skip_count == 0);
+    wd_iter *iter = begin(world, filter);
+    hand_out_places(iter, fn, context);
+    for (const wd_batch *batch; iter->tables && (batch = wd_iter_next(iter));) {
+        fn(context, batch);
+    }
+    size_t examined = iter->examined;
+    wd_iter_end(iter, NULL);
+    return examined;
 }
 
 static wd_column *column_of(const wd_iter *iter, wd_component component) {

@@ -94,6 +94,7 @@ typedef struct search {
 
 /* Where candidates come from: the query, one part of the sight, or the viewer's own. */
 typedef struct source {
+    const search *search;
     const wd_filter *filter;
     bool is_query;
     size_t earlier_parts; /* of the sight, which have offered their matches already */
@@ -109,24 +110,21 @@ static bool accepts(const search *self, const source *from, wd_entity entity) {
            passes_as_read(self->viewer, &self->selection->filter, entity);
 }
 
-static size_t draw_from(const search *self, source from) {
-    bool accepts_all = !self->viewer || (!self->sight && !self->selection->is_restricted);
-    wd_iter *iter = wd_iter_begin_filter(self->world, from.filter);
-    for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
-        if (accepts_all) {
-            self->fn(self->context, batch);
-            continue;
-        }
-        wd_batch accepted = *batch;
-        accepted.dense = false;
-        WD_EACH_ROW (row, batch) {
-            wd_bits_put(accepted.mask, row, accepts(self, &from, batch->entities[row]));
-        }
-        self->fn(self->context, &accepted);
+static void hand_over_accepted(void *context, const wd_batch *rows) {
+    const source *from = context;
+    wd_batch accepted = *rows;
+    accepted.dense = false;
+    WD_EACH_ROW (row, rows) {
+        wd_bits_put(accepted.mask, row, accepts(from->search, from, rows->entities[row]));
     }
-    size_t examined = wd_iter_examined(iter);
-    wd_iter_end(iter, NULL);
-    return examined;
+    from->search->fn(from->search->context, &accepted);
+}
+
+static size_t draw_from(source from) {
+    const search *self = from.search;
+    bool accepts_all = !self->viewer || (!self->sight && !self->selection->is_restricted);
+    return accepts_all ? wd_filter_each(self->world, from.filter, self->fn, self->context)
+                       : wd_filter_each(self->world, from.filter, hand_over_accepted, &from);
 }
 
 static bool is_narrow(const wd_engine *engine, const wd_filter *filter) {
@@ -166,16 +164,16 @@ size_t wd_view_each(wd_engine *engine, wd_player *viewer, const wd_selection *se
         return 0;
     }
     if (!viewer || !self.sight || !starts_from_sight(engine, &self)) {
-        return draw_from(&self, (source){&self.loose, true, 0});
+        return draw_from((source){&self, &self.loose, true, 0});
     }
     size_t examined = 0, parts = self.sight->parts.count;
     for (size_t i = 0; i < parts; i++) {
-        examined += draw_from(&self, (source){&self.sight->parts.items[i]->filter, false, i});
+        examined += draw_from((source){&self, &self.sight->parts.items[i]->filter, false, i});
     }
     wd_condition owned = {
         .path = {WD_OWNER, 0, wd_type_builtin(WD_STRING)}, .op = WD_EQUAL, .value = &viewer->name};
-    return examined + draw_from(&self, (source){&(wd_filter){.where = &owned, .where_count = 1},
-                                                false, parts});
+    return examined + draw_from((source){&self, &(wd_filter){.where = &owned, .where_count = 1},
+                                         false, parts});
 }
 
 typedef struct lowest {
@@ -195,11 +193,15 @@ static void trim(lowest *self) {
 static void keep_lowest(void *context, const wd_batch *rows) {
     lowest *self = context;
     wd_vector_reserve(self->found, rows->count);
-    WD_EACH_ROW (row, rows) {
-        wd_entity entity = rows->entities[row];
-        self->found->items[self->found->count] = entity;
-        self->found->count += entity > self->after && entity <= self->ceiling;
+    wd_entity *next = self->found->items + self->found->count;
+    wd_entity after = self->after, ceiling = self->ceiling;
+    for (uint32_t first = 0; first < rows->count; first += 64) {
+        for (uint64_t left = rows->mask[first / 64]; left; left &= left - 1) {
+            wd_entity entity = *next = rows->entities[first + (uint32_t)__builtin_ctzll(left)];
+            next += entity > after && entity <= ceiling;
+        }
     }
+    self->found->count = (size_t)(next - self->found->items);
     if (self->found->count / 2 > self->most) {
         trim(self);
     }

@@ -25,9 +25,6 @@ static inline const void *wd_view_get(const wd_engine *engine, const wd_player *
 bool wd_view_matches(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
                      wd_entity entity);
 
-/* It is given each match once, in no order to rely on, and must not change the world. */
-typedef void wd_matches_fn(void *context, const wd_batch *rows);
-
 /* Returns how many rows it examined. */
 size_t wd_view_each(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
                     wd_matches_fn *fn, void *context);

@@ -12,6 +12,7 @@ typedef struct wd_delta_edit {
     uint32_t member;
     uint16_t shown;
     uint16_t kind;
+    const void *value; /* unless it is lost */
 } wd_delta_edit;
 
 /* One is used for every subscription in turn, so its lists keep their memory. */
@@ -24,8 +25,10 @@ typedef struct wd_delta {
 
     wd_ids gone, left, entered;     /* by id */
     WD_VECTOR(wd_delta_edit) edits; /* by shown component, and then by member */
+    wd_ids reshaped;                /* the members that gained or lost one */
 
-    wd_ids candidates, departures, reshaped, earlier_masks, indexes; /* scratch */
+    wd_ids candidates, departures, earlier_masks, indexes; /* scratch */
+    WD_VECTOR(const void *) values;
     wd_component_list held;
     wd_buffer body, whole_rows, moved_rows;
 } wd_delta;
@@ -40,20 +43,24 @@ size_t wd_member_search(const wd_subscription *subscription, wd_entity entity);
 /* edits.c: updates which components each member has, and lists `edits`. */
 void wd_delta_find_edits(wd_delta *delta, bool sees_anew);
 
-/* plain.c and packed.c. Each appends a whole notification, and returns whether it holds a change.
- */
-bool wd_delta_pack_plain(wd_delta *delta, wd_buffer *out);
-bool wd_delta_pack_packed(wd_delta *delta, wd_buffer *out);
+/* The part of a delta that is the same for whoever has the same copy. No bytes mean no change. */
+typedef struct wd_delta_body {
+    wd_bytes bytes;
+    size_t list_count; /* in the plain format */
+} wd_delta_body;
+
+/* A body lasts until the next is written. `pack` appends a whole notification. */
+typedef struct wd_delta_format {
+    wd_delta_body (*write_body)(wd_delta *delta);
+    void (*pack)(wd_delta *delta, wd_delta_body body, wd_buffer *out);
+} wd_delta_format;
+
+/* plain.c and packed.c */
+extern const wd_delta_format wd_plain_format, wd_packed_format;
 
 enum { WD_MOST_MOVED_FLOATS = 16 };
 
 /* Above WD_MOST_MOVED_FLOATS for a type that holds a list. */
 size_t wd_packed_count_floats(const wd_type *type, bool *is_all_floats);
-
-static inline const void *wd_delta_value(const wd_delta *delta, wd_delta_edit edit) {
-    const wd_subscription *subscription = delta->subscription;
-    return wd_entity_get(delta->engine->world, *wd_member_at(subscription, edit.member),
-                         subscription->shown.items[edit.shown].component->id);
-}
 
 #endif

@@ -1,28 +1,51 @@
 /* Which components of a subscription's members were gained, lost or changed. */
 #include "replication/delta.h"
 
+/* Sifting this many members takes about as long as searching for one. */
+enum { MEMBERS_FOR_A_SEARCH = 16 };
 enum { FEW_SHOWN = 8, MOST_MASK_WORDS = 32768 / 64 };
 
 static void add_all_members(const wd_delta *delta, wd_ids *indexes) {
     size_t members = wd_member_count(delta->subscription);
     indexes->count = 0;
     wd_vector_reserve(indexes, members);
-    for (; indexes->count < members; indexes->count++) {
-        indexes->items[indexes->count] = indexes->count;
+    for (size_t at = 0; at < members; at++) {
+        indexes->items[at] = at;
     }
+    indexes->count = members;
 }
 
-/* False if it would be quicker to look at every member. */
-static bool add_members_among(const wd_delta *delta, wd_changed changed, wd_ids *indexes) {
-    const wd_subscription *subscription = delta->subscription;
-    size_t members = wd_member_count(subscription);
-    for (size_t i = 0; changed.count <= members / 2 && i < changed.count; i++) {
+static void search_members(const wd_subscription *subscription, wd_changed changed,
+                           wd_ids *indexes) {
+    for (size_t i = 0; i < changed.count; i++) {
         size_t at = wd_member_search(subscription, changed.entities[i]);
-        if (at < members && *wd_member_at(subscription, at) == changed.entities[i]) {
+        if (at < wd_member_count(subscription) &&
+            *wd_member_at(subscription, at) == changed.entities[i]) {
             wd_vector_push(indexes, at);
         }
     }
-    return changed.count <= members / 2;
+}
+
+static void sift_members(const wd_subscription *subscription, wd_changed changed, wd_ids *indexes) {
+    for (size_t at = 0, members = wd_member_count(subscription); at < members; at++) {
+        if (wd_changed_may_hold(&changed, *wd_member_at(subscription, at))) {
+            wd_vector_push(indexes, at);
+        }
+    }
+}
+
+/* It may add others too. False if it would be quicker to look at every member. */
+static bool add_members_among(const wd_delta *delta, wd_changed changed, wd_ids *indexes) {
+    const wd_subscription *subscription = delta->subscription;
+    size_t members = wd_member_count(subscription);
+    if (changed.sieve_bits && changed.count > members / MEMBERS_FOR_A_SEARCH) {
+        sift_members(subscription, changed, indexes);
+    } else if (changed.count <= members / 2) {
+        search_members(subscription, changed, indexes);
+    } else {
+        return false;
+    }
+    return indexes->count < members;
 }
 
 static wd_changed changed_values(wd_delta *delta, wd_component component) {
@@ -58,10 +81,12 @@ static void update_masks(wd_delta *delta, bool sees_anew, uint64_t *any_differen
     wd_ids *indexes = &delta->reshaped;
     indexes->count = delta->earlier_masks.count = 0;
     if (sees_anew ||
-        !add_members_among(delta, (wd_changed){delta->entered.items, delta->entered.count},
-                           indexes) ||
-        !add_members_among(delta, wd_changed_shapes(delta->engine->world, subscription->cursor),
-                           indexes) ||
+        !add_members_among(
+            delta, (wd_changed){.entities = delta->entered.items, .count = delta->entered.count},
+            indexes) ||
+        !add_members_among(
+            delta, wd_changed_shapes(&delta->changes, delta->engine->world, subscription->cursor),
+            indexes) ||
         (delta->viewer && (!add_members_among(delta, changed_values(delta, WD_OWNER), indexes) ||
                            !add_members_among(delta, changed_values(delta, WD_GROUP), indexes)))) {
         add_all_members(delta, indexes);
@@ -85,49 +110,69 @@ static void update_masks(wd_delta *delta, bool sees_anew, uint64_t *any_differen
     indexes->count = kept;
 }
 
-static void list_edits(wd_delta *delta, size_t shown, bool has_difference) {
-    const wd_subscription *subscription = delta->subscription;
-    wd_component component = subscription->shown.items[shown].component->id;
-    const wd_ids *reshaped = &delta->reshaped;
+/* Lists the members in which the component may be other than it was. */
+static void find_suspects(wd_delta *delta, wd_component component, bool has_difference) {
     wd_ids *indexes = &delta->indexes;
     /* When every member is a newcomer, the cursor means nothing yet. */
-    wd_changed changed = delta->entered.count == wd_member_count(subscription)
+    wd_changed changed = delta->entered.count == wd_member_count(delta->subscription)
                              ? (wd_changed){0}
                              : changed_values(delta, component);
     indexes->count = 0;
     if (!add_members_among(delta, changed, indexes)) {
         add_all_members(delta, indexes);
     } else if (has_difference || indexes->count) {
-        wd_ids_append(indexes, reshaped->items, has_difference ? reshaped->count : 0);
+        wd_ids_append(indexes, delta->reshaped.items, has_difference ? delta->reshaped.count : 0);
         wd_ids_sort(indexes);
     }
-    wd_vector_reserve(&delta->edits, indexes->count);
-    for (size_t i = 0, next = 0; i < indexes->count; i++) {
-        size_t at = indexes->items[i];
+}
+
+/* For each suspect, its value if that has changed. */
+static const void **find_changed_values(wd_delta *delta, wd_component component) {
+    const wd_subscription *subscription = delta->subscription;
+    size_t count = delta->indexes.count;
+    delta->candidates.count = 0;
+    wd_vector_reserve(&delta->candidates, count);
+    wd_vector_reserve(&delta->values, count);
+    for (size_t i = 0; i < count; i++) {
+        delta->candidates.items[i] = *wd_member_at(subscription, delta->indexes.items[i]);
+    }
+    wd_changes_look_up(delta->engine->world, delta->candidates.items, count, component,
+                       subscription->cursor.mark, delta->values.items);
+    return delta->values.items;
+}
+
+static void list_edits(wd_delta *delta, uint16_t shown, bool has_difference) {
+    const wd_subscription *subscription = delta->subscription;
+    wd_component component = subscription->shown.items[shown].component->id;
+    find_suspects(delta, component, has_difference);
+    size_t suspects = delta->indexes.count, reshaped = has_difference ? delta->reshaped.count : 0;
+    if (suspects == 0) {
+        return;
+    }
+    const void **changed = find_changed_values(delta, component);
+    wd_vector_reserve(&delta->edits, suspects);
+    wd_delta_edit *edit = delta->edits.items + delta->edits.count;
+    for (size_t i = 0, next = 0; i < suspects; i++) {
+        uint32_t at = (uint32_t)delta->indexes.items[i];
         const uint64_t *member = wd_member_at(subscription, at);
-        while (next < reshaped->count && reshaped->items[next] < at) {
-            next++;
+        bool has = wd_bits_get(member + 1, shown), had = has;
+        if (next < reshaped && delta->reshaped.items[next] == at) {
+            had =
+                wd_bits_get(delta->earlier_masks.items + next++ * subscription->mask_words, shown);
         }
-        bool has = wd_bits_get(member + 1, shown),
-             is_reshaped = next < reshaped->count && reshaped->items[next] == at;
-        bool had =
-            is_reshaped
-                ? wd_bits_get(delta->earlier_masks.items + next * subscription->mask_words, shown)
-                : has;
-        if (has != had || (has && wd_entity_changed(delta->engine->world, *member, component,
-                                                    subscription->cursor.mark))) {
-            delta->edits.items[delta->edits.count++] =
-                (wd_delta_edit){(uint32_t)at, (uint16_t)shown,
-                                !has  ? WD_LOST
-                                : had ? WD_CHANGED
-                                      : WD_GAINED};
+        if (has != had) {
+            *edit++ = (wd_delta_edit){at, shown, has ? WD_GAINED : WD_LOST,
+                                      wd_entity_get(delta->engine->world, *member, component)};
+        } else if (has && changed[i]) {
+            *edit++ = (wd_delta_edit){at, shown, WD_CHANGED, changed[i]};
         }
     }
+    delta->edits.count = (size_t)(edit - delta->edits.items);
 }
 
 void wd_delta_find_edits(wd_delta *delta, bool sees_anew) {
     const wd_subscription *subscription = delta->subscription;
-    delta->edits.count = 0;
+    delta->edits.count = delta->reshaped.count = 0;
     if (subscription->members.count == 0 || subscription->shown.count == 0) {
         return;
     }
@@ -135,6 +180,6 @@ void wd_delta_find_edits(wd_delta *delta, bool sees_anew) {
     memset(any_difference, 0, subscription->mask_words * sizeof(uint64_t));
     update_masks(delta, sees_anew, any_difference);
     for (size_t shown = 0; shown < subscription->shown.count; shown++) {
-        list_edits(delta, shown, wd_bits_get(any_difference, shown));
+        list_edits(delta, (uint16_t)shown, wd_bits_get(any_difference, shown));
     }
 }

@@ -59,11 +59,12 @@ static bool find_candidates(wd_delta *delta) {
         most = filter->near ? FEW_CANDIDATES + wd_member_count(delta->subscription) : most;
     }
     delta->candidates.count = 0;
-    bool few =
-        add_candidates(delta, wd_changed_shapes(delta->engine->world, delta->subscription->cursor),
-                       most) &&
-        (!delta->viewer ||
-         (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
+    bool few = add_candidates(delta,
+                              wd_changed_shapes(&delta->changes, delta->engine->world,
+                                                delta->subscription->cursor),
+                              most) &&
+               (!delta->viewer ||
+                (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
     for (size_t i = 0; few && (filter = filter_at(delta, i)); i++) {
         few = !filter->near || add_changed(delta, filter->near->axes.component, most);
         for (size_t k = 0; few && k < filter->where_count; k++) {

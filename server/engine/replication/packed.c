@@ -9,13 +9,19 @@ enum { GONE = 1, LEAVE, ENTER, UNSET, WHOLE, MOVED };
 /* In place of a float's steps, when it has to go exactly. */
 #define EXACT INT64_MIN
 
-static inline void write_uint(wd_buffer *out, uint64_t number) {
-    uint8_t *at = wd_buffer_reserve(out, 10);
+enum { LONGEST_UINT_BYTES = 10 };
+
+static inline uint8_t *put_uint(uint8_t *at, uint64_t number) {
     for (; number >= 0x80; number >>= 7) {
         *at++ = (uint8_t)(number | 0x80);
     }
     *at++ = (uint8_t)number;
-    out->size = (size_t)(at - out->data);
+    return at;
+}
+
+static inline void write_uint(wd_buffer *out, uint64_t number) {
+    uint8_t *end = put_uint(wd_buffer_reserve(out, LONGEST_UINT_BYTES), number);
+    out->size = (size_t)(end - out->data);
 }
 
 static inline uint64_t zigzag(int64_t number) {
@@ -40,18 +46,23 @@ static inline int64_t steps_of(wd_kind kind, const void *value, double precision
     return fabs(steps) < 0x1p40 ? (int64_t)(steps + copysign(0.5, steps)) : EXACT;
 }
 
-static int64_t *gather_steps(const wd_type *type, const uint8_t *value, double precision,
-                             int64_t *steps) {
+/* Where a value's floats lie, in the order in which they are written. */
+typedef struct float_list {
+    uint32_t offsets[WD_MOST_MOVED_FLOATS];
+    wd_kind kinds[WD_MOST_MOVED_FLOATS];
+    size_t count;
+} float_list;
+
+static void list_floats(const wd_type *type, uint32_t offset, float_list *list) {
     if (wd_kind_is_float(type->kind)) {
-        *steps++ = steps_of(type->kind, value, precision);
+        list->offsets[list->count] = offset;
+        list->kinds[list->count++] = type->kind;
     }
     for (uint32_t i = 0; i < type->field_count + type->length; i++) {
         const wd_field *field = type->fields ? &type->fields[i] : NULL;
-        steps = gather_steps(field ? field->type : type->element,
-                             value + (field ? field->offset : i * type->element->size), precision,
-                             steps);
+        list_floats(field ? field->type : type->element,
+                    offset + (field ? field->offset : i * type->element->size), list);
     }
-    return steps;
 }
 
 typedef struct value_writer {
@@ -144,45 +155,87 @@ static void write_ids(wd_delta *delta, const wd_ids *ids, uint8_t kind, wd_buffe
 }
 
 /* Keeps the new steps as the baseline. False if the value cannot go as moves from the old. */
-static bool find_moves(const wd_shown *shown, const void *value, uint64_t *member, int64_t *moves,
-                       bool *has_moved) {
-    int64_t steps[WD_MOST_MOVED_FLOATS] = {0}, *baseline = (int64_t *)member + shown->steps_at;
-    gather_steps(shown->component->type, value, shown->component->policy.precision, steps);
+static inline bool find_moves(const float_list *floats, double precision, const uint8_t *value,
+                              int64_t *baseline, int64_t *moves, bool *has_moved) {
     bool can_move = true;
     *has_moved = false;
-    for (size_t i = 0; i < shown->step_count; i++) {
-        can_move &= steps[i] != EXACT && baseline[i] != EXACT;
-        moves[i] = can_move ? steps[i] - baseline[i] : 0;
+    for (size_t i = 0; i < floats->count; i++) {
+        int64_t steps = steps_of(floats->kinds[i], value + floats->offsets[i], precision);
+        can_move &= steps != EXACT && baseline[i] != EXACT;
+        moves[i] = can_move ? steps - baseline[i] : 0;
         *has_moved |= moves[i] != 0;
-        baseline[i] = steps[i];
+        baseline[i] = steps;
     }
     return can_move;
 }
 
-static void write_values(wd_delta *delta, const wd_delta_edit *edits, size_t count,
-                         wd_buffer *out) {
+static void write_any_values(wd_delta *delta, const wd_delta_edit *edits, size_t count,
+                             section *whole, section *moved) {
     const wd_shown *shown = &delta->subscription->shown.items[edits->shown];
-    const wd_registration *component = shown->component;
-    section whole = open_section(&delta->whole_rows), moved = open_section(&delta->moved_rows);
+    const wd_type *type = shown->component->type;
+    double precision = shown->component->policy.precision;
+    float_list floats;
+    floats.count = 0;
+    if (shown->step_count) {
+        list_floats(type, 0, &floats);
+    }
     for (const wd_delta_edit *edit = edits; edit < edits + count; edit++) {
         if (edit->kind == WD_LOST) {
             continue;
         }
         uint64_t *member = wd_member_at(delta->subscription, edit->member);
-        const void *value = wd_entity_get(delta->engine->world, *member, component->id);
-        int64_t moves[WD_MOST_MOVED_FLOATS];
-        bool has_moved = false,
-             goes_as_moves = shown->step_count &&
-                             find_moves(shown, value, member, moves, &has_moved) &&
-                             edit->kind == WD_CHANGED;
-        if (!goes_as_moves || has_moved || !shown->is_all_floats) {
-            value_writer writer = {add_row(goes_as_moves ? &moved : &whole, *member),
-                                   component->policy.precision, goes_as_moves ? moves : NULL};
-            write_value(&writer, component->type, value);
+        int64_t moves[WD_MOST_MOVED_FLOATS], *baseline = (int64_t *)member + shown->steps_at;
+        bool has_moved;
+        if (!floats.count ||
+            !find_moves(&floats, precision, edit->value, baseline, moves, &has_moved) ||
+            edit->kind != WD_CHANGED) {
+            write_value(&(value_writer){add_row(whole, *member), precision, NULL}, type,
+                        edit->value);
+        } else if (!shown->is_all_floats) {
+            write_value(&(value_writer){add_row(moved, *member), precision, moves}, type,
+                        edit->value);
+        } else if (has_moved) {
+            wd_buffer *row = add_row(moved, *member);
+            for (size_t i = 0; i < floats.count; i++) {
+                write_uint(row, zigzag(moves[i]));
+            }
         }
     }
-    close_section(&whole, WHOLE, component->id, out);
-    close_section(&moved, MOVED, component->id, out);
+}
+
+/* Exact floats that lie in memory as they do on the wire. */
+static bool goes_verbatim(const wd_shown *shown) {
+    const wd_type *type = shown->component->type;
+    return shown->is_all_floats && shown->component->policy.precision == 0 &&
+           type->span_count == 1 && type->spans[0].size == type->size;
+}
+
+static void write_verbatim(const wd_subscription *subscription, const wd_delta_edit *edits,
+                           size_t count, section *whole) {
+    size_t size = subscription->shown.items[edits->shown].component->type->size;
+    uint8_t *at = wd_buffer_reserve(whole->rows, count * (LONGEST_UINT_BYTES + size));
+    wd_entity last = 0;
+    for (const wd_delta_edit *edit = edits; edit < edits + count; edit++) {
+        if (edit->kind != WD_LOST) {
+            wd_entity entity = *wd_member_at(subscription, edit->member);
+            at = put_uint(at, entity - last);
+            wd_value_move(at, edit->value, size);
+            at += size;
+            last = entity;
+            whole->count++;
+        }
+    }
+    whole->rows->size = (size_t)(at - whole->rows->data);
+}
+
+static void write_values(wd_delta *delta, const wd_delta_edit *edits, size_t count,
+                         wd_buffer *out) {
+    const wd_shown *shown = &delta->subscription->shown.items[edits->shown];
+    section whole = open_section(&delta->whole_rows), moved = open_section(&delta->moved_rows);
+    goes_verbatim(shown) ? write_verbatim(delta->subscription, edits, count, &whole)
+                         : write_any_values(delta, edits, count, &whole, &moved);
+    close_section(&whole, WHOLE, shown->component->id, out);
+    close_section(&moved, MOVED, shown->component->id, out);
 }
 
 static void write_losses(wd_delta *delta, const wd_delta_edit *edits, size_t count,
@@ -265,18 +318,27 @@ static void write_head(wd_delta *delta, wd_buffer *out) {
     }
 }
 
-bool wd_delta_pack_packed(wd_delta *delta, wd_buffer *out) {
+static wd_delta_body write_body(wd_delta *delta) {
     wd_buffer *body = &delta->body;
     body->size = 0;
-    write_head(delta, body);
-    size_t head_bytes = body->size;
     write_ids(delta, &delta->gone, GONE, body);
     write_ids(delta, &delta->left, LEAVE, body);
     write_ids(delta, &delta->entered, ENTER, body);
-    for_each_component(delta, write_losses, body);
+    if (delta->reshaped.count) {
+        for_each_component(delta, write_losses, body);
+    }
     for_each_component(delta, write_values, body);
+    return (wd_delta_body){.bytes = wd_buffer_bytes(body)};
+}
+
+static void pack(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
+    wd_buffer *head = open_section(&delta->moved_rows).rows;
+    write_head(delta, head);
     wd_pack_notification_head(out, "packed");
     wd_pack_array(out, 1);
-    wd_pack_bin(out, wd_buffer_bytes(body));
-    return body->size > head_bytes;
+    msgpack_pack_bin(WD_PACKER(out), head->size + body.bytes.size);
+    wd_buffer_append(out, head->data, head->size);
+    wd_buffer_append(out, body.bytes.data, body.bytes.size);
 }
+
+const wd_delta_format wd_packed_format = {write_body, pack};

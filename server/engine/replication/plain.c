@@ -1,13 +1,13 @@
 /* A delta as ordinary MessagePack. */
 #include "replication/delta.h"
 
-/* So that sorting puts edits by member, and then by component. */
-static uint64_t sort_key(wd_delta_edit edit) {
-    return (uint64_t)edit.member << 32 | (uint64_t)edit.shown << 16 | edit.kind;
-}
-
-static wd_delta_edit edit_of(uint64_t key) {
-    return (wd_delta_edit){(uint32_t)(key >> 32), (uint16_t)(key >> 16), (uint16_t)key};
+/* Lists the edits by member, and then by component. */
+static void order_edits(wd_delta *delta) {
+    delta->indexes.count = 0;
+    for (size_t i = 0; i < delta->edits.count; i++) {
+        wd_vector_push(&delta->indexes, (uint64_t)delta->edits.items[i].member << 32 | i);
+    }
+    wd_ids_sort(&delta->indexes);
 }
 
 /* Packs the run of one member's edits that are, or are not, losses. Returns how many there were. */
@@ -15,12 +15,12 @@ static size_t pack_edits(const wd_delta *delta, const uint64_t *keys, size_t cou
                          wd_buffer *out) {
     size_t head = wd_pack_open(out), packed = 0;
     for (size_t i = 0; i < count; i++) {
-        wd_delta_edit edit = edit_of(keys[i]);
+        wd_delta_edit edit = delta->edits.items[(uint32_t)keys[i]];
         const wd_registration *component = delta->subscription->shown.items[edit.shown].component;
         if ((edit.kind == WD_LOST) == losses) {
             wd_pack_str(out, (wd_bytes){component->name, component->name_bytes});
             if (!losses) {
-                wd_encode_value(out, component->type, wd_delta_value(delta, edit));
+                wd_encode_value(out, component->type, edit.value);
             }
             packed++;
         }
@@ -30,7 +30,7 @@ static size_t pack_edits(const wd_delta *delta, const uint64_t *keys, size_t cou
 }
 
 static wd_entity entity_of(const wd_delta *delta, size_t key_index) {
-    return *wd_member_at(delta->subscription, edit_of(delta->indexes.items[key_index]).member);
+    return *wd_member_at(delta->subscription, delta->indexes.items[key_index] >> 32);
 }
 
 static size_t run_length(const wd_delta *delta, size_t first, wd_entity entity) {
@@ -91,20 +91,28 @@ static bool pack_ids(const wd_ids *ids, const char *key, wd_buffer *out) {
     return ids->count > 0;
 }
 
-bool wd_delta_pack_plain(wd_delta *delta, wd_buffer *out) {
-    const wd_subscription *subscription = delta->subscription;
-    const wd_session *session = subscription->session;
-    delta->indexes.count = 0;
+static wd_delta_body write_body(wd_delta *delta) {
     bool has_losses = false;
     for (size_t i = 0; i < delta->edits.count; i++) {
-        wd_vector_push(&delta->indexes, sort_key(delta->edits.items[i]));
         has_losses |= delta->edits.items[i].kind == WD_LOST;
     }
-    wd_ids_sort(&delta->indexes);
+    order_edits(delta);
+    wd_buffer *out = &delta->body;
+    out->size = 0;
+    size_t lists = pack_enter(delta, out);
+    lists += pack_rows(delta, "update", false, out);
+    lists += has_losses && pack_rows(delta, "unset", true, out);
+    lists += pack_ids(&delta->left, "leave", out);
+    lists += pack_ids(&delta->gone, "gone", out);
+    return (wd_delta_body){wd_buffer_bytes(out), lists};
+}
 
+static void pack(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
+    const wd_subscription *subscription = delta->subscription;
+    const wd_session *session = subscription->session;
     wd_pack_notification_head(out, "delta");
     wd_pack_array(out, 1);
-    size_t head = wd_pack_open(out), lists = 0;
+    wd_pack_map(out, 7 + body.list_count);
     wd_pack_uint(wd_key(out, "sub"), subscription->id);
     wd_pack_uint(wd_key(out, "epoch"), delta->engine->epoch);
     wd_pack_uint(wd_key(out, "tick"), delta->engine->moment.tick);
@@ -113,11 +121,7 @@ bool wd_delta_pack_plain(wd_delta *delta, wd_buffer *out) {
                        : wd_pack_nil(wd_key(out, "seq"));
     wd_pack_bool(wd_key(out, "complete"), wd_subscription_is_complete(subscription));
     wd_pack_bool(wd_key(out, "reset"), subscription->is_reset);
-    lists += pack_enter(delta, out);
-    lists += pack_rows(delta, "update", false, out);
-    lists += has_losses && pack_rows(delta, "unset", true, out);
-    lists += pack_ids(&delta->left, "leave", out);
-    lists += pack_ids(&delta->gone, "gone", out);
-    wd_pack_close_map(out, head, 7 + lists);
-    return lists > 0;
+    wd_buffer_append(out, body.bytes.data, body.bytes.size);
 }
+
+const wd_delta_format wd_plain_format = {write_body, pack};

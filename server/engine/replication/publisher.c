@@ -1,13 +1,14 @@
 #include "replication/publisher.h"
 
-#include "replication/delta.h"
 #include "replication/notices.h"
+#include "replication/sharing.h"
 
 /* With more than this waiting for a socket, a fresh delta later is better than a stale one now. */
 enum { BACKED_UP_BYTES = 64 * 1024 };
 
 struct wd_publisher {
     wd_delta delta;
+    wd_sharing sharing;
     uint64_t due_ns;
     uint64_t version; /* the last published: a snapshot or a receipt makes one that is not */
 };
@@ -27,12 +28,18 @@ void wd_publisher_free(wd_publisher *publisher) {
         wd_vector_free(lists[i]);
     }
     wd_vector_free(&delta->edits);
+    wd_vector_free(&delta->values);
     wd_vector_free(&delta->held);
     wd_buffer_free(&delta->body);
     wd_buffer_free(&delta->whole_rows);
     wd_buffer_free(&delta->moved_rows);
     wd_change_cache_free(&delta->changes);
+    wd_sharing_free(&publisher->sharing);
     free(publisher);
+}
+
+wd_sharing *wd_publisher_sharing(const wd_engine *engine) {
+    return &engine->publisher->sharing;
 }
 
 uint64_t wd_publisher_due_ns(const wd_engine *engine) {
@@ -68,40 +75,54 @@ static bool sees_anew(wd_subscription *subscription, wd_player *viewer) {
     return differs;
 }
 
-/* Appends its delta, unless there is nothing to tell. */
-static void encode(wd_subscription *subscription) {
-    wd_session *session = subscription->session;
-    wd_delta *delta = &session->engine->publisher->delta;
-    delta->engine = session->engine;
-    delta->subscription = subscription;
-    delta->viewer = wd_session_viewer(session);
-    bool is_owed =
-        !wd_subscription_is_complete(subscription) || subscription->seq_count != session->seq_count;
+/* Brings its members up to date, and gives what its client must be told. */
+static wd_delta_body find_body(wd_publisher *publisher, const wd_delta_format *format,
+                               wd_cursor now) {
+    wd_delta *delta = &publisher->delta;
+    wd_subscription *subscription = delta->subscription;
     bool anew = sees_anew(subscription, delta->viewer);
+    bool may_share = !anew && wd_subscription_is_complete(subscription);
+    wd_delta_body body = {0};
+    if (may_share && wd_sharing_follow(&publisher->sharing, subscription, now, &body)) {
+        return body;
+    }
     wd_delta_find_members(delta, anew);
     wd_delta_find_edits(delta, anew);
-    if (!is_owed &&
-        delta->gone.count + delta->left.count + delta->entered.count + delta->edits.count == 0) {
-        return;
+    if (delta->gone.count + delta->left.count + delta->entered.count + delta->edits.count) {
+        body = format->write_body(delta);
     }
-    size_t start = session->output.size;
-    if (!(subscription->is_packed ? wd_delta_pack_packed : wd_delta_pack_plain)(delta,
-                                                                                &session->output) &&
-        !is_owed) {
-        session->output.size = start;
+    if (may_share) {
+        wd_sharing_lead(&publisher->sharing, delta, now, body);
+    }
+    return body;
+}
+
+/* Appends its delta, unless there is nothing to tell. */
+static void encode(wd_subscription *subscription, wd_cursor now) {
+    wd_session *session = subscription->session;
+    wd_publisher *publisher = session->engine->publisher;
+    const wd_delta_format *format = subscription->is_packed ? &wd_packed_format : &wd_plain_format;
+    publisher->delta.engine = session->engine;
+    publisher->delta.subscription = subscription;
+    publisher->delta.viewer = wd_session_viewer(session);
+    bool is_owed =
+        !wd_subscription_is_complete(subscription) || subscription->seq_count != session->seq_count;
+    wd_delta_body body = find_body(publisher, format, now);
+    if (is_owed || body.bytes.size) {
+        format->pack(&publisher->delta, body, &session->output);
     }
 }
 
 /* One that would not fit the connection goes as a new first set, in pieces. */
-static bool encode_within_limit(wd_subscription *subscription) {
+static bool encode_within_limit(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     size_t start = session->output.size, most_bytes = wd_session_hard_bytes(session) / 2;
     bool was_complete = wd_subscription_is_complete(subscription);
-    encode(subscription);
+    encode(subscription, now);
     if (session->output.size - start > most_bytes && was_complete) {
         session->output.size = start;
         wd_subscription_reset(subscription);
-        encode(subscription);
+        encode(subscription, now);
     }
     if (session->output.size - start > most_bytes) {
         session->output.size = start;
@@ -118,7 +139,7 @@ static void publish(wd_subscription *subscription, wd_cursor now) {
         wd_subscription_reset(subscription);
     }
     size_t start = session->output.size;
-    if (encode_within_limit(subscription)) {
+    if (encode_within_limit(subscription, now)) {
         /* Ticks come a little early or late, which must not cost a delta that its rate allows. */
         uint64_t slack_ns =
             engine->clock.paused
@@ -192,6 +213,7 @@ void wd_publish(wd_engine *engine) {
         offer_each(engine->sessions.items[i], now);
     }
     wd_change_cache_clear(&publisher->delta.changes);
+    wd_sharing_end_round(&publisher->sharing);
     wd_notices_send(engine);
 }
 

@@ -9,6 +9,8 @@ typedef struct wd_publisher wd_publisher;
 wd_publisher *wd_publisher_create(void);
 void wd_publisher_free(wd_publisher *publisher);
 
+struct wd_sharing *wd_publisher_sharing(const wd_engine *engine);
+
 /* Every delta that is due, and then the events. */
 void wd_publish(wd_engine *engine);
 

@@ -1,7 +1,8 @@
 #include "replication/subscription.h"
 
 #include "methods/rows.h"
-#include "replication/delta.h"
+#include "replication/publisher.h"
+#include "replication/sharing.h"
 
 enum { MOST_STEP_WORDS = 32 };
 
@@ -34,10 +35,10 @@ static void lay_out_members(wd_subscription *subscription) {
     size_t first_step = 1 + subscription->mask_words, words = first_step;
     for (size_t i = 0; subscription->is_packed && i < subscription->shown.count; i++) {
         wd_shown *shown = &subscription->shown.items[i];
-        size_t floats = shown->component->policy.precision > 0
-                            ? wd_packed_count_floats(shown->component->type, &shown->is_all_floats)
-                            : 0;
-        if (floats <= WD_MOST_MOVED_FLOATS && words + floats <= first_step + MOST_STEP_WORDS) {
+        size_t floats = wd_packed_count_floats(shown->component->type, &shown->is_all_floats);
+        shown->is_all_floats &= floats <= WD_MOST_MOVED_FLOATS;
+        if (shown->component->policy.precision > 0 && floats <= WD_MOST_MOVED_FLOATS &&
+            words + floats <= first_step + MOST_STEP_WORDS) {
             shown->steps_at = (uint32_t)words;
             shown->step_count = (uint32_t)floats;
             words += floats;
@@ -47,6 +48,7 @@ static void lay_out_members(wd_subscription *subscription) {
 }
 
 static void drop_selections(wd_subscription *subscription) {
+    wd_sharing_leave(wd_publisher_sharing(subscription->session->engine), subscription);
     if (subscription->staying != subscription->entering) {
         wd_selection_free(subscription->staying);
     }
@@ -67,6 +69,7 @@ static bool compile(wd_subscription *subscription, wd_error *error) {
     subscription->schema_edits = engine->schema->edits.count;
     list_shown(subscription);
     lay_out_members(subscription);
+    wd_sharing_join(wd_publisher_sharing(engine), subscription);
     return subscription->entering != NULL;
 }
 

@@ -12,8 +12,10 @@
 typedef struct wd_shown {
     const wd_registration *component;
     uint32_t steps_at, step_count; /* in a member: its floats as last sent, if they go as moves */
-    bool is_all_floats;
+    bool is_all_floats;            /* and they are few */
 } wd_shown;
+
+typedef struct wd_likeness wd_likeness;
 
 typedef struct wd_subscription {
     wd_session *session;
@@ -30,6 +32,7 @@ typedef struct wd_subscription {
         *staying;              /* the same, but for the margin; NULL if it no longer compiles */
     WD_VECTOR(wd_shown) shown; /* by component id */
     size_t mask_words, member_words;
+    wd_likeness *likeness; /* NULL if it can share with no other */
 
     /* By id. Each is its entity, a bit for each shown component that it has, and then any steps. */
     wd_ids members;

@@ -93,6 +93,28 @@ Test(ids, sorting_orders_them_and_drops_repeats_at_every_size) {
     }
 }
 
+Test(ids, sorting_orders_those_that_are_close_or_bunched) {
+    uint64_t seed = 3;
+    for (size_t count = 1; count < 1500; count += count / 4 + 1) {
+        for (uint64_t gap = 0; gap < UINT64_C(1) << 60; gap = gap * 64 + 1) {
+            wd_ids ids = {0};
+            for (size_t i = 0; i < count; i++) {
+                size_t other = random_below(&seed, i + 1);
+                wd_vector_push(&ids, 0);
+                ids.items[i] = ids.items[other];
+                ids.items[other] = i + (i > count / 2) * gap;
+            }
+            wd_ids_sort(&ids);
+            bool is_right = ids.count == count;
+            for (size_t i = 0; is_right && i < count; i++) {
+                is_right = ids.items[i] == i + (i > count / 2) * gap;
+            }
+            cr_assert(is_right, "%zu ids", count);
+            wd_vector_free(&ids);
+        }
+    }
+}
+
 Test(bits, filling_sets_exactly_the_first) {
     for (uint32_t count = 0; count <= 192; count++) {
         uint64_t words[3] = {1, 2, UINT64_MAX};

@@ -1,4 +1,6 @@
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/ids.h"
 #include "support.h"
@@ -15,7 +17,28 @@ static wd_path path_to(wd_component holder, const char *field) {
     return path;
 }
 
+static void list_matches(void *ids, const wd_batch *rows) {
+    WD_EACH_ROW (row, rows) {
+        wd_vector_push((wd_ids *)ids, rows->entities[row]);
+    }
+}
+
+static void assert_listed(const wd_filter *filter, const wd_entity *expected, size_t count) {
+    wd_ids listed = {0};
+    wd_filter_each(world, filter, list_matches, &listed);
+    check(listed.count == count);
+    wd_ids_sort(&listed);
+    check(listed.count == count);
+    wd_ids_append(&listed, expected, count);
+    wd_ids_sort(&listed);
+    check(listed.count == count);
+    wd_vector_free(&listed);
+}
+
 static void assert_filter(const wd_filter *filter, const wd_entity *expected, size_t count) {
+    if (!filter->skip_count) {
+        assert_listed(filter, expected, count);
+    }
     assert_yields(wd_iter_begin_filter(world, filter), expected, count);
     size_t matching = 0;
     wd_iter *iter = wd_iter_begin_filter(world, &(wd_filter){0});
@@ -84,6 +107,47 @@ Test(filter, nan_is_in_no_order) {
     wd_entity zero = create({position, VEC2(1, -0.0F)});
     assert_filter(WHERE(position, "y", WD_AT_MOST, .number = 0), ENTITIES(zero));
     assert_filter(WHERE(position, "y", WD_AT_LEAST, .number = 0), ENTITIES(zero));
+}
+
+static const long double edges[] = {
+    0,           -0.0L,     1,         -1,         0.5,       -0.5,      0.1L,
+    0.1,         0.1F,      127,       128,        -128,      -129,      255,
+    256,         32767,     -32768,    65535,      INT32_MAX, INT32_MIN, UINT32_MAX,
+    0x1p53L + 1, INT64_MAX, INT64_MIN, UINT64_MAX, 0x1p64L,   FLT_MAX,   DBL_MAX,
+    -DBL_MAX,    LDBL_MAX,  -LDBL_MAX, LDBL_MIN,   INFINITY,  -INFINITY, NAN};
+
+static void put_nearest(wd_kind kind, void *value, long double number) {
+    long double lowest = -INFINITY, highest = INFINITY;
+    if (!wd_kind_is_float(kind)) {
+        wd_kind_range(kind, &lowest, &highest);
+        number = fminl(fmaxl(number, lowest), highest);
+    }
+    wd_value_put_number(kind, value, number);
+}
+
+Test(filter, a_scan_of_a_block_agrees_with_each_row_alone_for_every_kind_op_and_edge) {
+    enum { ROWS = 2 * WD_COUNT(edges) };
+    for (wd_kind kind = WD_BOOL; kind <= WD_ENTITY; kind++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "Kind%d", (int)kind);
+        wd_component holder = component(name, wd_type_builtin(kind)->name);
+        wd_entity all[ROWS];
+        for (size_t i = 0; i < ROWS; i++) {
+            uint64_t value = 0;
+            put_nearest(kind, &value, edges[i / 2]);
+            all[i] = create({holder, &value});
+        }
+        for (size_t i = 0; i < WD_COUNT(edges) * (WD_AT_LEAST + 1); i++) {
+            const wd_filter *filter = WHERE(holder, "", (wd_op)(i / WD_COUNT(edges)),
+                                            .number = edges[i % WD_COUNT(edges)]);
+            wd_ids expected = {0};
+            for (size_t row = 0; row < ROWS; row++) {
+                wd_ids_append(&expected, &all[row], wd_filter_matches(world, filter, all[row]));
+            }
+            assert_yields(wd_iter_begin_filter(world, filter), expected.items, expected.count);
+            wd_vector_free(&expected);
+        }
+    }
 }
 
 Test(filter, strings_are_ordered_by_their_bytes) {
@@ -196,6 +260,23 @@ Test(filter, positions_that_are_huge_or_not_finite_disturb_no_neighbour) {
     assert_filter(NEAR(position, 5, .at = {0, 0}), ENTITIES(plain));
     assert_filter(NEAR(position, 1, .at = {3e38F, -3e38F}), ENTITIES(far));
     assert_filter(NEAR(position, 1e100, .at = {0, 0}), ENTITIES(plain, far));
+}
+
+Test(filter, near_finds_doubles_and_integers_however_far_out) {
+    assert_ok(try_define("Far", FIELDS(FIELD("x", "f64"), FIELD("y", "i32"), FIELD("z", "i64"))));
+    wd_component far = component("Far", "Far");
+    for (int bits = 0; bits < 70; bits++) {
+        double x = ldexp(bits % 2 ? -1 : 1, bits + 4);
+        wd_entity entity = create({far, NULL});
+        *(double *)field_of(entity, far, "x") = x;
+        *(int32_t *)field_of(entity, far, "y") = -7;
+        *(int64_t *)field_of(entity, far, "z") = 9;
+        for (int i = 0; i < 64; i++) {
+            create({far, NULL});
+        }
+        assert_filter(NEAR(far, 5, .at = {x, -4, 13}), ENTITIES(entity));
+        assert_filter(NEAR(far, 5, .at = {x, -3, 13}), NOTHING);
+    }
 }
 
 static void scatter(uint64_t *seed) {

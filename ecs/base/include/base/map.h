@@ -39,6 +39,12 @@ static inline uint64_t *wd_map_find(const wd_map *map, uint64_t key) {
     }
 }
 
+static inline void wd_map_prefetch(const wd_map *map, uint64_t key) {
+    if (map->count) {
+        __builtin_prefetch(&map->entries[wd_hash_mix(key) & (map->capacity - 1)]);
+    }
+}
+
 /* A new key's value is zero. */
 uint64_t *wd_map_insert(wd_map *map, uint64_t key);
 bool wd_map_remove(wd_map *map, uint64_t key);

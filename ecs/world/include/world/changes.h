@@ -31,6 +31,10 @@ void wd_changes_values(wd_world *world, wd_component component, wd_mark since, w
 /* Appends those entities. */
 void wd_changes_list(wd_world *world, wd_component component, wd_mark since, wd_ids *entities);
 
+/* For each entity, its value if that was gained or changed, and else NULL. */
+void wd_changes_look_up(wd_world *world, const wd_entity *entities, size_t count,
+                        wd_component component, wd_mark since, const void **values);
+
 /* False if no value of the component can have changed. */
 bool wd_changes_touched(const wd_world *world, wd_component component, wd_mark since);
 

@@ -55,6 +55,13 @@ typedef struct wd_filter {
 /* The filter must last until the iteration ends. The order depends only on the world's contents. */
 wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter);
 
+/* It is given each match once, in no order to rely on, and must not change the world. */
+typedef void wd_matches_fn(void *context, const wd_batch *rows);
+
+/* Quicker than an iteration, for a caller that needs only the ids and skips none. Returns how many
+ * rows it examined. */
+size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *fn, void *context);
+
 /* Rows that the iteration has examined so far. */
 size_t wd_iter_examined(const wd_iter *iter);
 

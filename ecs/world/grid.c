@@ -1,0 +1,151 @@
+/* The index that serves `near`: its key is the cell in which a position lies. */
+#include <math.h>
+
+#include "index_state.h"
+#include "iter.h"
+#include "world/edit.h"
+
+enum { MOST_GRIDS = 4, FEWEST_ROWS_FOR_A_GRID = 64, CELL_BITS = 21, KEYS_AT_A_TIME = 32 };
+
+/* Nothing is looked for further out than this many cells, where `cell_of` stops counting. */
+#define FARTHEST_CELL 0x1p50
+
+/* Adding so large a number rounds to a whole one, which is left in the sum's low bits. What is not
+ * finite or too far out has zeros there, so the origin is put half a lap away from those. */
+static inline uint64_t cell_of(double coordinate, double cells_per_unit) {
+    double sum = coordinate * cells_per_unit + (0x1.8p52 + (1 << (CELL_BITS - 1)));
+    uint64_t bits;
+    memcpy(&bits, &sum, sizeof bits);
+    return bits;
+}
+
+static inline uint64_t key_of_cell(uint64_t x, uint64_t y, uint64_t z) {
+    const uint64_t low = (1U << CELL_BITS) - 1;
+    return UINT64_C(1) << 63 | (x & low) << 2 * CELL_BITS | (y & low) << CELL_BITS | (z & low);
+}
+
+static inline uint64_t key_of(const wd_axes *axes, double cells_per_unit, const void *value) {
+    return key_of_cell(cell_of(wd_axis_read(axes, 0, value), cells_per_unit),
+                       cell_of(wd_axis_read(axes, 1, value), cells_per_unit),
+                       axes->count > 2 ? cell_of(wd_axis_read(axes, 2, value), cells_per_unit) : 0);
+}
+
+uint64_t wd_grid_key(const wd_index *grid, const void *value) {
+    return key_of(&grid->axes, grid->cells_per_unit, value);
+}
+
+typedef struct crossing {
+    uint64_t slot, key;
+} crossing;
+
+/* Lists the rows that are in another cell than they were, which are few. */
+WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const wd_batch *rows,
+                                       const uint8_t *column, size_t size, crossing *found) {
+    const wd_index_entry *entries = grid->entries;
+    const wd_entity *entities = rows->entities;
+    uint64_t slot_mask = grid->slot_mask;
+    double cells_per_unit = grid->cells_per_unit;
+    crossing *next = found;
+    for (uint32_t first = 0; first < rows->count; first += 64) {
+        for (uint64_t left = rows->mask[first / 64]; left; left &= left - 1) {
+            size_t row = first + (size_t)__builtin_ctzll(left);
+            crossing now = {entities[row] & slot_mask,
+                            key_of(&axes, cells_per_unit, column + row * size)};
+            if (WD_UNLIKELY(entries[now.slot].key != now.key)) {
+                *next++ = now;
+            }
+        }
+    }
+    return (size_t)(next - found);
+}
+
+/* A crossing touches five places in memory. Asking for all of a block's first overlaps the waits.
+ */
+static void cross(wd_index *grid, const crossing *crossings, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const wd_index_entry *own = &grid->entries[crossings[i].slot];
+        __builtin_prefetch(&grid->entries[own->next - (own->next != 0)]);
+        __builtin_prefetch(&grid->entries[own->previous - (own->previous != 0)]);
+        wd_map_prefetch(&grid->heads, crossings[i].key);
+    }
+    for (size_t i = 0; i < count; i++) {
+        wd_index_put(grid, crossings[i].slot, crossings[i].key);
+    }
+}
+
+void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column) {
+    wd_index *grid = context;
+    size_t size = wd_schema_component(&grid->world->schema, grid->axes.component)->type->size;
+    crossing found[WD_BATCH_ROWS];
+    size_t count = wd_axes_are_flat(&grid->axes)
+                       ? find_crossings(grid, wd_axes_flat(&grid->axes), rows, column, size, found)
+                       : find_crossings(grid, grid->axes, rows, column, size, found);
+    cross(grid, found, count);
+}
+
+/* A grid whose cells are about the radius wide, or else the nearest to that. */
+static wd_index *grid_for(wd_world *world, const wd_near *near) {
+    int wanted = -ilogb(fmax(near->radius, 0x1p-10));
+    wd_index *best = NULL;
+    int grids = 0, best_distance = INT32_MAX;
+    for (size_t i = 0; i < world->indexes.count; i++) {
+        wd_index *each = world->indexes.items[i];
+        if (each->kind == WD_BY_CELL && each->path.component == near->axes.component) {
+            int distance = abs(ilogb(each->cells_per_unit) - wanted);
+            grids++;
+            best = distance < best_distance ? each : best;
+            best_distance = WD_MIN(distance, best_distance);
+        }
+    }
+    if (!best || (best_distance > 1 && grids < MOST_GRIDS)) {
+        best = wd_index_add(world, (wd_index){.kind = WD_BY_CELL,
+                                              .path.component = near->axes.component,
+                                              .axes = near->axes,
+                                              .cells_per_unit = ldexp(1, wanted)});
+    }
+    wd_index_catch_up(best);
+    return best;
+}
+
+static void offer_box(const wd_index *grid, const uint64_t low[3], const uint64_t high[3],
+                      wd_ids *places) {
+    uint64_t keys[KEYS_AT_A_TIME];
+    size_t count = 0;
+    for (uint64_t x = low[0]; x <= high[0]; x++) {
+        for (uint64_t y = low[1]; y <= high[1]; y++) {
+            for (uint64_t z = low[2]; z <= high[2]; z++) {
+                keys[count] = key_of_cell(x, y, z);
+                wd_map_prefetch(&grid->heads, keys[count]);
+                if (++count == KEYS_AT_A_TIME) {
+                    wd_index_offer_keys(grid, keys, count, places);
+                    count = 0;
+                }
+            }
+        }
+    }
+    wd_index_offer_keys(grid, keys, count, places);
+}
+
+bool wd_grid_offer(wd_world *world, const wd_near *near, const double centre[3], wd_ids *places) {
+    if (!(near->radius < 0x1p60) || !isfinite(centre[0] + centre[1] + centre[2]) ||
+        wd_world_holders(world, near->axes.component) < FEWEST_ROWS_FOR_A_GRID) {
+        return false;
+    }
+    const wd_index *grid = grid_for(world, near);
+    /* A little more, for what rounding lets into the circle. */
+    double reach = near->radius * (1 + 0x1p-40), cells = 1;
+    uint64_t low[3] = {0}, high[3] = {0};
+    for (uint32_t axis = 0; axis < near->axes.count && axis < 3; axis++) {
+        if ((fabs(centre[axis]) + reach) * grid->cells_per_unit > FARTHEST_CELL) {
+            return false;
+        }
+        low[axis] = cell_of(centre[axis] - reach, grid->cells_per_unit);
+        high[axis] = cell_of(centre[axis] + reach, grid->cells_per_unit);
+        cells *= (double)(high[axis] - low[axis] + 1);
+    }
+    if (cells > (double)grid->heads.count + 27 || cells >= 1 << CELL_BITS) {
+        return false;
+    }
+    offer_box(grid, low, high, places);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Equal subscriptions share the work of a delta.
+ *
+ * Two that ask the same, and were last brought up to date together, have equal copies and are owed
+ * the same. The first to be offered a delta leads, and the others take its bytes. That holds only
+ * where the answer cannot depend on who asks: so never for a player who has a sight, nor for one
+ * whose query or selection names a component that not every player may read. */
+#ifndef ENGINE_SHARING_H
+#define ENGINE_SHARING_H
+
+#include "replication/delta.h"
+
+/* All zero is an empty one. */
+typedef struct wd_sharing {
+    wd_names likenesses;
+    wd_buffer bodies; /* of this round's leaders */
+} wd_sharing;
+
+/* A subscription joins once it is compiled, and leaves before its members are dropped. */
+void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription);
+void wd_sharing_leave(wd_sharing *sharing, wd_subscription *subscription);
+
+/* Both are for a copy that was complete, and whose viewer sees by the same rules as last time.
+ * Following brings the members up to `now`, and gives a body that lasts until the next leads. */
+bool wd_sharing_follow(const wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
+                       wd_delta_body *body);
+void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now, wd_delta_body body);
+
+void wd_sharing_end_round(wd_sharing *sharing);
+
+/* After every subscription has left. */
+void wd_sharing_free(wd_sharing *sharing);
+
+#endif

@@ -1,0 +1,131 @@
+"""Equal subscriptions share their deltas, and each still gets only what is its own."""
+
+import random
+
+import pytest
+
+from support import Replica, everything, near
+from support.realm import REALM, set_groups, set_sight
+
+PLACED = {"all": ["Position"]}
+
+
+@pytest.fixture
+def daemon(start):
+    return start("--paused", game=REALM)
+
+
+@pytest.fixture
+def players(daemon):
+    return [daemon.join(name) for name in ("alice", "bob", "carol")]
+
+
+def at(x):
+    return {"Position": {"x": x, "y": 0}}
+
+
+def settled(client, copies):
+    """Only those that were last brought up to date together can share."""
+    client.set(client.create([]), {"Beacon": True})
+    for copy in copies:
+        copy.sync()
+    return copies
+
+
+def changes(copies):
+    return [copy.changes() for copy in copies]
+
+
+@pytest.mark.parametrize("options", [{}, {"select": ["Purse"]}])
+@pytest.mark.parametrize("owner", range(3))
+def test_a_private_value_goes_only_to_its_owner(client, players, watch, owner, options):
+    name = ("alice", "bob", "carol")[owner]
+    entity = client.create({**at(0), "Purse": {"coins": 1}}, owner=name)
+    copies = settled(client, [watch(each, PLACED, **options) for each in players])
+    client.set(entity, {"Purse": {"coins": 2}})
+    told = {"update": {entity: {"Purse": {"coins": 2}}}}
+    assert changes(copies) == [told if n == owner else {} for n in range(3)]
+
+
+def test_a_private_match_goes_only_to_its_owner(client, players, watch):
+    spies = {"all": ["Spy"]}
+    copies = settled(client, [watch(p, spies, select=["Position"]) for p in players])
+    spy = client.create({**at(0), "Spy": True}, owner="alice")
+    assert changes(copies) == [{"enter": {spy: at(0)}}, {}, {}]
+
+
+def test_a_groups_value_goes_only_to_its_members(client, players, watch):
+    set_groups(client, "alice", ["red"])
+    entity = client.create({**at(0), "@group": "red"})
+    copies = settled(client, [watch(each, PLACED, select=["Plan"]) for each in players])
+    client.set(entity, {"Plan": "flank"})
+    assert changes(copies) == [{"update": {entity: {"Plan": "flank"}}}, {}, {}]
+
+
+def test_a_player_takes_nothing_from_an_admin(daemon, client, watch):
+    entity = client.create(at(0))
+    watchers = [daemon.connect(), daemon.join("alice")]
+    copies = settled(client, [watch(w, PLACED, select=["Secret"]) for w in watchers])
+    client.set(entity, {"Secret": "cursed"})
+    assert changes(copies) == [{"update": {entity: {"Secret": "cursed"}}}, {}]
+
+
+@pytest.mark.parametrize("blinkered", range(3))
+def test_a_sight_ends_the_sharing_at_once(client, players, watch, blinkered):
+    far = client.create(at(50))
+    copies = settled(client, [watch(p, PLACED, select=["Position"]) for p in players])
+
+    def expected(for_the_one, for_the_others):
+        return [for_the_one if n == blinkered else for_the_others for n in range(3)]
+
+    set_sight(client, ("alice", "bob", "carol")[blinkered], near(10, at=[0, 0]))
+    assert changes(copies) == expected({"leave": {far}}, {})
+    client.set(far, at(60))
+    assert changes(copies) == expected({}, {"update": {far: at(60)}})
+
+
+def test_equal_sights_still_show_each_their_own(client, players, watch):
+    for name in ("alice", "bob", "carol"):
+        set_sight(client, name, [])
+    copies = settled(client, [watch(p, PLACED, select=["Position"]) for p in players])
+    own = client.create(at(1), owner="alice")
+    assert changes(copies) == [{"enter": {own: at(1)}}, {}, {}]
+
+
+def test_a_margin_keeps_each_copys_own_history(client, players, watch):
+    entity, options = client.create(at(9)), {"margin": 5, "select": ["Position"]}
+    early = watch(players[0], near(10, at=[0, 0]), **options)
+    client.set(entity, at(12))
+    late = watch(players[1], near(10, at=[0, 0]), **options)
+    settled(client, [early, late])
+    client.set(entity, at(13))
+    assert changes([early, late]) == [{"update": {entity: at(13)}}, {}]
+
+
+def test_copies_stay_right_as_their_sharers_come_and_go(daemon, client):
+    """Each must be able to go on alone from whatever it last took from another."""
+    client.register("Spot", {"x": "f32", "y": "f32"}, precision=0.25)
+    query, shown = {"all": ["Spot"], "none": ["Beacon"]}, ["Spot", "Health"]
+    rng, copies = random.Random(1), []
+    entities = client.create(["Spot"], count=150)
+    for _ in range(150):
+        if len(copies) < 6:
+            form = rng.choice(["plain", "packed"])
+            copies.append(Replica(daemon.connect(), query, format=form, select=shown))
+        elif rng.random() < 0.4:
+            copies.pop(rng.choice([0, 0, 3])).client.close()
+        some = rng.sample(entities, rng.choice([1, 5, 60]))
+        method, values = rng.choice(
+            [
+                ("set", {"Spot": {"x": rng.randrange(400) / 4}}),
+                ("set", {"Health": {"value": rng.randrange(9)}}),
+                ("add", ["Beacon"]),
+                ("remove", ["Beacon"]),
+                ("remove", ["Health"]),
+            ]
+        )
+        client.request(method, some, values)
+        expected = everything(client, query, select=shown)
+        for copy in copies:
+            copy.sync()
+            assert copy.rows == expected
