@@ -8,7 +8,7 @@
 
 static void write_value(wd_buffer *out, const msgpack_object *value);
 
-static void write_text(wd_buffer *out, const char *text) {
+static inline void write_text(wd_buffer *out, const char *text) {
     wd_buffer_append(out, text, strlen(text));
 }
 
@@ -48,6 +48,11 @@ static void write_valid_utf8(wd_buffer *out, const uint8_t *at, const uint8_t *e
 static void write_string(wd_buffer *out, msgpack_object_str string) {
     const uint8_t *at = (const uint8_t *)string.ptr, *end = at + string.size;
     write_text(out, "\"");
+    const uint8_t *start = at;
+    while (at < end && *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\') {
+        at++;
+    }
+    wd_buffer_append(out, start, (size_t)(at - start));
     while (at < end) {
         size_t valid = wd_text_valid_bytes((wd_bytes){at, (size_t)(end - at)});
         write_valid_utf8(out, at, at + valid);
@@ -60,6 +65,36 @@ static void write_string(wd_buffer *out, msgpack_object_str string) {
     write_text(out, "\"");
 }
 
+/* The last `places` of its digits follow a point. */
+static void write_decimal(wd_buffer *out, uint64_t number, int places) {
+    char digits[32], *end = digits + sizeof digits, *start = end;
+    for (int written = 0; number || written <= places; number /= 10) {
+        *--start = (char)('0' + number % 10);
+        if (++written == places) {
+            *--start = '.';
+        }
+    }
+    wd_buffer_append(out, start, (size_t)(end - start));
+}
+
+/* Most floats are a few decimal places, and printf is slow. The quotient of two exact doubles is
+ * rounded as reading those digits would be. */
+static bool write_short_float(wd_buffer *out, double number) {
+    enum { MOST_PLACES = 6 };
+    double size = fabs(number);
+    uint64_t scale = 10;
+    for (int places = 1; places <= MOST_PLACES && size >= 1e-3 && size < 1e8;
+         places++, scale *= 10) {
+        uint64_t digits = (uint64_t)llround(size * (double)scale);
+        if ((double)digits / (double)scale == size) {
+            write_text(out, number < 0 ? "-" : "");
+            write_decimal(out, digits, places);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A whole float keeps its ".0", so that it reads back as a float. */
 static void write_float(wd_buffer *out, double number) {
     if (!isfinite(number)) {
@@ -67,6 +102,9 @@ static void write_float(wd_buffer *out, double number) {
                          isnan(number) ? "nan"
                          : number > 0  ? "inf"
                                        : "-inf");
+        return;
+    }
+    if (write_short_float(out, number)) {
         return;
     }
     char digits[32];
@@ -111,7 +149,7 @@ static void write_value(wd_buffer *out, const msgpack_object *value) {
     switch (value->type) {
     case MSGPACK_OBJECT_NIL: write_text(out, "null"); break;
     case MSGPACK_OBJECT_BOOLEAN: write_text(out, value->via.boolean ? "true" : "false"); break;
-    case MSGPACK_OBJECT_POSITIVE_INTEGER: wd_buffer_printf(out, "%" PRIu64, value->via.u64); break;
+    case MSGPACK_OBJECT_POSITIVE_INTEGER: write_decimal(out, value->via.u64, 0); break;
     case MSGPACK_OBJECT_NEGATIVE_INTEGER: wd_buffer_printf(out, "%" PRId64, value->via.i64); break;
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64: write_float(out, value->via.f64); break;

@@ -6,28 +6,49 @@
 #include "base/text.h"
 #include "json_form.h"
 
-#define DIGITS "0123456789"
-
 enum { QUOTED_BYTES = 24 };
 
 char wd_lex_peek(wd_lexer *in) {
-    in->at += strspn(in->at, " \t\r\n");
+    while (*in->at == ' ' || *in->at == '\n' || *in->at == '\t' || *in->at == '\r') {
+        in->at++;
+    }
     return *in->at;
 }
 
 bool wd_lex_take(wd_lexer *in, const char *text) {
+    if (wd_lex_peek(in) != *text) {
+        return false;
+    }
     size_t length = strlen(text);
-    bool found = wd_lex_peek(in) == *text && strncmp(in->at, text, length) == 0;
+    bool found = strncmp(in->at, text, length) == 0;
     in->at += found ? length : 0;
     return found;
 }
 
+static bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+static size_t count_digits(const char *at) {
+    size_t count = 0;
+    while (is_digit(at[count])) {
+        count++;
+    }
+    return count;
+}
+
+static bool is_in_names(char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= '@' && letter <= 'Z') ||
+           is_digit(letter) || letter == '_' || letter == '$';
+}
+
 wd_bytes wd_lex_name(wd_lexer *in) {
     wd_lex_peek(in);
-    wd_bytes name = {
-        in->at, strspn(in->at, DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_@$")};
-    in->at += name.size;
-    return name;
+    const char *start = in->at;
+    while (is_in_names(*in->at)) {
+        in->at++;
+    }
+    return (wd_bytes){start, (size_t)(in->at - start)};
 }
 
 bool wd_lex_expected(wd_lexer *in, const char *wanted) {
@@ -47,18 +68,18 @@ bool wd_lex_expected(wd_lexer *in, const char *wanted) {
 /* Where a number by JSON's grammar ends, or NULL if none starts here. */
 static const char *number_end(const char *at, bool *whole) {
     at += *at == '-';
-    size_t digits = strspn(at, DIGITS);
+    size_t digits = count_digits(at);
     bool valid = digits == 1 || (digits > 1 && *at != '0');
     at += digits;
     *whole = *at != '.' && *at != 'e' && *at != 'E';
     if (*at == '.') {
-        digits = strspn(++at, DIGITS);
+        digits = count_digits(++at);
         valid &= digits > 0;
         at += digits;
     }
     if (*at == 'e' || *at == 'E') {
         at += at[1] == '+' || at[1] == '-' ? 2 : 1;
-        digits = strspn(at, DIGITS);
+        digits = count_digits(at);
         valid &= digits > 0;
         at += digits;
     }
@@ -88,7 +109,7 @@ bool wd_lex_number(wd_lexer *in, msgpack_object *number) {
 static bool read_utf16_unit(const char **at, uint32_t *unit) {
     char digits[5] = {0};
     if (strncmp(*at, "\\u", 2) != 0 || strnlen(*at, 6) < 6 ||
-        strspn(memcpy(digits, *at + 2, 4), DIGITS "abcdefABCDEF") != 4) {
+        strspn(memcpy(digits, *at + 2, 4), "0123456789abcdefABCDEF") != 4) {
         return false;
     }
     *unit = (uint32_t)strtoul(digits, NULL, 16);

@@ -3,6 +3,8 @@
 
 #include "state.h"
 
+enum { RANKS_AT_ONCE = 16 }; /* which the compiler does in a few instructions */
+
 wd_holding *wd_holding_of(wd_world *world, wd_component component) {
     while (world->holdings.count <= component) {
         wd_vector_push(&world->holdings, (wd_holding){0});
@@ -41,8 +43,22 @@ static void insert(wd_tables *tables, size_t at, wd_table *table) {
 
 static void rank_from(wd_world *world, size_t first) {
     for (size_t i = first; i < world->sorted_tables.count; i++) {
-        world->sorted_tables.items[i]->rank = (uint32_t)i;
+        world->ranks.items[world->sorted_tables.items[i]->number] = (uint16_t)i;
     }
+}
+
+/* As rank_from, after one table was inserted, but it reads no table and so is many times faster. */
+static void rank_new(wd_world *world, const wd_table *table, uint16_t rank) {
+    while (world->ranks.count < wd_align_up(world->tables.count, RANKS_AT_ONCE)) {
+        wd_vector_push(&world->ranks, 0);
+    }
+    for (size_t first = 0; first < world->ranks.count; first += RANKS_AT_ONCE) {
+        uint16_t *ranks = world->ranks.items + first;
+        for (size_t i = 0; i < RANKS_AT_ONCE; i++) {
+            ranks[i] += ranks[i] >= rank;
+        }
+    }
+    world->ranks.items[table->number] = rank;
 }
 
 /* Drops the empty tables or, if `only` is set, that one. */
@@ -69,7 +85,7 @@ static void undo_make(wd_world *world, void *entry, bool undone) {
         filter_out(&world->holdings.items[column->component].tables, table);
     }
     filter_out(&world->sorted_tables, table);
-    rank_from(world, table->rank);
+    rank_from(world, world->ranks.items[table->number]);
     world->tables.items[table->number] = NULL;
     forget_shortcuts(world);
     wd_table_free(world, table);
@@ -105,7 +121,7 @@ static wd_table *make(wd_world *world, size_t rank, const wd_component *componen
     table->number = (uint16_t)number;
     world->tables.items[number] = table;
     insert(&world->sorted_tables, rank, table);
-    rank_from(world, rank);
+    rank_new(world, table, (uint16_t)rank);
     for (size_t i = 0; i < count; i++) {
         wd_tables *holders = &wd_holding_of(world, components[i])->tables;
         insert(holders, lower_bound(holders, components, count), table);

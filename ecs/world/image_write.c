@@ -158,7 +158,7 @@ static void write_entities(wd_image *image, const wd_world *world, wd_ids *entit
     for (size_t i = 0; i < entities->count; i++) {
         wd_place place = wd_place_of(world, entities->items[i]);
         if (place.table) {
-            entities->items[living++] = wd_place_pack(place);
+            entities->items[living++] = wd_place_pack(world, place);
             continue;
         }
         gone = gone ? gone : wd_image_open_record(image, WD_RECORD_GONE);

@@ -168,7 +168,8 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
     }
     for (size_t i = first, end = places->count; i < end; i++) {
         wd_slot slot = world->slots[places->items[i]];
-        places->items[i] = wd_place_pack((wd_place){world->tables.items[slot.table], slot.row});
+        places->items[i] =
+            wd_place_pack(world, (wd_place){world->tables.items[slot.table], slot.row});
     }
 }
 

@@ -89,7 +89,7 @@ wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
     for (size_t i = 0; i < filter->skip_count; i++) {
         wd_place place = wd_place_of(world, filter->skip[i]);
         if (place.table) {
-            wd_vector_push(&iter->skipped, wd_place_pack(place));
+            wd_vector_push(&iter->skipped, wd_place_pack(iter->world, place));
         }
     }
     wd_ids_sort(&iter->skipped);
@@ -195,7 +195,7 @@ static bool take_places(wd_iter *iter) {
 }
 
 static void clear_skipped(wd_iter *iter) {
-    uint64_t first = wd_place_pack((wd_place){iter->table, iter->first_row});
+    uint64_t first = wd_place_pack(iter->world, (wd_place){iter->table, iter->first_row});
     for (; iter->next_skipped < iter->skipped.count; iter->next_skipped++) {
         uint64_t place = iter->skipped.items[iter->next_skipped];
         if (place >= first + iter->batch.count) {

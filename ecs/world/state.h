@@ -76,9 +76,10 @@ struct wd_world {
     wd_entity next_id, id_ceiling;
     size_t entity_count; /* the unborn too */
 
-    wd_tables tables;        /* by number, with NULL for a free one */
-    wd_tables sorted_tables; /* by signature, which no history changes: the order of iteration */
-    wd_map edges;            /* a table and a component to gain or lose, to the table that gives */
+    wd_tables tables;          /* by number, with NULL for a free one */
+    wd_tables sorted_tables;   /* by signature, which no history changes: the order of iteration */
+    WD_VECTOR(uint16_t) ranks; /* by a table's number: where it is in `sorted_tables` */
+    wd_map edges; /* a table and a component to gain or lose, to the table that gives */
     wd_table *last_found;
     wd_step last_step;
     wd_components signature;        /* scratch */
@@ -140,8 +141,8 @@ static inline wd_place wd_place_of(const wd_world *world, wd_entity entity) {
 }
 
 /* Places sort in the order of iteration. */
-static inline uint64_t wd_place_pack(wd_place place) {
-    return (uint64_t)place.table->rank << 32 | place.row;
+static inline uint64_t wd_place_pack(const wd_world *world, wd_place place) {
+    return (uint64_t)world->ranks.items[place.table->number] << 32 | place.row;
 }
 
 static inline wd_place wd_place_unpack(const wd_world *world, uint64_t packed) {

@@ -34,7 +34,7 @@ enum { WD_TAG_SLOT = 0x8000 };
 typedef struct wd_table {
     uint32_t count, capacity;
     uint16_t number; /* in the world's `tables` */
-    uint32_t rank;   /* in the world's `sorted_tables` */
+
     wd_entity *ids;
     uint16_t *slot_of; /* by component: zero, 1 + its column, or WD_TAG_SLOT + its tag */
     uint32_t slot_count;

@@ -34,7 +34,8 @@ static void validate_column(const wd_world *world, const wd_table *table, const 
 
 static void validate_table(const wd_world *world, const wd_table *table) {
     WD_CHECK(table->count <= table->capacity);
-    WD_CHECK(table->number == WD_UNBORN_TABLE || world->sorted_tables.items[table->rank] == table);
+    WD_CHECK(table->number == WD_UNBORN_TABLE ||
+             world->sorted_tables.items[world->ranks.items[table->number]] == table);
     for (uint32_t row = 0; row < table->count; row++) {
         wd_place place = wd_place_any(world, table->ids[row]);
         WD_CHECK(place.table == table && place.row == row && table->ids[row] < world->next_id);

@@ -83,7 +83,7 @@ void wd_world_destroy(wd_world *world) {
     void *arrays[] = {world->tables.items,   world->sorted_tables.items, world->signature.items,
                       world->holdings.items, world->reshaped.items,      world->savepoints.items,
                       world->borrows.items,  world->baselines.data,      world->queue.data,
-                      world->indexes.items};
+                      world->indexes.items,  world->ranks.items};
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }

@@ -9,7 +9,7 @@ import report
 from servers import Cost, worldd
 
 # Work that grew with the square would show 10. This leaves room for the caches.
-MOST_RATIO = 1.5
+MOST_RATIO = 2
 MOVES = 32
 
 

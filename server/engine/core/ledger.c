@@ -4,26 +4,28 @@
 
 #include "world/undo.h"
 
-static bool comes_before(const wd_entry *a, const wd_entry *b) {
-    return a->is.due != b->is.due ? a->is.due < b->is.due : a->is.order < b->is.order;
+static bool comes_before(const wd_queued *a, const wd_queued *b) {
+    return a->due != b->due ? a->due < b->due : a->order < b->order;
 }
 
-/* Puts `entry` at `at` in a heap, or as far up or down from there as it belongs. */
-static void sift(wd_entry **heap, size_t count, size_t at, wd_entry *entry) {
-    for (; at && comes_before(entry, heap[(at - 1) / 2]); at = (at - 1) / 2) {
-        heap[at] = heap[(at - 1) / 2];
-        heap[at]->queue_at = at;
+static void put_at(wd_queued *heap, size_t at, wd_queued item) {
+    heap[at] = item;
+    item.entry->queue_at = at;
+}
+
+/* Puts `item` at `at` in a heap, or as far up or down from there as it belongs. */
+static void sift(wd_queued *heap, size_t count, size_t at, wd_queued item) {
+    for (; at && comes_before(&item, &heap[(at - 1) / 2]); at = (at - 1) / 2) {
+        put_at(heap, at, heap[(at - 1) / 2]);
     }
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
-        if (!comes_before(heap[child], entry)) {
+        child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
+        if (!comes_before(&heap[child], &item)) {
             break;
         }
-        heap[at] = heap[child];
-        heap[at]->queue_at = at;
+        put_at(heap, at, heap[child]);
     }
-    heap[at] = entry;
-    entry->queue_at = at;
+    put_at(heap, at, item);
 }
 
 static size_t bytes_of(const wd_entry *entry) {
@@ -44,9 +46,10 @@ static void link_entry(wd_ledger *ledger, wd_entry *entry) {
     book->bytes += bytes_of(entry);
     entry->saved_in = 0;
     if (entry->is.queue) {
-        wd_vector_push(&ledger->queues[entry->is.queue], entry);
+        wd_queued item = {entry->is.due, entry->is.order, entry};
+        wd_vector_push(&ledger->queues[entry->is.queue], item);
         size_t count = ledger->queues[entry->is.queue].count;
-        sift(ledger->queues[entry->is.queue].items, count, count - 1, entry);
+        sift(ledger->queues[entry->is.queue].items, count, count - 1, item);
     }
     if (entry->is.group) {
         uint64_t *head = wd_map_insert(&book->group_heads, entry->is.group);
@@ -81,7 +84,7 @@ static void unlink_entry(wd_ledger *ledger, const wd_entry *entry) {
     wd_names_put(&book->entries, entry->is.key, NULL);
     book->bytes -= bytes_of(entry);
     if (entry->is.queue) {
-        wd_entry **heap = ledger->queues[entry->is.queue].items;
+        wd_queued *heap = ledger->queues[entry->is.queue].items;
         size_t count = --ledger->queues[entry->is.queue].count;
         if (entry->queue_at < count) {
             sift(heap, count, entry->queue_at, heap[count]);
@@ -154,8 +157,8 @@ bool wd_ledger_remove(wd_ledger *ledger, wd_book book, wd_bytes key) {
 }
 
 const wd_entry *wd_ledger_due(const wd_ledger *ledger, wd_due_queue queue, double by) {
-    const wd_entry *first = ledger->queues[queue].count ? ledger->queues[queue].items[0] : NULL;
-    return first && first->is.due <= by ? first : NULL;
+    const wd_queued *first = ledger->queues[queue].items;
+    return ledger->queues[queue].count && first->due <= by ? first->entry : NULL;
 }
 
 const wd_entry *wd_ledger_group(const wd_ledger *ledger, wd_book book, uint64_t group) {

@@ -58,6 +58,13 @@ typedef struct wd_entry {
 
 typedef WD_VECTOR(const wd_entry *) wd_entries;
 
+/* It repeats what orders the entry, so that sorting a long queue waits for no entry's memory. */
+typedef struct wd_queued {
+    double due;
+    uint64_t order;
+    wd_entry *entry;
+} wd_queued;
+
 typedef struct wd_ledger_book {
     wd_names entries;
     wd_map group_heads, group_sizes;
@@ -68,7 +75,7 @@ typedef struct wd_ledger_book {
 typedef struct wd_ledger {
     wd_world *world;
     wd_ledger_book books[WD_BOOK_COUNT];
-    WD_VECTOR(wd_entry *) queues[WD_QUEUE_COUNT]; /* binary heaps */
+    WD_VECTOR(wd_queued) queues[WD_QUEUE_COUNT]; /* binary heaps */
     uint64_t last_order, last_serial, saves;
     wd_buffer touched; /* the books and keys that changed since the last save */
 } wd_ledger;

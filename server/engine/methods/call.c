@@ -128,13 +128,15 @@ bool wd_call_choice(wd_call *call, const msgpack_object *object, const char *wha
     if (!object || !wd_call_text(call, object, what, &given)) {
         return !object;
     }
-    wd_hint hint = {.wrong = given};
     unsigned position = 0;
     for (const char *rest = words; wd_next_word(&rest, &word); position++) {
         if (wd_bytes_equal(word, given)) {
             *index = position;
             return true;
         }
+    }
+    wd_hint hint = {.wrong = given};
+    for (const char *rest = words; wd_next_word(&rest, &word);) {
         wd_hint_offer_bytes(&hint, word);
     }
     return wd_fail(call->error, WD_BAD_REQUEST, "%s cannot be '%.*s' (known: %s)%s", what,

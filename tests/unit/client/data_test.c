@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "worldd/client.h"
@@ -44,6 +45,17 @@ Test(data, every_kind_of_value_survives_json) {
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         expect_json(parse(texts[i]), texts[i]);
+    }
+}
+
+Test(data, a_float_of_few_places_is_written_as_printf_would) {
+    for (int i = 1; i < 20000; i++) {
+        char text[40], expected[40];
+        (void)snprintf(text, sizeof text, "%de%d", (i % 2 ? i : -i) * (i % 3 ? 1 : 7919),
+                       i % 19 - 11);
+        int length = snprintf(expected, sizeof expected, "%.15g", strtod(text, NULL));
+        (void)snprintf(expected + length, 3, "%s", strpbrk(expected, ".e") ? "" : ".0");
+        expect_json(parse(text), expected);
     }
 }
 
