@@ -78,7 +78,6 @@ struct wd_engine {
     wd_cursor swept, offsets_settled, parents_told;
     uint64_t offsets_schema_version;
     wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
-    bool delivering;
 
     wd_sessions sessions;
     wd_sessions writers;  /* whose next request waits for a tick, in rotation */

@@ -14,7 +14,8 @@ double wd_due_after(const wd_engine *engine, double seconds, bool later) {
 }
 
 double wd_seconds_until(const wd_engine *engine, double due) {
-    return fmax(round((due - engine->moment.time_seconds) * 1e6 + 1) / 1e6, 0);
+    double now = engine->moment.time_seconds;
+    return due <= now ? 0 : round((due - now) * 1e6 + 1) / 1e6;
 }
 
 wd_sending wd_message_of(const wd_entry *entry) {
@@ -43,16 +44,16 @@ bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *er
     size_t key_bytes = bytes.size;
     wd_write_sized(&bytes, sending->name);
     wd_buffer_append(&bytes, sending->payload.data, sending->payload.size);
-    wd_ledger_put(
-        &engine->ledger,
-        &(wd_entry_def){.book = WD_BOOK_MESSAGES,
-                        .key = {bytes.data, key_bytes},
-                        .value = {bytes.data + key_bytes, bytes.size - key_bytes},
-                        .queue = sending->by_clock ? WD_MESSAGES_BY_CLOCK : WD_MESSAGES_BY_TIME,
-                        .due = sending->by_clock
-                                   ? sending->seconds
-                                   : wd_due_after(engine, sending->seconds, engine->delivering),
-                        .group = sending->entity});
+    wd_ledger_put(&engine->ledger,
+                  &(wd_entry_def){
+                      .book = WD_BOOK_MESSAGES,
+                      .key = {bytes.data, key_bytes},
+                      .value = {bytes.data + key_bytes, bytes.size - key_bytes},
+                      .queue = sending->by_clock ? WD_MESSAGES_BY_CLOCK : WD_MESSAGES_BY_TIME,
+                      .due = sending->by_clock ? sending->seconds
+                                               : fmax(wd_due_after(engine, sending->seconds, false),
+                                                      engine->moment.time_seconds),
+                      .group = sending->entity});
     wd_buffer_free(&bytes);
     const wd_ledger_book *book = &engine->ledger.books[WD_BOOK_MESSAGES];
     return WD_WITHIN(&engine->limits, pending_messages, book->entries.count, WD_OVERLOADED,
@@ -124,12 +125,15 @@ static void deliver(wd_engine *engine, wd_entity entity, wd_bytes message) {
 void wd_messages_deliver(wd_engine *engine) {
     admit_by_clock(engine);
     wd_buffer message = {0};
-    engine->delivering = true;
+    /* What a handler sends is due no sooner than now, so it lies behind all that was due before. */
+    const uint64_t last_order = engine->ledger.last_order;
     const wd_entry *entry;
     uint64_t overruns = engine->counters.overruns;
     for (uint64_t left = engine->limits.tick_deliveries;
          left && engine->counters.overruns - overruns < engine->limits.tick_overruns &&
-         (entry = wd_ledger_due(&engine->ledger, WD_MESSAGES_BY_TIME, engine->moment.time_seconds));
+         (entry =
+              wd_ledger_due(&engine->ledger, WD_MESSAGES_BY_TIME, engine->moment.time_seconds)) &&
+         entry->is.order <= last_order;
          left--) {
         /* It is taken out first, so that a handler that fails has still used it up. */
         wd_entity entity = entry->is.group;
@@ -138,7 +142,6 @@ void wd_messages_deliver(wd_engine *engine) {
         wd_ledger_remove(&engine->ledger, WD_BOOK_MESSAGES, entry->is.key);
         deliver(engine, entity, wd_buffer_bytes(&message));
     }
-    engine->delivering = false;
     wd_buffer_free(&message);
 }
 

@@ -88,7 +88,7 @@ static bool check_players_set(wd_call *call, const wd_values *values, const wd_t
         for (const wd_entity *entity = target->entities; entity < target->entities + target->count;
              entity++) {
             if (!wd_owns(call->viewer, *entity) ||
-                !wd_view_get(call->engine, call->viewer, *entity, registration)) {
+                !wd_entity_has(call->world, *entity, &registration->id, 1)) {
                 return wd_fail(
                     call->error, WD_FORBIDDEN,
                     "a player may set %s only on an entity of theirs that has it, which %" PRIu64
