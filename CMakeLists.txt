@@ -8,6 +8,7 @@ option(WORLDD_CLIENT "Build the C SDK even without the daemon" OFF)
 option(WORLDD_TESTS "Build the tests" OFF)
 option(WORLDD_BENCH "Build the benchmarks" OFF)
 option(WORLDD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WORLDD_TSAN "Build with ThreadSanitizer" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)

@@ -293,6 +293,10 @@ bool wd_iter_changed(wd_iter *iter, wd_component component, wd_mark since,
     return wd_bits_any(mask, WD_BATCH_WORDS);
 }
 
+wd_place wd_iter_place(const wd_iter *iter) {
+    return (wd_place){iter->table, iter->first_row};
+}
+
 size_t wd_iter_examined(const wd_iter *iter) {
     return iter->examined;
 }

@@ -45,6 +45,9 @@ void wd_block_passes(const wd_filter *filter, wd_place first, uint32_t rows, con
 void wd_filter_places(const wd_world *world, const wd_filter *filter, const double centre[3],
                       wd_ids *places);
 
+/* Of the current batch's first row. */
+wd_place wd_iter_place(const wd_iter *iter);
+
 /* Ends those deeper than `depth`, and leaves the queue alone. */
 void wd_iters_abandon(wd_world *world, size_t depth);
 

@@ -9,6 +9,7 @@ add_subdirectory(wire)
 add_subdirectory(config)
 add_subdirectory(gate)
 add_subdirectory(web)
+add_subdirectory(workers)
 
 add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c directory.c directory_errands.c errands.c
                       front.c games.c greeting.c hosted.c hosted_calls.c keys.c link.c listener.c log.c mailbox.c main.c
@@ -20,5 +21,5 @@ set_target_properties(worldd PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_script> $<TARGET_FILE:worldd_engine>
                                      $<TARGET_FILE:worldd_ecs> -Wl,--no-whole-archive)
 target_link_libraries(worldd PRIVATE worldd_script worldd_engine worldd_persistence worldd_config worldd_gate
-                                     worldd_web PkgConfig::UV PkgConfig::XXHASH)
+                                     worldd_web worldd_workers PkgConfig::UV PkgConfig::XXHASH)
 install(TARGETS worldd)

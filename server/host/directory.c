@@ -171,11 +171,16 @@ static void send_trip(void *listing, wd_trip *trip) {
 wd_directory *wd_directory_create(const wd_config *config, const wd_games *games, wd_depot *depot,
                                   wd_metrics *metrics, wd_mailbox *mailbox, wd_crowds *crowds) {
     wd_directory *directory = WD_NEW(wd_directory);
-    directory->grounds = (wd_grounds){config, games, depot, metrics, tell, send_trip};
+    directory->grounds =
+        (wd_grounds){config, games, depot, metrics, .tell = tell, .send = send_trip};
+    directory->grounds.workers = wd_workers_create(
+        config->workers.given ? config->workers.value
+                              : WD_MIN(uv_available_parallelism() - 1, WD_MOST_WORKERS));
     directory->mailbox = mailbox;
     for (size_t i = 0; i < config->shards.value; i++) {
         wd_vector_push(&directory->places,
-                       (wd_shard_place){.shard = wd_shard_create(&config->limits, crowds)});
+                       (wd_shard_place){.shard = wd_shard_create(&config->limits, crowds,
+                                                                 directory->grounds.workers)});
     }
     return directory;
 }
@@ -253,6 +258,7 @@ bool wd_directory_is_stuck(const wd_directory *directory) {
 
 void wd_directory_destroy(wd_directory *directory) {
     for_each_shard(directory, wd_shard_destroy);
+    wd_workers_destroy(directory->grounds.workers);
     wd_vector_free(&directory->places);
     wd_vector_free(&directory->listings);
     free(directory);

@@ -20,7 +20,10 @@ static void tell_once(const wd_hosted *world, wd_milestone milestone, bool *told
 }
 
 wd_engine_def wd_hosted_engine_def(const wd_hosted *world) {
-    return wd_games_engine_def(world->def.grounds->config, wd_hosted_name(world), world->game);
+    const wd_grounds *grounds = world->def.grounds;
+    wd_engine_def def = wd_games_engine_def(grounds->config, wd_hosted_name(world), world->game);
+    def.host.helpers = wd_workers_helpers(grounds->workers);
+    return def;
 }
 
 static void load(wd_hosted *world) {

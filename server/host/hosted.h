@@ -13,6 +13,7 @@
 #include "store_job.h"
 #include "trip.h"
 #include "wish.h"
+#include "workers/workers.h"
 
 typedef enum wd_milestone {
     WD_LOADED,  /* a stored world is ready to write, or cannot be read and will keep trying */
@@ -31,6 +32,8 @@ typedef struct wd_grounds {
 
     void (*tell)(void *listing, wd_milestone milestone, const wd_error *error);
     void (*send)(void *listing, wd_trip *trip); /* an errand that involves other worlds */
+
+    wd_workers *workers;
 } wd_grounds;
 
 typedef struct wd_hosted_def {

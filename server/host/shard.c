@@ -16,6 +16,7 @@ struct wd_shard {
     uv_prepare_t before_sleep;
     uv_idle_t no_sleep;
     wd_watchdog *watchdog;
+    wd_workers *workers;
     _Atomic uint64_t busy_since_ns;
 
     /* libuv's own timers are relative and in whole milliseconds, which a fast tick would feel. */
@@ -79,7 +80,9 @@ static void advance_due_worlds(wd_shard *shard) {
 static void run_round(uv_prepare_t *before_sleep) {
     wd_shard *shard = before_sleep->data;
     uint64_t deadline_ns = WD_NEVER;
+    wd_workers_note_busy(shard->workers);
     advance_due_worlds(shard);
+    wd_workers_note_idle(shard->workers);
     wd_crowd_retry_worlds(&shard->crowd);
     wd_crowd_trim(&shard->crowd);
     for (size_t i = 0; i < shard->worlds.count; i++) {
@@ -89,8 +92,9 @@ static void run_round(uv_prepare_t *before_sleep) {
     atomic_store_explicit(&shard->busy_since_ns, 0, memory_order_relaxed);
 }
 
-wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds) {
+wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds, wd_workers *workers) {
     wd_shard *shard = WD_NEW(wd_shard);
+    shard->workers = workers;
     shard->alarm_ns = WD_NEVER;
     shard->alarm_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
     WD_CHECK(uv_loop_init(&shard->loop) == 0 &&

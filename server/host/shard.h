@@ -10,7 +10,7 @@
 typedef struct wd_shard wd_shard;
 
 /* What they point at must outlive it. Create every shard before starting one. */
-wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds);
+wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds, wd_workers *workers);
 void wd_shard_start(wd_shard *shard);
 
 /* Once its worlds have ended: it tells its last peers, and then its thread ends. */

@@ -19,6 +19,7 @@ add_library(worldd_script STATIC
   game/methods.c
   game/refs.c
   native/calls.c
+  native/chunks.c
   native/commands.c
   native/library.c
   native/modules.c

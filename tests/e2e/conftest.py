@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("support")
 from support import Daemon, Replica, register_basics  # noqa: E402
 from support.lua import game, play  # noqa: E402, F401
 from support.c_sdk import Driver  # noqa: E402
+from support.native import compile_c, play_with  # noqa: E402, F401
 from support.relay import Relay  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 

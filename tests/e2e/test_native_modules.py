@@ -2,45 +2,17 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support import PROJECT, StartFailed, everything, fails
 from support.c_sdk import shell
-from support.lua import AMPLE_TIME, Game, files_of
+from support.lua import files_of
+from support.native import HEADER, LOADING, module_source
 from test_manual import code_blocks
 
 PAGE = PROJECT / "docs/native-modules.md"
-PROBE = (Path(__file__).parent / "modules/probe.c").read_text()
-HEADER = "#include <worldd/module.h>\n"
-LOADING = 'wd.native "probe.so"\n'
-
-
-@pytest.fixture(scope="module")
-def compile_c(tmp_path_factory):
-    """compile_c(source) gives the bytes of a shared object."""
-    folder, built = tmp_path_factory.mktemp("modules"), {}
-    shell("cmake --install build --component module --prefix sdk", folder)
-
-    def compile_c(source):
-        if source not in built:
-            (folder / "m.c").write_text(source)
-            shell("cc -shared -fPIC -fvisibility=hidden -Isdk/include m.c -o m", folder)
-            built[source] = (folder / "m").read_bytes()
-        return built[source]
-
-    return compile_c
-
-
-@pytest.fixture
-def play_with(make_daemon):
-    def play_with(module, lua=LOADING):
-        daemon = make_daemon("--paused", game=files_of(lua), limits=AMPLE_TIME)
-        (daemon.game / "probe.so").write_bytes(module)
-        return Game(daemon.start())
-
-    return play_with
+PROBE = module_source("probe.c")
 
 
 @pytest.fixture

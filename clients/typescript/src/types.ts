@@ -152,6 +152,9 @@ export interface SystemRow {
   name: string;
   after: string[];
   cut: number;
+  stage: number | null;
+  parallel: boolean;
+  threads: number;
   enabled: boolean;
   runs: number;
   last_us: number;

@@ -1,9 +1,14 @@
 /* What a game's code asks of the engine, and how its calls are undone and reported. */
+#include "base/random.h"
 #include "core/state.h"
 #include "world/undo.h"
 
 const wd_moment *wd_engine_moment(const wd_engine *engine) {
     return &engine->moment;
+}
+
+double wd_engine_period_seconds(const wd_engine *engine, uint64_t ticks) {
+    return (double)WD_MAX(ticks, 1) / engine->clock.rate_hz;
 }
 
 const char *wd_engine_name(const wd_engine *engine) {
@@ -22,12 +27,8 @@ const wd_decoder *wd_engine_script_decoder(const wd_engine *engine) {
     return &engine->script_decoder;
 }
 
-/* SplitMix64, whose whole state is one word to save and undo. */
 double wd_engine_random(wd_engine *engine) {
-    uint64_t bits = engine->fleeting.random += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return (double)((bits ^ bits >> 31) >> 11) * 0x1p-53;
+    return wd_random_next(&engine->fleeting.random);
 }
 
 void wd_engine_set_rejection(wd_engine *engine, wd_bytes data) {

@@ -21,13 +21,14 @@ void wd_game_free(wd_game *game) {
     for (size_t i = 0; i < game->systems.count; i++) {
         wd_system_release(game->systems.items[i]);
     }
+    wd_spread_destroy(game->spread);
     for (size_t kind = 0; kind < WD_HOOK_KINDS; kind++) {
         wd_vector_free(&game->hooks[kind]);
         wd_names_free(&game->hook_names[kind]);
     }
     void *arrays[] = {game->owned.items,    game->after_tick.items, game->schema.items,
                       game->prefabs.items,  game->systems.items,    game->commands.items,
-                      game->machines.items, game->bindings.items};
+                      game->machines.items, game->bindings.items,   game->turns.items};
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
@@ -215,6 +216,10 @@ bool wd_game_add_system(wd_game *game, const wd_game_system *def, wd_error *erro
     wd_system *system = WD_ARENA_NEW(&game->arena, wd_system, 1);
     system->def = *def;
     system->def.after = keep_texts(game, def->after, def->after_count);
+    wd_name_list *lists[] = {&system->def.parallel.reads, &system->def.parallel.writes};
+    for (size_t i = 0; i < WD_COUNT(lists); i++) {
+        lists[i]->items = keep_texts(game, lists[i]->items, lists[i]->count);
+    }
     system->def.query = keep_bytes(game, def->query);
     system->def.every_ticks = WD_MAX(def->every_ticks, 1);
     if (!claim(game, &game->system_names, "system", &system->def.source, &system->def.name, system,

@@ -39,7 +39,7 @@ typedef struct wd_culprit {
 typedef struct wd_system {
     wd_game_system def;
     wd_selection *selection; /* NULL without a query */
-    size_t cut;
+    size_t cut, stage;
     bool is_loaded;
 
     wd_ids skipped;
@@ -48,6 +48,9 @@ typedef struct wd_system {
 
     wd_map members; /* of a watcher */
     wd_cursor cursor;
+
+    uint64_t batch_ns; /* of a parallel one, last time */
+    size_t threads;
 
     uint64_t runs, errors, last_ns, total_ns, longest_ns;
     char *last_error, *not_compiled;
@@ -94,6 +97,8 @@ struct wd_game {
 
     WD_VECTOR(wd_prefab *) prefabs;
     WD_VECTOR(wd_system *) systems; /* as declared, and then in tick order */
+    WD_VECTOR(wd_system *) turns;   /* those that have work, by stage */
+    wd_spread *spread;              /* from the first parallel one's run */
     WD_VECTOR(wd_command *) commands;
     WD_VECTOR(wd_machine *) machines;
     WD_VECTOR(wd_hook *) hooks[WD_HOOK_KINDS];

@@ -1,8 +1,9 @@
 #include "game/systems.h"
 
+#include "game/stages.h"
 #include "methods/rows.h"
 
-enum { MOST_RERUNS = 8, MOST_OVERRUNS = 3 };
+enum { MOST_OVERRUNS = 3 };
 
 static bool compile(wd_engine *engine, wd_system *system, wd_error *error) {
     wd_bytes query = system->def.query;
@@ -48,7 +49,7 @@ bool wd_systems_install(wd_engine *engine, wd_error *error) {
              (!system->def.watch || system->selection ||
               wd_fail(error, WD_BAD_REQUEST, "the watcher %s needs a query", system->def.name));
     }
-    return ok;
+    return ok && wd_stages_plan(engine, error);
 }
 
 static const wd_filter *filter_of(const wd_system *system) {
@@ -147,13 +148,43 @@ static void pardon_the_written(wd_world *world, wd_system *system) {
     system->skipped.count = system->culprits.count = kept;
 }
 
-/* Returns whether it should be run again, without the entity that it failed on. */
-static bool attempt(wd_engine *engine, wd_system *system) {
+bool wd_system_prepare(wd_engine *engine, wd_system *system, wd_error *error) {
+    pardon_the_written(engine->world, system);
+    return compile(engine, system, error);
+}
+
+wd_filter wd_system_filter(const wd_system *system) {
     wd_filter filter = system->selection ? system->selection->filter : (wd_filter){0};
     filter.skip = system->skipped.items;
     filter.skip_count = system->skipped.count;
+    return filter;
+}
+
+bool wd_system_blame(wd_engine *engine, wd_system *system, wd_entity culprit,
+                     const wd_error *error) {
+    if (!wd_system_note_failure(engine, system, error) || !culprit || !system->selection) {
+        return false;
+    }
+    wd_vector_push(&system->skipped, culprit);
+    wd_vector_push(&system->culprits, (wd_culprit){wd_world_mark(engine->world),
+                                                   shape_of(engine->world, culprit, NULL)});
+    return true;
+}
+
+void wd_game_word_failure(const char *source, wd_entity culprit, wd_error *error) {
+    const char *cause = error->code ? error->message : "it failed without saying why";
+    if (error->code != WD_REJECTED && culprit) {
+        wd_fail(error, WD_SCRIPT_ERROR, "%s: %s (at entity %" PRIu64 ")", source, cause, culprit);
+    } else if (error->code != WD_REJECTED) {
+        wd_fail(error, WD_SCRIPT_ERROR, "%s: %s", source, cause);
+    }
+}
+
+/* Returns whether it should be run again, without the entity that it failed on. */
+static bool attempt(wd_engine *engine, wd_system *system) {
+    wd_filter filter = wd_system_filter(system);
     double tick_seconds = engine->moment.dt_seconds;
-    wd_system_run run = {.dt_seconds = (double)system->def.every_ticks / engine->clock.rate_hz,
+    wd_system_run run = {.dt_seconds = wd_engine_period_seconds(engine, system->def.every_ticks),
                          .filter = system->selection ? &filter : NULL};
     wd_error error;
     engine->overran = false;
@@ -171,13 +202,7 @@ static bool attempt(wd_engine *engine, wd_system *system) {
         system->overruns = 0;
         return false;
     }
-    if (!wd_system_note_failure(engine, system, &error) || !culprit || !system->selection) {
-        return false;
-    }
-    wd_vector_push(&system->skipped, culprit);
-    wd_vector_push(&system->culprits, (wd_culprit){wd_world_mark(engine->world),
-                                                   shape_of(engine->world, culprit, NULL)});
-    return true;
+    return wd_system_blame(engine, system, culprit, &error);
 }
 
 static bool is_enabled(const wd_engine *engine, const wd_system *system) {
@@ -185,40 +210,51 @@ static bool is_enabled(const wd_engine *engine, const wd_system *system) {
            !wd_ledger_get(&engine->ledger, WD_BOOK_DISABLED_SYSTEMS, wd_bytes_of(system->def.name));
 }
 
-static void run_one(wd_engine *engine, wd_system *system) {
+bool wd_system_is_due(const wd_engine *engine, const wd_system *system) {
+    return engine->clock.full_ticks % system->def.every_ticks == 0 && is_enabled(engine, system);
+}
+
+void wd_system_note_run(wd_system *system, uint64_t duration_ns) {
+    system->last_ns = duration_ns;
+    system->longest_ns = WD_MAX(system->longest_ns, duration_ns);
+    system->total_ns += duration_ns;
+    system->runs++;
+}
+
+static void run_alone(wd_engine *engine, wd_system *system) {
+    uint64_t start_ns = wd_engine_stopwatch_ns(engine);
     wd_error error;
-    if (!compile(engine, system, &error)) {
+    if (!wd_system_prepare(engine, system, &error)) {
         wd_system_note_failure(engine, system, &error);
     } else if (system->def.watch) {
         wd_watcher_run(engine, system);
     } else {
-        pardon_the_written(engine->world, system);
-        for (int reruns = 0; attempt(engine, system) && reruns < MOST_RERUNS;) {
+        for (int reruns = 0; attempt(engine, system) && reruns < WD_MOST_RERUNS;) {
             reruns++;
         }
     }
+    wd_system_note_run(system, wd_engine_stopwatch_ns(engine) - start_ns);
+    system->threads = 1;
 }
 
 void wd_systems_run(wd_engine *engine) {
-    for (size_t i = 0; i < engine->game->systems.count; i++) {
-        wd_system *system = engine->game->systems.items[i];
-        if ((!system->def.run && !system->def.watch) ||
-            engine->clock.full_ticks % system->def.every_ticks || !is_enabled(engine, system)) {
-            continue;
+    wd_system *const *turns = engine->game->turns.items;
+    for (size_t first = 0, end = 0; first < engine->game->turns.count; first = end) {
+        while (end < engine->game->turns.count && turns[end]->stage == turns[first]->stage) {
+            end++;
         }
-        uint64_t start_ns = wd_engine_stopwatch_ns(engine);
-        run_one(engine, system);
-        system->last_ns = wd_engine_stopwatch_ns(engine) - start_ns;
-        system->longest_ns = WD_MAX(system->longest_ns, system->last_ns);
-        system->total_ns += system->last_ns;
-        system->runs++;
+        if (turns[first]->def.parallel.each) {
+            wd_stage_run(engine, turns + first, end - first);
+        } else if (wd_system_is_due(engine, turns[first])) {
+            run_alone(engine, turns[first]);
+        }
     }
 }
 
 bool wd_systems_would_run(const wd_engine *engine) {
     for (size_t i = 0; i < engine->game->systems.count; i++) {
         const wd_system *system = engine->game->systems.items[i];
-        if ((system->def.run || system->def.watch) && is_enabled(engine, system)) {
+        if (wd_system_has_work(system) && is_enabled(engine, system)) {
             return true;
         }
     }
@@ -231,13 +267,20 @@ bool wd_method_systems(wd_call *call) {
     wd_pack_array(out, game->systems.count);
     for (size_t i = 0; i < game->systems.count; i++) {
         const wd_system *system = game->systems.items[i];
-        wd_pack_map(out, 11);
+        wd_pack_map(out, 14);
         wd_pack_text(wd_key(out, "name"), system->def.name);
         wd_pack_array(wd_key(out, "after"), system->def.after_count);
         for (size_t k = 0; k < system->def.after_count; k++) {
             wd_pack_text(out, system->def.after[k]);
         }
         wd_pack_uint(wd_key(out, "cut"), system->cut);
+        if (wd_system_has_work(system)) {
+            wd_pack_uint(wd_key(out, "stage"), system->stage);
+        } else {
+            wd_pack_nil(wd_key(out, "stage"));
+        }
+        wd_pack_bool(wd_key(out, "parallel"), system->def.parallel.each != NULL);
+        wd_pack_uint(wd_key(out, "threads"), system->threads);
         wd_pack_bool(wd_key(out, "enabled"), is_enabled(call->engine, system));
         wd_pack_uint(wd_key(out, "runs"), system->runs);
         wd_pack_f64(wd_key(out, "last_us"), (double)system->last_ns / 1e3);

@@ -17,6 +17,20 @@ void wd_systems_run(wd_engine *engine);
 bool wd_systems_would_run(const wd_engine *engine);
 void wd_system_release(wd_system *system);
 
+/* The steps of a run, for stages.c. */
+enum { WD_MOST_RERUNS = 8 };
+
+bool wd_system_is_due(const wd_engine *engine, const wd_system *system);
+bool wd_system_prepare(wd_engine *engine, wd_system *system, wd_error *error);
+
+/* Its query, less the entities that it skips. It is good until it is next blamed. */
+wd_filter wd_system_filter(const wd_system *system);
+
+/* After a failed run is undone. Returns whether it should be run again, without `culprit`. */
+bool wd_system_blame(wd_engine *engine, wd_system *system, wd_entity culprit,
+                     const wd_error *error);
+void wd_system_note_run(wd_system *system, uint64_t duration_ns);
+
 /* Counts and reports a failed call. Returns whether the system is still switched on. */
 bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error *error);
 

@@ -113,6 +113,9 @@ static bool check_together(const wd_config *config, wd_error *error) {
         (config->shards.value < 1 || config->shards.value > WD_MOST_SHARDS)) {
         return wd_fail(error, WD_BAD_VALUE, "--shards must be from 1 to %d", WD_MOST_SHARDS);
     }
+    if (config->workers.value > WD_MOST_WORKERS) {
+        return wd_fail(error, WD_BAD_VALUE, "--workers must be from 0 to %d", WD_MOST_WORKERS);
+    }
     if (!config->tls_cert != !config->tls_key) {
         return wd_fail(error, WD_BAD_VALUE, "--tls-cert and --tls-key go together");
     }

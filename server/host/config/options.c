@@ -25,6 +25,8 @@ const wd_option wd_options[] = {
      "Seed a new world's random generator"},
     {"shards", "N", AT(NUMBER, shards), 0, NULL,
      "Threads that run worlds; one for each core unless given"},
+    {"workers", "N", AT(NUMBER, workers), 0, NULL,
+     "Threads that help with parallel systems; one fewer than the cores unless given"},
     {"watch", NULL, AT(SWITCH, watch), 0, NULL,
      "Reload a game whenever one of its files is saved"},
     {"limit", "NAME=VALUE", AT(LIMIT, limits), 0, NULL,

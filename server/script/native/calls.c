@@ -31,12 +31,9 @@ bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
     }
     if (call->error.code == WD_REJECTED) {
         wd_engine_set_rejection(module->engine, (wd_bytes){0});
-        return wd_fail(error, WD_REJECTED, "%s", call->error.message);
     }
-    const char *cause = call->error.code ? call->error.message : "it failed without saying why";
-    return call->told.culprit ? wd_fail(error, WD_SCRIPT_ERROR, "%s: %s (at entity %" PRIu64 ")",
-                                        module->file, cause, call->told.culprit)
-                              : wd_fail(error, WD_SCRIPT_ERROR, "%s: %s", module->file, cause);
+    wd_game_word_failure(module->file, call->told.culprit, &call->error);
+    return wd_fail(error, call->error.code, "%s", call->error.message);
 }
 
 double wd_module_random(wd_module_call *call) {

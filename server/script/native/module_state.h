@@ -30,6 +30,16 @@ typedef struct wd_native_call {
     wd_error error; /* for the callback to fill in */
 } wd_native_call;
 
+/* Of `def`, only the context, the period and the callbacks are good after the declaration. */
+typedef struct wd_native_system {
+    wd_module *module;
+    wd_module_system_def def;
+} wd_native_system;
+
+/* A wd_game_parallel's `each`, whose context is a wd_native_system. */
+bool wd_native_run_chunk(void *context, wd_share *share, const wd_batch *batch, wd_entity *culprit,
+                         wd_error *error);
+
 /* Fails once the module's entry point has returned. */
 bool wd_module_check_declaring(const wd_module *module, wd_error *error);
 

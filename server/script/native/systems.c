@@ -1,13 +1,7 @@
 #include "native/module_state.h"
 #include "protocol/pack.h"
 
-/* Of `def`, only the context and the callbacks are good after the declaration. */
-typedef struct native_system {
-    wd_module *module;
-    wd_module_system_def def;
-} native_system;
-
-static bool run_plainly(const native_system *system, wd_module_fn *fn, wd_error *error) {
+static bool run_plainly(const wd_native_system *system, wd_module_fn *fn, wd_error *error) {
     wd_native_call call;
     wd_native_begin(&call, system->module, system->def.context, NULL);
     return wd_native_end(&call, !fn || fn(&call.told, &call.error), error);
@@ -15,18 +9,18 @@ static bool run_plainly(const native_system *system, wd_module_fn *fn, wd_error 
 
 static bool load(void *context, const wd_filter *filter, wd_error *error) {
     (void)filter;
-    const native_system *system = context;
+    const wd_native_system *system = context;
     return run_plainly(system, system->def.load, error);
 }
 
 static bool destroy(void *context, wd_error *error) {
-    const native_system *system = context;
+    const wd_native_system *system = context;
     return run_plainly(system, system->def.destroy, error);
 }
 
 /* After a failure the iteration is left to the engine's undo, which drops what it has queued. */
 static bool run(void *context, wd_system_run *turn, wd_error *error) {
-    const native_system *system = context;
+    const wd_native_system *system = context;
     if (!system->def.each) {
         return run_plainly(system, system->def.run, error);
     }
@@ -62,17 +56,25 @@ static void pack_terms(wd_buffer *query, const char *key, const char *const *nam
     }
 }
 
+static bool check_shape(const wd_module_system_def *def, wd_error *error) {
+    const char *name = def->name ? def->name : "";
+    bool iterates = def->each || def->parallel;
+    if (!!def->each + !!def->parallel + !!def->run > 1 ||
+        iterates != (def->all || def->any || def->none)) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "the system %s needs each or parallel with a query, or run without", name);
+    }
+    return def->parallel || !(def->reads || def->writes || def->queues) ||
+           wd_fail(error, WD_BAD_REQUEST,
+                   "the system %s has reads, writes or queues, which go with parallel", name);
+}
+
 bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_error *error) {
-    if (!wd_module_check_declaring(module, error)) {
+    if (!wd_module_check_declaring(module, error) || !check_shape(def, error)) {
         return false;
     }
-    if ((def->each && def->run) || !def->each != !(def->all || def->any || def->none)) {
-        return wd_fail(error, WD_BAD_REQUEST,
-                       "the system %s needs each with a query, or run without",
-                       def->name ? def->name : "");
-    }
     wd_buffer query = {0};
-    if (def->each) {
+    if (def->each || def->parallel) {
         wd_pack_map(&query, 3);
         pack_terms(&query, "all", def->all);
         pack_terms(&query, "any", def->any);
@@ -85,11 +87,15 @@ bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_err
         .after_count = count_names(def->after),
         .query = wd_buffer_bytes(&query),
         .every_ticks = def->every_ticks,
-        .context =
-            wd_arena_copy(&module->arena, &(native_system){module, *def}, sizeof(native_system)),
+        .context = wd_arena_copy(&module->arena, &(wd_native_system){module, *def},
+                                 sizeof(wd_native_system)),
         .load = load,
         .destroy = destroy,
         .run = def->each || def->run ? run : NULL,
+        .parallel = {def->parallel ? wd_native_run_chunk : NULL,
+                     {def->reads, count_names(def->reads)},
+                     {def->writes, count_names(def->writes)},
+                     def->queues},
     };
     bool ok = wd_game_add_system(module->game, &system, error);
     wd_buffer_free(&query);

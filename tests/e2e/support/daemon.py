@@ -14,7 +14,9 @@ from .paths import BUILD
 from .waiting import PATIENCE_SECONDS, wait_until
 
 READY_LINE = re.compile(r"worldd listening on (.+):(\d+)\n")
-SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
+SANITIZER_REPORT = re.compile(
+    r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: "
+)
 
 
 class StartFailed(Exception):
@@ -154,6 +156,10 @@ class Daemon:
         return [
             text for text in lines if ".lua:" in text and "not compiled" not in text
         ]
+
+    def thread_names(self):
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        return [(task / "comm").read_text().strip() for task in tasks.iterdir()]
 
     def wait_for_log(self, text):
         wait_until(lambda: text in self.log, f"{text!r} in the log")

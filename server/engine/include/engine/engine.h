@@ -11,6 +11,7 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
+#include "base/helpers.h"
 #include "engine/commit.h"
 #include "protocol/limits.h"
 #include "protocol/methods.h"
@@ -41,6 +42,10 @@ typedef struct wd_engine_host {
     /* Reads the world's game into `game` (game.h), at the start and for each reload. NULL if it has
      * none. */
     bool (*load_game)(void *context, wd_engine *engine, wd_game *game, wd_error *error);
+
+    /* For parallel systems, whose results are the same with none. Their threads read the stopwatch.
+     */
+    wd_helpers helpers;
 } wd_engine_host;
 
 /* Whose stored parts an engine is given. */

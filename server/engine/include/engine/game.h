@@ -10,7 +10,7 @@
 
 #include "engine/engine.h"
 #include "schema/schema.h"
-#include "world/filter.h"
+#include "world/spread.h"
 
 /* `release` runs when the game is freed, in the reverse order of these calls. */
 void wd_game_own(wd_game *game, void *state, void (*release)(void *state));
@@ -45,7 +45,20 @@ typedef struct wd_system_run {
 
 typedef enum wd_watch_event { WD_WATCH_ADDED, WD_WATCH_MODIFIED, WD_WATCH_REMOVED } wd_watch_event;
 
-/* A system has `run` or, if it is a watcher, `watch`. Every callback is optional. */
+typedef struct wd_name_list {
+    const char *const *items;
+    size_t count;
+} wd_name_list;
+
+/* `each` is called as in world/spread.h, with the system's context. */
+typedef struct wd_game_parallel {
+    bool (*each)(void *context, wd_share *share, const wd_batch *batch, wd_entity *culprit,
+                 wd_error *error);
+    wd_name_list reads, writes;
+    bool queues;
+} wd_game_parallel;
+
+/* A system has `run`, `parallel.each` or, if it is a watcher, `watch`. Each is optional. */
 typedef struct wd_game_system {
     const char *source, *name;
     const char *const *after;
@@ -58,9 +71,14 @@ typedef struct wd_game_system {
     bool (*run)(void *context, wd_system_run *run, wd_error *error);
     bool (*watch)(void *context, wd_watch_event event, wd_entity entity, wd_error *error);
     unsigned watch_events; /* a bit for each event that `watch` wants */
+    wd_game_parallel parallel;
 } wd_game_system;
 
 bool wd_game_add_system(wd_game *game, const wd_game_system *def, wd_error *error);
+
+/* Unless it is a rejection, makes a script error of what native code left in `error`, which may be
+ * nothing. `culprit` may be zero. */
+void wd_game_word_failure(const char *source, wd_entity culprit, wd_error *error);
 
 enum { WD_BY_PLAYER = 1, WD_BY_SERVICE = 2, WD_BY_WORLD = 4 };
 

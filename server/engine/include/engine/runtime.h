@@ -17,6 +17,10 @@ typedef struct wd_moment {
 } wd_moment;
 
 const wd_moment *wd_engine_moment(const wd_engine *engine);
+
+/* The `dt` of a system that runs every so many ticks; zero counts as one. */
+double wd_engine_period_seconds(const wd_engine *engine, uint64_t ticks);
+
 const char *wd_engine_name(const wd_engine *engine);
 const wd_limits *wd_engine_limits(const wd_engine *engine);
 

@@ -1,8 +1,8 @@
 /* Native modules: parts of a game in C, which its Lua loads with wd.native("file.so").
  *
  * A module is a shared object that links against nothing: the daemon gives it the functions here
- * and those of world.h and query.h. All of its code runs on its world's thread. Each load is a
- * fresh copy, with static variables of its own, so keep what must last in components.
+ * and those of world.h and query.h. All of its code but `parallel` runs on its world's thread. Each
+ * load is a fresh copy, with static variables of its own, so keep what must last in components.
  *
  * A callback that returns false is undone. WD_REJECTED reaches the client as a rejection, and any
  * other code as a script error. Nothing guards a callback's time or memory. */
@@ -68,7 +68,47 @@ bool wd_module_component(wd_module *module, const wd_component_def *def, size_t 
 
 typedef bool wd_module_fn(wd_module_call *call, wd_error *error);
 
-/* It has `each` and a query, or `run`, or neither. */
+/* One batch of a `parallel` system, for the length of its callback. That runs on any thread, beside
+ * others, so it may change nothing except through the functions below. */
+typedef struct wd_chunk {
+    const wd_batch *batch;
+    const void *context; /* from the definition */
+    double dt_seconds;   /* of the system's whole period */
+    double time_seconds; /* simulated */
+    double unix_seconds;
+    uint64_t tick;
+    wd_entity culprit; /* one that fails may set it, to be run again without that entity */
+} wd_chunk;
+
+/* Using what the system has not declared fails its run. The function then returns memory that is
+ * safe to use, so that the callback needs no check. */
+
+/* The batch's column, or NULL if it has none. What is in `writes` may be read too. */
+const void *wd_chunk_read(wd_chunk *chunk, const char *component);
+void *wd_chunk_write(wd_chunk *chunk, const char *component);
+
+/* Any entity's value, as from wd_entity_get, of a component or tag in `reads`. */
+const void *wd_chunk_get(wd_chunk *chunk, wd_entity entity, const char *component);
+
+/* In [0, 1): the next for that row's entity in this run. It repeats with the world's seed. */
+double wd_chunk_random(wd_chunk *chunk, uint32_t row);
+
+/* As wd_value. `data` is copied, and is NULL unless the type is of a fixed size. */
+typedef struct wd_named_value {
+    const char *component;
+    const void *data;
+} wd_named_value;
+
+#define WD_NAMED_VALUES(...) WD_ARRAY_(wd_named_value, __VA_ARGS__)
+
+/* For a system with `queues`. These take effect after its last batch, in the order of the batches.
+ * A change to an entity that has died by then is dropped. */
+void wd_chunk_create(wd_chunk *chunk, const wd_named_value *values, size_t count);
+void wd_chunk_set(wd_chunk *chunk, wd_entity entity, const char *component, const void *value);
+void wd_chunk_remove(wd_chunk *chunk, wd_entity entity, const char *component);
+void wd_chunk_destroy(wd_chunk *chunk, wd_entity entity);
+
+/* It has a query and either `each` or `parallel`; or `run`; or none of them. */
 typedef struct wd_module_system_def {
     const char *name;
     const char *const *after; /* systems in C or Lua */
@@ -77,6 +117,10 @@ typedef struct wd_module_system_def {
     void *context;
     bool (*each)(wd_module_call *call, wd_iter *iter, const wd_batch *batch, wd_error *error);
     wd_module_fn *run, *load, *destroy;
+
+    bool (*parallel)(wd_chunk *chunk, wd_error *error);
+    const char *const *reads, *const *writes; /* all that `parallel` uses */
+    bool queues;                              /* it may create, set, remove and destroy */
 } wd_module_system_def;
 
 bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_error *error);

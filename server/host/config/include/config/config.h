@@ -7,7 +7,7 @@
 #include "config/address.h"
 #include "protocol/limits.h"
 
-enum { WD_MOST_SHARDS = 256 };
+enum { WD_MOST_SHARDS = 256, WD_MOST_WORKERS = 256 };
 
 typedef WD_VECTOR(char *) wd_texts;
 
@@ -20,7 +20,7 @@ typedef struct wd_optional_number {
 typedef struct wd_config {
     char *listen, *data, *config, *log_format;
     wd_texts games;
-    wd_optional_number tick_rate_hz, seed, shards;
+    wd_optional_number tick_rate_hz, seed, shards, workers;
     bool paused, watch;
     wd_limits limits;
 

@@ -1,0 +1,4 @@
+find_package(Threads REQUIRED)
+add_library(worldd_workers STATIC workers.c)
+target_include_directories(worldd_workers PUBLIC include)
+target_link_libraries(worldd_workers PUBLIC worldd_ecs_base PRIVATE Threads::Threads)
