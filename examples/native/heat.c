@@ -1,4 +1,4 @@
-/* Hot things cool down: a component, a system, a command and a visitor in C. */
+/* Hot things cool down: a component, a parallel system, a command and a visitor in C. */
 #include <worldd/module.h>
 
 typedef struct heat {
@@ -6,11 +6,12 @@ typedef struct heat {
     float loss; /* the share of its degrees that it loses in a second */
 } heat;
 
-static bool cool(wd_module_call *call, wd_iter *iter, const wd_batch *batch, wd_error *error) {
+/* Any thread may run it, on one batch of rows while others have the rest. */
+static bool cool(wd_chunk *chunk, wd_error *error) {
     (void)error;
-    heat *column = wd_iter_write(iter, wd_component_find(call->world, "Heat"));
-    WD_EACH_ROW (row, batch) {
-        column[row].degrees -= column[row].degrees * column[row].loss * (float)call->dt_seconds;
+    heat *column = wd_chunk_write(chunk, "Heat");
+    WD_EACH_ROW (row, chunk->batch) {
+        column[row].degrees -= column[row].degrees * column[row].loss * (float)chunk->dt_seconds;
     }
     return true;
 }
@@ -49,8 +50,11 @@ WD_MODULE(module, error) {
         .name = "Heat", .fields = fields, .field_count = 2, .size_bytes = sizeof(heat)};
     const wd_component_def component = {
         .name = "Heat", .type = "Heat", .default_value = &(heat){.loss = 0.5F}};
-    const wd_module_system_def system = {
-        .name = "cool", .after = WD_NAMES("burn"), .all = WD_NAMES("Heat"), .each = cool};
+    const wd_module_system_def system = {.name = "cool",
+                                         .after = WD_NAMES("burn"),
+                                         .all = WD_NAMES("Heat"),
+                                         .parallel = cool,
+                                         .writes = WD_NAMES("Heat")};
 
     const wd_field_def arguments[] = {WD_FIELD(stoke_args, target, "entity"),
                                       WD_FIELD(stoke_args, degrees, "f32")};

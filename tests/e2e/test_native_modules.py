@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -36,11 +37,21 @@ def test_the_manual_builds_the_example_and_its_tests_pass(tmp_path, start):
 
 
 def test_the_manuals_module_counts(play_with, compile_c):
-    (lua,), (source,) = code_blocks(PAGE, "lua"), code_blocks(PAGE, "c")
+    (lua,), (source, _) = code_blocks(PAGE, "lua"), code_blocks(PAGE, "c")
     game = play_with(compile_c(source), lua.replace("age.so", "probe.so"))
     entity = game.create(["Age"])
     game.step(5)
     assert game.value(entity, "Age") == pytest.approx(0.5)
+
+
+def test_the_manuals_parallel_systems_fly_and_burn_out(play_with, compile_c):
+    game = play_with(compile_c(code_blocks(PAGE, "c")[1]))
+    brief, lasting = [
+        game.create({"Height": 0, "Rise": 2, "Fuel": n}) for n in (0.25, 9)
+    ]
+    game.step(5)
+    assert not game.has(brief, []) and game.value(lasting, "Height") == pytest.approx(1)
+    assert [system["stage"] for system in game.systems()] == [0, 0]
 
 
 def test_a_callback_is_told_the_moment_and_its_caller(probe):
@@ -173,7 +184,7 @@ UNFIT = {
     entry_point(
         'wd_module_system(module, &(wd_module_system_def){"s", .all = WD_NAMES("A")}, '
         "error)"
-    ): "needs each with a query",
+    ): "needs each or parallel with a query",
 }
 
 

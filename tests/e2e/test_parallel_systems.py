@@ -121,8 +121,8 @@ def test_a_parallel_system_goes_on_without_the_entities_that_it_failed_on(herd):
 def test_worlds_on_several_shards_share_the_workers(play_with, compile_c):
     flags = ("--workers", 3, "--shards", 3, "--seed", 1)
     game = play_with(compile_c(HERD), HERD_LUA, *flags)
-    clients = [game.client]
-    for name in ("b", "c", "d"):
+    clients = []
+    for name in ("a", "b", "c", "d"):
         game.fork(name)
         clients.append(game.daemon.connect())
         clients[-1].join(name)

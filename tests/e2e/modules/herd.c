@@ -80,11 +80,13 @@ SYSTEM(wear) {
     return true;
 }
 
-/* A second Crown makes its queue fail. */
+/* A second Crown makes its queue fail. It bears none then, as the two forms spend ids differently.
+ */
 SYSTEM(breed) {
     (void)error;
     uint32_t *age = WRITE("Age");
     const vec2 *place = READ("Place");
+    bool crowns = (int)(call->time_seconds * 10 + 0.5) % 5 == 3;
     WD_EACH_ROW (row, BATCH) {
         wd_entity entity = BATCH->entities[row];
         if (age) {
@@ -92,15 +94,12 @@ SYSTEM(breed) {
         }
         switch (DICE(row, 200)) {
         case 0: DESTROY(entity); break;
-        case 1: BEAR(&place[row]); break;
+        case 1: crowns ? (void)ADD(entity, "Crown", NULL) : (void)BEAR(&place[row]); break;
         case 2: ADD(entity, "Resting", NULL); break;
         case 3: REMOVE(entity, "Resting"); break;
         case 4: ADD(entity, "Leader", &BATCH->entities[0]); break;
         case 5: REMOVE(entity, "Age"); break;
         default: break;
-        }
-        if (DICE(row, 20011) == 7) {
-            ADD(entity, "Crown", NULL);
         }
     }
     return true;
