@@ -11,7 +11,7 @@
 
 enum { READ_BYTES = 1 << 19 };
 
-static bool put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error) {
+bool wd_backup_put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error) {
     wd_store_names names = {0};
     bool put = wd_folder_list_suffix(folder, WD_SECRET_SUFFIX, &names, error);
     for (size_t i = 0; put && i < names.count; i++) {
@@ -111,7 +111,8 @@ static bool fill_page(wd_folder *folder, bool is_first, wd_buffer *page, wd_erro
     if (is_first) {
         wd_backup_end(backup);
     }
-    bool filled = !is_first || (hold_stores(folder, error) && put_secrets(folder, page, error));
+    bool filled =
+        !is_first || (hold_stores(folder, error) && wd_backup_put_secrets(folder, page, error));
     while (filled && backup->stores.count && page->size < full_size) {
         filled = copy_some(backup, page, error);
     }

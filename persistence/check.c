@@ -15,20 +15,7 @@ static bool visit(wd_folder *folder, const char *name, wd_sqlite_visitor *visito
 
 static bool check_integrity(const wd_sqlite *file, void *unused, wd_error *error) {
     (void)unused;
-    sqlite3_stmt *check;
-    if (!wd_sqlite_prepare(file, "PRAGMA integrity_check(1)", &check, error)) {
-        return false;
-    }
-    const char *verdict =
-        sqlite3_step(check) == SQLITE_ROW ? (const char *)sqlite3_column_text(check, 0) : NULL;
-    /* A first line only names the database. */
-    const char *last_line = verdict ? strrchr(verdict, '\n') : NULL;
-    bool sound = verdict
-                     ? strcmp(verdict, "ok") == 0 ||
-                           wd_sqlite_damaged(file->path, last_line ? last_line + 1 : verdict, error)
-                     : wd_sqlite_fail(file, error);
-    sqlite3_finalize(check);
-    return sound;
+    return wd_sqlite_check_structure(file, error);
 }
 
 bool wd_folder_check_file(wd_folder *folder, const char *name, wd_error *error) {

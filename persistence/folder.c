@@ -13,7 +13,8 @@
 
 static bool make_one(wd_folder *folder, const char *path) {
     if (access(path, F_OK) == 0) {
-        return true;
+        /* A run that was killed may have made it. Its parent need not be ours to read. */
+        return wd_file_sync_parent(path) || errno == EACCES || errno == EROFS;
     }
     if (mkdir(path, 0777) != 0) {
         return errno == EEXIST;

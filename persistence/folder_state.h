@@ -43,6 +43,7 @@ bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store
 bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer *secret,
                            wd_error *error);
 
+bool wd_backup_put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error);
 void wd_backup_end(wd_backup *backup);
 
 #endif

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "shelf.h"
+#include "sqlite_log.h"
 
 #define NEVER UINT64_MAX
 
@@ -30,7 +31,8 @@ void wd_shelf_prepare_hold(wd_shelf *shelf) {
 static bool learn_last_sequence(const wd_sqlite *file, void *context, wd_error *error) {
     wd_shelved *store = context;
     wd_sqlite_cursor present;
-    if (!wd_sqlite_present(file, &present, error)) {
+    if (!(store->sqlite.file.db || wd_sqlite_check_log(file->path, error)) ||
+        !wd_sqlite_present(file, &present, error)) {
         return false;
     }
     wd_shelved_note_stored(store, present.last_sequence);

@@ -1,5 +1,6 @@
 #include "sqlite_format.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -7,6 +8,7 @@
 
 /* A journal entry touches one table and no index, so a small one costs a single page. */
 bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error) {
+    _Static_assert(WD_SQLITE_PAGE_BYTES == 65536, "as the statement below says");
     char marks[96];
     (void)snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
                    WD_SQLITE_APPLICATION_ID, WD_SQLITE_FORMAT_VERSION);
@@ -66,6 +68,7 @@ bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error) {
 }
 
 bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *error) {
+    errno = 0;
     if (sqlite3_open_v2(name, &file->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         return wd_sqlite_fail(file, error);
     }
@@ -104,12 +107,37 @@ bool wd_sqlite_number(const wd_sqlite *file, const char *sql, uint64_t *number, 
     return found;
 }
 
+/* SQLite reports a page that it could not read, or had no memory for, as a malformed one. */
+static bool blame_disk_or_file(const wd_sqlite *file, const char *how, wd_error *error) {
+    int cause = errno;
+    errno = 0;
+    return cause == EIO || cause == ENOMEM
+               ? wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", file->path, strerror(cause))
+               : wd_sqlite_damaged(file->path, how, error);
+}
+
+bool wd_sqlite_check_structure(const wd_sqlite *file, wd_error *error) {
+    sqlite3_stmt *check;
+    if (!wd_sqlite_prepare(file, "PRAGMA integrity_check(1)", &check, error)) {
+        return false;
+    }
+    const char *verdict =
+        sqlite3_step(check) == SQLITE_ROW ? (const char *)sqlite3_column_text(check, 0) : NULL;
+    /* A first line only names the database. */
+    const char *last_line = verdict ? strrchr(verdict, '\n') : NULL;
+    bool sound = verdict ? strcmp(verdict, "ok") == 0 ||
+                               blame_disk_or_file(file, last_line ? last_line + 1 : verdict, error)
+                         : wd_sqlite_fail(file, error);
+    sqlite3_finalize(check);
+    return sound;
+}
+
 bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {
     int code = sqlite3_errcode(file->db) & 0xff;
     const char *words = sqlite3_errmsg(file->db);
     /* Our statements are fixed, so a plain error is a table or column that is not there. */
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
-        return wd_sqlite_damaged(file->path, words, error);
+        return blame_disk_or_file(file, words, error);
     }
     int cause = sqlite3_system_errno(file->db);
     if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {

@@ -9,6 +9,7 @@
 enum {
     WD_SQLITE_APPLICATION_ID = 0x57524c44, /* "WRLD" */
     WD_SQLITE_FORMAT_VERSION = 1,
+    WD_SQLITE_PAGE_BYTES = 65536,
 
 };
 
@@ -38,6 +39,9 @@ bool wd_sqlite_prepare(const wd_sqlite *file, const char *sql, sqlite3_stmt **st
 
 /* The first column of the first row; NULL counts as zero. */
 bool wd_sqlite_number(const wd_sqlite *file, const char *sql, uint64_t *number, wd_error *error);
+
+/* SQLite's own check of the file's structure, which reads all of it. */
+bool wd_sqlite_check_structure(const wd_sqlite *file, wd_error *error);
 
 /* Fails with the database's last error. */
 bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error);

@@ -3,32 +3,31 @@
 #include <errno.h>
 
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "files.h"
+#include "sqlite_log.h"
 
 /* An ordinary connection, even a read-only one, makes or rewrites the files beside a database. With
  * no log beside it the file can be read as immutable. With one, "exclusive" keeps the log's index
  * in memory rather than in a file, and unix-none spares us the lock that this would take. */
-static bool open_without_trace(wd_sqlite *file, wd_error *error) {
+static bool open_without_trace(wd_sqlite *file, wd_sqlite_rigour rigour, wd_error *error) {
     wd_buffer uri = {0};
     wd_buffer_printf(&uri, "file:");
     for (const char *at = file->path; *at; at++) {
         wd_buffer_printf(&uri, "%%%02x", (unsigned char)*at);
     }
-    char *real_path = realpath(file->path, NULL);
-    char *log = wd_file_name(real_path ? real_path : file->path, "-wal");
-    wd_buffer_printf(&uri, "?%s", access(log, F_OK) == 0 ? "vfs=unix-none" : "immutable=1");
+    wd_buffer_printf(&uri, "?%s", wd_sqlite_has_log(file->path) ? "vfs=unix-none" : "immutable=1");
     bool opened =
         wd_sqlite_open(file, (char *)uri.data, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error) &&
+        /* Without this, SQLite reads no page at all of a file that was cut. */
+        sqlite3_db_config(file->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, rigour == WD_SQLITE_AS_IT_IS,
+                          NULL) == SQLITE_OK &&
         wd_sqlite_run(file, "PRAGMA locking_mode = EXCLUSIVE", error);
-    free(log);
-    free(real_path);
     wd_buffer_free(&uri);
     return opened;
 }
 
-bool wd_sqlite_visit(const char *path, wd_sqlite_visitor *visitor, void *context, wd_error *error) {
+bool wd_sqlite_visit(const char *path, wd_sqlite_rigour rigour, wd_sqlite_visitor *visitor,
+                     void *context, wd_error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
         /* A link to a file that is not there is a disk that is not mounted, not a new world. */
@@ -39,11 +38,14 @@ bool wd_sqlite_visit(const char *path, wd_sqlite_visitor *visitor, void *context
     if (!S_ISREG(status.st_mode) || status.st_size == 0) {
         return wd_sqlite_damaged(path, "it is empty, or not a file", error);
     }
+    if (rigour == WD_SQLITE_WHOLE && !wd_sqlite_check_log(path, error)) {
+        return false;
+    }
     wd_sqlite file = {.path = path};
     /* Each page is read once, and a few that are reused stay in the processor's cache. */
-    bool visited = open_without_trace(&file, error) && wd_sqlite_check_format(&file, error) &&
-                   wd_sqlite_run(&file, "PRAGMA cache_size = 4", error) &&
-                   visitor(&file, context, error);
+    bool visited =
+        open_without_trace(&file, rigour, error) && wd_sqlite_check_format(&file, error) &&
+        wd_sqlite_run(&file, "PRAGMA cache_size = 4", error) && visitor(&file, context, error);
     sqlite3_close(file.db);
     return visited;
 }
@@ -61,6 +63,9 @@ static bool next_row(const wd_sqlite *file, sqlite3_stmt *rows, wd_sqlite_cursor
     row->part_count = (uint64_t)sqlite3_column_int64(rows, 1);
     row->tick = (uint64_t)sqlite3_column_int64(rows, 2);
     row->data.data = sqlite3_column_blob(rows, 4);
+    if (!row->data.data && sqlite3_errcode(file->db) == SQLITE_NOMEM) {
+        return wd_sqlite_fail(file, error);
+    }
     row->data.size = (size_t)sqlite3_column_bytes(rows, 4);
     if (wd_row_checksum(row) != (uint64_t)sqlite3_column_int64(rows, 3)) {
         return wd_row_damaged(file->path, row->id, "fails its checksum", error);

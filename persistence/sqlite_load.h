@@ -6,9 +6,15 @@
 
 typedef bool wd_sqlite_visitor(const wd_sqlite *file, void *context, wd_error *error);
 
+typedef enum wd_sqlite_rigour {
+    WD_SQLITE_WHOLE,    /* a file that was cut, or a damaged log, is refused */
+    WD_SQLITE_AS_IT_IS, /* only a read of what is damaged fails */
+} wd_sqlite_rigour;
+
 /* Opens a file that this process does not have open, and changes no file by a byte. If there is no
  * such file it succeeds, and calls nothing. */
-bool wd_sqlite_visit(const char *path, wd_sqlite_visitor *visitor, void *context, wd_error *error);
+bool wd_sqlite_visit(const char *path, wd_sqlite_rigour rigour, wd_sqlite_visitor *visitor,
+                     void *context, wd_error *error);
 
 /* A place in a run of commits that must have no gaps. */
 typedef struct wd_sqlite_cursor {

@@ -6,11 +6,15 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "files.h"
+#include "sqlite_log.h"
 #include "sqlite_points.h"
+
+#define DRAFT_SUFFIX ".new"
 
 /* How long to wait for an outside tool, such as the sqlite3 shell, that has locked the file. */
 enum { BUSY_WAIT_MS = 2000 };
@@ -53,25 +57,32 @@ static bool append(wd_sqlite_store *store, const wd_store_commit *commit,
            insert_parts(store, commit, error) && wd_sqlite_run(&store->file, "COMMIT", error);
 }
 
-static void remove_beside(const wd_sqlite_store *store, const char *suffix) {
+static bool remove_beside(const wd_sqlite_store *store, const char *suffix) {
     char *path = wd_file_name(store->file.path, suffix);
-    (void)unlink(path);
+    bool removed = unlink(path) == 0 || errno == ENOENT;
     free(path);
+    return removed;
+}
+
+static bool remove_log(const wd_sqlite_store *store) {
+    return remove_beside(store, "-wal") && remove_beside(store, "-shm");
 }
 
 /* The first commit is written under another name, so that a file with ours is always whole. */
 static bool create(wd_sqlite_store *store, const wd_store_commit *commit, wd_error *error) {
-    char *draft = wd_file_name(store->file.path, ".new");
-    (void)unlink(draft);
-    bool made = wd_sqlite_create(&store->file, draft, error) &&
-                wd_sqlite_prepare_insert(&store->file, &store->insert_part, error) &&
-                append(store, commit, NULL, error);
+    char *draft = wd_file_name(store->file.path, DRAFT_SUFFIX);
+    bool made =
+        (unlink(draft) == 0 || errno == ENOENT ||
+         wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", draft, strerror(errno))) &&
+        wd_sqlite_create(&store->file, draft, error) &&
+        wd_sqlite_prepare_insert(&store->file, &store->insert_part, error) &&
+        append(store, commit, NULL, error);
     disconnect(store);
     if (made) {
-        /* A log that outlived a deleted file would be applied to this one. */
-        remove_beside(store, "-wal");
-        remove_beside(store, "-shm");
-        made = wd_file_publish(draft, store->file.path) ||
+        /* A log that outlived a deleted file, or that a power cut brought back, would be applied
+         * to this one. */
+        made = (remove_log(store) && wd_file_sync_parent(draft) &&
+                wd_file_publish(draft, store->file.path)) ||
                wd_fail(error, WD_STORAGE_ERROR, "cannot make %s: %s", store->file.path,
                        strerror(errno));
     }
@@ -80,8 +91,8 @@ static bool create(wd_sqlite_store *store, const wd_store_commit *commit, wd_err
     return made;
 }
 
-/* After a failed sync the log can hold a commit that reads back from memory but never reached the
- * disk. Nothing may be built on it until the checkpoint here has written it again. */
+/* A commit begins only in an empty log or after a synced one, which wd_sqlite_check_log relies on.
+ * The names in the folder may be those of a run that was killed before it synced them. */
 static bool settle_log(wd_sqlite_store *store, wd_error *error) {
     if (sqlite3_wal_checkpoint_v2(store->file.db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)) {
         return wd_sqlite_fail(&store->file, error);
@@ -91,19 +102,31 @@ static bool settle_log(wd_sqlite_store *store, wd_error *error) {
                    strerror(errno));
 }
 
+/* A rollback journal that a crash left would make the file unreadable to wd_sqlite_visit. None is
+ * needed, since all that changes lies in the first sector. */
+static bool switch_to_log(const wd_sqlite *file, wd_error *error) {
+    uint64_t has_log = 0;
+    return wd_sqlite_number(file, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &has_log,
+                            error) &&
+           (has_log ||
+            wd_sqlite_run(file, "PRAGMA journal_mode = OFF; PRAGMA journal_mode = WAL", error));
+}
+
 static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
     const wd_sqlite *file = &store->file;
-    if (!wd_sqlite_open_to_write(&store->file, store->file.path, 0, error)) {
+    if (!wd_sqlite_rewrite_log(file->path, error) ||
+        !wd_sqlite_open_to_write(&store->file, store->file.path, 0, error)) {
         return false;
     }
     sqlite3_busy_timeout(file->db, BUSY_WAIT_MS);
     uint64_t last_id = 0;
     bool connected = wd_sqlite_check_format(file, error) &&
                      wd_sqlite_run(file,
-                                   "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+                                   "PRAGMA synchronous = FULL;"
                                    "PRAGMA wal_autocheckpoint = 64;"
                                    "PRAGMA journal_size_limit = 8388608",
                                    error) &&
+                     switch_to_log(file, error) &&
                      wd_sqlite_number(file, "SELECT max(id) FROM parts", &last_id, error) &&
                      settle_log(store, error) &&
                      wd_sqlite_prepare_insert(&store->file, &store->insert_part, error);
@@ -177,25 +200,35 @@ typedef struct loading {
     wd_sqlite_cursor run;
 } loading;
 
+/* No checksum says where a journal ends, so a damaged page of the table could hide its last
+ * commits. After a clean stop there is no journal, and the last snapshot's row says that. */
+static bool check_end(const wd_sqlite *file, wd_sqlite_cursor run, wd_error *error) {
+    bool has_journal = run.next_id / WD_MOST_PARTS < run.last_sequence;
+    return !(has_journal || wd_sqlite_has_log(file->path)) ||
+           wd_sqlite_check_structure(file, error);
+}
+
 static bool load_present(const wd_sqlite *file, void *context, wd_error *error) {
     loading *load = context;
     return wd_sqlite_present(file, &load->run, error) &&
-           wd_sqlite_read_parts(file, load->run, load->reader, load->context, error);
+           wd_sqlite_read_parts(file, load->run, load->reader, load->context, error) &&
+           check_end(file, load->run, error);
 }
 
 bool wd_sqlite_store_load(wd_sqlite_store *store, wd_store_reader *reader, void *context,
                           uint64_t *last_sequence, wd_error *error) {
     disconnect(store);
     loading load = {.reader = reader, .context = context};
-    bool loaded = wd_sqlite_visit(store->file.path, load_present, &load, error);
+    bool loaded = wd_sqlite_visit(store->file.path, WD_SQLITE_WHOLE, load_present, &load, error);
     *last_sequence = loaded ? load.run.last_sequence : 0;
     return loaded;
 }
 
 bool wd_sqlite_store_visit(wd_sqlite_store *store, wd_sqlite_visitor *visitor, void *context,
                            wd_error *error) {
-    return store->file.db ? visitor(&store->file, context, error)
-                          : wd_sqlite_visit(store->file.path, visitor, context, error);
+    return store->file.db
+               ? visitor(&store->file, context, error)
+               : wd_sqlite_visit(store->file.path, WD_SQLITE_AS_IT_IS, visitor, context, error);
 }
 
 void wd_sqlite_store_rest(wd_sqlite_store *store) {
@@ -206,15 +239,21 @@ void wd_sqlite_store_rest(wd_sqlite_store *store) {
     disconnect(store);
 }
 
-/* The file goes before its log, without which it would be an older world. */
+/* The file gives up its name first, so that it can have it back if that cannot be synced. It goes
+ * before its log, without which it would be an older world. */
 bool wd_sqlite_store_delete(wd_sqlite_store *store, wd_error *error) {
     disconnect(store);
-    if ((unlink(store->file.path) != 0 && errno != ENOENT) ||
-        !wd_file_sync_parent(store->file.path)) {
-        return wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", store->file.path,
-                       strerror(errno));
+    const char *path = store->file.path;
+    char *draft = wd_file_name(path, DRAFT_SUFFIX);
+    bool moved = rename(path, draft) == 0;
+    bool deleted = ((moved || errno == ENOENT) && wd_file_sync_parent(path)) ||
+                   wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", path, strerror(errno));
+    if (deleted) {
+        (void)unlink(draft);
+        (void)remove_log(store);
+    } else if (moved) {
+        (void)rename(draft, path);
     }
-    remove_beside(store, "-wal");
-    remove_beside(store, "-shm");
-    return true;
+    free(draft);
+    return deleted;
 }

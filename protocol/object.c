@@ -1,16 +1,29 @@
 #include "protocol/object.h"
 
+#include <errno.h>
 #include <float.h>
 
 #include "base/text.h"
+#include "protocol/frame.h"
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
+
+static bool is_whole(wd_bytes packed) {
+    wd_frame_limits limits = {packed.size, WD_DEEPEST_MESSAGE - 1, packed.size};
+    return wd_frame_scan(&(wd_scanner){0}, packed, &limits, &(size_t){0}, NULL) == WD_SCAN_WHOLE;
+}
 
 bool wd_object_unpack(wd_bytes packed, msgpack_zone *zone, msgpack_object *object) {
     size_t offset = 0;
     *object = (msgpack_object){.type = MSGPACK_OBJECT_NIL};
-    return packed.size == 0 || msgpack_unpack(packed.data, packed.size, &offset, zone, object) ==
-                                   MSGPACK_UNPACK_SUCCESS;
+    msgpack_unpack_return status =
+        packed.size ? msgpack_unpack(packed.data, packed.size, &offset, zone, object)
+                    : MSGPACK_UNPACK_SUCCESS;
+    /* msgpack-c says the same of too deep a value, and of a head that claims more than follows. */
+    if (status == MSGPACK_UNPACK_NOMEM_ERROR && errno == ENOMEM && is_whole(packed)) {
+        wd_abort(__FILE__, __LINE__, "out of memory");
+    }
+    return status == MSGPACK_UNPACK_SUCCESS;
 }
 
 bool wd_object_equals_text(const msgpack_object *object, const char *text) {

@@ -52,6 +52,7 @@ static const char *const examples[][2] = {
     {"diff", " @launch --only gone\n main@launch trial --select Health,Gold\n"},
     {"backup", " saved\n"},
     {"verify", " saved\n"},
+    {"salvage", " saved rescued\n"},
     {"worlds", "\n"},
     {"create_world", " match-1 --game arena --temporary\n"},
     {"drop_world", " trial\n"},

@@ -14,6 +14,8 @@ static const wd_verb own_verbs[] = {
     {"diff", "from to?", "only select", "Compare two worlds or kept points", wd_run_diff},
     {"backup", "dir", "", "Copy every stored world into a new data folder", wd_run_backup},
     {"verify", "dir", "", "Look for damage in a data folder that is not in use", wd_run_verify},
+    {"salvage", "dir new_dir", "", "Copy what is sound in a damaged data folder into a new one",
+     wd_run_salvage},
     {"shell", "", "", "Type verbs, with history and completion", wd_run_shell},
     {"top", "", "interval limit", "Show live figures of ticks, systems, clients and commits",
      wd_run_top},

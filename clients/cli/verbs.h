@@ -42,6 +42,7 @@ int wd_run_import(const wd_verb *verb, const wd_command_line *line);
 int wd_run_diff(const wd_verb *verb, const wd_command_line *line);
 int wd_run_backup(const wd_verb *verb, const wd_command_line *line);
 int wd_run_verify(const wd_verb *verb, const wd_command_line *line);
+int wd_run_salvage(const wd_verb *verb, const wd_command_line *line);
 int wd_run_shell(const wd_verb *verb, const wd_command_line *line);
 int wd_run_top(const wd_verb *verb, const wd_command_line *line);
 int wd_run_graph(const wd_verb *verb, const wd_command_line *line);

@@ -1,12 +1,15 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 _Noreturn void wd_abort(const char *file, int line, const char *what) {
     const char *slash = strrchr(file, '/');
-    (void)fprintf(stderr, "worldd: %s:%d: %s\n", slash ? slash + 1 : file, line, what);
+    /* The check may be of a library's call that could not allocate. */
+    const char *cause = errno == ENOMEM && !strstr(what, "memory") ? "out of memory: " : "";
+    (void)fprintf(stderr, "worldd: %s:%d: %s%s\n", slash ? slash + 1 : file, line, cause, what);
     abort();
 }
 

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "daemon.h"
 #include "log.h"
@@ -9,6 +10,9 @@
 enum { EXIT_USAGE = 2 };
 
 static void prepare_process(void) {
+    /* libuv, refused memory, would abort without a word. */
+    WD_CHECK(uv_replace_allocator(wd_alloc, wd_realloc, wd_alloc_zeroed, free) == 0);
+
     /* A closed pipe or a file size limit is an error to handle, not a reason to die. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);

@@ -220,6 +220,7 @@ def run_sql(folder, statement):
 def test_verify_reads_what_a_crash_left(data):
     assert "main.sqlite-wal" in contents(data)
     verdicts = json.loads(verify(data, "--json", status=0).stdout)
+    assert len(verdicts[0].pop("sound")) == 3
     assert verdicts == [{"world": "main", "points": 3, "damage": []}]
 
 
@@ -248,7 +249,8 @@ def test_verify_names_the_damage(data, statement, where, what):
     (data / "sound.sqlite").write_bytes((data / "main.sqlite").read_bytes())
     run_sql(data, statement)
     printed = verify(data, status=1).stdout
-    heading, damage, other = printed.splitlines()
+    heading, *damage, other = printed.splitlines()
+    damage = [line for line in damage if "still sound" not in line][0]
     assert heading == "main: damaged" and other.startswith("sound: ok")
     assert where in damage and what in damage and "\x1b" not in printed
 

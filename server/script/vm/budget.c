@@ -123,9 +123,10 @@ static void *allocate(void *context, void *block, size_t old_bytes, size_t new_b
         return NULL;
     }
     void *moved = budget->allocate(budget->allocator, block, old_bytes, new_bytes);
-    if (moved || !new_bytes) {
-        budget->heap_bytes += new_bytes - old_bytes;
+    if (!moved && new_bytes) {
+        wd_abort(__FILE__, __LINE__, "out of memory");
     }
+    budget->heap_bytes += new_bytes - old_bytes;
     return moved;
 }
 

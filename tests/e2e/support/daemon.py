@@ -58,6 +58,7 @@ class Daemon:
         self.wrapper = list(wrapper)
         self.game = game if isinstance(game, Path) else None
         self.process = None
+        self.status = None  # of the last run that has ended
         self.address = None  # (host, port)
         self.server = None  # "host:port"
         self._runs = 0
@@ -116,7 +117,8 @@ class Daemon:
         """Waits for it to exit, and returns its status."""
         process, self.process = self.process, None
         try:
-            return process.wait(PATIENCE_SECONDS)
+            self.status = process.wait(PATIENCE_SECONDS)
+            return self.status
         finally:
             process.kill()
             process.wait()

@@ -13,3 +13,8 @@ def seeds(usual):
 def seconds(usual):
     """The length of a test that is measured in time rather than in seeds."""
     return float(os.environ.get("TEST_SECONDS", usual))
+
+
+def is_long_run():
+    """With a seed given, as by ./dev soak, a sweep tries every case, not a sample."""
+    return "TEST_SEED" in os.environ

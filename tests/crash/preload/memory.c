@@ -1,0 +1,61 @@
+/* Refuses one allocation, as the panel says: ours, SQLite's, or the pages that Lua's heap maps.
+ * Only the first from each place is counted, a place being the innermost calls that led to it. */
+#include <errno.h>
+#include <execinfo.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "panel.h"
+
+enum { PLACE_DEPTH = 7, MOST_PLACES = 1 << 18 };
+
+static _Atomic uint64_t places[MOST_PLACES];
+
+/* The first backtrace loads a library, which allocates. */
+static _Thread_local bool is_tracing __attribute__((tls_model("initial-exec")));
+
+static bool is_new_place(void) {
+    void *calls[PLACE_DEPTH];
+    is_tracing = true;
+    int depth = backtrace(calls, PLACE_DEPTH);
+    is_tracing = false;
+    uint64_t place = 0;
+    for (int i = 0; i < depth; i++) {
+        place = (place ^ (uintptr_t)calls[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    for (uint64_t slot = place >> 32;; slot++) {
+        uint64_t held = 0;
+        if (atomic_compare_exchange_strong(&places[slot % MOST_PLACES], &held, place) ||
+            held == place) {
+            return held == 0;
+        }
+    }
+}
+
+static bool refuses(void) {
+    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || !is_new_place() ||
+        !panel_fails(FAULT_ALLOCATION)) {
+        return false;
+    }
+    errno = ENOMEM;
+    return true;
+}
+
+void *malloc(size_t size) {
+    return refuses() ? NULL : REAL(malloc)(size);
+}
+
+void *calloc(size_t count, size_t size) {
+    return refuses() ? NULL : REAL(calloc)(count, size);
+}
+
+void *realloc(void *memory, size_t size) {
+    return size && refuses() ? NULL : REAL(realloc)(memory, size);
+}
+
+void *mmap64(void *at, size_t size, int access, int flags, int descriptor, off64_t offset) {
+    return refuses() ? MAP_FAILED : REAL(mmap64)(at, size, access, flags, descriptor, offset);
+}
+
+void *mmap(void *at, size_t size, int access, int flags, int descriptor, off_t offset)
+    __attribute__((alias("mmap64")));

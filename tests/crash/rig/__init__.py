@@ -1,0 +1,1 @@
+"""Runs the real daemon on a disk and an allocator that fail when a test says so."""
