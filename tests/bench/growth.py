@@ -1,7 +1,6 @@
 """The cost of each thing among ten times as many, which should be about the same."""
 
 import itertools
-import time
 
 import crowd
 import durable_set
@@ -112,7 +111,6 @@ def archetypes(runs):
 
 def with_worlds(count):
     names, writes = [f"w{number}" for number in range(count)], 200
-    idle_seconds = report.sized(1, 0.1)
     with worldd("--paused", game="crowd") as daemon:
         client, cost = daemon.connect(), Cost(daemon)
         with cost.of("create", each=count):
@@ -122,8 +120,6 @@ def with_worlds(count):
         with cost.of("start", each=count):
             client = daemon.start().connect()
         assert {world["name"] for world in client.worlds()} == {"main", *names}
-        with cost.of("idle", each=count * idle_seconds):
-            time.sleep(idle_seconds)
         cost.note_memory(each=count)
         with cost.of("write", each=writes):
             made = [client.create(["Velocity"]) for _ in range(writes)]
@@ -139,7 +135,6 @@ def worlds(runs):
         1000,
         ("create", "A world among {:,}: create, µs"),
         ("start", "… start, µs"),
-        ("idle", "… an idle second, µs"),
         ("write", "… a durable write to one, µs"),
         ("bytes", "… peak memory, bytes"),
     )

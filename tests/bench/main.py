@@ -15,10 +15,11 @@ import arena  # noqa: E402
 import ecs  # noqa: E402
 import growth  # noqa: E402
 import replication  # noqa: E402
+import publish  # noqa: E402
 import report  # noqa: E402
 import storage  # noqa: E402
 import table  # noqa: E402
-from support import BUILD  # noqa: E402
+from support import BUILD, PROJECT  # noqa: E402
 
 # A workload is a function of the number of runs, which calls `report`.
 GROUPS = {
@@ -43,6 +44,8 @@ def read_options():
     add("--runs", type=int, help="for each median (default: 5, or 1 if quick)")
     add("--quick", action="store_true", help="small sizes, to see that all works")
     add("--json", action="store_true", help="print JSON; the table goes to stderr")
+    about = "measure nothing, but write these outputs of --json into the docs"
+    add("--publish", nargs="+", type=Path, metavar="FILE", help=about)
     options = parser.parse_args()
     if options.runs is None:
         options.runs = 1 if options.quick else 5
@@ -84,8 +87,7 @@ def run_workload(name, runs):
     }
 
 
-def main():
-    options = read_options()
+def measure(options):
     os.environ["WORLDD_BUILD"] = str(BUILD)
     os.environ.pop(report.QUICK_VARIABLE, None)
     if options.quick:
@@ -108,6 +110,16 @@ def main():
     failed = [name for name, result in results.items() if result["failure"]]
     if failed:
         sys.exit(f"These workloads failed: {', '.join(failed)}")
+
+
+def main():
+    options = read_options()
+    if not options.publish:
+        return measure(options)
+    try:
+        publish.publish(options.publish, GROUPS, PROJECT)
+    except publish.Refused as refusal:
+        sys.exit(f"Nothing was written: {refusal}")
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def million_movers(runs):
 
     found = report.medians(runs, ours=measure_once)["ours"]
     work = "A million movers and 1,000 clients hold 20 Hz"
-    report.holds(work, found["holds"])
+    report.holds(work, found["holds"], key="million_movers")
     report.row("… peak memory, MB", found["peak"], at_most=300)
     report.row("… server CPU, ms a tick", found["cpu"])
     report_delays(found)

@@ -89,12 +89,13 @@ def row(
     )
 
 
-def holds(work, verdict):
+def holds(work, verdict, key=None):
     """`verdict` may come from `medians`: then it must have held in most runs."""
     runs = getattr(verdict, "samples", [verdict])
     held = sum(map(bool, runs))
+    met = 2 * held > len(runs)
     _rows.append(
-        {"work": work, "held": held, "runs": len(runs), "met": 2 * held > len(runs)}
+        {"work": work, "key": key, "held": held, "runs": len(runs), "met": met}
     )
 
 

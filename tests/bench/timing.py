@@ -1,4 +1,4 @@
-"""The percentiles of ticks and replies, which stand beside the daemon's other figures."""
+"""The percentiles of ticks and replies, which stand beside other figures."""
 
 import time
 
