@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 #include <uv.h>
@@ -16,6 +17,14 @@ static void prepare_process(void) {
     /* A closed pipe or a file size limit is an error to handle, not a reason to die. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+
+#ifdef M_MMAP_THRESHOLD
+    /* Left alone, glibc raises these to the largest block ever freed, and each thread then keeps
+     * tens of megabytes that one large request needed once. */
+    enum { LARGE_BYTES = 2 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, LARGE_BYTES);
+#endif
 
     /* Were a standard stream closed, the next file opened would take its place and get the log. */
     int descriptor;

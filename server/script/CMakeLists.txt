@@ -28,6 +28,7 @@ add_library(worldd_script STATIC
   testing/rig.c
   testing/runner.c
   vm/budget.c
+  vm/bytecode.c
   vm/call.c
   vm/files.c
   vm/from_lua.c

@@ -4,8 +4,8 @@
 #include <lualib.h>
 
 #include "vm/budget.h"
+#include "vm/bytecode.h"
 #include "vm/call.h"
-#include "vm/embedded.h"
 #include "vm/files.h"
 #include "vm/json.h"
 #include "vm/strings.h"
@@ -59,16 +59,10 @@ void wd_vm_import(lua_State *lua, const char *name) {
 }
 
 static void load_embedded(lua_State *lua, const char *name) {
-    const wd_embedded *file = wd_embedded_lua;
-    while (file->name && strcmp(file->name, name) != 0) {
-        file++;
-    }
-    WD_CHECK(file->name);
-    const char *chunk_name = lua_pushfstring(lua, "=[worldd] %s.lua", name);
-    if (luaL_loadbuffer(lua, file->text.data, file->text.size, chunk_name) != 0) {
+    wd_bytes code = wd_bytecode_of(name);
+    if (luaL_loadbuffer(lua, code.data, code.size, name) != 0) {
         lua_error(lua);
     }
-    lua_remove(lua, -2);
 }
 
 static int native_load_embedded(lua_State *lua) {
