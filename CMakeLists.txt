@@ -9,6 +9,7 @@ option(WORLDD_TESTS "Build the tests" OFF)
 option(WORLDD_BENCH "Build the benchmarks" OFF)
 option(WORLDD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WORLDD_TSAN "Build with ThreadSanitizer" OFF)
+option(WORLDD_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
