@@ -191,8 +191,8 @@ static bool apply_section(decoder *self, const wd_layout *layout, wd_rows *rows)
             }
         } else if (kind == ENTER) {
             wd_rows_enter(rows, entity);
-        } else {
-            wd_rows_leave(rows, entity, kind == GONE);
+        } else if (!wd_rows_leave(rows, entity, kind == GONE)) {
+            return false;
         }
     }
     return !self->in.failed;

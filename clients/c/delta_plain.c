@@ -8,10 +8,9 @@ static bool apply_departures(const msgpack_object *list, wd_rows *rows, bool des
     msgpack_object_array entities = wd_object_items(list);
     for (size_t i = 0; i < entities.size; i++) {
         uint64_t entity;
-        if (!wd_object_uint(&entities.ptr[i], &entity)) {
+        if (!wd_object_uint(&entities.ptr[i], &entity) || !wd_rows_leave(rows, entity, destroyed)) {
             return false;
         }
-        wd_rows_leave(rows, entity, destroyed);
     }
     return true;
 }

@@ -56,16 +56,17 @@ wd_row *wd_rows_enter(wd_rows *rows, uint64_t entity) {
     return row;
 }
 
-void wd_rows_leave(wd_rows *rows, uint64_t entity, bool destroyed) {
+bool wd_rows_leave(wd_rows *rows, uint64_t entity, bool destroyed) {
     wd_row *row = wd_rows_find(rows, entity);
-    if (!row) {
-        return;
+    if (!row || row->entering) {
+        return !row;
     }
     wd_vector_push(&rows->notices,
                    (wd_notice){destroyed ? DESTROYED : LEFT, entity, NULL, row->values});
     *row = rows->rows.items[--rows->rows.count];
     *wd_map_insert(&rows->positions, row->entity) = (uint64_t)(row - rows->rows.items);
     wd_map_remove(&rows->positions, entity);
+    return true;
 }
 
 const msgpack_object *wd_row_value(const wd_row *row, const char *component) {

@@ -36,7 +36,9 @@ const char *wd_rows_intern(wd_rows *rows, wd_bytes name);
 
 /* With no components yet. `entity` is not zero. */
 wd_row *wd_rows_enter(wd_rows *rows, uint64_t entity);
-void wd_rows_leave(wd_rows *rows, uint64_t entity, bool destroyed);
+
+/* False if it entered in this same delta, which no daemon sends. */
+bool wd_rows_leave(wd_rows *rows, uint64_t entity, bool destroyed);
 
 const msgpack_object *wd_row_value(const wd_row *row, const char *component);
 void wd_rows_set(wd_rows *rows, wd_row *row, const char *component, const msgpack_object *value);

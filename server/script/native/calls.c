@@ -7,7 +7,7 @@ void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_
     wd_world *world = wd_engine_world(module->engine);
     *call = (wd_native_call){
         .told = {world, context, moment->dt_seconds, moment->time_seconds, moment->unix_seconds,
-                 moment->tick},
+                 moment->tick, NULL, 0},
         .module = module,
         .result = result,
         .result_start = result ? result->size : 0,
