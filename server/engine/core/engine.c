@@ -1,4 +1,5 @@
 /* An engine's life, from creating it to freeing it. */
+#include "core/restored.h"
 #include "game/install.h"
 #include "game/machines.h"
 #include "game/players.h"
@@ -102,6 +103,9 @@ static bool check_stored_game(const wd_engine *engine, wd_error *error) {
 
 bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
     engine->now = now;
+    if (engine->saver.restored && !wd_restored_check(engine, error)) {
+        return false;
+    }
     engine->epoch = WD_MAX(engine->epoch + 1, (uint64_t)(now.unix_seconds * 1000));
     if (engine->origin == WD_FORKED) {
         wd_ledger_clear(&engine->ledger,

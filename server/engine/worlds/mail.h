@@ -10,6 +10,8 @@
 
 struct wd_task;
 
+enum { WD_LONGEST_WORLD_NAME = 64 };
+
 /* The numbers are stored. */
 typedef enum wd_letter_kind { WD_LETTER_POST, WD_LETTER_RETURN, WD_LETTER_CREATE } wd_letter_kind;
 

@@ -2,7 +2,7 @@
 #include "worlds/errands.h"
 #include "worlds/mail.h"
 
-enum { LETTERS_IN_A_BAG = 10000, BAG_BYTES = 16 << 20, LONGEST_WORLD_NAME = 64 };
+enum { LETTERS_IN_A_BAG = 10000, BAG_BYTES = 16 << 20 };
 
 wd_letter wd_letter_read(wd_bytes stored) {
     wd_reader in = wd_reader_of(stored);
@@ -45,11 +45,11 @@ static bool read_world(wd_call *call, wd_bytes *world) {
     }
     const char *name = wd_arena_copy(&call->engine->scratch, world->data, world->size);
     return (strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") == world->size &&
-            world->size <= LONGEST_WORLD_NAME && !strchr("_-", *name)) ||
+            world->size <= WD_LONGEST_WORLD_NAME && !strchr("_-", *name)) ||
            wd_fail(call->error, WD_BAD_REQUEST,
                    "'%s' cannot name a world: use up to %d of a-z, 0-9, _ and -, and begin with a "
                    "letter or digit",
-                   name, LONGEST_WORLD_NAME);
+                   name, WD_LONGEST_WORLD_NAME);
 }
 
 static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
