@@ -35,7 +35,9 @@ add_library(worldd_script STATIC
   vm/fuel.c
   vm/json.c
   vm/pattern.c
+  vm/stack_repair.c
   vm/strings.c
+  vm/tank.c
   vm/to_lua.c
   vm/vm.c)
 target_include_directories(worldd_script PUBLIC include PRIVATE .)

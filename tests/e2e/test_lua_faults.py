@@ -56,6 +56,8 @@ def test_runaway_code_is_stopped_whatever_catches_it(play):
         "for i = 1, math.huge do end",
         "for _ in function() return 1 end do end",
         "::again:: goto again",
+        "::again:: ::also::; local _ = ... goto again",
+        "::again:: local _ = 1. goto again",
         "local function f() return f() end f()",
         "while true do world:create {} end",
         "while true do pcall(spin) end",
@@ -104,12 +106,63 @@ def test_a_memory_hog_is_stopped_but_garbage_is_no_fault(play):
         "local t while true do t = { t } end",
         "local s = 'x' while true do s = s .. s end",
         "string.rep('x', 1e9)",
+        "table.move({}, 1, 2e9, 2)",
+        "require('table.new')(1e8, 0)",
     ]:
         with fails("script_error", "lua_heap_bytes"):
             game.run(f"world:create {{}} pcall(function() {hog} end)")
         assert game.count({}) == 0, hog
     game.run("KEPT = {} for i = 1, 30000 do KEPT[i] = {} end")
     assert game.run("for i = 1, 300000 do LAST = { i } end return #KEPT") == 30000
+
+
+@pytest.mark.parametrize("rounds", [1, 300], ids=["interpreted", "compiled"])
+@pytest.mark.parametrize("runner", ["run()", "coroutine.wrap(run)()"])
+def test_one_huge_allocation_is_refused_at_any_depth_of_stack(play, rounds, runner):
+    """LuaJIT raises its own error by way of what the last C call left on the stack."""
+    game = play(limits={"lua_heap_bytes": 4 << 20})
+    for spare in range(30):
+        code = f"""
+            local big = ("x"):rep(1e6)
+            local function join(s) return {"s .. " * 70} s end
+            local function deep(n, s) return n == 0 and #join(s) or 1 + deep(n - 1, s) end
+            local function run()
+              local {", ".join(["_"] * (spare + 1))}
+              for i = 1, {rounds} do LENGTH = deep({spare % 5}, i < {rounds} and "" or big) end
+            end
+            {runner}
+        """
+        with fails("script_error", "lua_heap_bytes"):
+            game.run(code)
+    assert game.run("return 1") == 1
+
+
+@pytest.mark.parametrize("step", ["s:upper()", "s < other", "table.remove(list, 1)"])
+def test_a_loop_of_heavy_steps_is_stopped_in_time(play, step):
+    """Counting steps alone would let a hundred of them by."""
+    game = play(limits={"command_cpu_ms": 1, "lua_heap_bytes": 1 << 30})
+    game.edit(
+        f"""
+        local s, other, list = ("A"):rep(3e7), ("A"):rep(3e7) .. "B", {{}}
+        for i = 1, 8e6 do list[i] = i end
+        wd.command("heavy", {{ run = function()
+          STEPS = 0
+          while true do STEPS, KEPT = STEPS + 1, {step} end
+        end }})
+        wd.command("steps", {{ run = function() return STEPS end }})
+        """
+    )
+    game.reload()
+    with fails("script_error", "command_cpu_ms"):
+        game.call("heavy")
+    assert game.call("steps") < 50
+
+
+def test_insert_refuses_a_position_that_it_would_count_down_to_for_ever(game):
+    with fails("script_error", "position out of bounds"):
+        game.run("table.insert({}, -2e9, 1)")
+    code = "local t = { 2 } table.insert(t, 1, 1) table.insert(t, -3) return t"
+    assert game.run(code) == [1, 2, -3]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@
 ---@field stats fun(self: worldd.Client): table
 ---@field hash fun(self: worldd.Client): string
 ---@field snapshot fun(self: worldd.Client, label?: string): integer
+---@field drop_label fun(self: worldd.Client, label: string)
 ---@field clients fun(self: worldd.Client): table[]
 ---@field logs fun(self: worldd.Client, opts?: table): table
 local Client = {}

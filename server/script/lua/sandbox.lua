@@ -70,6 +70,27 @@ function globals.string.rep(text, count, separator)
   return (string.rep(text, count, separator))
 end
 
+--- LuaJIT's own runs a loop that nothing can stop, over as many positions as it is told.
+---@param from any[]
+---@param first integer
+---@param last integer
+---@param at integer
+---@param to any[]?
+---@return any[]
+function globals.table.move(from, first, last, at, to)
+  native.afford(8 * math.min((tonumber(last) or 0) - (tonumber(first) or 0), 2 ^ 53))
+  return (table.move(from, first, last, at, to))
+end
+
+--- So does this, from the end of the list down to the position.
+---@param list any[]
+function globals.table.insert(list, ...)
+  if select("#", ...) == 2 and (tonumber((...)) or 1) < 0 then
+    check.fail("bad argument #2 to 'insert' (position out of bounds)")
+  end
+  table.insert(list, ...)
+end
+
 --- One step of a loop, which may take as long as very many.
 ---@param list any[]
 ---@param before (fun(a: any, b: any): boolean)?

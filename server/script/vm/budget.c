@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "vm/call.h"
-#include "vm/fuel.h"
+#include "vm/stack_repair.h"
 
 enum {
     STACK_BYTES = 1024 * 1024,
@@ -14,6 +14,9 @@ enum {
     HOPELESS_MULTIPLE = 3,
     REFUSED_MULTIPLE = 8,
     REFUSED_MARGIN_BYTES = 64 * 1024 * 1024,
+
+    /* Two such would pass LuaJIT's own bound on a string, at which it does not ask us. */
+    REFUSED_BLOCK_BYTES = 1000 * 1024 * 1024,
 };
 
 static uint64_t read_ns(clockid_t clock) {
@@ -72,20 +75,6 @@ static void overrun_stack(wd_vm *vm) {
     vm->budget.stack_ran_out = true;
 }
 
-/* It writes booleans over an array that is already there, which is safe even in the allocator. */
-static void fill_tank(wd_vm *vm, bool full) {
-    if (vm->budget.tank_is_full == full) {
-        return;
-    }
-    vm->budget.tank_is_full = full;
-    lua_rawgeti(vm->aside, LUA_REGISTRYINDEX, vm->budget.tank_ref);
-    for (int step = 1; step <= WD_FUEL_STEPS; step++) {
-        lua_pushboolean(vm->aside, full);
-        lua_rawseti(vm->aside, -2, step);
-    }
-    lua_pop(vm->aside, 1);
-}
-
 /* Only a Lua stack is ever resized to nearly LUAI_MAXSTACK slots: all else grows by powers of two.
  * It then has thousands of them left, in which to stop. */
 static bool is_last_stack_growth(size_t old_bytes, size_t new_bytes) {
@@ -107,10 +96,13 @@ static bool may_grow(wd_vm *vm, size_t old_bytes, size_t new_bytes) {
         }
     }
     if (vm->shared.stopped || heap_bytes > budget->heap_review_bytes) {
-        fill_tank(vm, false);
+        wd_tank_drain(&budget->tank);
     }
-    if (heap_bytes > REFUSED_MULTIPLE * vm->def.limits->lua_heap_bytes + REFUSED_MARGIN_BYTES) {
+    if (heap_bytes > REFUSED_MULTIPLE * vm->def.limits->lua_heap_bytes + REFUSED_MARGIN_BYTES ||
+        new_bytes >= REFUSED_BLOCK_BYTES) {
         overrun_heap(vm);
+        wd_tank_drain(&budget->tank);
+        wd_stack_repair(budget->running_thread);
         return false;
     }
     return true;
@@ -176,14 +168,18 @@ bool wd_budget_needs_review(wd_vm *vm) {
     if (vm->budget.stack_base > (uintptr_t)__builtin_frame_address(0) + STACK_BYTES) {
         overrun_stack(vm); /* LuaJIT does not bound calls that pass through C */
     }
-    return vm->shared.stopped || !vm->budget.tank_is_full || is_heap_due(&vm->budget);
+    if (vm->shared.stopped || is_heap_due(&vm->budget)) {
+        return true;
+    }
+    wd_tank_fill(&vm->budget.tank);
+    return false;
 }
 
 bool wd_budget_review(wd_vm *vm, lua_State *lua) {
     if (!vm->shared.stopped && is_heap_due(&vm->budget) && review_heap(vm, lua)) {
         overrun_heap(vm);
     }
-    fill_tank(vm, !vm->shared.stopped);
+    (vm->shared.stopped ? wd_tank_drain : wd_tank_fill)(&vm->budget.tank);
     return !vm->shared.stopped;
 }
 
@@ -200,6 +196,7 @@ void wd_budget_start(wd_vm *vm, wd_budget_kind kind) {
     budget->checked_ns = read_ns(CLOCK_MONOTONIC_COARSE);
     budget->cpu_start_ns = 0;
     budget->stack_base = (uintptr_t)__builtin_frame_address(0);
+    wd_tank_enter(&budget->tank);
     if (budget->heap_kept_bytes > HOPELESS_MULTIPLE * vm->def.limits->lua_heap_bytes) {
         wd_error error;
         wd_fail(&error, WD_SCRIPT_ERROR,
@@ -211,6 +208,7 @@ void wd_budget_start(wd_vm *vm, wd_budget_kind kind) {
 void wd_budget_finish(wd_vm *vm) {
     wd_budget *budget = &vm->budget;
     budget->stack_base = 0;
+    wd_tank_leave(&budget->tank);
     if (budget->stack_ran_out) {
         budget->stack_ran_out = false;
         replace_thread(vm);
@@ -219,7 +217,6 @@ void wd_budget_finish(wd_vm *vm) {
     if ((hoarded || is_heap_due(budget)) && review_heap(vm, vm->lua)) {
         overrun_heap(vm);
     }
-    fill_tank(vm, true);
 }
 
 /* afford(bytes), before making something of a known size. */
@@ -237,9 +234,7 @@ void wd_budget_open(lua_State *lua) {
     wd_vm *vm = wd_vm_of(lua);
     wd_vm_add_natives(lua, natives, NULL);
     replace_thread(vm);
-    lua_createtable(lua, WD_FUEL_STEPS, 0);
-    lua_pushvalue(lua, -1);
+    vm->budget.running_thread = wd_stack_find_running(lua);
+    wd_tank_open(&vm->budget.tank, lua);
     wd_vm_set_native(lua, "tank");
-    vm->budget.tank_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
-    fill_tank(vm, true);
 }

@@ -216,6 +216,15 @@ static void pop_frame(wd_vm *vm) {
     show_frame(vm);
 }
 
+/* LuaJIT gives up a trace that an error has cut short at its next call, and crashes if no Lua
+ * function is then on the stack. Other errors have called their handler in time. */
+static void end_recording(lua_State *lua) {
+    wd_vm_get_native(lua, "pass");
+    if (lua_pcall(lua, 0, 0, 0) != 0) {
+        lua_pop(lua, 1);
+    }
+}
+
 /* Nothing here may raise: a nested call runs beneath the engine, which holds resources. So the
  * thread's few slots are those that Lua keeps free for the C function that called the engine. */
 bool wd_vm_call(wd_vm *vm, const wd_call *call, wd_error *error) {
@@ -232,13 +241,17 @@ bool wd_vm_call(wd_vm *vm, const wd_call *call, wd_error *error) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->handler_ref);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->entry_ref);
     lua_pushlightuserdata(lua, (void *)call);
-    bool ok = lua_pcall(lua, 1, 0, top + 1) == 0;
+    int status = lua_pcall(lua, 1, 0, top + 1);
+    bool ok = status == 0;
     if (!ok) {
         const char *text = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "error";
         note_overflow(vm, NULL, text);
         place_error(vm, NULL, text, error);
     }
     lua_settop(lua, top);
+    if (status == LUA_ERRMEM) {
+        end_recording(lua);
+    }
     if (vm->depth == 1) {
         wd_budget_finish(vm);
     }

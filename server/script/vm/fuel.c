@@ -103,12 +103,14 @@ static bool is_one_of(wd_bytes token, const char *words) {
     return false;
 }
 
-/* LuaJIT also allows `goto` as a name. */
-static bool begins_goto(wd_bytes previous, scanner ahead) {
-    wd_bytes label = next_token(&ahead);
-    return !is_one_of(previous, ". = local") && label.size &&
-           is_word_byte(*(const char *)label.data) &&
-           !is_one_of(label, "and or then do end else elseif until in");
+/* After a label. Nothing jumps back to one that ends its block, and a statement after such a one
+ * would keep a goto from passing over a `local` to reach it. */
+static bool may_be_jumped_back_to(scanner ahead) {
+    wd_bytes next = next_token(&ahead);
+    while (is(next, ";")) {
+        next = next_token(&ahead);
+    }
+    return next.size && !is_one_of(next, "end else elseif until :");
 }
 
 static bool is_world_method(wd_bytes name) {
@@ -201,12 +203,14 @@ void wd_fuel_inject(wd_bytes source, wd_buffer *out) {
     scanner scan = {source.data, (const char *)source.data + source.size};
     injector inject = {.out = out, .copied = scan.at};
     insert(&inject, scan.at, opening);
-    wd_bytes previous = {0};
-    for (wd_bytes token; (token = next_token(&scan)).size; previous = token) {
+    bool in_label = false;
+    for (wd_bytes token; (token = next_token(&scan)).size;) {
         if (is(token, "do") || is(token, "repeat")) {
             insert(&inject, scan.at, burn);
-        } else if (is(token, "goto") && begins_goto(previous, scan)) {
-            insert(&inject, token.data, burn);
+        } else if (is(token, ":") && looks_at(&scan, ":")) {
+            scan.at++;
+            insert(&inject, scan.at, in_label && may_be_jumped_back_to(scan) ? burn : "");
+            in_label = !in_label;
         } else if (is(token, "each")) {
             inject.of_each |= begins_each_function(scan);
         } else if (is(token, "function")) {

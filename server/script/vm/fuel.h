@@ -1,9 +1,9 @@
 /* Rewriting a game's source so that it cannot run for ever.
  *
- * Each loop body, function and goto counts down, and looks its count up in the tank: a list that is
- * true from 1 to WD_FUEL_STEPS. Where it is not, the code asks whether the call is still within its
- * budget. Draining the tank makes it ask at its very next step, which a flag could not do: compiled
- * code would read that only once, before its loop. Every line keeps its number. */
+ * Each loop body, function and label counts down, and looks its count up in the tank: a list that
+ * is true from 1 to WD_FUEL_STEPS. Where it is not, the code asks whether the call is still within
+ * its budget. Draining the tank makes it ask at its very next step, which a flag could not do:
+ * compiled code would read that only once, before its loop. Every line keeps its number. */
 #ifndef VM_FUEL_H
 #define VM_FUEL_H
 

@@ -13,6 +13,7 @@
 
 #include "base/arena.h"
 #include "engine/engine.h"
+#include "vm/tank.h"
 
 /* Declares a struct, and `name`_cdef as the same for the FFI. */
 #define WD_FFI_STRUCT(name, ...)                                                                   \
@@ -37,8 +38,8 @@ typedef struct wd_budget {
     uint64_t cpu_start_ns; /* zero until the call has lasted long enough to be worth timing */
     uintptr_t stack_base;  /* of C; zero between calls */
     bool stack_ran_out;
-    int tank_ref; /* see fuel.h */
-    bool tank_is_full;
+    wd_tank tank;
+    lua_State *const *running_thread; /* see stack_repair.h */
 
     lua_Alloc allocate; /* LuaJIT's own */
     void *allocator;
