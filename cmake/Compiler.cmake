@@ -26,6 +26,7 @@ if(WORLDD_TSAN)
 endif()
 
 if(WORLDD_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Clang's check of pointers also objects to NULL + 0, as at the end of an empty vector.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()

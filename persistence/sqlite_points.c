@@ -45,6 +45,18 @@ bool wd_sqlite_add_point(const wd_sqlite *file, const wd_point *point, wd_error 
     return added;
 }
 
+bool wd_sqlite_drop_label(const wd_sqlite *file, const char *label, wd_error *error) {
+    sqlite3_stmt *update;
+    if (!wd_sqlite_prepare(file, "UPDATE snapshots SET label = NULL WHERE label = ?", &update,
+                           error)) {
+        return false;
+    }
+    sqlite3_bind_text(update, 1, label, -1, SQLITE_STATIC);
+    bool dropped = sqlite3_step(update) == SQLITE_DONE || wd_sqlite_fail(file, error);
+    sqlite3_finalize(update);
+    return dropped;
+}
+
 bool wd_sqlite_prune(const wd_sqlite *file, const wd_folder_limits *limits, wd_error *error) {
     _Static_assert(WD_MOST_PARTS == 1 << 20, "the statement below shifts by 20");
     wd_points points = {0};

@@ -47,6 +47,8 @@ static bool begin_snapshot(wd_sqlite_store *store, const wd_store_commit *commit
         point.bytes += commit->parts[i].size;
     }
     return wd_sqlite_add_point(&store->file, &point, error) &&
+           (!commit->dropped_label ||
+            wd_sqlite_drop_label(&store->file, commit->dropped_label, error)) &&
            (!limits || wd_sqlite_prune(&store->file, limits, error));
 }
 

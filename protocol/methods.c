@@ -73,6 +73,8 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
     METHOD(hash, 0, 0, WD_READ, READERS, "", NULL, "Show a digest of every entity and value"),
     METHOD(snapshot, 0, 1, WD_BETWEEN, WD_TAKES_SNAPSHOT, "label?", NULL,
            "Save the whole world now"),
+    METHOD(drop_label, 1, 1, WD_BETWEEN, WD_TAKES_SNAPSHOT, "label", NULL,
+           "Stop keeping a point by its label"),
 
     METHOD(subscribe, 1, 2, WD_READ, EVERYONE, "query opts?", "select rate margin format",
            "Be sent what matches, and then each change to it"),

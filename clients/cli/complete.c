@@ -213,7 +213,7 @@ static const struct {
     {"command", offer_commands},
     {"type", offer_types},
     {"enable_system.name", offer_systems},
-    {"fork.label restore.label export.label", offer_labels},
+    {"drop_label.label fork.label restore.label export.label", offer_labels},
     {"world drop_world.name", offer_worlds},
     {"from to", offer_sides},
     {"verb", offer_verbs},

@@ -55,6 +55,7 @@ static const char *const examples[][2] = {
     {"salvage", " saved rescued\n"},
     {"worlds", "\n"},
     {"create_world", " match-1 --game arena --temporary\n"},
+    {"drop_label", " launch\n"},
     {"drop_world", " trial\n"},
     {"shell", " --world main\n"},
     {"watch", " --all Goblin --select Health --limit 5\n"},

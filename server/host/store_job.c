@@ -58,6 +58,7 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
         .tick = commit->tick,
         .snapshot = commit->snapshot,
         .label = commit->label,
+        .dropped_label = commit->dropped_label,
         .parts = commit->parts,
         .part_count = commit->part_count,
     };

@@ -171,3 +171,23 @@ def test_import_replaces_a_world_with_anothers_export(daemon, client, past):
     expected = client.hash()
     daemon.restart(crash=True)
     assert enter(daemon, "copy").hash() == expected
+
+
+def test_dropping_a_label_makes_room_for_a_restore(start):
+    limits = {"labelled_points": 2, "automatic_points": 1}
+    daemon = start("--paused", limits=limits)
+    client = daemon.connect()
+    client.snapshot("kept")
+    client.create({})
+    unwanted = client.snapshot("unwanted")
+    with fails("overloaded", "labelled_points", "drop_label"):
+        client.restore(label="kept")
+    client.step()
+    client.drop_label("unwanted")
+    client = daemon.restart(crash=True)
+    assert labels(client) == ["kept"]
+    assert unwanted not in [point["tick"] for point in client.history()]
+    with fails("not_found", "unwanted"):
+        client.drop_label("unwanted")
+    client.restore(label="kept")
+    assert reopened(daemon, client).count({}) == 0

@@ -43,6 +43,7 @@ def sample_arguments(entity, other):
         **dict.fromkeys(["history", "export", "backup", "worlds"], []),
         "fork": ["forked"],
         "create_world": ["made"],
+        "drop_label": ["none of that name"],
         "drop_world": ["made"],
         "restore": [{"label": "none of that name"}],
         "import": [[], {"more": True}],

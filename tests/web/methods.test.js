@@ -60,6 +60,7 @@ test("running a world", async (t) => {
   assert.equal(await client.step(3), tick + 3);
   assert.equal((await client.ping()).paused, true);
   assert.equal(await client.snapshot("before"), tick + 3);
+  await client.drop_label("before");
   assert.match(await client.hash(), /^[0-9a-f]+$/);
   assert.deepEqual(await client.reload({ dry_run: true }), { changes: [] });
   assert.equal((await client.stats()).limits.batch_ops, 10_000);

@@ -166,6 +166,11 @@ export abstract class Methods<G extends T.GameTypes> {
     return this.request("snapshot", label);
   }
 
+  /** Makes the point with this label an automatic one, which thins out with the others. */
+  drop_label(label: string): Promise<null> {
+    return this.request("drop_label", label);
+  }
+
   hash(): Promise<string> {
     return this.request("hash");
   }

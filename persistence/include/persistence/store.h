@@ -17,6 +17,7 @@ typedef struct wd_store_commit {
     const char *label; /* of a snapshot to keep, in place of any with this label; or NULL */
     const wd_bytes *parts;
     size_t part_count;
+    const char *dropped_label; /* of a point that this snapshot makes an automatic one; or NULL */
 } wd_store_commit;
 
 /* `part` has passed its checksum, and lasts until the call returns. */

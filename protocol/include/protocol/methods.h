@@ -11,7 +11,7 @@
     X(create) X(add) X(set) X(remove) X(destroy) X(get) X(has) X(query) X(count) X(batch)          \
     X(expect) X(attach) X(detach) X(family) X(visit) X(call) X(send) X(cancel) X(interact)         \
     X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
-    X(hash) X(snapshot) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)               \
+    X(hash) X(snapshot) X(drop_label) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)       \
     X(history) X(fork) X(restore) X(export) X(import) X(backup) X(worlds) X(create_world)          \
     X(drop_world)
 /* clang-format on */

@@ -160,8 +160,16 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     free(saver->label);
     saver->label = label ? wd_strdup(label) : NULL;
     saver->commit = (wd_commit){engine->moment.tick, saver->commit.snapshot, saver->label,
-                                saver->parts.items, saver->parts.count};
+                                saver->parts.items,  saver->parts.count,     NULL};
     saver->stage = WD_COMMIT_MADE;
+}
+
+void wd_saver_drop_label(wd_engine *engine, const char *label) {
+    wd_commit *commit = &engine->saver.commit;
+    wd_saver_note_version(engine);
+    wd_saver_make_commit(engine, true, label);
+    commit->dropped_label = commit->label;
+    commit->label = NULL;
 }
 
 void wd_saver_note_version(wd_engine *engine) {
@@ -186,8 +194,9 @@ bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_err
     }
     size_t labels = wd_ledger_count(&engine->ledger, WD_BOOK_LABELS) +
                     !wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label);
-    return !label.data || WD_WITHIN(&engine->limits, labelled_points, labels, WD_OVERLOADED,
-                                    "the number of labelled snapshots", error);
+    return !label.data ||
+           WD_WITHIN(&engine->limits, labelled_points, labels, WD_OVERLOADED,
+                     "the number of labelled snapshots, which drop_label lowers,", error);
 }
 
 uint64_t wd_saver_due_ns(const wd_engine *engine) {

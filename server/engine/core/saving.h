@@ -54,6 +54,9 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label);
 /* The world as it now is becomes a version. */
 void wd_saver_note_version(wd_engine *engine);
 
+/* Makes a snapshot with which the store takes this label off its point. */
+void wd_saver_drop_label(wd_engine *engine, const char *label);
+
 /* Fails unless it is stored, and this label is in use or there may be one more. */
 bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_error *error);
 

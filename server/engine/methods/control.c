@@ -69,3 +69,17 @@ bool wd_method_snapshot(wd_call *call) {
         engine, true, label.size ? wd_arena_copy(&engine->scratch, label.data, label.size) : NULL);
     return answer_tick(call);
 }
+
+bool wd_method_drop_label(wd_call *call) {
+    wd_engine *engine = call->engine;
+    wd_bytes label;
+    if (!wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) {
+        return false;
+    }
+    if (!wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, label)) {
+        return wd_fail(call->error, WD_NOT_FOUND, "no kept point has the label '%.*s': see history",
+                       WD_SHOW(label));
+    }
+    wd_saver_drop_label(engine, wd_arena_copy(&engine->scratch, label.data, label.size));
+    return wd_call_done(call);
+}

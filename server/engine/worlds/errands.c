@@ -10,7 +10,7 @@ void wd_side_image_make(wd_side_image *side, wd_engine *engine) {
         wd_vector_push(&side->parts, wd_image_part(&side->image, i));
     }
     side->commit =
-        (wd_commit){engine->moment.tick, true, NULL, side->parts.items, side->parts.count};
+        (wd_commit){engine->moment.tick, true, NULL, side->parts.items, side->parts.count, NULL};
 }
 
 void wd_side_image_free(wd_side_image *side) {

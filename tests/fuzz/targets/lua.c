@@ -22,7 +22,8 @@ static const char match_all[] =
     "  return unpack(all)\n"
     "end\n"
     "return table.concat({ show(pcall(string.find, text, pattern)), show(pcall(gather)),\n"
-    "  show(pcall(string.match, text, pattern, #by - 3)), show(pcall(string.gsub, text, pattern, by)),\n"
+    "  show(pcall(string.match, text, pattern, #by - 3)), show(pcall(string.gsub, text, pattern, "
+    "by)),\n"
     "  show(pcall(string.gsub, text, pattern, { a = 1, b = false }, 2)) }, '\\n')";
 
 static const char recode_json[] =
@@ -54,8 +55,11 @@ static void run_chunk(lua_State *lua, void *context) {
     wd_vm_get_native(lua, "load_text");
     wd_lua_push_bytes(lua, self->chunk);
     lua_pushstring(lua, "@input");
-    lua_call(lua, 2, 1);
-    self->compiled = lua_isfunction(lua, -1);
+    lua_call(lua, 2, 2);
+    /* The rewriting takes a few of the locals, upvalues and levels that Lua allows. */
+    const char *refusal = lua_tostring(lua, -1);
+    self->compiled = !refusal || strstr(refusal, "has more than") || strstr(refusal, "too many");
+    lua_pop(lua, 1);
     wd_lua_push_bytes(lua, self->argument);
     wd_vm_get_native(lua, "json_decode");
     wd_vm_get_native(lua, "json_encode");
@@ -123,7 +127,8 @@ static void try_source(wd_bytes source) {
 static bool run_ours(const char *chunk, wd_bytes argument, wd_buffer *result) {
     trial self = {.chunk = wd_bytes_of(chunk), .argument = argument};
     wd_error error;
-    bool ok = wd_vm_call(shared_vm(), &(wd_call){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
+    bool ok =
+        wd_vm_call(shared_vm(), &(wd_call){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
     fuzz_require(ok || shared_vm()->overran, &error);
     *result = self.result;
     return ok;

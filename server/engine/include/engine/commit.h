@@ -12,6 +12,7 @@ typedef struct wd_commit {
     const char *label;     /* a snapshot to keep, in place of any with this label; or NULL */
     const wd_bytes *parts; /* opaque, about a megabyte each, to be given back in order */
     size_t part_count;
+    const char *dropped_label; /* of a point that this snapshot makes an automatic one; or NULL */
 } wd_commit;
 
 #endif
