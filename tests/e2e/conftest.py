@@ -13,6 +13,7 @@ from support import Daemon, Replica, register_basics  # noqa: E402
 from support.lua import game, play  # noqa: E402, F401
 from support.c_sdk import Driver  # noqa: E402
 from support.native import compile_c, play_with  # noqa: E402, F401
+from support.edges import Edge  # noqa: E402
 from support.relay import Relay  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 
@@ -111,3 +112,16 @@ def terminal(tmp_path):
             return cleanup.enter_context(contextlib.closing(opened))
 
         yield run
+
+
+@pytest.fixture(scope="session")
+def default_limits(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("limits") / "daemon")
+    with contextlib.closing(daemon.start()):
+        return daemon.connect().stats()["limits"]
+
+
+@pytest.fixture
+def edge(request, start, default_limits):
+    """See support/edges.py."""
+    return Edge(start, *request.param, default_limits)

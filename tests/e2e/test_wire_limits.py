@@ -1,8 +1,8 @@
-"""Each limit lets its own value through, and refuses one more by name."""
+"""What happens at a limit. The tests of where each one lies are test_limit_edges*.py."""
 
 import pytest
 
-from support import WireError, everything, fails, pack_request, pages, register_basics
+from support import WireError, everything, fails, pages, register_basics
 from support.realm import REALM, emit
 
 
@@ -15,40 +15,7 @@ def chain(links):
     return [["create", [{}]], *below]
 
 
-def fields(count, kind="u8"):
-    return {f"f{i}": kind for i in range(count)}
-
-
 DATA = ["Position", "Velocity", "Health", "Stamina", "Shield", "Name"]
-
-# A limit, a value for it, and a request of a given size, on an entity `e`.
-SIZES = [
-    ("value_bytes", 50, lambda n, e: ("create", {"Name": "x" * n})),
-    ("value_bytes", 50, lambda n, e: ("create", {"Notes": "x" * (n - 2)})),
-    ("value_bytes", 50, lambda n, e: ("create", {"Bytes": [0] * n})),
-    ("value_depth", 5, lambda n, e: ("set", e, {"Notes": nested(n)})),
-    ("name_bytes", 20, lambda n, e: ("register", "N" * n, "u8")),
-    ("name_bytes", 20, lambda n, e: ("define_type", "T", {"f" * n: "u8"})),
-    ("name_bytes", 20, lambda n, e: ("create", {}, {"owner": "o" * n})),
-    ("name_bytes", 20, lambda n, e: ("create", {}, {"parent": e, "name": "n" * n})),
-    ("name_bytes", 20, lambda n, e: ("batch", [], {"key": "k" * n})),
-    ("name_bytes", 20, lambda n, e: ("send", e, "M" * n)),
-    ("name_bytes", 20, lambda n, e: ("send", e, "M", None, {"timer": "t" * n})),
-    ("name_bytes", 20, lambda n, e: ("snapshot", "l" * n)),
-    ("batch_ops", 3, lambda n, e: ("batch", [["create", [{}]]] * n)),
-    ("target_entities", 3, lambda n, e: ("set", [e] * n, ["Elf"])),
-    ("create_entities", 3, lambda n, e: ("create", {}, {"count": n})),
-    ("entity_components", 3, lambda n, e: ("create", [*DATA[:n], "Elf"])),
-    ("entity_components", 3, lambda n, e: ("add", e, DATA[:n])),
-    ("type_fields", 3, lambda n, e: ("define_type", "T", fields(n))),
-    ("type_bytes", 64, lambda n, e: ("define_type", "T", {"x": f"u8[{n}]"})),
-    ("family_depth", 3, lambda n, e: ("batch", chain(n))),
-    ("query_terms", 3, lambda n, e: ("count", {"all": DATA[1:n], "none": ["Elf"]})),
-    ("query_terms", 3, lambda n, e: ("count", {"where": [["Shield", ">", 0]] * n})),
-    ("query_rows", 3, lambda n, e: ("query", {}, {"limit": n})),
-    ("payload_bytes", 50, lambda n, e: ("send", e, "M", "x" * (n - 2))),
-    ("step_ticks", 3, lambda n, e: ("step", n)),
-]
 
 
 @pytest.fixture
@@ -64,57 +31,6 @@ def repeat_until_refused(client, make_request, limit, most):
     assert refused[-1] and not refused[0], outcomes
     assert outcomes[-1].code == "overloaded" and limit in outcomes[-1].message
     return refused.index(True)
-
-
-@pytest.mark.parametrize("limit, value, sized", SIZES, ids=[size[0] for size in SIZES])
-def test_past_a_size_is_too_large(limited, limit, value, sized):
-    client = limited(**{limit: value})
-    client.register("Bytes", "u8[]")
-    entity = client.create({})
-    assert client.stats()["limits"][limit] == value
-    before = client.hash(), client.schema()
-    with fails("too_large", limit):
-        client.request(*sized(value + 1, entity))
-    assert (client.hash(), client.schema()) == before
-    client.request(*sized(value, entity))
-
-
-def padded_count(size_bytes):
-    def request(padding):
-        return pack_request(77, "count", {"where": [["@owner", "=", "x" * padding]]})
-
-    return request(size_bytes - len(request(300)) + 300)
-
-
-@pytest.mark.parametrize(
-    "limit, value, role, sized",
-    [
-        ("message_bytes", 500, "admin", padded_count),
-        ("player_message_bytes", 500, "player", padded_count),
-        ("message_depth", 9, "admin", lambda n: pack_request(77, "x", nested(n - 2))),
-        (
-            "message_elements",
-            50,
-            "admin",
-            lambda n: pack_request(77, "x", *[0] * (n - 4)),
-        ),
-    ],
-    ids=["bytes", "a player's bytes", "depth", "elements"],
-)
-def test_a_message_past_a_limit_is_answered_and_closes(
-    start, limit, value, role, sized
-):
-    daemon = start("--paused", limits={limit: value})
-    client = daemon.join("alice", role)
-    client.write_bytes(sized(value))
-    outcome = client.outcome(77)
-    assert outcome == 0 or outcome.code == "unknown_method"
-    client.write_bytes(sized(value + 1))
-    closing = client.wait_closed()
-    assert closing["code"] == "too_large" and limit in closing["message"]
-    with fails("too_large", limit):
-        client.finish(77)
-    assert daemon.connect().count({}) == 0
 
 
 def test_the_largest_value_and_the_deepest_go_through_every_path(daemon, world, watch):
@@ -173,20 +89,6 @@ def test_a_world_takes_only_so_much_memory(limited, request_):
     assert client.request(*request_)
 
 
-@pytest.mark.parametrize(
-    "limit, make_request",
-    [
-        ("schema_types", lambda n: ("define_type", f"T{n}", {"x": "u8"})),
-        ("schema_components", lambda n: ("register", f"C{n}", "u8")),
-    ],
-    ids=["types", "components"],
-)
-def test_a_schema_holds_only_so_much(start, limit, make_request):
-    client = start("--paused", limits={limit: 40}).connect()
-    assert 10 < repeat_until_refused(client, make_request, limit, 41) <= 40
-    client.request(*make_request(0))
-
-
 def test_archetypes_are_capped_and_empty_ones_reclaimed(limited):
     client = limited(archetypes=10)
 
@@ -208,13 +110,6 @@ def test_pending_messages_are_capped_until_delivered(limited, limit, value):
     assert repeat_until_refused(client, lambda _: send, limit, 5) == 3
     client.step()
     client.request(*send)
-
-
-def test_deliveries_past_a_ticks_limit_wait_for_the_next(start):
-    game = REALM + 'wd.on_message("Bud", function(world) world:create({}) end)'
-    client = start("--paused", game=game, limits={"tick_deliveries": 2}).connect()
-    client.batch([["create", [{}]], *[["send", [-1, "Bud"]]] * 5])
-    assert client.pipeline(*[("step",), ("count", {})] * 4)[1::2] == [3, 5, 6, 6]
 
 
 def test_events_are_capped_in_number_and_size(start):
@@ -245,26 +140,6 @@ def test_retry_keys_are_refused_rather_than_evicted(start, limit, value, role):
     assert caller.call("whoami")
 
 
-@pytest.mark.parametrize(
-    "limit, role", [("subscriptions", "viewer"), ("player_subscriptions", "player")]
-)
-def test_a_connection_holds_only_so_many_subscriptions(start, limit, role):
-    client = start("--paused", limits={limit: 2}).join("alice", role)
-    first, _ = client.subscribe({}), client.subscribe({})
-    with fails("overloaded", limit):
-        client.subscribe({})
-    client.unsubscribe(first)
-    client.subscribe({})
-
-
-def test_a_player_has_only_so_many_connections(start):
-    daemon = start("--paused", limits={"player_connections": 2})
-    held = [daemon.join("alice") for _ in range(2)]
-    with fails("overloaded", "player_connections"):
-        daemon.join("alice")
-    assert all(connection.ping() for connection in [*held, daemon.join("bob")])
-
-
 def test_a_players_values_and_identity_are_small(start):
     limits = {"player_value_bytes": 10, "name_bytes": 20}
     daemon = start("--paused", game=REALM, limits=limits)
@@ -284,24 +159,3 @@ def test_a_long_pipeline_is_slowed_down_and_not_refused(limited, limit):
     client = limited(**{limit: 40})
     entities = client.pipeline(*[("create", {"Name": "x" * 20})] * 100)
     assert len(set(entities)) == client.count({}) == 100
-
-
-def test_labelled_snapshots_are_capped(limited):
-    client = limited(labelled_points=2)
-
-    def snapshot(n):
-        return "snapshot", f"label-{n}"
-
-    assert repeat_until_refused(client, snapshot, "labelled_points", 3) == 2
-    assert client.snapshot()
-
-
-def test_a_flood_of_log_lines_is_thinned(start):
-    flood = (
-        'wd.command("flood", { run = function() for i = 1, 999 do print(i) end end })'
-    )
-    daemon = start("--paused", game=REALM + flood, limits={"log_lines_per_second": 5})
-    client = daemon.connect()
-    client.call("flood")
-    assert 1 <= len(client.logs(limit=999)) < 50
-    assert daemon.log.count("\n") < 50

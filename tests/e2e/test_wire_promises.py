@@ -125,15 +125,17 @@ def test_a_schema_write_is_seen_by_the_requests_behind_it(client):
     assert page["rows"] == [[entity, {"Late": 1}]]
 
 
-def test_removing_and_adding_in_one_tick_keep_their_order(daemon, world):
+def test_removing_and_adding_in_one_tick_keep_their_order(daemon, world, watch):
     a, b = world.create({"Shield": 1}), world.create({})
+    copy = watch(daemon.connect(), {})
     world.pipeline(
         ("remove", a, ["Shield"]),
         ("add", a, {"Shield": 5}),
         ("add", b, {"Shield": 5}),
         ("remove", b, ["Shield"]),
     )
-    assert everything(world) == {a: {"Shield": 5}, b: {}}
+    copy.sync()
+    assert everything(world) == copy.rows == {a: {"Shield": 5}, b: {}}
     assert everything(daemon.restart(crash=True)) == {a: {"Shield": 5}, b: {}}
 
 

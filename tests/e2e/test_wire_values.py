@@ -1,6 +1,7 @@
 """What each field type takes, gives back and refuses."""
 
 import json
+import json
 import math
 import struct
 
@@ -216,7 +217,18 @@ def test_every_public_encoding_comes_back_equal(daemon, client):
     assert everything(daemon.restart()) == expected
 
 
-def test_a_position_that_is_not_finite_harms_nothing_else(start):
+@pytest.mark.parametrize("number", [2**53 + 1, 2**64 - 1])
+def test_a_large_integer_is_exact_through_lua_json_and_the_store(game, number):
+    game.register("Big", "u64")
+    entity = game.daemon.ctl_json("create", json.dumps({"Big": number}))
+    copy = game.run(
+        "return world:create { Big = world:ref(input, 'Big').value }", entity
+    )
+    game.restart(crash=True)
+    assert game.get(copy) == game.daemon.ctl_json("get", copy) == {"Big": number}
+
+
+def test_a_position_that_is_not_finite_harms_nothing_else(start, watch):
     game = """
         local wd = require "worldd"
         wd.register("Position", { x = "f32", y = "f32" })
@@ -232,6 +244,11 @@ def test_a_position_that_is_not_finite_harms_nothing_else(start):
     sound = client.create({"Position": {"x": 1, "y": 1}})
     client.step()
     digest = client.hash()
+    copy = watch(client, {})
+    client.step(3)
+    assert copy.sync() == []
+    for line in daemon.ctl("export").stdout.splitlines():
+        json.loads(line, parse_constant=pytest.fail)
     for crashed in [False, True]:
         client = daemon.restart(crash=True) if crashed else client
         position = client.get(broken)["Position"]

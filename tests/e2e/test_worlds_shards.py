@@ -87,6 +87,7 @@ def test_a_stuck_world_leaves_the_other_shard_and_the_port_alone(start):
     enter(daemon, "stuck").begin("call", "spin")
     try:
         wait_until(lambda: b"a tick is overdue" in fetch(daemon, "/healthz").body)
+        assert fetch(daemon, "/healthz").status == 503
         main = enter(daemon, "main")
         main.call("post", {"to": "stuck", "text": "later"})
         main.create_world("third")

@@ -1,9 +1,13 @@
+# The scene serves tests of the engine too.
+add_library(fuzz_scene STATIC fuzz.c packed.c scene.c)
+target_compile_definitions(fuzz_scene PUBLIC FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(fuzz_scene PUBLIC . ../support ${PROJECT_SOURCE_DIR}/clients/c)
+target_link_libraries(fuzz_scene PUBLIC worldd_script worldd_client)
+
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
-add_executable(fuzz fuzz.c mutate.c packed.c scene.c ${targets})
-target_compile_definitions(fuzz PRIVATE FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(fuzz PRIVATE . ../support ${PROJECT_SOURCE_DIR}/clients/c
-                                        ${PROJECT_SOURCE_DIR}/server/script)
-target_link_libraries(fuzz PRIVATE worldd_script worldd_persistence worldd_gate worldd_web worldctl_verbs
+add_executable(fuzz choose.c mutate.c ${targets})
+target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/server/script)
+target_link_libraries(fuzz PRIVATE fuzz_scene worldd_persistence worldd_gate worldd_web worldctl_verbs
                                    PkgConfig::LUAJIT PkgConfig::CRYPTO)
 
 if(WORLDD_FUZZ)

@@ -29,6 +29,8 @@ const char *fuzz_flag(int argc, char **argv, const char *prefix);
 /* The target's own seeds, then the inputs in findings/NAME. They last as long as the program. */
 const fuzz_inputs *fuzz_seeds(const fuzz_target *target);
 
+void fuzz_use_folder(const char *path);
+
 /* Of a file in this folder, and in a temporary one. Each lasts until the next call. */
 const char *fuzz_path(const char *name);
 const char *fuzz_temporary_path(const char *name);
