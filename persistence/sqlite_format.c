@@ -116,6 +116,16 @@ static bool blame_disk_or_file(const wd_sqlite *file, const char *how, wd_error 
                : wd_sqlite_damaged(file->path, how, error);
 }
 
+/* SQLite's check passes over this byte of the header, and only a write would fail. */
+static bool check_write_version(const wd_sqlite *file, wd_error *error) {
+    enum { OFFSET = 18, NEWEST = 2 };
+    sqlite3_file *bytes = NULL;
+    uint8_t version = 0;
+    sqlite3_file_control(file->db, NULL, SQLITE_FCNTL_FILE_POINTER, (void *)&bytes);
+    return (bytes->pMethods->xRead(bytes, &version, 1, OFFSET) == SQLITE_OK && version <= NEWEST) ||
+           blame_disk_or_file(file, "its header forbids writing", error);
+}
+
 bool wd_sqlite_check_structure(const wd_sqlite *file, wd_error *error) {
     sqlite3_stmt *check;
     if (!wd_sqlite_prepare(file, "PRAGMA integrity_check(1)", &check, error)) {
@@ -129,7 +139,7 @@ bool wd_sqlite_check_structure(const wd_sqlite *file, wd_error *error) {
                                blame_disk_or_file(file, last_line ? last_line + 1 : verdict, error)
                          : wd_sqlite_fail(file, error);
     sqlite3_finalize(check);
-    return sound;
+    return sound && check_write_version(file, error);
 }
 
 bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {

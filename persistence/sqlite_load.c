@@ -34,8 +34,8 @@ bool wd_sqlite_visit(const char *path, wd_sqlite_rigour rigour, wd_sqlite_visito
         return (errno == ENOENT && lstat(path, &status) != 0) ||
                wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path, strerror(errno));
     }
-    /* SQLite would take an empty file for a new database, and delete its log. */
-    if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+    /* SQLite would take a file of one byte or none for a new database, and delete its log. */
+    if (!S_ISREG(status.st_mode) || status.st_size <= 1) {
         return wd_sqlite_damaged(path, "it is empty, or not a file", error);
     }
     if (rigour == WD_SQLITE_WHOLE && !wd_sqlite_check_log(path, error)) {

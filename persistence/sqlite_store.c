@@ -203,18 +203,21 @@ typedef struct loading {
 } loading;
 
 /* No checksum says where a journal ends, so a damaged page of the table could hide its last
- * commits. After a clean stop there is no journal, and the last snapshot's row says that. */
-static bool check_end(const wd_sqlite *file, wd_sqlite_cursor run, wd_error *error) {
+ * commits. After a clean stop there is no journal, and a large file is spared being read whole. */
+static bool check_if_in_doubt(const wd_sqlite *file, wd_sqlite_cursor run, wd_error *error) {
+    enum { SMALL_FILE_PAGES = (16 << 20) / WD_SQLITE_PAGE_BYTES };
+    uint64_t pages = 0;
     bool has_journal = run.next_id / WD_MOST_PARTS < run.last_sequence;
-    return !(has_journal || wd_sqlite_has_log(file->path)) ||
-           wd_sqlite_check_structure(file, error);
+    return wd_sqlite_number(file, "PRAGMA page_count", &pages, error) &&
+           ((pages > SMALL_FILE_PAGES && !has_journal && !wd_sqlite_has_log(file->path)) ||
+            wd_sqlite_check_structure(file, error));
 }
 
 static bool load_present(const wd_sqlite *file, void *context, wd_error *error) {
     loading *load = context;
     return wd_sqlite_present(file, &load->run, error) &&
            wd_sqlite_read_parts(file, load->run, load->reader, load->context, error) &&
-           check_end(file, load->run, error);
+           check_if_in_doubt(file, load->run, error);
 }
 
 bool wd_sqlite_store_load(wd_sqlite_store *store, wd_store_reader *reader, void *context,

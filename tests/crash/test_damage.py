@@ -78,7 +78,7 @@ class Patient:
             yield "a changed byte", place, whole[:place] + bytes([byte]) + whole[
                 place + 1 :
             ]
-        for place in self.dice.sample(places, 40 if is_long_run() else 2):
+        for place in [1, *self.dice.sample(places, 40 if is_long_run() else 1)]:
             yield "a cut", place, whole[:place]
 
     def looks_like_a_power_cut(self, name, how, place):
@@ -177,6 +177,14 @@ def test_a_hidden_end_of_the_journal_is_noticed(scratch, seed):
     while content[page] == 5:  # an inner page, which names its last child
         page = (int.from_bytes(content[page + 8 : page + 12], "big") - 1) * PAGE_BYTES
     content[page + 4] -= 1
+    assert patient.examine({FILE: bytes(content)}, False).startswith("refused")
+
+
+@pytest.mark.parametrize("place", [18, 53])
+def test_damage_that_only_a_write_would_meet_is_refused_first(scratch, seed, place):
+    patient = Patient(scratch / "patient", seed, "stopped")
+    content = bytearray(patient.image[FILE])
+    content[place] ^= 16
     assert patient.examine({FILE: bytes(content)}, False).startswith("refused")
 
 

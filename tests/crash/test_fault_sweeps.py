@@ -75,6 +75,23 @@ def test_a_failed_call_on_the_disk_loses_nothing(
                     inquest.cut_power(recording.disk, change, promises, fates)
 
 
+@pytest.mark.parametrize("name", ["snapshot in main", "drop_world in main"])
+def test_a_failed_sync_and_then_a_power_cut(scratch, script, inquest, name):
+    """Two cases of the sweep that are too rare for CI's strides to meet."""
+    first = [step.name for step, *_ in script].index(name)
+    with Recording(scratch / "run", Folder()) as recording:
+        live_until_the_fault(recording, script[:first])
+        start = recording.position
+        recording.panel.arm("sync", 1)
+        refusal, _ = live_until_the_fault(recording, script[first:])
+        assert refusal.code == "storage_error"
+        recording.go_on(inquest)
+        for change, promises in recording.replay():
+            if change.end > start:
+                fates = [ALL_LOST] + [0] * (len(change.data) > 1000)
+                inquest.cut_power(recording.disk, change, promises, fates)
+
+
 def has_died(daemon):
     """Waits until it has either ended or answered."""
     try:

@@ -2,7 +2,9 @@
  * Only the first from each place is counted, a place being the innermost calls that led to it. */
 #include <errno.h>
 #include <execinfo.h>
+#include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "panel.h"
@@ -32,9 +34,16 @@ static bool is_new_place(void) {
     }
 }
 
-static bool refuses(void) {
-    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || !is_new_place() ||
-        !panel_fails(FAULT_ALLOCATION)) {
+/* GCC's unwinder, with which LuaJIT registers its code, does not check what malloc gives it. It
+ * also allocates under the lock that a backtrace takes. */
+static bool is_unwinder(void *caller) {
+    struct dl_find_object found;
+    return _dl_find_object(caller, &found) == 0 && strstr(found.dlfo_link_map->l_name, "libgcc_s");
+}
+
+static bool refuses(void *caller) {
+    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || is_unwinder(caller) ||
+        !is_new_place() || !panel_fails(FAULT_ALLOCATION)) {
         return false;
     }
     errno = ENOMEM;
@@ -42,19 +51,21 @@ static bool refuses(void) {
 }
 
 void *malloc(size_t size) {
-    return refuses() ? NULL : REAL(malloc)(size);
+    return refuses(__builtin_return_address(0)) ? NULL : REAL(malloc)(size);
 }
 
 void *calloc(size_t count, size_t size) {
-    return refuses() ? NULL : REAL(calloc)(count, size);
+    return refuses(__builtin_return_address(0)) ? NULL : REAL(calloc)(count, size);
 }
 
 void *realloc(void *memory, size_t size) {
-    return size && refuses() ? NULL : REAL(realloc)(memory, size);
+    return size && refuses(__builtin_return_address(0)) ? NULL : REAL(realloc)(memory, size);
 }
 
 void *mmap64(void *at, size_t size, int access, int flags, int descriptor, off64_t offset) {
-    return refuses() ? MAP_FAILED : REAL(mmap64)(at, size, access, flags, descriptor, offset);
+    return refuses(__builtin_return_address(0))
+               ? MAP_FAILED
+               : REAL(mmap64)(at, size, access, flags, descriptor, offset);
 }
 
 void *mmap(void *at, size_t size, int access, int flags, int descriptor, off_t offset)
