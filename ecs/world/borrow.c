@@ -46,10 +46,19 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
     }
 }
 
+/* Rows that were made or last written together share theirs. */
+static bool stamps_differ(const wd_borrow *borrow) {
+    const wd_column *column = borrow->column;
+    if (!column->row_stamps || wd_block_of(column, borrow->first_row)->is_whole) {
+        return false;
+    }
+    const uint32_t *stamps = column->row_stamps + borrow->first_row;
+    return memcmp(stamps, stamps + 1, (borrow->rows - 1) * sizeof *stamps) != 0;
+}
+
 static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *mask) {
     const wd_column *column = borrow->column;
-    bool have_own = column->row_stamps && !wd_block_of(column, borrow->first_row)->is_whole;
-    uint32_t stamp_count = have_own ? borrow->rows : 0;
+    uint32_t stamp_count = stamps_differ(borrow) ? borrow->rows : 0;
     size_t stamp_bytes = stamp_count * sizeof(uint32_t);
     overwritten *entry =
         wd_undo_add(world, undo_block, sizeof *entry + stamp_bytes + bytes_of(borrow), false);

@@ -10,6 +10,8 @@ from servers import Cost, worldd
 # Work that grew with the square would show 10. This leaves room for the caches.
 MOST_RATIO = 2
 MOVES = 32
+WRITES = 200
+WRITE = "write", "… a durable write to one, µs"
 
 
 def compare(runs, measure, many, *rows):
@@ -100,17 +102,20 @@ def with_archetypes(count):
         assert client.stats()["archetypes"] == count
         crowd.scatter(client)
         client = live_through(daemon, cost, count, count * each)
+        with cost.of("write", each=WRITES):
+            for x in range(WRITES):
+                assert client.set(1, {"Velocity": {"x": x}}) == 1
         destroy_all(client, cost, count, count * each)
     return cost.figures
 
 
 def archetypes(runs):
     first = "create", "An archetype among {:,}: create, µs"
-    compare(runs, with_archetypes, 10_000, first, *LIFE)
+    compare(runs, with_archetypes, 10_000, first, WRITE, *LIFE)
 
 
 def with_worlds(count):
-    names, writes = [f"w{number}" for number in range(count)], 200
+    names = [f"w{number}" for number in range(count)]
     with worldd("--paused", game="crowd") as daemon:
         client, cost = daemon.connect(), Cost(daemon)
         with cost.of("create", each=count):
@@ -121,9 +126,9 @@ def with_worlds(count):
             client = daemon.start().connect()
         assert {world["name"] for world in client.worlds()} == {"main", *names}
         cost.note_memory(each=count)
-        with cost.of("write", each=writes):
-            made = [client.create(["Velocity"]) for _ in range(writes)]
-        assert client.count({}) == len(set(made)) == writes
+        with cost.of("write", each=WRITES):
+            made = [client.create(["Velocity"]) for _ in range(WRITES)]
+        assert client.count({}) == len(set(made)) == WRITES
         daemon.kill()
     return cost.figures
 
@@ -135,7 +140,7 @@ def worlds(runs):
         1000,
         ("create", "A world among {:,}: create, µs"),
         ("start", "… start, µs"),
-        ("write", "… a durable write to one, µs"),
+        WRITE,
         ("bytes", "… peak memory, bytes"),
     )
 
