@@ -29,11 +29,12 @@ typedef struct wd_place {
     uint32_t row;
 } wd_place;
 
-/* What the world knows of one data component. */
+/* What the world knows of one component. */
 typedef struct wd_holding {
     wd_tables tables; /* by rank */
     uint64_t stamp;   /* the newest of its columns' */
     bool indexed;
+    bool was_ever_a_tag; /* in some table */
 } wd_holding;
 
 /* Rows that an iteration has handed out to be written. */

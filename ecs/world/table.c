@@ -128,6 +128,7 @@ bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool reg
 wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component component) {
     if (!(wd_table_slot(table, component) & WD_TAG_SLOT)) {
         wd_step_forget(world);
+        wd_holding_of(world, component)->was_ever_a_tag = true;
         put_slot(table, component, WD_TAG_SLOT + table->tags.count);
         uint64_t *bits = wd_alloc_zeroed(wd_blocks_for(table->capacity), WD_BLOCK_ROWS / 8);
         wd_vector_push(&table->tags,

@@ -116,16 +116,16 @@ size_t wd_world_entity_count(const wd_world *world) {
 }
 
 size_t wd_world_holders(const wd_world *world, wd_component component) {
-    size_t holders = 0;
-    if (component < world->holdings.count) {
-        const wd_tables *tables = &world->holdings.items[component].tables;
-        for (size_t i = 0; i < tables->count; i++) {
-            holders += tables->items[i]->count;
-        }
+    if (component >= world->holdings.count) {
+        return 0;
     }
-    const wd_tables *may_have_tag = holders ? &(wd_tables){0} : &world->sorted_tables;
-    for (size_t i = 0; i < may_have_tag->count; i++) {
-        const wd_tag *tag = wd_table_tag(may_have_tag->items[i], component);
+    const wd_holding *holding = &world->holdings.items[component];
+    size_t holders = 0;
+    for (size_t i = 0; i < holding->tables.count; i++) {
+        holders += holding->tables.items[i]->count;
+    }
+    for (size_t i = 0; holding->was_ever_a_tag && i < world->sorted_tables.count; i++) {
+        const wd_tag *tag = wd_table_tag(world->sorted_tables.items[i], component);
         holders += tag ? tag->holders : 0;
     }
     return holders;

@@ -262,3 +262,16 @@ def test_limits_never_stop_saved_data_from_opening(daemon, world):
     assert everything(world) == before
     assert world.cancel(parent, "timer") is True
     assert world.destroy({}) == 10
+
+
+def test_a_large_snapshot_is_got_ready_among_other_commits(daemon):
+    saver, writer = daemon.connect(), daemon.connect()
+    saver.register("Wide", "u64[64]")
+    entities = saver.create(["Wide"], count=20_000)
+    asked = saver.begin("snapshot", "large")
+    for number, entity in enumerate(entities[:10]):
+        writer.set(entity, {"Wide": [number] * 64})
+    saver.finish(asked)
+    assert saver.history()[-1]["bytes"] > 20_000 * 512
+    before = saver.hash()
+    assert daemon.restart(crash=True).hash() == before

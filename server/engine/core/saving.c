@@ -6,7 +6,7 @@ enum {
     IDLE_COMMIT_EVERY_SECONDS = 300,
     SNAPSHOT_EVERY_SECONDS = 55, /* for the values that only snapshots save */
     POINT_EVERY_SECONDS = 300,   /* so that history has something to keep */
-    PREPARE_SECONDS = 3,         /* before a snapshot is due */
+    PREPARE_SECONDS = 3,         /* for a snapshot */
     SPARE_JOURNAL_BYTES = 1 << 20,
 };
 
@@ -96,8 +96,11 @@ bool wd_saver_prepare_snapshot(wd_engine *engine) {
     }
     if (!saver->expected_bytes) {
         saver->expected_bytes = wd_image_estimate(engine->world);
+        saver->prepared_by_ns = engine->now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
     }
-    return wd_image_warm(&saver->image, saver->expected_bytes);
+    /* A store that is never idle leaves time for few slices. */
+    return wd_image_warm(&saver->image, saver->expected_bytes) ||
+           engine->now.monotonic_ns >= saver->prepared_by_ns;
 }
 
 static bool needs_snapshot(const wd_engine *engine) {

@@ -34,6 +34,7 @@ typedef struct wd_saver {
     bool snapshot_wanted, changed_since_snapshot;
     size_t snapshot_bytes, journal_bytes;
     size_t expected_bytes; /* of the snapshot that is being prepared for; else zero */
+    uint64_t prepared_by_ns;
     uint64_t commits, snapshots, last_duration_ns;
 
     bool restored;
@@ -44,8 +45,8 @@ typedef struct wd_saver {
 void wd_saver_open(wd_engine *engine);
 void wd_saver_free(wd_saver *saver);
 
-/* Makes some more memory ready for a snapshot, and returns whether all was. Fresh memory costs more
- * than the copy into it, and so is come by in slices, with ticks between them. */
+/* Makes some more memory ready for a snapshot, and returns whether to go ahead. Fresh memory costs
+ * more than the copy into it, and so is come by in slices, with ticks between them. */
 bool wd_saver_prepare_snapshot(wd_engine *engine);
 
 /* There must be none in flight. */

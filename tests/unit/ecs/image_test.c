@@ -137,6 +137,23 @@ Test(image, ids_come_back_however_far_apart_and_cost_nothing_in_a_run) {
     wd_vector_free(&loaded);
 }
 
+Test(image, warming_makes_room_for_the_world_a_slice_at_a_time) {
+    assert_ok(wd_entity_create_many(world, WD_VALUES({position, NULL}, {health, NULL}, {red, NULL}),
+                                    400000, NULL, &error));
+    size_t estimate = wd_image_estimate(world), slices = 0;
+    while (!wd_image_warm(&image, estimate)) {
+        slices++;
+    }
+    cr_assert_eq(slices, estimate >> 20);
+    wd_image_reset(&image, SIZE_MAX);
+    cr_assert(wd_image_warm(&image, estimate));
+    wd_image_write_world(&image, world);
+    cr_assert(image.bytes.size >= estimate && image.bytes.size < estimate + estimate / 100);
+    cr_assert(apply_image(copy, &image));
+    wd_image_reset(&image, 0);
+    cr_assert_not(wd_image_warm(&image, estimate));
+}
+
 Test(image, every_kind_of_change_reaches_the_copy) {
     const wd_entity *all = populate_variously();
     copy_whole();
