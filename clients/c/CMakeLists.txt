@@ -10,11 +10,11 @@ set(borrowed
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC
   address.c client.c connection.c data_own.c data_read.c delta_packed.c delta_plain.c format.c
-  inbox.c json_form.c json_write.c layout.c lexer.c link.c requests.c rows.c subscriptions.c tls.c
+  inbox.c json_form.c json_write.c layout.c lexer.c link.c load.c requests.c rows.c subscriptions.c tls.c
   ${borrowed})
 add_library(worldd::client ALIAS worldd_client)
 set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)
-target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/ecs/include)
+target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/ecs/include PRIVATE load)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 
 pkg_search_module(PC_MSGPACK REQUIRED msgpack-c msgpack)

@@ -87,13 +87,20 @@ void wd_client_close(wd_client *client) {
     }
 }
 
-static void wait_for_work(const wd_client *client, int wait_ms) {
-    double until = wd_connection_deadline(client);
+struct pollfd wd_client_interest(const wd_client *client, double *wait_seconds) {
+    double until = client->state == WD_CLIENT_CLOSED ? INFINITY : wd_connection_deadline(client);
     struct pollfd interest = {.fd = -1};
     if (client->link) {
         interest = wd_link_interest(client->link, &until);
     }
-    double due_ms = fmax(ceil((until - wd_client_now()) * 1000), 0);
+    *wait_seconds = fmax(until - wd_client_now(), 0);
+    return interest;
+}
+
+static void wait_for_work(const wd_client *client, int wait_ms) {
+    double wait_seconds;
+    struct pollfd interest = wd_client_interest(client, &wait_seconds);
+    double due_ms = ceil(wait_seconds * 1000);
     (void)poll(&interest, 1, (int)fmin(due_ms, wait_ms < 0 ? LONGEST_WAIT_MS : wait_ms));
 }
 

@@ -10,6 +10,9 @@ bool wd_plain_apply(const msgpack_object *delta, wd_rows *rows, wd_copy_status *
 
 bool wd_packed_subscription(wd_bytes delta, uint64_t *id);
 
+/* Reads only what comes before the layout. */
+bool wd_packed_status(wd_bytes delta, wd_copy_status *status);
+
 /* `zone` is for scratch. */
 bool wd_packed_apply(wd_bytes delta, wd_layout *layout, msgpack_zone *zone, wd_rows *rows,
                      wd_copy_status *status);

@@ -198,15 +198,27 @@ static bool apply_section(decoder *self, const wd_layout *layout, wd_rows *rows)
     return !self->in.failed;
 }
 
-static bool apply_head(decoder *self, wd_layout *layout, wd_rows *rows, wd_copy_status *status) {
-    read_uint(&self->in);
-    uint8_t flags = read_byte(&self->in);
+/* Returns the flags. */
+static uint8_t read_status(wd_reader *in, wd_copy_status *status) {
+    read_uint(in);
+    uint8_t flags = read_byte(in);
     status->complete = flags & COMPLETE;
-    status->tick = read_uint(&self->in);
-    wd_read_into(&self->in, &status->time_seconds, sizeof status->time_seconds);
+    status->tick = read_uint(in);
+    wd_read_into(in, &status->time_seconds, sizeof status->time_seconds);
     if (flags & HAS_SEQ) {
-        status->seq = read_uint(&self->in);
+        status->seq = read_uint(in);
     }
+    return flags;
+}
+
+bool wd_packed_status(wd_bytes delta, wd_copy_status *status) {
+    wd_reader in = wd_reader_of(delta);
+    read_status(&in, status);
+    return !in.failed;
+}
+
+static bool apply_head(decoder *self, wd_layout *layout, wd_rows *rows, wd_copy_status *status) {
+    uint8_t flags = read_status(&self->in, status);
     if (flags & HAS_LAYOUT) {
         msgpack_object sent = read_message_pack(self);
         if (!wd_layout_read(layout, &sent, rows)) {

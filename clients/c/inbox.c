@@ -64,6 +64,9 @@ static bool is_named(const wd_message *message, const char *name) {
 static bool deliver_notification(wd_client *client, const wd_message *message) {
     const msgpack_object *body =
         message->args->via.array.size ? message->args->via.array.ptr : NULL;
+    if (client->tap.on_delta && (is_named(message, "packed") || is_named(message, "delta"))) {
+        return wd_tap_delta(&client->tap, body);
+    }
     if (is_named(message, "packed")) {
         return wd_subscriptions_on_packed(client, body);
     }
@@ -86,6 +89,10 @@ static bool deliver(wd_client *client, wd_bytes packed) {
     if (!wd_object_unpack(packed, &client->zone, &object) ||
         !wd_message_read(&object, &message, NULL) || message.kind == WD_REQUEST) {
         return false;
+    }
+    if (client->tap.on_message) {
+        client->tap.on_message(client->tap.user, packed.size,
+                               message.kind == WD_NOTIFICATION && is_named(&message, "event"));
     }
     if (message.kind == WD_NOTIFICATION) {
         return deliver_notification(client, &message);

@@ -8,4 +8,7 @@
 void wd_inbox_deliver(wd_client *client);
 void wd_inbox_clear(wd_client *client);
 
+/* load.c. A delta in either format; false if it is malformed. */
+bool wd_tap_delta(const wd_tap *tap, const msgpack_object *delta);
+
 #endif

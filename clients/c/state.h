@@ -5,6 +5,7 @@
 #define CLIENT_STATE_H
 
 #include "base/arena.h"
+#include "client/load.h"
 #include "data.h"
 #include "link.h"
 #include "protocol/frame.h"
@@ -45,6 +46,7 @@ struct wd_client {
     char key[33];
 
     WD_VECTOR(wd_copy *) copies;
+    wd_tap tap; /* all zero for none */
 };
 
 double wd_client_now(void);

@@ -10,12 +10,14 @@ pkg_check_modules(CLI_SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 
 add_library(worldctl_verbs STATIC
   embedded.c
+  bench/histogram.c bench/load.c bench/placeholders.c bench/plan.c bench/player.c bench/pulse.c
+  bench/results.c bench/verb.c
   backup.c codegen.c codegen_c.c codegen_ts.c columns.c command_line.c complete.c daemon.c data_search.c
   diff.c difference.c dispatch.c display.c editor.c examples.c export.c export_csv.c export_sqlite.c
   graph.c help.c import.c inspection.c interrupt.c logs.c method.c method_args.c new.c output_file.c parameters.c
   progress.c record_file.c reply.c report.c salvage.c screen.c shell.c show.c show_page.c source.c table.c
   terminal.c text_stream.c token.c top.c tree.c typed.c verbs.c verify.c watch.c words.c)
-target_include_directories(worldctl_verbs PUBLIC .)
+target_include_directories(worldctl_verbs PUBLIC . PRIVATE ../c/load)
 target_link_libraries(worldctl_verbs
   PUBLIC worldd_client worldd_protocol
   PRIVATE worldd_engine worldd_persistence worldd_token PkgConfig::EDIT PkgConfig::CLI_SQLITE m)

@@ -12,14 +12,18 @@ const char *wd_daemon_world(const wd_command_line *line) {
     return world ? world : WD_FIRST_WORLD;
 }
 
+void wd_daemon_settle(const wd_command_line *line, wd_client_def *def) {
+    def->server = setting(line, "server", "WORLDD_SERVER");
+    def->world = def->world ? def->world : wd_daemon_world(line);
+    def->token = setting(line, "token", "WORLDD_TOKEN");
+    def->ca_file = setting(line, "ca_file", "WORLDD_CA_FILE");
+    def->tls = wd_line_switch(line, "tls");
+    def->identity = wd_line_flag(line, "identity");
+    def->role = wd_line_flag(line, "role");
+}
+
 wd_client *wd_daemon_open(const wd_command_line *line, wd_client_def def, wd_error *error) {
-    def.server = setting(line, "server", "WORLDD_SERVER");
-    def.world = def.world ? def.world : wd_daemon_world(line);
-    def.token = setting(line, "token", "WORLDD_TOKEN");
-    def.ca_file = setting(line, "ca_file", "WORLDD_CA_FILE");
-    def.tls = wd_line_switch(line, "tls");
-    def.identity = wd_line_flag(line, "identity");
-    def.role = wd_line_flag(line, "role");
+    wd_daemon_settle(line, &def);
     return wd_line_seconds(line, "timeout", &def.timeout_seconds, error)
                ? wd_client_connect(&def, error)
                : NULL;

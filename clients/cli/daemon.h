@@ -10,7 +10,10 @@
 
 const char *wd_daemon_world(const wd_command_line *line);
 
-/* Fills in what `def` leaves open from the flags and the environment, and joins. */
+/* Fills in where to connect and as whom, from the flags and the environment. */
+void wd_daemon_settle(const wd_command_line *line, wd_client_def *def);
+
+/* The same, and joins. */
 wd_client *wd_daemon_open(const wd_command_line *line, wd_client_def def, wd_error *error);
 
 /* The same, but on failure it reports why and sets `status`. */

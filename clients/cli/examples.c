@@ -62,6 +62,9 @@ static const char *const examples[][2] = {
     {"top", "\n --limit 1\n"},
     {"graph", "\n --format dot > systems.dot\n"},
     {"tree", "\n 1 --select Position\n"},
+    {"bench", " attack --players 5 --duration 1\n"
+              " move '{dx: \"$int(-1..1)\", dy: 1}' --near 'Position 30 of $avatar' --players 20 "
+              "--duration 1\n"},
     {"token", " --secret-file secret --sub ann --role admin --expires-in 15m\n"},
     {"codegen", " --lang ts > game.d.ts\n"},
     {"new", " mygame\n"},

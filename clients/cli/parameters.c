@@ -104,7 +104,23 @@ static const wd_parameter parameters[] = {
     {"worlds", WD_TAKES_LIST, "A,B", "The worlds that it opens (all)"},
     {"expires_in", WD_TAKES_TEXT, "TIME", "Such as 90s, 15m, 12h or 30d (24h)"},
 
+    {"players", WD_TAKES_NUMBER, "N", "How many join, as bench-1 and so on (100)"},
+    {"ramp", WD_TAKES_NUMBER, "SECONDS", "Over how long they join (1 for each 200, or 50 guests)"},
+    {"duration", WD_TAKES_NUMBER, "SECONDS", "How long to measure, once they all have (10)"},
+    {"call_rate", WD_TAKES_NUMBER, "N", "Each player's calls a second (10)"},
+    {"avatar", WD_TAKES_LIST, "A,B", "$avatar is the player's own entity that has these"},
+    {"no_subscription", WD_TAKES_NOTHING, "", "The players only call"},
+    {"guests", WD_TAKES_NOTHING, "", "Join as guests, on a daemon with --guests"},
+    {"join_args", WD_TAKES_JSON, "JSON", "For the game's on_connect"},
+    {"seed", WD_TAKES_NUMBER, "N", "Of the random values (1)"},
+
     /* Where one verb means something of its own by a name. Only the words differ, not the kind. */
+    {"bench.command", WD_TAKES_TEXT, "NAME", "What each player calls; nothing if left out"},
+    {"bench.args", WD_TAKES_JSON, "JSON",
+     "May hold \"$avatar\", \"$player\", \"$int(1..6)\", \"$float(0..1)\", \"$pick(a|b)\""},
+    {"bench.query", WD_TAKES_JSON, "JSON",
+     "What each subscribes to, in place of the options below"},
+    {"bench.secret_file", WD_TAKES_TEXT, "FILE", "Mint their tokens with this --auth-secret-file"},
     {"export.file", WD_TAKES_TEXT, "FILE", "Where to write; standard output if left out"},
     {"export.format", WD_TAKES_TEXT, "jsonl|sqlite|csv",
      "By FILE's ending, else jsonl: the one that import reads"},

@@ -48,6 +48,7 @@ int wd_run_top(const wd_verb *verb, const wd_command_line *line);
 int wd_run_graph(const wd_verb *verb, const wd_command_line *line);
 int wd_run_tree(const wd_verb *verb, const wd_command_line *line);
 int wd_run_watch(const wd_verb *verb, const wd_command_line *line);
+int wd_run_bench(const wd_verb *verb, const wd_command_line *line);
 int wd_run_token(const wd_verb *verb, const wd_command_line *line);
 int wd_run_codegen(const wd_verb *verb, const wd_command_line *line);
 int wd_run_new(const wd_verb *verb, const wd_command_line *line);

@@ -12,3 +12,11 @@ target_link_libraries(bench_sdk_copy PRIVATE worldd_client)
 
 add_executable(bench_audience audience.c)
 target_link_libraries(bench_audience PRIVATE worldd_base)
+
+add_library(bench_swarm MODULE games/swarm.c)
+set_target_properties(bench_swarm PROPERTIES PREFIX "" OUTPUT_NAME swarm
+                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_options(bench_swarm PRIVATE -O3 -march=native)
+target_include_directories(bench_swarm PRIVATE ${PROJECT_SOURCE_DIR}/server/script/include
+                                               ${PROJECT_SOURCE_DIR}/ecs/include)
+target_link_libraries(bench_swarm PRIVATE m)

@@ -1,1 +1,1 @@
-worldd_add_tests(host worldd_config worldd_gate worldd_web)
+worldd_add_tests(host worldd_config worldd_gate worldd_web worldd_workers)

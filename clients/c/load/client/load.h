@@ -1,0 +1,23 @@
+/* What a load generator needs to hold thousands of clients on one thread. It is not installed. */
+#ifndef CLIENT_LOAD_H
+#define CLIENT_LOAD_H
+
+#include <poll.h>
+
+#include "worldd/client.h"
+
+/* Takes the place of a client's copies: of each delta, only the `seq` is read. */
+typedef struct wd_tap {
+    void *user;
+    void (*on_message)(void *user, size_t size_bytes, bool is_event);
+    void (*on_delta)(void *user, bool complete, uint64_t seq /* zero if it has none */);
+} wd_tap;
+
+/* As wd_client_open, but with the server and the TLS authorities that `first` has read. */
+wd_client *wd_client_open_beside(const wd_client *first, wd_client_def def, const wd_tap *tap);
+
+/* What to wait for before polling it, and for how long at most. The descriptor is negative if there
+ * is none, and any poll may close it until the client is ready. */
+struct pollfd wd_client_interest(const wd_client *client, double *wait_seconds);
+
+#endif

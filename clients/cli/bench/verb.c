@@ -1,0 +1,97 @@
+/* worldctl bench: simulated players, and how the daemon bears them. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "bench/load.h"
+#include "daemon.h"
+#include "display.h"
+#include "interrupt.h"
+#include "report.h"
+
+/* It is no player, unless it can only be a guest. */
+static wd_client *connect_first(const wd_plan *plan, const wd_command_line *line, wd_error *error) {
+    wd_client_def def = {.no_reconnect = true};
+    wd_daemon_settle(line, &def);
+    char *token = wd_plan_token(plan, plan->name, "viewer");
+    def.token = token ? token : def.token;
+    def.identity = def.role = NULL;
+    def.timeout_seconds = plan->timeout_seconds;
+    wd_client *first = wd_client_connect(&def, error);
+    free(token);
+    return first;
+}
+
+static bool check_command(const wd_plan *plan, wd_client *first, wd_error *error) {
+    wd_data *schema = wd_client_call(first, error, "schema()");
+    const wd_data *commands = wd_data_get(schema, "commands");
+    const char *name = wd_data_text(wd_data_at(plan->call, 0));
+    wd_hint hint = {.wrong = wd_bytes_of(name)};
+    bool found = !plan->call || *name == '$';
+    for (size_t i = 0; i < wd_data_count(commands); i++) {
+        found |= strcmp(wd_data_text(wd_data_key(commands, i)), name) == 0;
+        wd_hint_offer(&hint, wd_data_text(wd_data_key(commands, i)));
+    }
+    if (schema && !found) {
+        wd_fail(error, WD_NOT_FOUND, "there is no command '%s'%s", name, wd_hint_words(&hint));
+    }
+    wd_data_free(schema);
+    return schema && found;
+}
+
+static int refuse(const wd_plan *plan, const wd_command_line *line, const wd_error *error) {
+    bool lacks_tokens = error->code == WD_UNAUTHENTICATED || error->code == WD_FORBIDDEN ||
+                        error->code == WD_BAD_REQUEST;
+    if (lacks_tokens && !plan->secret && !plan->guests) {
+        wd_report("%s: %s\nOn a daemon with auth, players need --secret-file or --guests.",
+                  wd_code_name(error->code), error->message);
+        return WD_EXIT_REFUSED;
+    }
+    return wd_report_failure(line, error, NULL);
+}
+
+static void report(const wd_load *load, const wd_command_line *line) {
+    wd_data *results = wd_load_results(load);
+    (wd_line_switch(line, "json") ? wd_display_json : wd_results_show)(results);
+    (void)fflush(stdout);
+    if (load->cut_short) {
+        wd_report("the run ended early: %s", load->cut_short);
+    }
+    if (wd_data_bool(wd_data_get(results, "generator.saturated"))) {
+        wd_report(
+            "the generator itself could not keep up, so these times overstate the daemon's.\n"
+            "It used %.0f%% of a core, and 1%% of its calls left over %.1f ms late. Give it an "
+            "idle core, or share the players among several with --identity.",
+            100 * wd_data_float(wd_data_get(results, "generator.cpu_share")),
+            wd_data_float(wd_data_get(results, "generator.late_p99_ms")));
+    }
+    wd_data_free(results);
+}
+
+static int run(const wd_plan *plan, const wd_command_line *line) {
+    wd_error error;
+    wd_client *first = connect_first(plan, line, &error);
+    if (!first || !check_command(plan, first, &error)) {
+        wd_client_close(first);
+        return refuse(plan, line, &error);
+    }
+    wd_interrupt_defer();
+    wd_load *load = wd_load_run(plan, first);
+    int status = load->cut_short ? WD_EXIT_REFUSED : WD_EXIT_OK;
+    if (load->joined == 0 && load->errors.count) {
+        status = refuse(plan, line, &load->errors.items[0].first);
+    } else {
+        report(load, line);
+    }
+    wd_load_destroy(load);
+    return status;
+}
+
+int wd_run_bench(const wd_verb *verb, const wd_command_line *line) {
+    wd_plan plan;
+    wd_error error;
+    int status =
+        wd_plan_read(&plan, verb, line, &error) ? run(&plan, line) : wd_report_usage(verb, &error);
+    wd_plan_free(&plan);
+    wd_interrupt_obey();
+    return status;
+}
