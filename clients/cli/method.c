@@ -20,7 +20,8 @@ static void show_result(const wd_verb *verb, wd_client *client, const wd_data *a
         wd_show_schema(result);
     } else if (is(verb, "systems")) {
         wd_show_figures(
-            result, "name cut stage threads enabled errors runs mean_us max_us last_us compiled");
+            result,
+            "name cut stage threads enabled errors runs mean_us max_us last_us compiled parallel");
     } else if (wd_words_have("clients history worlds", verb->name)) {
         wd_show_figures(result, "");
     } else {

@@ -19,11 +19,12 @@ import publish  # noqa: E402
 import report  # noqa: E402
 import storage  # noqa: E402
 import table  # noqa: E402
+import workers  # noqa: E402
 from support import BUILD, PROJECT  # noqa: E402
 
 # A workload is a function of the number of runs, which calls `report`.
 GROUPS = {
-    "ecs": ecs.WORKLOADS,
+    "ecs": ecs.WORKLOADS | {"workers": workers.run},
     "replication": replication.WORKLOADS | {"arena": arena.run},
     "storage": storage.WORKLOADS,
     "growth": growth.WORKLOADS | replication.GROWTH,

@@ -279,7 +279,7 @@ def test_each_result_has_a_table(start):
     game = REALM + 'wd.system("idle", { run = function() end })'
     daemon = start("--paused", game=game)
     for words, pattern in [
-        (["systems"], r"^name +cut +enabled +errors .*\n(.*\n)*idle "),
+        (["systems"], r"^name +cut +stage +threads +enabled +errors .*\n(.*\n)*idle "),
         (["stats"], r"^limits\.batch_ops +10000$"),
         (
             ["schema"],
