@@ -4,17 +4,20 @@ local combat = require "combat"
 local field = require "field"
 
 local SIGHT = 16
+local TICKS_BETWEEN_LOOKS = 10
 local AGILITY = 5 -- how fast a bot reaches the velocity that it wants, in 1/s
 local GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 local DOWN = { "KnockedOut", "Defeated" }
 
+-- The bots take turns to look round, so that no one tick pays for them all.
 wd.system("pick_target", {
-  every = 10,
   query = wd.query():all("Bot", "Target", "Fighter"):none(DOWN),
   reads = { "Fighter" },
   each = function(world, entity, target)
-    target.entity = combat.nearest_enemy(world, entity, SIGHT)
+    if (entity + world.tick) % TICKS_BETWEEN_LOOKS == 0 then
+      target.entity = combat.nearest_enemy(world, entity, SIGHT)
+    end
   end,
 })
 

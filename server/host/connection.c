@@ -96,9 +96,8 @@ void wd_connection_finish(wd_connection *connection) {
 }
 
 static void send_session_output(wd_connection *connection) {
-    wd_buffer *output = wd_session_output(connection->session);
-    wd_link_send(&connection->link, wd_buffer_bytes(output));
-    wd_buffer_reset(output, KEPT_OUTPUT_BYTES);
+    wd_link_send(&connection->link, wd_session_take_output(connection->session));
+    wd_buffer_reset(wd_session_output(connection->session), KEPT_OUTPUT_BYTES);
     if (wd_session_closing(connection->session)) {
         wd_connection_finish(connection);
     }

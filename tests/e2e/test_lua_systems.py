@@ -104,6 +104,36 @@ def test_the_hot_paths_stay_compiled(play):
     assert game.system("fight")["compiled"] is True
 
 
+@pytest.mark.parametrize("warmed", ["clamp(n)", "world.caller", "world.seq"])
+def test_what_a_command_made_hot_does_not_slow_a_loop(play, warmed):
+    game = play(
+        """
+        function clamp(n) return math.min(math.max(n, 0), 9) end
+        local kilobytes
+        wd.system("tare", { run = function() kilobytes = collectgarbage("count") end })
+        wd.system("heal", {
+          after = { "tare" },
+          query = { all = { "Health" } },
+          each = function(world, entity, health)
+            health.value = clamp(health.value + math.ceil(world.dt))
+          end,
+        })
+        wd.system("weigh", {
+          after = { "heal" },
+          run = function() note(collectgarbage("count") - kilobytes) end,
+        })
+        """
+    )
+    # A loop that makes a function is interpreted, so what it calls is compiled alone.
+    game.run(f"for n = 1, 5e5 do KEPT = function() end KEPT = {warmed} end")
+    game.create({"Health": {"value": 0}}, count=20000)
+    game.step(12)
+    assert game.count({"where": [["Health.value", "=", 9]]}) == 20000
+    # Only a loop that is compiled whole does without a table for each ref.
+    assert sorted(abs(float(grown)) for grown in game.trail()[-3:])[1] < 30
+    assert game.system("heal")["compiled"] is True
+
+
 def test_a_loop_too_long_to_compile_still_runs(play):
     checks = 'n = n + (world:has(entity, { "Health" }) and 1 or 0)\n' * 1500
     game = play(

@@ -129,3 +129,17 @@ def test_copies_stay_right_as_their_sharers_come_and_go(daemon, client):
         for copy in copies:
             copy.sync()
             assert copy.rows == expected
+
+
+def test_large_deltas_keep_their_place_among_replies(daemon, client, watch):
+    entities = client.create(at(0), count=400)
+    watchers = [daemon.connect() for _ in range(3)]
+    copies = settled(client, [watch(w, PLACED) for w in watchers for _ in range(2)])
+    for x, writer in enumerate(watchers * 2, start=1):
+        # Stepping publishes more than once before the host takes the output.
+        writer.pipeline(
+            ("set", entities, at(x)), ("step", 3), ("set", entities, at(-x))
+        )
+        for copy in copies:
+            copy.sync()
+            assert copy.rows == dict.fromkeys(entities, at(-x))

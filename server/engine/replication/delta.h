@@ -47,12 +47,14 @@ void wd_delta_find_edits(wd_delta *delta, bool sees_anew);
 typedef struct wd_delta_body {
     wd_bytes bytes;
     size_t list_count; /* in the plain format */
+    bool is_shared;    /* it lies among a wd_sharing's bodies */
 } wd_delta_body;
 
-/* A body lasts until the next is written. `pack` appends a whole notification. */
+/* A body lasts until the next is written. `pack_head` appends what makes it a notification
+ * when it follows. */
 typedef struct wd_delta_format {
     wd_delta_body (*write_body)(wd_delta *delta);
-    void (*pack)(wd_delta *delta, wd_delta_body body, wd_buffer *out);
+    void (*pack_head)(wd_delta *delta, wd_delta_body body, wd_buffer *out);
 } wd_delta_format;
 
 /* plain.c and packed.c */

@@ -331,14 +331,13 @@ static wd_delta_body write_body(wd_delta *delta) {
     return (wd_delta_body){.bytes = wd_buffer_bytes(body)};
 }
 
-static void pack(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
+static void pack_head(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
     wd_buffer *head = open_section(&delta->moved_rows).rows;
     write_head(delta, head);
     wd_pack_notification_head(out, "packed");
     wd_pack_array(out, 1);
     msgpack_pack_bin(WD_PACKER(out), head->size + body.bytes.size);
     wd_buffer_append(out, head->data, head->size);
-    wd_buffer_append(out, body.bytes.data, body.bytes.size);
 }
 
-const wd_delta_format wd_packed_format = {write_body, pack};
+const wd_delta_format wd_packed_format = {write_body, pack_head};

@@ -104,10 +104,10 @@ static wd_delta_body write_body(wd_delta *delta) {
     lists += has_losses && pack_rows(delta, "unset", true, out);
     lists += pack_ids(&delta->left, "leave", out);
     lists += pack_ids(&delta->gone, "gone", out);
-    return (wd_delta_body){wd_buffer_bytes(out), lists};
+    return (wd_delta_body){.bytes = wd_buffer_bytes(out), .list_count = lists};
 }
 
-static void pack(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
+static void pack_head(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
     const wd_session *session = subscription->session;
     wd_pack_notification_head(out, "delta");
@@ -121,7 +121,6 @@ static void pack(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
                        : wd_pack_nil(wd_key(out, "seq"));
     wd_pack_bool(wd_key(out, "complete"), wd_subscription_is_complete(subscription));
     wd_pack_bool(wd_key(out, "reset"), subscription->is_reset);
-    wd_buffer_append(out, body.bytes.data, body.bytes.size);
 }
 
-const wd_delta_format wd_plain_format = {write_body, pack};
+const wd_delta_format wd_plain_format = {write_body, pack_head};

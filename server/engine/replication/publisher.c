@@ -109,7 +109,8 @@ static void encode(wd_subscription *subscription, wd_cursor now) {
         !wd_subscription_is_complete(subscription) || subscription->seq_count != session->seq_count;
     wd_delta_body body = find_body(publisher, format, now);
     if (is_owed || body.bytes.size) {
-        format->pack(&publisher->delta, body, &session->output);
+        format->pack_head(&publisher->delta, body, &session->output);
+        wd_sharing_append(&publisher->sharing, session, body);
     }
 }
 
@@ -201,6 +202,34 @@ static void offer_each(wd_session *session, wd_cursor now) {
     }
 }
 
+static void prefetch(const void *memory, size_t size_bytes) {
+    enum { LINE_BYTES = 64, MOST_BYTES = 2048 };
+    for (size_t at = 0; at < WD_MIN(size_bytes, MOST_BYTES); at += LINE_BYTES) {
+        __builtin_prefetch((const char *)memory + at);
+    }
+}
+
+/* A connection's state has left the processor's cache by the next tick. Each step here needs what
+ * the one above it fetched a turn ago. */
+static void fetch_ahead(wd_session *const *sessions, size_t count) {
+    if (count <= 4) {
+        return;
+    }
+    prefetch(sessions[4], sizeof(wd_session));
+    prefetch(sessions[3]->subscriptions.items, sessions[3]->subscriptions.count);
+    prefetch(sessions[3]->person, sessions[3]->person ? sizeof(wd_player) : 0);
+    if (sessions[2]->subscriptions.count) {
+        prefetch(sessions[2]->subscriptions.items[0], sizeof(wd_subscription));
+    }
+    if (sessions[1]->subscriptions.count) {
+        const wd_subscription *next = sessions[1]->subscriptions.items[0];
+        prefetch(next->staying, next->staying ? sizeof(wd_selection) : 0);
+        prefetch(next->shown.items, next->shown.count * sizeof(wd_shown));
+        prefetch(sessions[1]->output.data, WD_MIN(sessions[1]->output.capacity, 1024));
+        prefetch(next->members.items, next->members.count * sizeof(uint64_t));
+    }
+}
+
 void wd_publish(wd_engine *engine) {
     wd_cursor now = wd_changes_now(engine->world);
     wd_publisher *publisher = engine->publisher;
@@ -209,11 +238,12 @@ void wd_publish(wd_engine *engine) {
         publisher->delta.previous_version = publisher->version;
         publisher->version = engine->saver.version;
     }
+    wd_sharing_begin_round(&publisher->sharing, &engine->sessions);
     for (size_t i = 0; i < engine->sessions.count; i++) {
+        fetch_ahead(engine->sessions.items + i, engine->sessions.count - i);
         offer_each(engine->sessions.items[i], now);
     }
     wd_change_cache_clear(&publisher->delta.changes);
-    wd_sharing_end_round(&publisher->sharing);
     wd_notices_send(engine);
 }
 

@@ -1,7 +1,8 @@
 #include "replication/sharing.h"
 
 /* Copying this many members takes about as long as working out the change to one. */
-enum { MEMBERS_FOR_A_CHANGE = 64, KEPT_BYTES = 1 << 20 };
+enum { MEMBERS_FOR_A_CHANGE = 64 };
+enum { SMALLEST_GAP_BYTES = 1024, KEPT_BYTES = 1 << 20 };
 
 /* The subscriptions that ask one thing, and the last delta that one of them led. */
 struct wd_likeness {
@@ -77,7 +78,7 @@ bool wd_sharing_follow(const wd_sharing *sharing, wd_subscription *subscription,
         wd_ids_append(&subscription->members, members->items, members->count);
     }
     const uint8_t *data = likeness->body_bytes ? sharing->bodies.data + likeness->body_at : NULL;
-    *body = (wd_delta_body){{data, likeness->body_bytes}, likeness->list_count};
+    *body = (wd_delta_body){{data, likeness->body_bytes}, likeness->list_count, true};
     return true;
 }
 
@@ -103,11 +104,55 @@ void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now,
     wd_buffer_append(&sharing->bodies, body.bytes.data, body.bytes.size);
 }
 
-void wd_sharing_end_round(wd_sharing *sharing) {
+void wd_sharing_append(wd_sharing *sharing, wd_session *session, wd_delta_body body) {
+    size_t size = body.bytes.size;
+    /* One near the connection's limit may yet be taken back. */
+    if (!body.is_shared || session->gap.size || size < SMALLEST_GAP_BYTES ||
+        size > wd_session_hard_bytes(session) / 4) {
+        wd_buffer_append(&session->output, body.bytes.data, size);
+        return;
+    }
+    size_t body_at = (size_t)((const uint8_t *)body.bytes.data - sharing->bodies.data);
+    session->gap = (wd_output_gap){session->output.size, body_at, size};
+    wd_buffer_extend(&session->output, size);
+    sharing->gaps++;
+}
+
+static void close_gap(wd_sharing *sharing, wd_session *session, uint8_t *output) {
+    memcpy(output + session->gap.at, sharing->bodies.data + session->gap.body_at,
+           session->gap.size);
+    session->gap.size = 0;
+    sharing->gaps--;
+}
+
+void wd_sharing_fill_gap(wd_sharing *sharing, wd_session *session) {
+    close_gap(sharing, session, session->output.data);
+}
+
+wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_session *session) {
+    const wd_buffer *output = &session->output;
+    size_t after = session->gap.at + session->gap.size;
+    sharing->assembled.size = 0;
+    uint8_t *whole = wd_buffer_extend(&sharing->assembled, output->size);
+    memcpy(whole, output->data, session->gap.at);
+    memcpy(whole + after, output->data + after, output->size - after);
+    close_gap(sharing, session, whole);
+    return wd_buffer_bytes(&sharing->assembled);
+}
+
+void wd_sharing_begin_round(wd_sharing *sharing, const wd_sessions *sessions) {
+    for (size_t i = 0; sharing->gaps && i < sessions->count; i++) {
+        if (sessions->items[i]->gap.size) {
+            wd_sharing_fill_gap(sharing, sessions->items[i]);
+        }
+    }
+    sharing->gaps = 0; /* any others went with their sessions */
     wd_buffer_reset(&sharing->bodies, KEPT_BYTES);
+    wd_buffer_reset(&sharing->assembled, KEPT_BYTES);
 }
 
 void wd_sharing_free(wd_sharing *sharing) {
     wd_names_free(&sharing->likenesses);
     wd_buffer_free(&sharing->bodies);
+    wd_buffer_free(&sharing->assembled);
 }

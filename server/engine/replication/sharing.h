@@ -13,6 +13,8 @@
 typedef struct wd_sharing {
     wd_names likenesses;
     wd_buffer bodies; /* of this round's leaders */
+    size_t gaps;      /* in sessions' output, for those bodies */
+    wd_buffer assembled;
 } wd_sharing;
 
 /* A subscription joins once it is compiled, and leaves before its members are dropped. */
@@ -25,7 +27,17 @@ bool wd_sharing_follow(const wd_sharing *sharing, wd_subscription *subscription,
                        wd_delta_body *body);
 void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now, wd_delta_body body);
 
-void wd_sharing_end_round(wd_sharing *sharing);
+/* Copying a shared body into each of many outputs, none of them in the processor's cache, costs
+ * more than all else. So it leaves a gap there, to be filled in as the host takes that output. */
+void wd_sharing_append(wd_sharing *sharing, wd_session *session, wd_delta_body body);
+
+/* For a session with a gap. One fills it where it is, and the other gives a copy of the whole
+ * output that lasts until the next. */
+void wd_sharing_fill_gap(wd_sharing *sharing, wd_session *session);
+wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_session *session);
+
+/* Fills the gaps that are left, and forgets the last round's bodies. */
+void wd_sharing_begin_round(wd_sharing *sharing, const wd_sessions *sessions);
 
 /* After every subscription has left. */
 void wd_sharing_free(wd_sharing *sharing);

@@ -1,7 +1,8 @@
 #include "requests/session.h"
 
 #include "game/players.h"
-#include "replication/subscription.h"
+#include "replication/publisher.h"
+#include "replication/sharing.h"
 #include "requests/requests.h"
 #include "worlds/errands.h"
 #include "worlds/transfer.h"
@@ -183,7 +184,18 @@ void wd_session_end_input(wd_session *session) {
 }
 
 wd_buffer *wd_session_output(wd_session *session) {
+    if (session->gap.size) {
+        wd_sharing_fill_gap(wd_publisher_sharing(session->engine), session);
+    }
     return &session->output;
+}
+
+wd_bytes wd_session_take_output(wd_session *session) {
+    wd_bytes taken = session->gap.size
+                         ? wd_sharing_assemble(wd_publisher_sharing(session->engine), session)
+                         : wd_buffer_bytes(&session->output);
+    session->output.size = 0;
+    return taken;
 }
 
 void wd_session_set_unsent(wd_session *session, size_t unsent_bytes) {
@@ -237,6 +249,7 @@ void wd_session_release(wd_session *session) {
     session->released = session->input_ended = true;
     drop_replies(session);
     wd_buffer_free(&session->output);
+    session->gap.size = 0;
     wd_subscriptions_free(session);
     wd_requests_schedule(session);
 }

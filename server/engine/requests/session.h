@@ -21,6 +21,11 @@ typedef struct wd_held_reply {
     bool needs_disk : 1;
 } wd_held_reply;
 
+/* Bytes of a session's output that are yet to be copied there: see replication/sharing.h. */
+typedef struct wd_output_gap {
+    size_t at, body_at, size;
+} wd_output_gap;
+
 /* Which of the engine's lists it is in. */
 enum {
     WD_IN_WRITERS = 1,
@@ -63,6 +68,7 @@ struct wd_session {
     size_t next_reply;
 
     wd_buffer output;
+    wd_output_gap gap;
     size_t unsent_bytes;
     bool wanted_input;
 

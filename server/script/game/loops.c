@@ -1,5 +1,6 @@
 #include "game/loops.h"
 
+#include "base/map.h"
 #include "vm/values.h"
 #include "world/entity.h"
 
@@ -188,10 +189,21 @@ static int native_end_loops(lua_State *lua) {
     return 0;
 }
 
+/* place_of(fn) gives a number for the file and line where it is written. */
+static int native_place_of(lua_State *lua) {
+    lua_Debug info;
+    lua_settop(lua, 1);
+    lua_getinfo(lua, ">S", &info);
+    uint64_t place = wd_hash_mix((uintptr_t)info.source) + (uint64_t)info.linedefined;
+    lua_pushnumber(lua, (double)(place % WD_LUA_EXACT_BELOW));
+    return 1;
+}
+
 void wd_loops_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
         {"begin_loop", native_begin_loop},
         {"end_loops", native_end_loops},
+        {"place_of", native_place_of},
         {0},
     };
     wd_vm_add_natives(lua, natives, script);

@@ -50,23 +50,10 @@ static int native_reject(lua_State *lua) {
     wd_lua_raise(lua, &error);
 }
 
-static int native_caller(lua_State *lua) {
-    wd_bytes caller = wd_engine_moment(wd_script_of(lua)->engine)->caller;
-    if (caller.data) {
-        wd_lua_push_bytes(lua, caller);
-    } else {
-        lua_pushnil(lua);
-    }
-    return 1;
-}
-
-static int native_seq(lua_State *lua) {
-    const wd_moment *moment = wd_engine_moment(wd_script_of(lua)->engine);
-    if (moment->has_seq) {
-        wd_lua_push_value(lua, wd_type_builtin(WD_U64), &moment->seq);
-    } else {
-        lua_pushnil(lua);
-    }
+/* For one too large for a Lua number. */
+static int native_wide_seq(lua_State *lua) {
+    wd_lua_push_value(lua, wd_type_builtin(WD_U64),
+                      &wd_engine_moment(wd_script_of(lua)->engine)->seq);
     return 1;
 }
 
@@ -118,8 +105,7 @@ static void push_methods(lua_State *lua, wd_script *script) {
 void wd_methods_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
         {"reject", native_reject},
-        {"caller", native_caller},
-        {"seq", native_seq},
+        {"wide_seq", native_wide_seq},
         {0},
     };
     wd_vm_add_natives(lua, natives, script);
@@ -134,6 +120,10 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_add_pointer(lua, "time", "const double *", &moment->time_seconds);
     wd_vm_add_pointer(lua, "now", "const double *", &moment->unix_seconds);
     wd_vm_add_pointer(lua, "tick", "const int64_t *", &moment->tick);
+    wd_vm_add_pointer(lua, "caller", "const char *const *", &moment->caller.data);
+    wd_vm_add_pointer(lua, "caller_bytes", "const size_t *", &moment->caller.size);
+    wd_vm_add_pointer(lua, "has_seq", "const bool *", &moment->has_seq);
+    wd_vm_add_pointer(lua, "seq", "const uint64_t *", &moment->seq);
     wd_vm_add_pointer(lua, "draw", "double (*)(void *)", (void *)draw);
     wd_vm_add_pointer(lua, "change_tag", "int32_t (*)(void *, int32_t, double, int32_t)",
                       (void *)change_tag);

@@ -35,4 +35,7 @@ native.import = runtime.require
 native.ffi = modules.ffi
 
 -- With the defaults, a hundred systems fill the compiler's memory and it starts again and again.
-require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000")
+-- Each tail call in a loop counts against `loopunroll`.
+require("jit.opt").start(
+  "maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000", "loopunroll=100"
+)

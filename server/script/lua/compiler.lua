@@ -1,12 +1,16 @@
--- Listens to the JIT compiler, to tell an author why a system's loop runs slowly.
+-- Listens to the JIT compiler, to tell an author why a system's loop runs slowly, and to keep it
+-- from giving up on a function that loops need.
 local funcinfo = require("jit.util").funcinfo
+local jit = require "jit"
 local native = require "native"
+local traceinfo = require("jit.util").traceinfo
 local vmdef = require "vmdef"
 
 local compiler = {}
 
 --- The compiler gives up for passing reasons too, and then succeeds.
 local FAILURES_BEFORE_REPORT = 4
+local MOST_DISCARDS = 6
 
 local PLAIN_WORDS = {
   FNEW = "it makes a function each time",
@@ -38,8 +42,8 @@ local function reason_for(code, detail)
   end
 end
 
-local function on_trace(event, _, fn, position, code, detail)
-  if event ~= "abort" or not current or current.report or current.serial ~= native.shared.serial then
+local function note_abort(fn, position, code, detail)
+  if not current or current.report or current.serial ~= native.shared.serial then
     return
   end
   local reason = reason_for(code, detail)
@@ -54,7 +58,42 @@ local function on_trace(event, _, fn, position, code, detail)
   end
 end
 
-require("jit").attach(on_trace, "trace")
+--- The function that is being compiled by itself, rather than as part of a loop.
+---@type function?
+local alone
+
+---@type table<function, integer>
+local discards = setmetatable({}, { __mode = "k" })
+
+--- A loop does not inline a function whose own machine code stops short of its return. The runtime's
+--- do that only on a rare path, such as the first use of a component, so they get further tries.
+---@param fn function
+---@param trace integer
+local function discard_if_unlucky(fn, trace)
+  local ending, count = traceinfo(trace).linktype, discards[fn] or 0
+  local is_runtimes = string.find(funcinfo(fn).source or "", "=[worldd]", 1, true) == 1
+  if is_runtimes and (ending == "stitch" or ending == "interpreter") and count < MOST_DISCARDS then
+    discards[fn] = count + 1
+    jit.flush(trace)
+  end
+end
+
+local function on_trace(event, trace, fn, position, code, detail)
+  if event == "start" then
+    alone = position == 0 and not code and fn or nil
+  elseif event == "stop" and alone then
+    discard_if_unlucky(alone, trace)
+  elseif event == "abort" then
+    -- A function that ends in `return math.min(a, b)` cannot be compiled alone. After some tries
+    -- LuaJIT would blacklist it, and so every loop that calls it, where it compiles well.
+    if alone and vmdef.traceerr[code] == "leaving loop in root trace" then
+      jit.on(alone)
+    end
+    note_abort(fn, position, code, detail)
+  end
+end
+
+jit.attach(on_trace, "trace")
 
 ---@return Watch
 function compiler.new_watch()

@@ -3,7 +3,6 @@
 -- The compiler ties machine code to the loop that it was recorded in, so each function gets a loop
 -- of its own: in a shared one, all but the first would run through a chain of failed guesses.
 local ffi = require "ffi"
-local funcinfo = require("jit.util").funcinfo
 local native = require "native"
 local refs = require "refs"
 
@@ -56,22 +55,15 @@ local function make_driver(ref_count)
 end
 
 --- By the number of refs, for each place where a function is written: a closure may be new each time.
----@type table<string, function[]>
+---@type table<number, function[]>
 local drivers_by_place = {}
-
----@type table<function, function[]>
-local drivers_by_function = setmetatable({}, { __mode = "k" })
 
 ---@param fn function
 ---@return function[]
 local function drivers_of(fn)
-  local drivers = drivers_by_function[fn]
-  if not drivers then
-    local place = funcinfo(fn).loc or "builtin"
-    drivers = drivers_by_place[place] or {}
-    drivers_by_place[place], drivers_by_function[fn] = drivers, drivers
-  end
-  return drivers
+  local place = native.place_of(fn)
+  drivers_by_place[place] = drivers_by_place[place] or {}
+  return drivers_by_place[place]
 end
 
 local cursor_pointer = ffi.typeof "wd_lua_cursor *"

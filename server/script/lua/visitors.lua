@@ -43,17 +43,33 @@ function visitors.bind(type_name, interface, methods)
   uses[#uses + 1] = binding
 end
 
+--- Kept for as long as the component's layout is.
+---@type table<Component, { type: string, fields: { name: string, type: string }[] }>
+local outlines = setmetatable({}, { __mode = "k" })
+
+---@param component Component
+local function outline_of(component)
+  if not outlines[component] then
+    local described, fields = native.describe_type(component.type), {}
+    for i, field in ipairs(described.fields or { { name = "value", type = component.type } }) do
+      fields[i] = { name = field.name, type = native.describe_type(field.type).name }
+    end
+    outlines[component] = { type = described.name, fields = fields }
+  end
+  return outlines[component]
+end
+
 ---@param id integer
 ---@param route string
 ---@param methods table?
 ---@return table
 local function describe(id, route, methods)
   local component = refs.component(id)
-  local described, fields = native.describe_type(component.type), {}
-  for _, field in ipairs(described.fields or { { name = "value", type = component.type } }) do
-    fields[field.name] = native.describe_type(field.type).name
+  local outline, fields = outline_of(component), {}
+  for _, field in ipairs(outline.fields) do
+    fields[field.name] = field.type
   end
-  return { name = component.name, id = id, type = described.name, fields = fields, route = route, methods = methods }
+  return { name = component.name, id = id, type = outline.type, fields = fields, route = route, methods = methods }
 end
 
 local VISITOR = {

@@ -2,6 +2,7 @@
 -- they are compiled along with the game.
 local check = require "check"
 local each = require "each"
+local ffi = require "ffi"
 local native = require "native"
 local refs = require "refs"
 local services = require "services"
@@ -107,15 +108,18 @@ function world:service(name)
 end
 
 local time, now, tick = native.time, native.now, native.tick
+local caller, caller_bytes, has_seq, seq = native.caller, native.caller_bytes, native.has_seq, native.seq
 
+--- None calls a C function in the usual way. If `__index` were first compiled for one that did, every
+--- loop that reads `world.dt` would leave its machine code there.
 ---@type table<string, fun(): any>
 local properties = {
   dt = function() return shared.dt end,
   time = function() return time[0] end,
   now = function() return now[0] end,
   tick = function() return (tonumber(tick[0])) end,
-  caller = native.caller,
-  seq = native.seq,
+  caller = function() return caller[0] ~= nil and ffi.string(caller[0], caller_bytes[0]) or nil end,
+  seq = function() return has_seq[0] and (seq[0] < 2 ^ 53 and tonumber(seq[0]) or native.wide_seq()) or nil end,
 }
 
 ---@param key any

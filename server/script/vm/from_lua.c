@@ -12,6 +12,8 @@ enum { LUA_TYPE_CDATA = 10 };
  * no more than 32 levels. */
 enum { DEEPEST = 28 };
 
+enum { FEW_KEYS = 8 };
+
 /* Tables may share and contain each other, so a small one can stand for a huge message. */
 typedef struct converter {
     lua_State *lua;
@@ -29,10 +31,14 @@ static void ensure(converter *from, bool ok) {
     }
 }
 
-static void *allocate(converter *from, size_t count, size_t item_bytes) {
+static void count_elements(converter *from, size_t count) {
     from->elements += count;
     ensure(from, WD_WITHIN(from->vm->def.limits, message_elements, from->elements, WD_TOO_LARGE,
                            "the number of items in a value", &from->error));
+}
+
+static void *allocate(converter *from, size_t count, size_t item_bytes) {
+    count_elements(from, count);
     return wd_arena_alloc(from->arena, count * item_bytes);
 }
 
@@ -122,18 +128,42 @@ static int compare_keys(const void *first, const void *second) {
     return a->via.boolean - b->via.boolean;
 }
 
-static msgpack_object from_map(converter *from, int index, size_t count, size_t depth) {
+/* Most maps are small, and qsort takes longer to start than this to finish. */
+static void sort_pairs(msgpack_object_kv *pairs, size_t count) {
+    if (count > FEW_KEYS) {
+        wd_sort(pairs, count, sizeof *pairs, compare_keys);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        msgpack_object_kv pair = pairs[i];
+        size_t at = i;
+        for (; at > 0 && compare_keys(&pairs[at - 1], &pair) > 0; at--) {
+            pairs[at] = pairs[at - 1];
+        }
+        pairs[at] = pair;
+    }
+}
+
+static msgpack_object from_map(converter *from, int index, size_t depth) {
     lua_State *lua = from->lua;
-    msgpack_object_kv *pairs = allocate(from, count, sizeof *pairs);
-    msgpack_object_kv *pair = pairs;
-    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1), pair++) {
+    msgpack_object_kv few[FEW_KEYS], *pairs = few;
+    size_t count = 0, room = FEW_KEYS;
+    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
+        count_elements(from, 1);
+        if (count == room) {
+            room *= 2;
+            pairs = memcpy(wd_arena_alloc(from->arena, room * sizeof *pairs), pairs,
+                           count * sizeof *pairs);
+        }
+        msgpack_object_kv *pair = &pairs[count++];
         pair->key = convert(from, lua_gettop(lua) - 1, depth + 1);
         if (lua_istable(lua, -2) || pair->key.type == MSGPACK_OBJECT_ARRAY) {
             ensure(from, wd_fail(&from->error, WD_BAD_VALUE, "a table cannot be a key in a value"));
         }
         pair->val = convert(from, lua_gettop(lua), depth + 1);
     }
-    wd_sort(pairs, count, sizeof *pairs, compare_keys);
+    sort_pairs(pairs, count);
+    pairs = pairs == few ? wd_arena_copy(from->arena, few, count * sizeof *few) : pairs;
     return (msgpack_object){MSGPACK_OBJECT_MAP, .via.map = {(uint32_t)count, pairs}};
 }
 
@@ -181,12 +211,15 @@ static msgpack_object from_table(converter *from, int index, size_t depth) {
         ensure(from, wd_fail(&from->error, WD_TOO_LARGE,
                              "a table contains itself, or is nested more than %d deep", DEEPEST));
     }
+    if (kind == TABLE_PLAIN && lua_objlen(from->lua, index) == 0) {
+        return from_map(from, index, depth);
+    }
     double highest;
     size_t count = survey(from->lua, index, &highest);
     if (kind == TABLE_LIST ? isfinite(highest) : count && highest == (double)count) {
         return from_list(from, index, (size_t)highest, depth);
     }
-    return from_map(from, index, count, depth);
+    return from_map(from, index, depth);
 }
 
 /* `depth` counts the tables around it. */

@@ -149,6 +149,9 @@ wd_session *wd_engine_take_ready(wd_engine *engine);
 /* Whole messages to send. The host empties it, or swaps an empty buffer in. */
 wd_buffer *wd_session_output(wd_session *session);
 
+/* Empties it too, and is quicker. The bytes last until the engine is next called. */
+wd_bytes wd_session_take_output(wd_session *session);
+
 /* How much the host has taken and not yet written to the socket. */
 void wd_session_set_unsent(wd_session *session, size_t unsent_bytes);
 
