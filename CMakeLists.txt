@@ -14,6 +14,7 @@ option(WORLDD_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Embed.cmake)
+include(cmake/PublicNames.cmake)
 
 add_subdirectory(ecs)
 if(WORLDD_DAEMON OR WORLDD_CLIENT)

@@ -10,7 +10,8 @@ set_target_properties(worldd_ecs PROPERTIES OUTPUT_NAME worldd-ecs)
 target_include_directories(worldd_ecs PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(worldd_ecs PUBLIC m)
 
-install(TARGETS worldd_ecs)
+file(GLOB headers include/worldd/*.h)
+worldd_install_archive(worldd_ecs Unspecified ${headers})
 install(DIRECTORY include/worldd TYPE INCLUDE)
 
 # The rest of the project links one of these to see a layer's own headers as well.

@@ -20,7 +20,7 @@ target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads
 pkg_search_module(PC_MSGPACK REQUIRED msgpack-c msgpack)
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(worldd-client.pc.in worldd-client.pc @ONLY)
-install(TARGETS worldd_client COMPONENT client)
+worldd_install_archive(worldd_client client ${CMAKE_CURRENT_SOURCE_DIR}/include/worldd/client.h)
 install(FILES include/worldd/client.h ${PROJECT_SOURCE_DIR}/ecs/include/worldd/error.h
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/worldd COMPONENT client)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/worldd-client.pc

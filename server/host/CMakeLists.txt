@@ -17,7 +17,8 @@ add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c directo
                       watch.c watchdog.c wish.c)
 
 # Native modules call into the daemon, also functions that the daemon itself never uses.
-set_target_properties(worldd PROPERTIES ENABLE_EXPORTS ON)
+file(GLOB headers ${PROJECT_SOURCE_DIR}/ecs/include/worldd/*.h ../script/include/worldd/*.h)
+worldd_export(worldd ${headers})
 target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_script> $<TARGET_FILE:worldd_engine>
                                      $<TARGET_FILE:worldd_ecs> -Wl,--no-whole-archive)
 target_link_libraries(worldd PRIVATE worldd_script worldd_engine worldd_persistence worldd_config worldd_gate

@@ -1,0 +1,32 @@
+"""What is public only grows, and nothing else is exported."""
+
+import pytest
+import surface
+
+from support import BUILD
+
+
+def test_the_public_surface_only_grows():
+    present, recorded = surface.present(), surface.recorded()
+    assert not recorded - present, "these were promised, and have gone or changed"
+    assert not present - recorded, "if these are meant to be public, run ./dev surface"
+
+
+def headers_in(*parts):
+    return [path for path in surface.HEADERS if path.parents[2].name in parts]
+
+
+@pytest.mark.parametrize(
+    "file, table, parts",
+    [
+        ("installed/libworldd-ecs.a", "--extern-only", ["ecs"]),
+        ("installed/libworldd-client.a", "--extern-only", ["c"]),
+        ("worldd", "--dynamic", ["ecs", "script"]),
+    ],
+)
+def test_exactly_what_the_headers_declare_is_exported(file, table, parts):
+    listing = surface.run("nm", "--defined-only", table, BUILD / file)
+    names = {line.split()[2] for line in listing.splitlines() if line.count(" ") == 2}
+    # A program holds the C library's variables that it uses, under their versions.
+    ours = {name for name in names if "@" not in name}
+    assert ours == surface.linked_functions(headers_in(*parts))
