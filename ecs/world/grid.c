@@ -41,7 +41,7 @@ typedef struct crossing {
 /* Lists the rows that are in another cell than they were, which are few. */
 WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const wd_batch *rows,
                                        const uint8_t *column, size_t size, crossing *found) {
-    const wd_index_entry *entries = grid->entries;
+    const uint64_t *keys = grid->keys;
     const wd_entity *entities = rows->entities;
     uint64_t slot_mask = grid->slot_mask;
     double cells_per_unit = grid->cells_per_unit;
@@ -51,7 +51,7 @@ WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const
             size_t row = first + (size_t)__builtin_ctzll(left);
             crossing now = {entities[row] & slot_mask,
                             key_of(&axes, cells_per_unit, column + row * size)};
-            if (WD_UNLIKELY(entries[now.slot].key != now.key)) {
+            if (WD_UNLIKELY(keys[now.slot] != now.key)) {
                 *next++ = now;
             }
         }
@@ -59,13 +59,11 @@ WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const
     return (size_t)(next - found);
 }
 
-/* A crossing touches five places in memory. Asking for all of a block's first overlaps the waits.
- */
+/* Asking first for the memory that all of a block's crossings need overlaps the waits for it. */
 static void cross(wd_index *grid, const crossing *crossings, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const wd_index_entry *own = &grid->entries[crossings[i].slot];
-        __builtin_prefetch(&grid->entries[own->next - (own->next != 0)]);
-        __builtin_prefetch(&grid->entries[own->previous - (own->previous != 0)]);
+        __builtin_prefetch(&grid->next[crossings[i].slot]);
+        __builtin_prefetch(&grid->previous[crossings[i].slot]);
         wd_map_prefetch(&grid->heads, crossings[i].key);
     }
     for (size_t i = 0; i < count; i++) {
@@ -107,13 +105,28 @@ static wd_index *grid_for(wd_world *world, const wd_near *near) {
     return best;
 }
 
-static void offer_box(const wd_index *grid, const uint64_t low[3], const uint64_t high[3],
-                      wd_ids *places) {
+/* A circle or a ball, measured in cells, and the cells between which it lies. */
+typedef struct box {
+    double centre[3], radius;
+    uint64_t low[3], high[3];
+} box;
+
+/* How far along y it reaches within one column of cells. */
+static double half_chord(const box *around, uint64_t x) {
+    double across = fabs((double)(int64_t)(x - cell_of(0, 1)) - around->centre[0]) - 0.5;
+    across = across > 0 ? across * (1 - 0x1p-20) : 0;
+    double squared = around->radius * around->radius - across * across;
+    return squared > 0 ? sqrt(squared) : 0;
+}
+
+static void offer_box(const wd_index *grid, const box *around, wd_ids *places) {
     uint64_t keys[KEYS_AT_A_TIME];
     size_t count = 0;
-    for (uint64_t x = low[0]; x <= high[0]; x++) {
-        for (uint64_t y = low[1]; y <= high[1]; y++) {
-            for (uint64_t z = low[2]; z <= high[2]; z++) {
+    for (uint64_t x = around->low[0]; x <= around->high[0]; x++) {
+        double reach = half_chord(around, x);
+        uint64_t last_y = cell_of(around->centre[1] + reach, 1);
+        for (uint64_t y = cell_of(around->centre[1] - reach, 1); y <= last_y; y++) {
+            for (uint64_t z = around->low[2]; z <= around->high[2]; z++) {
                 keys[count] = key_of_cell(x, y, z);
                 wd_map_prefetch(&grid->heads, keys[count]);
                 if (++count == KEYS_AT_A_TIME) {
@@ -133,19 +146,20 @@ bool wd_grid_offer(wd_world *world, const wd_near *near, const double centre[3],
     }
     const wd_index *grid = grid_for(world, near);
     /* A little more, for what rounding lets into the circle. */
-    double reach = near->radius * (1 + 0x1p-40), cells = 1;
-    uint64_t low[3] = {0}, high[3] = {0};
+    box around = {.radius = near->radius * grid->cells_per_unit * (1 + 0x1p-20)};
+    double cells = 1;
     for (uint32_t axis = 0; axis < near->axes.count && axis < 3; axis++) {
-        if ((fabs(centre[axis]) + reach) * grid->cells_per_unit > FARTHEST_CELL) {
+        double middle = around.centre[axis] = centre[axis] * grid->cells_per_unit;
+        if (fabs(middle) + around.radius > FARTHEST_CELL) {
             return false;
         }
-        low[axis] = cell_of(centre[axis] - reach, grid->cells_per_unit);
-        high[axis] = cell_of(centre[axis] + reach, grid->cells_per_unit);
-        cells *= (double)(high[axis] - low[axis] + 1);
+        around.low[axis] = cell_of(middle - around.radius, 1);
+        around.high[axis] = cell_of(middle + around.radius, 1);
+        cells *= (double)(around.high[axis] - around.low[axis] + 1);
     }
     if (cells > (double)grid->heads.count + 27 || cells >= 1 << CELL_BITS) {
         return false;
     }
-    offer_box(grid, low, high, places);
+    offer_box(grid, &around, places);
     return true;
 }

@@ -37,35 +37,36 @@ static uint64_t key_of_value(const wd_index *index, const void *value) {
                              : key_of_bytes(index, wd_blob_bytes(wd_value_blob(field)), 0);
 }
 
-static void unlink_slot(wd_index *index, const wd_index_entry *old) {
-    if (old->next) {
-        index->entries[old->next - 1].previous = old->previous;
+static void unlink_slot(wd_index *index, uint64_t slot) {
+    uint32_t next = index->next[slot], previous = index->previous[slot];
+    if (next) {
+        index->previous[next - 1] = previous;
     }
-    if (old->previous) {
-        index->entries[old->previous - 1].next = old->next;
-    } else if (old->next) {
-        *wd_map_find(&index->heads, old->key) = old->next;
+    if (previous) {
+        index->next[previous - 1] = next;
+    } else if (next) {
+        *wd_map_find(&index->heads, index->keys[slot]) = next;
     } else {
-        wd_map_remove(&index->heads, old->key);
+        wd_map_remove(&index->heads, index->keys[slot]);
     }
 }
 
 void wd_index_put(wd_index *index, uint64_t slot, uint64_t key) {
-    wd_index_entry *own = &index->entries[slot];
-    if (own->key == key) {
+    if (index->keys[slot] == key) {
         return;
     }
-    if (own->key) {
-        unlink_slot(index, own);
+    if (index->keys[slot]) {
+        unlink_slot(index, slot);
     }
-    *own = (wd_index_entry){.key = key};
+    index->keys[slot] = key;
     if (key) {
         uint64_t *head = wd_map_insert(&index->heads, key);
-        own->next = (uint32_t)*head;
-        *head = slot + 1;
-        if (own->next) {
-            index->entries[own->next - 1].previous = (uint32_t)slot + 1;
+        if (*head) {
+            index->previous[*head - 1] = (uint32_t)slot + 1;
         }
+        index->next[slot] = (uint32_t)*head;
+        index->previous[slot] = 0;
+        *head = slot + 1;
     }
 }
 
@@ -86,18 +87,25 @@ static void look_again(wd_index *index, uint64_t slot) {
     wd_index_put(index, slot, column ? key_of_value(index, wd_column_at(column, now.row)) : 0);
 }
 
+static void start_over(wd_index *index) {
+    size_t slots = index->world->slot_mask + 1;
+    wd_slab_free(index->keys);
+    index->keys = wd_slab_zeroed(slots * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
+    index->next = (uint32_t *)(index->keys + slots);
+    index->previous = index->next + slots;
+    index->slot_mask = slots - 1;
+    wd_map_free(&index->heads);
+}
+
 void wd_index_catch_up(wd_index *index) {
     wd_world *world = index->world;
     const wd_entity *reshaped;
     size_t count;
     wd_mark since = index->cursor.mark;
     index->age = 0;
-    if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) || !index->entries ||
+    if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) || !index->keys ||
         index->slot_mask != world->slot_mask) {
-        wd_slab_free(index->entries);
-        index->entries = wd_slab_zeroed((world->slot_mask + 1) * sizeof(wd_index_entry));
-        index->slot_mask = world->slot_mask;
-        wd_map_free(&index->heads);
+        start_over(index);
         since = count = 0;
     }
     for (size_t i = 0; i < count; i++) {
@@ -156,11 +164,11 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
         places->count += lists;
         for (size_t i = 0; i < lists; i++) {
             slots[i] = links[i] - 1;
-            __builtin_prefetch(&index->entries[slots[i]]);
+            __builtin_prefetch(&index->next[slots[i]]);
             __builtin_prefetch(&world->slots[slots[i]]);
         }
         for (size_t i = 0; i < lists; i++) {
-            uint32_t next = index->entries[slots[i]].next;
+            uint32_t next = index->next[slots[i]];
             links[unfinished] = next;
             unfinished += next != 0;
         }
@@ -226,7 +234,7 @@ static void drop_at(wd_world *world, size_t at) {
     wd_index *index = world->indexes.items[at];
     world->indexes.items[at] = world->indexes.items[--world->indexes.count];
     wd_map_free(&index->heads);
-    wd_slab_free(index->entries);
+    wd_slab_free(index->keys);
     free(index);
 }
 

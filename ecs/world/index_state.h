@@ -11,12 +11,6 @@ typedef enum wd_index_kind {
     WD_BY_PARENT_AND_NAME
 } wd_index_kind;
 
-/* The entities with one key are a list, linked by slot plus one. */
-typedef struct wd_index_entry {
-    uint64_t key; /* zero if the slot's entity is not in the index */
-    uint32_t next, previous;
-} wd_index_entry;
-
 typedef struct wd_index {
     wd_index_kind kind;
     wd_path path;
@@ -25,7 +19,11 @@ typedef struct wd_index {
 
     wd_world *world;
     wd_cursor cursor;
-    wd_index_entry *entries; /* by slot */
+
+    /* By slot, and apart, since catching up reads only the keys and looking up only `next`. The
+     * entities with one key are a list, linked by slot plus one. */
+    uint64_t *keys; /* zero if the slot's entity is not in the index */
+    uint32_t *next, *previous;
     uint64_t slot_mask;
     wd_map heads;
     unsigned age;

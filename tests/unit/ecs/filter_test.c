@@ -279,6 +279,26 @@ Test(filter, near_finds_doubles_and_integers_however_far_out) {
     }
 }
 
+Test(filter, near_misses_nothing_on_the_edge_of_a_circle_or_a_cell) {
+    enum { SIDE = 41, COUNT = SIDE * SIDE };
+    static wd_entity all[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        int x = i / SIDE - SIDE / 2, y = i % SIDE - SIDE / 2;
+        all[i] = create({position, VEC2((float)x, (float)y)});
+    }
+    const double radii[] = {0, 1, 2, 5, 7.5, 10, 13};
+    for (size_t round = 0; round < 17 * WD_COUNT(radii); round++) {
+        double x = (double)(round % 17) / 2 - 4, y = (double)(round % 5) - 2;
+        const wd_filter *filter = NEAR(position, radii[round / 17], .at = {x, y});
+        wd_ids expected = {0};
+        for (int i = 0; i < COUNT; i++) {
+            wd_ids_append(&expected, &all[i], wd_filter_matches(world, filter, all[i]));
+        }
+        assert_listed(filter, expected.items, expected.count);
+        wd_vector_free(&expected);
+    }
+}
+
 static void scatter(uint64_t *seed) {
     wd_iter *iter = wd_iter_begin(query_of(position));
     for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
