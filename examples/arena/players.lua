@@ -28,6 +28,7 @@ end)
 
 wd.on_leave(function(world, identity)
   world:destroy(avatars.owned_by(identity))
+  world:forget_player(identity)
 end)
 
 local function post_score(world, avatar)

@@ -121,6 +121,17 @@ def test_a_match_comes_and_goes_with_the_entitys_group(client, alice, bobs, watc
     assert planners.changes() == {"leave": {bobs}}
 
 
+def test_a_forgotten_player_has_no_sight_or_groups(client, alice, bobs, watch):
+    client.set(bobs, {"@group": "blue"})
+    before = client.stats()["memory_bytes"]
+    set_groups(client, "alice", ["blue"])
+    set_sight(client, "alice", [])
+    copy = watch(alice, {"all": ["@group"]}, select=["Plan"])
+    client.call("forget", {"a": "alice"})
+    assert copy.changes() == {"enter": {bobs: {}}}
+    assert client.stats()["memory_bytes"] == before
+
+
 def test_a_change_to_a_hidden_component_sends_nothing(client, alice, bobs, watch):
     copy = watch(alice, {})
     client.set(bobs, {"Secret": "blessed", "Purse": {"coins": 6}})

@@ -108,3 +108,13 @@ bool wd_method_set_groups(wd_call *call) {
     wd_buffer_free(&value);
     return ok;
 }
+
+bool wd_method_forget_player(wd_call *call) {
+    wd_bytes identity;
+    if (!wd_call_name(call, wd_call_arg(call, 0), "the identity", &identity)) {
+        return false;
+    }
+    wd_ledger_remove(&call->engine->ledger, WD_BOOK_SIGHT, identity);
+    wd_ledger_remove(&call->engine->ledger, WD_BOOK_GROUPS, identity);
+    return wd_call_done(call);
+}

@@ -32,6 +32,7 @@ static const wd_method game_methods[] = {
     GAME_METHOD(2, "set_groups", 2, 2, "identity names", NULL),
     GAME_METHOD(3, "post", 2, 3, "world command args?", NULL),
     GAME_METHOD(4, "close", 0, 0, "", NULL),
+    GAME_METHOD(5, "forget_player", 1, 1, "identity", NULL),
 };
 
 bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args) {

@@ -199,6 +199,10 @@ function World:set_sight(identity, query) end
 ---@param names string[]
 function World:set_groups(identity, names) end
 
+--- Drops a player's sight and groups, which are otherwise kept for good. They then see everything.
+---@param identity string
+function World:forget_player(identity) end
+
 --- Starts another world, once this tick is on disk. It runs this game, unless `game` names another.
 ---@param name string
 ---@param opts? { game?: string, args?: any, tick_rate?: integer, paused?: boolean, temporary?: boolean }

@@ -23,6 +23,7 @@ REALM = """
     end
     admin_command("sight", function(w, who, query) w:set_sight(who, query) end)
     admin_command("groups", function(w, who, names) w:set_groups(who, names) end)
+    admin_command("forget", function(w, who) w:forget_player(who) end)
     admin_command("emit", function(w, ...) w:emit(...) end)
 
     wd.command("whoami", {

@@ -92,6 +92,7 @@ end)
 
 wd.on_leave(function(world, identity)
   world:destroy { where = { { "@owner", "=", identity } } }
+  world:forget_player(identity)
 end)
 
 wd.command("write", {
