@@ -313,6 +313,17 @@ bool wd_entity_create_many(wd_world *world, const wd_value *columns, size_t coun
     return true;
 }
 
+void wd_world_on_dying(wd_world *world, wd_dying_fn *fn, void *context) {
+    world->on_dying = fn;
+    world->dying_context = context;
+}
+
+static void tell_dying(const wd_world *world, const wd_entity *entities, size_t count) {
+    if (world->on_dying) {
+        world->on_dying(world->dying_context, entities, count);
+    }
+}
+
 bool wd_entity_destroy(wd_world *world, wd_entity entity, wd_error *error) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
@@ -321,11 +332,13 @@ bool wd_entity_destroy(wd_world *world, wd_entity entity, wd_error *error) {
     if (world->iter_depth) {
         wd_queue_op(world, WD_OP_DESTROY, entity, 0, NULL);
     } else if (world->holdings.items[WD_PARENT].tables.count == 0) {
+        tell_dying(world, &entity, 1);
         wd_row_destroy(world, entity, place);
     } else {
         wd_ids doomed = {0};
         wd_vector_push(&doomed, entity);
         wd_family_descend(world, &doomed);
+        tell_dying(world, doomed.items, doomed.count);
         while (doomed.count) {
             wd_entity last = doomed.items[--doomed.count];
             wd_row_destroy(world, last, wd_place_of(world, last));

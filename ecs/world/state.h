@@ -118,6 +118,9 @@ struct wd_world {
     const wd_kernels *kernels;
     wd_query *queries;
     WD_VECTOR(wd_binding) bindings;
+
+    void (*on_dying)(void *context, const wd_entity *entities, size_t count);
+    void *dying_context;
 };
 
 static inline uint64_t wd_lap_of(const wd_world *world, wd_entity entity) {

@@ -295,3 +295,33 @@ def test_many_endless_loops_are_spread_over_ticks(play, kind):
     for spins in 2, 1, 0:
         game.step()
         assert len(game.trail()) == spins
+
+
+def test_endless_loops_in_on_leave_are_spread_over_ticks(play):
+    source = """
+        wd.settings { leave_after_seconds = 0 }
+        wd.on_leave(function() note "spun" while true do end end)
+    """
+    game = play(source, limits={"command_cpu_ms": 50, "tick_overruns": 2})
+    for name in "ann", "bob", "cy":
+        game.daemon.join(name)
+        game.kick(name)
+    for spins in 2, 1, 0:
+        game.step()
+        assert len(game.trail()) == spins
+
+
+def test_endless_loops_in_on_parent_are_spread_over_ticks(play):
+    source = """
+        wd.register("Team", "u8")
+        wd.on_parent("Team", function(_, child) note(child) while true do end end)
+    """
+    game = play(source, limits={"command_cpu_ms": 50, "tick_overruns": 2})
+    children = game.create(
+        {"Team": 0}, {"parent": game.create({"Team": 1}), "count": 5}
+    )
+    assert game.stats()["script_errors"] == 2
+    game.step()
+    assert game.stats()["script_errors"] == 4
+    game.step(2)
+    assert game.trail() == [str(child) for child in children]

@@ -39,7 +39,9 @@ static void check_plain(const copy *self, value delta) {
 
 static void note_departure(void *user, uint64_t entity, const wd_data *values, bool destroyed) {
     (void)values;
-    wd_vector_push(&((copy *)user)->departures, (departure){entity, destroyed});
+    copy *self = user;
+    wd_vector_push(&self->departures,
+                   (departure){entity, self->status.tick, destroyed, self->is_resetting});
 }
 
 void copy_apply(copy *self, value notification) {
@@ -58,6 +60,7 @@ void copy_apply(copy *self, value notification) {
     }
     REQUIRE(applied, "the SDK refuses the delta %s", shown(delta));
     REQUIRE(self->status.tick >= tick_before, "a delta goes back in time: %s", shown(delta));
+    self->is_resetting = self->rows.any_stale;
     if (self->status.complete) {
         wd_rows_end_first_set(&self->rows);
     }

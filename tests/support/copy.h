@@ -6,8 +6,8 @@
 #include "support/value.h"
 
 typedef struct departure {
-    uint64_t entity;
-    bool is_gone;
+    uint64_t entity, tick;
+    bool is_gone, is_by_reset;
 } departure;
 
 /* All zero is an empty copy. */
@@ -15,6 +15,7 @@ typedef struct copy {
     wd_rows rows;
     wd_layout layout;
     wd_copy_status status;
+    bool is_resetting;
     WD_VECTOR(departure) departures; /* until the test empties it */
 } copy;
 

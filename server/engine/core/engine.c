@@ -3,6 +3,7 @@
 #include "game/install.h"
 #include "game/machines.h"
 #include "game/players.h"
+#include "replication/deaths.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
 #include "worlds/errands.h"
@@ -50,6 +51,7 @@ wd_engine *wd_engine_create(const wd_engine_def *def) {
     engine->world = engine->ledger.world = wd_world_create(&(wd_world_def){.exact_changes = true});
     engine->schema = wd_world_schema(engine->world);
     wd_world_lift_limits(engine->world);
+    wd_world_on_dying(engine->world, wd_deaths_note, engine);
     register_builtins(engine);
     engine->script_decoder =
         (wd_decoder){.schema = engine->schema, .limits = &engine->limits, .from_script = true};
@@ -181,6 +183,7 @@ void wd_engine_destroy(wd_engine *engine) {
     wd_log_free(&engine->log);
     wd_arena_free(&engine->scratch);
     wd_map_free(&engine->coroutines);
+    wd_vector_free(&engine->untold);
     wd_buffer_free(&engine->create_args);
     wd_buffer_free(&engine->rejection);
     wd_buffer_free(&engine->notices);

@@ -47,6 +47,12 @@ typedef struct wd_counters {
     uint64_t requests, refusals, script_errors, overruns, deltas, delta_bytes, events;
 } wd_counters;
 
+/* A child whose `on_parent` had to wait, because others overran. */
+typedef struct wd_untold {
+    wd_component component;
+    wd_entity child;
+} wd_untold;
+
 struct wd_engine {
     wd_world *world;
     wd_schema *schema;
@@ -76,6 +82,7 @@ struct wd_engine {
     bool overran;
     wd_error last_script_error;
     wd_cursor swept, offsets_settled, parents_told;
+    WD_VECTOR(wd_untold) untold;
     uint64_t offsets_schema_version;
     wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
 
@@ -92,7 +99,8 @@ struct wd_engine {
     uint64_t work_ns; /* what the request that is running is charged */
 
     wd_names players;
-    wd_buffer notices; /* events and kicks, until the end of the tick */
+    wd_buffer notices;     /* events and kicks, until the end of the tick */
+    uint64_t death_checks; /* since deltas were last published */
     struct wd_publisher *publisher;
 
     WD_VECTOR(struct wd_task *) tasks;
@@ -102,6 +110,11 @@ struct wd_engine {
 
 static inline uint64_t wd_engine_stopwatch_ns(const wd_engine *engine) {
     return engine->host.stopwatch_ns(engine->host.context);
+}
+
+/* Whether a step of the tick, which began at that count of overruns, may make another call. */
+static inline bool wd_engine_may_overrun(const wd_engine *engine, uint64_t overruns_before) {
+    return engine->counters.overruns - overruns_before < engine->limits.tick_overruns;
 }
 
 void wd_engine_apply_limits(wd_engine *engine);

@@ -183,9 +183,9 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
 /* Those that an entry with a later order stands for were started or put to sleep meanwhile. */
 static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t last_order) {
     uint64_t overruns = engine->counters.overruns;
-    for (const wd_entry *entry;
-         engine->counters.overruns - overruns < engine->limits.tick_overruns &&
-         (entry = wd_ledger_due(&engine->ledger, queue, by)) && entry->is.order <= last_order;) {
+    for (const wd_entry *entry; wd_engine_may_overrun(engine, overruns) &&
+                                (entry = wd_ledger_due(&engine->ledger, queue, by)) &&
+                                entry->is.order <= last_order;) {
         take_turn(engine, entry, (wd_bytes){0});
     }
 }

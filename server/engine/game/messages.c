@@ -130,7 +130,7 @@ void wd_messages_deliver(wd_engine *engine) {
     const wd_entry *entry;
     uint64_t overruns = engine->counters.overruns;
     for (uint64_t left = engine->limits.tick_deliveries;
-         left && engine->counters.overruns - overruns < engine->limits.tick_overruns &&
+         left && wd_engine_may_overrun(engine, overruns) &&
          (entry =
               wd_ledger_due(&engine->ledger, WD_MESSAGES_BY_TIME, engine->moment.time_seconds)) &&
          entry->is.order <= last_order;

@@ -11,6 +11,8 @@ typedef struct walk {
     const wd_hook *hook;           /* NULL when it is the offset that follows */
     WD_VECTOR(wd_ids) generations; /* the children to look at, by depth */
     wd_ids changed;
+    wd_map owed;         /* the children that an earlier tick left untold */
+    uint64_t overruns;   /* as the tick began to tell */
     size_t most_changed; /* past which it is cheaper to look at every child */
 } walk;
 
@@ -111,7 +113,12 @@ static bool follow(walk *self, wd_entity child, const void *own, const void *par
 static bool tell(walk *self, wd_entity child, wd_entity parent) {
     wd_component id = self->component->id;
     if (!wd_entity_changed(self->world, child, WD_PARENT, self->since.mark) &&
-        !wd_entity_changed(self->world, parent, id, self->since.mark)) {
+        !wd_entity_changed(self->world, parent, id, self->since.mark) &&
+        !wd_map_find(&self->owed, child)) {
+        return false;
+    }
+    if (!wd_engine_may_overrun(self->engine, self->overruns)) {
+        wd_vector_push(&self->engine->untold, (wd_untold){id, child});
         return false;
     }
     wd_error error;
@@ -153,6 +160,7 @@ static void descend(walk *self, bool takes_all) {
     free(sum);
     wd_vector_free(&self->generations);
     wd_vector_free(&self->changed);
+    wd_map_free(&self->owed);
 }
 
 static walk walk_of(wd_engine *engine, const wd_registration *component, wd_cursor since,
@@ -177,9 +185,26 @@ void wd_parents_settle_offsets(wd_engine *engine) {
     engine->offsets_settled = wd_changes_now(engine->world);
 }
 
+static void take_untold(walk *self) {
+    wd_engine *engine = self->engine;
+    size_t kept = 0;
+    for (size_t i = 0; i < engine->untold.count; i++) {
+        wd_untold untold = engine->untold.items[i];
+        if (untold.component == self->component->id) {
+            wd_map_insert(&self->owed, untold.child);
+            add_child(self, untold.child);
+        } else {
+            engine->untold.items[kept++] = untold;
+        }
+    }
+    engine->untold.count = kept;
+}
+
 void wd_parents_settle(wd_engine *engine) {
     const wd_game *game = engine->game;
+    uint64_t overruns = engine->counters.overruns;
     if (wd_world_holders(engine->world, WD_PARENT) == 0) {
+        engine->untold.count = 0;
         engine->offsets_settled = engine->parents_told = wd_changes_now(engine->world);
         return;
     }
@@ -191,6 +216,8 @@ void wd_parents_settle(wd_engine *engine) {
         if (component && wd_game_hooks(game, WD_ON_PARENT, name) == hook) {
             walk self = walk_of(engine, component,
                                 hook->told.mark ? hook->told : engine->parents_told, hook);
+            self.overruns = overruns;
+            take_untold(&self);
             descend(&self, false);
             /* What the callbacks of later components change is news to it in the next tick. */
             hook->told = wd_changes_now(engine->world);

@@ -21,6 +21,7 @@ static void free_player(wd_player *player) {
     wd_sight_clear(&player->sight);
     wd_vector_free(&player->sessions);
     wd_map_free(&player->calls_whole_ns);
+    wd_map_free(&player->deaths_seen);
     wd_blob_release(player->name);
     free(player);
 }
@@ -98,7 +99,9 @@ void wd_players_open(wd_engine *engine) {
 
 void wd_players_see_off(wd_engine *engine) {
     wd_buffer identity = {0};
+    uint64_t overruns = engine->counters.overruns;
     for (const wd_entry *entry;
+         wd_engine_may_overrun(engine, overruns) &&
          (entry = wd_ledger_due(&engine->ledger, WD_LEAVERS_BY_TIME, engine->moment.time_seconds));
          identity.size = 0) {
         wd_buffer_append(&identity, entry->is.key.data, entry->is.key.size);

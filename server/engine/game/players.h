@@ -19,6 +19,7 @@ typedef struct wd_player {
     wd_bytes identity; /* the same */
     wd_sessions sessions;
     wd_sight sight;
+    wd_map deaths_seen; /* since deltas were last published */
 
     /* When each allowance will be whole again. */
     uint64_t requests_whole_ns, rows_whole_ns;

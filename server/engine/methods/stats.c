@@ -59,7 +59,7 @@ bool wd_method_stats(wd_call *call) {
                  wd_world_bytes(call->world) + wd_ledger_bytes(&engine->ledger));
     wd_pack_text(wd_key(out, "kernels"), wd_world_kernels(call->world));
     wd_pack_uint(wd_key(out, "messages"), wd_ledger_count(&engine->ledger, WD_BOOK_MESSAGES));
-    wd_pack_uint(wd_key(out, "machines"), wd_ledger_count(&engine->ledger, WD_BOOK_MACHINES));
+    wd_pack_uint(wd_key(out, "machines"), wd_world_holders(call->world, WD_MACHINE));
     wd_pack_uint(wd_key(out, "players"), wd_ledger_count(&engine->ledger, WD_BOOK_PRESENCE));
     wd_pack_uint(wd_key(out, "script_errors"), engine->counters.script_errors);
     pack_tick(wd_key(out, "tick"), engine);

@@ -1,5 +1,6 @@
 /* Who enters and who leaves a subscription. When few entities changed, only they are looked at.
  * Otherwise its query is run again, which for one with `near` costs only its neighbourhood. */
+#include "replication/deaths.h"
 #include "replication/delta.h"
 #include "schema/stored.h"
 
@@ -183,7 +184,8 @@ static void remove_departed(wd_delta *delta) {
                                                      ? departures->items[i + 1]
                                                      : wd_member_count(subscription);
         wd_entity entity = *wd_member_at(subscription, at);
-        wd_ids *list = tells_deaths && !wd_entity_alive(delta->engine->world, entity)
+        wd_ids *list = tells_deaths && !wd_entity_alive(delta->engine->world, entity) &&
+                               wd_death_was_seen(delta->viewer, entity)
                            ? &delta->gone
                            : &delta->left;
         wd_vector_push(list, entity);

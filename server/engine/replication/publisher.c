@@ -1,5 +1,6 @@
 #include "replication/publisher.h"
 
+#include "replication/deaths.h"
 #include "replication/notices.h"
 #include "replication/sharing.h"
 
@@ -244,6 +245,7 @@ void wd_publish(wd_engine *engine) {
         offer_each(engine->sessions.items[i], now);
     }
     wd_change_cache_clear(&publisher->delta.changes);
+    wd_deaths_forget(engine);
     wd_notices_send(engine);
 }
 

@@ -53,17 +53,21 @@ static const char *difference(const model *world, const client *self, const view
     return watched->copy.status.seq == self->seq ? NULL : "its seq is not that of the last call";
 }
 
-static void check_departures(const model *world, subscription *watched) {
-    for (size_t i = 0; i < watched->copy.departures.count; i++) {
-        departure left = watched->copy.departures.items[i];
-        const grave *dug = left.is_gone ? world->graves : NULL;
-        while (dug && dug->entity != left.entity) {
-            dug = dug->before;
-        }
-        REQUIRE(dug || !left.is_gone, "%" PRIu64 " came as gone, but lives", left.entity);
-        tally("departure", left.is_gone ? "gone" : "leave");
+static void check_departure(const model *world, const caller *who, const subscription *watched,
+                            departure left) {
+    const grave *dug = model_find(world, left.entity) ? NULL : world->graves;
+    while (dug && dug->entity != left.entity) {
+        dug = dug->before;
     }
-    watched->copy.departures.count = 0;
+    size_t number = player_number(who->identity);
+    bool sees_all = who->role != PLAYER || !world->players[number].sight;
+    bool may_be_gone = dug && (sees_all || dug->seen_by >> number & 1);
+    bool must_be_gone = dug && dug->tick == left.tick && !left.is_by_reset &&
+                        size_of(watched->query) == 0 && !find(watched->options, "rate") &&
+                        (sees_all || dug->shown_to >> number & 1);
+    REQUIRE(left.is_gone ? may_be_gone : !must_be_gone, "%" PRIu64 " should not come to %s as %s",
+            left.entity, who->identity, left.is_gone ? "gone" : "leave");
+    tally("departure", left.is_gone ? "gone" : dug && !may_be_gone ? "unseen_death" : "leave");
 }
 
 void compare_copies(const model *world, client *self, bool is_news, uint64_t now_ns) {
@@ -91,7 +95,10 @@ void compare_copies(const model *world, client *self, bool is_news, uint64_t now
                     (has_rate && !is_current && now_ns <= one->stale_since_ns + MOST_STALE_NS),
                 "%s's copy %" PRIu64 " of %s with %s is wrong: %s", self->caller.identity, one->id,
                 shown(one->query), shown(one->options), wrong);
-        check_departures(world, one);
+        for (size_t i = 0; i < one->copy.departures.count; i++) {
+            check_departure(world, &self->caller, one, one->copy.departures.items[i]);
+        }
+        one->copy.departures.count = 0;
         tally(says(get(one->options, "format"), "packed") ? "packed copy" : "plain copy",
               wrong ? "held_back" : "ok");
         one->is_new = false;

@@ -208,9 +208,11 @@ static void page_on(rig *self, pager *paging) {
         wd_map_entry entry = paging->steady.entries[i];
         REQUIRE(!entry.key || entry.value == 1, "%" PRIu64 " came in %" PRIu64 " pages", entry.key,
                 entry.value);
-        tally("paging", "unordered");
     }
-    paging->reader = is_nil(paging->after) ? NULL : paging->reader;
+    if (is_nil(paging->after)) {
+        tally("paging", "unordered");
+        paging->reader = NULL;
+    }
     rig_end_round(self);
 }
 

@@ -49,7 +49,7 @@ static operation some_lookup(generator *self) {
 operation some_read(generator *self) {
     if (one_in(self, 30)) {
         const char *method =
-            slips(self) ? PICK(self, "levitate", "get") : PICK(self, "ping", "schema");
+            slips(self) ? PICK(self, "levitate", "get") : PICK(self, "ping", "schema", "stats");
         return (operation){text(method), NO_ITEMS};
     }
     return some_lookup(self);

@@ -137,7 +137,9 @@ size_t some_slot(generator *self) {
     for (;;) {
         size_t slot = one_in(self, 4) ? favourites[below(self, WD_COUNT(favourites))]
                                       : below(self, self->is_for_lua ? STOCK : MOST_COMPONENTS);
-        if (self->model->schema->components[slot].name) {
+        /* Machines run in no stated order, so what they write must not decide who sees a death. */
+        if (self->model->schema->components[slot].name &&
+            !(self->is_for_lua && (slot == MACHINE || slot == GLOW))) {
             return slot;
         }
     }

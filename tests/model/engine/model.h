@@ -161,8 +161,9 @@ typedef struct retry_key {
 
 typedef struct grave {
     const struct grave *before;
-    uint64_t entity;
-    unsigned seen_by; /* the players who could see it as it died */
+    uint64_t entity, tick;
+    unsigned seen_by;  /* the players who could see it as the request or system began */
+    unsigned shown_to; /* those of them who must be told: no other death can have hidden it first */
 } grave;
 
 typedef enum edition { SLOW, FAST, LOSSY, BROKEN, EDITION_COUNT } edition;

@@ -264,6 +264,12 @@ static value ping(request *self, value args) {
     return at_least(known);
 }
 
+static value stats(request *self, value args) {
+    (void)args;
+    value machines = model_count(self, LIST(MAP({"all", LIST(text("@machine"))})));
+    return at_least(MAP({"entities", natural(self->model->entity_count)}, {"machines", machines}));
+}
+
 static value pause_world(request *self, value args) {
     (void)args;
     self->model->is_paused = true;
@@ -344,6 +350,7 @@ static const method_row methods[] = {
     {"unregister", model_unregister, 1, 1, WRITES},
     {"schema", model_schema, 0, 0, ALL_ROLES},
     {"ping", ping, 0, 0, ALL_ROLES},
+    {"stats", stats, 0, 0, 1 << VIEWER | 1 << SERVICE},
     {"subscribe", subscribe, 1, 2, ALL_ROLES},
     {"pause", pause_world, 0, 0, WRITES},
     {"resume", resume_world, 0, 0, WRITES},

@@ -100,9 +100,11 @@ size_t model_destroy(model *self, value ids) {
             continue;
         }
         grave *dug = keep_room(sizeof *dug);
-        *dug = (grave){self->graves, self->entities[i].id, 0};
+        *dug = (grave){self->graves, self->entities[i].id, self->tick, 0, 0};
         for (size_t j = 0; j < PLAYER_COUNT; j++) {
             dug->seen_by |= (unsigned)seen[j].sees[i] << j;
+            dug->shown_to |=
+                (unsigned)(seen[j].sees[i] && size_of(ids) == 1 && self->players[j].sight) << j;
         }
         self->graves = dug;
         self->changes++;

@@ -30,7 +30,10 @@ static wd_now now_of(const rig *self) {
 void rig_open(rig *self) {
     wd_engine_def def = {.name = "main",
                          .game_name = "game",
-                         .host = {self, read_stopwatch, write_log, load_game},
+                         .host = {.context = self,
+                                  .stopwatch_ns = read_stopwatch,
+                                  .log = write_log,
+                                  .load_game = load_game},
                          .limits = wd_limits_default()};
     /* The model knows nothing of load, and a busy machine must not change what happens. */
     def.limits.request_work_percent = 10000;

@@ -34,6 +34,7 @@ static const char *const required[][2] = {
     {"unregister", "ok conflict no_such_component"},
     {"schema", "ok"},
     {"ping", "ok"},
+    {"stats", "ok forbidden"},
     {"levitate", "unknown_method"},
     {"pause", "ok forbidden"},
     {"resume", "ok"},
@@ -48,7 +49,7 @@ static const char *const required[][2] = {
     {"paging", "ordered unordered"},
     {"plain copy", "ok held_back"},
     {"packed copy", "ok held_back"},
-    {"departure", "gone leave"},
+    {"departure", "gone leave unseen_death"},
     {"event", "ok"},
 };
 

@@ -16,6 +16,10 @@ bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, 
 void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component component,
                          const void *value);
 
+/* Told of an entity and its descendants just before they die. It may only read the world. */
+typedef void wd_dying_fn(void *context, const wd_entity *entities, size_t count);
+void wd_world_on_dying(wd_world *world, wd_dying_fn *fn, void *context);
+
 /* By id, as in an entity's type. */
 void wd_components_sort(wd_component *components, size_t count);
 
