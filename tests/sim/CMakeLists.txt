@@ -1,1 +1,2 @@
 worldd_add_tests(sim worldd_engine)
+add_subdirectory(storm)

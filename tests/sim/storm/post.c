@@ -1,0 +1,81 @@
+/* Mail between the worlds. A parcel or its receipt may be slow or lost, and one may still arrive
+ * after its sender has crashed or sent it again. */
+#include "storm.h"
+
+static void send_on(storm *self, parcel *one, int stage, wd_code outcome) {
+    one->stage = stage;
+    one->outcome = outcome;
+    one->due_ns = self->now_ns + below(self, strikes(self, 20) ? 3000 : 30) * MS;
+}
+
+void post_collect(world *self) {
+    storm *weather = self->storm;
+    for (const wd_errand *errand; (errand = wd_engine_take_errand(self->engine));) {
+        REQUIRE(errand->kind == WD_ERRAND_MAIL, "%s asks for more than mail", self->name);
+        parcel *one = WD_NEW(parcel);
+        *one = (parcel){.from = self, .errand = errand};
+        for (size_t i = 0; i < WORLD_COUNT; i++) {
+            one->to =
+                strcmp(weather->worlds[i].name, errand->world) ? one->to : &weather->worlds[i];
+        }
+        wd_buffer_append(&one->bytes, errand->bytes.data, errand->bytes.size);
+        send_on(weather, one, one->to ? OUTWARD : HOMEWARD, WD_NOT_FOUND);
+        wd_vector_push(&weather->parcels, one);
+    }
+    bool delivered;
+    for (parcel *one; (one = wd_engine_take_receipt(self->engine, &delivered));) {
+        bool is_lost = delivered && strikes(weather, 8);
+        weather->tally->receipts_lost += is_lost;
+        send_on(weather, one, HOMEWARD, delivered && !is_lost ? WD_OK : WD_STORAGE_ERROR);
+    }
+}
+
+static void tell_sender(parcel *one, wd_code outcome) {
+    if (one->errand) {
+        wd_engine_finish_errand(one->from->engine, one->errand, (wd_bytes){0},
+                                outcome == WD_OK ? NULL : &(wd_error){outcome, "undelivered"});
+        one->from->due_ns = 0;
+        one->errand = NULL;
+    }
+}
+
+static void arrive(storm *self, parcel *one) {
+    if (!one->to->engine || one->to->is_stopping || strikes(self, 10)) {
+        self->tally->parcels_lost++;
+        send_on(self, one, HOMEWARD, WD_STORAGE_ERROR);
+    } else {
+        one->stage = ACCEPTED;
+        one->to->due_ns = 0;
+        wd_engine_accept_mail(one->to->engine, wd_buffer_bytes(&one->bytes), one);
+    }
+}
+
+void post_carry(storm *self) {
+    size_t kept = 0;
+    for (size_t i = 0; i < self->parcels.count; i++) {
+        parcel *one = self->parcels.items[i];
+        if (one->stage == HOMEWARD && one->due_ns <= self->now_ns) {
+            tell_sender(one, one->outcome);
+            wd_buffer_free(&one->bytes);
+            free(one);
+            continue;
+        }
+        if (one->stage == OUTWARD && one->due_ns <= self->now_ns) {
+            arrive(self, one);
+        } else if (one->to && strikes(self, 200)) {
+            tell_sender(one, WD_STORAGE_ERROR);
+        }
+        self->parcels.items[kept++] = one;
+    }
+    self->parcels.count = kept;
+}
+
+void post_forget(world *closed) {
+    for (size_t i = 0; i < closed->storm->parcels.count; i++) {
+        parcel *one = closed->storm->parcels.items[i];
+        one->errand = one->from == closed ? NULL : one->errand;
+        if (one->to == closed && one->stage == ACCEPTED) {
+            send_on(closed->storm, one, HOMEWARD, WD_STORAGE_ERROR);
+        }
+    }
+}
