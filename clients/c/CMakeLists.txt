@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 # a shared library, such as a game engine's plug-in.
 set(borrowed
   ecs/base/arena.c ecs/base/buffer.c ecs/base/error.c ecs/base/map.c ecs/base/memory.c
-  ecs/base/names.c ecs/base/text.c
+  ecs/base/names.c ecs/base/slab.c ecs/base/text.c
   protocol/frame.c protocol/message.c protocol/methods.c protocol/object.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC

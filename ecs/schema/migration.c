@@ -30,14 +30,17 @@ static bool number_widens(const wd_type *from, const wd_type *to) {
     return to_lowest <= from_lowest && to_highest >= from_highest;
 }
 
+static bool has_room(const wd_type *from, const wd_type *to) {
+    return to->kind == WD_LIST || (from->length && from->length <= to->length);
+}
+
 static bool holds(const wd_type *from, const wd_type *to) {
     if (from->kind == WD_STRUCT && to->kind == WD_STRUCT) {
         /* A type's own successor was checked when it was defined. */
         return strcmp(from->name, to->name) == 0 || wd_migration_check(from, to, NULL, "", NULL);
     }
     if (from->element && to->element) {
-        bool has_room = to->kind == WD_LIST || (from->length && from->length <= to->length);
-        return has_room && holds(from->element, to->element);
+        return has_room(from, to) && holds(from->element, to->element);
     }
     return from->kind == to->kind || (from->kind == WD_STRING && to->kind == WD_BYTES) ||
            number_widens(from, to);
@@ -142,9 +145,15 @@ static void convert_elements(wd_heap *heap, const wd_type *from, const void *old
     }
 }
 
+/* Each step of an edit is checked, but one may drop every field and the next give any type. */
+static bool has_shape_for(const wd_type *from, const wd_type *to) {
+    return from->element && to->element ? has_room(from, to)
+                                        : from->kind == to->kind || holds(from, to);
+}
+
 void wd_migration_convert(wd_heap *heap, const wd_type *from, const void *old, const wd_type *to,
                           void *value, const wd_history *history) {
-    if (wd_type_is_tag(from) || wd_type_is_tag(to)) {
+    if (wd_type_is_tag(from) || wd_type_is_tag(to) || !has_shape_for(from, to)) {
         return;
     }
     if (from == to || from->kind == WD_STRING) {

@@ -219,3 +219,16 @@ def test_a_field_that_goes_with_its_type_after_a_migration_is_listed_once(play):
     )
     changes = game.reload(dry_run=True)["changes"]
     assert [each for each in changes if "drop" in each] == ["dropped the field Home.z"]
+
+
+@pytest.mark.parametrize(
+    "kind, default", [('"u8"', 0), ('{ x = "string" }', {"x": ""})]
+)
+def test_a_type_may_be_emptied_and_replaced_in_one_reload(play, kind, default):
+    game = play('wd.define_type("Old", { x = "f64" }) wd.register("Thing", "Old")')
+    entity = game.create({"Thing": {"x": 1.5}})
+    game.edit(
+        f'wd.define_type("Old", {{}}, {{ drop = {{ "x" }} }}) wd.register("Thing", {kind})'
+    )
+    game.reload()
+    assert game.value(entity, "Thing") == default

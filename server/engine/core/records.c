@@ -184,7 +184,9 @@ static bool read_registration(wd_engine *engine, wd_reader *in, wd_component id,
     def.component.route = wd_read_u32(in);
     const wd_type *type =
         wd_schema_type(schema, &schema->arena, wd_bytes_of(def.component.type), error);
-    if (!type || id > INT16_MAX || !read_policy(engine, in, &def.policy)) {
+    const wd_registration *holder = wd_schema_component(schema, id);
+    if (!type || id > INT16_MAX || (holder && strcmp(holder->name, def.component.name) != 0) ||
+        !read_policy(engine, in, &def.policy)) {
         return false;
     }
     void *usual = wd_arena_alloc(&engine->scratch, type->size + 1);
