@@ -191,8 +191,14 @@ void wd_share_reset(wd_share *share) {
     share->changed.count = 0;
     share->failed = false;
     share->culprit = 0;
-    wd_buffer_reset(&share->saved, 4 * share->saved.size + KEPT_BYTES);
-    wd_buffer_reset(&share->queue, 4 * share->queue.size + KEPT_BYTES);
+    share->peak_bytes = WD_MAX(share->peak_bytes, WD_MAX(share->saved.size, share->queue.size));
+    share->saved.size = share->queue.size = 0;
+}
+
+void wd_share_trim(wd_share *share) {
+    wd_buffer_reset(&share->saved, 4 * share->peak_bytes + KEPT_BYTES);
+    wd_buffer_reset(&share->queue, 4 * share->peak_bytes + KEPT_BYTES);
+    share->peak_bytes = 0;
 }
 
 void wd_share_free(wd_share *share) {

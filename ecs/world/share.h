@@ -34,6 +34,7 @@ struct wd_share {
     wd_overwrites changed; /* saved in `saved` */
     wd_buffer saved;
     wd_buffer queue;
+    size_t peak_bytes; /* of those two, since it was last trimmed */
 
     bool has_drawn;
     uint32_t draws[WD_BLOCK_ROWS];
@@ -56,8 +57,10 @@ void wd_share_stamp_columns(const wd_share *share);
 void wd_share_undo(const wd_share *share);
 bool wd_share_apply(const wd_share *share, wd_error *error);
 
-/* Empties it, and gives back memory that it has not needed this time. */
 void wd_share_reset(wd_share *share);
+
+/* Gives back memory that it has not needed since the last time. */
+void wd_share_trim(wd_share *share);
 void wd_share_free(wd_share *share);
 
 #endif

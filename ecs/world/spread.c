@@ -5,11 +5,14 @@
  * thread even out their speeds. */
 enum { LEAST_HELPED_NS = 100000, LEAST_SHARE_NS = 20000, SHARES_PER_THREAD = 8 };
 
+enum { TRIM_EVERY_ROUNDS = 1024 };
+
 struct wd_spread {
     wd_spread_def def;
     WD_VECTOR(wd_piece) pieces;
     WD_VECTOR(wd_share *) shares;
     size_t shares_used, first_job;
+    uint64_t rounds;
 };
 
 bool wd_access_check(const wd_access *access, wd_error *error) {
@@ -62,6 +65,10 @@ void wd_spread_end(wd_spread *spread) {
         wd_share_reset(spread->shares.items[i]);
     }
     spread->shares_used = 0;
+    spread->rounds++;
+    for (size_t i = 0; spread->rounds % TRIM_EVERY_ROUNDS == 0 && i < spread->shares.count; i++) {
+        wd_share_trim(spread->shares.items[i]);
+    }
     wd_world_commit(spread->def.world);
 }
 

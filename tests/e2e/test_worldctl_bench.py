@@ -1,4 +1,4 @@
-"""worldctl bench. Of its times, only floors are checked: a busy machine can add to any."""
+"""worldctl bench. Only floors are put on its times, which a busy machine adds to."""
 
 import contextlib
 import json

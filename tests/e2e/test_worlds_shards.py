@@ -36,6 +36,11 @@ def test_the_number_of_shards_is_checked(count):
     assert done.returncode == 2 and "--shards" in done.stderr
 
 
+def test_the_number_of_workers_is_checked():
+    done = subprocess.run([BUILD / "worldd", "--workers", "257"], capture_output=True)
+    assert done.returncode == 2 and b"--workers must be from 0 to 256" in done.stderr
+
+
 def test_a_socket_moves_with_its_tls_and_half_a_websocket_frame(start, tmp_path):
     flags, trust = make_certificate(tmp_path / "tls")
     daemon = start("--shards", 2, *flags)

@@ -167,7 +167,7 @@ class Daemon:
         wait_until(lambda: text in self.log, f"{text!r} in the log")
 
     def ctl(self, *words, status=0, stdin=None):
-        """Runs worldctl against it, checks the exit status, and returns the process."""
+        """Runs worldctl against it, checks any `status`, and returns the process."""
         done = subprocess.run(
             [BUILD / "worldctl", "--server", self.server, *map(str, words)],
             env=environment_with({}),
@@ -177,7 +177,7 @@ class Daemon:
             timeout=PATIENCE_SECONDS,
         )
         assert_no_sanitizer_report(done.stderr)
-        assert done.returncode == status, done.stderr
+        assert status in (done.returncode, None), done.stderr
         return done
 
     def ctl_json(self, *words):
