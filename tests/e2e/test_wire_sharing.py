@@ -131,15 +131,51 @@ def test_copies_stay_right_as_their_sharers_come_and_go(daemon, client):
             assert copy.rows == expected
 
 
-def test_large_deltas_keep_their_place_among_replies(daemon, client, watch):
-    entities = client.create(at(0), count=400)
+def test_one_that_took_moves_from_another_goes_on_from_there(daemon, client):
+    client.register("Spot", {"x": "f32"}, precision=0.25)
+    entity = client.create(["Spot"])
+    copies = [
+        Replica(daemon.connect(), {"all": ["Spot"]}, format="packed") for _ in "ab"
+    ]
+    leader, follower = settled(client, copies)
+    client.set(entity, {"Spot": {"x": 5}})
+    leader.client.unsubscribe(leader.id)
+    client.set(entity, {"Spot": {"x": 7}})
+    follower.sync()
+    assert follower.rows == {entity: {"Spot": {"x": 7}}}
+
+
+def test_one_that_fell_behind_takes_nothing_from_those_that_did_not(start, watch):
+    daemon = start("--tick-rate", 100, game=REALM)
+    client = daemon.connect()
+    entities = client.create(["Name"], count=12)
+    readers = daemon.connect(), daemon.connect(slow=True)
+    prompt, stalled = [watch(reader, {"all": ["Name"]}) for reader in readers]
+    for entity in entities:
+        client.set(entity, {"Name": "n" * 100_000})
+        prompt.sync()
+    client.set(entities[-1], {"Name": "last"})
+    stalled.wait_for(lambda: stalled.rows[entities[-1]]["Name"] == "last")
+    assert stalled.rows == everything(client, {"all": ["Name"]})
+    assert len(stalled.deltas) < len(prompt.deltas)
+
+
+def test_large_deltas_keep_their_place_among_replies(start, watch):
+    drift = """
+        wd.system("drift", {
+          query = { all = { "Position" } },
+          each = function(_, _, position) position.x = position.x + 1 end,
+        })
+    """
+    daemon = start("--paused", game=REALM + drift)
+    client = daemon.connect()
+    entities = client.create(at(0), count=200)
     watchers = [daemon.connect() for _ in range(3)]
     copies = settled(client, [watch(w, PLACED) for w in watchers for _ in range(2)])
-    for x, writer in enumerate(watchers * 2, start=1):
+    for x, writer in enumerate(watchers):
         # Stepping publishes more than once before the host takes the output.
-        writer.pipeline(
-            ("set", entities, at(x)), ("step", 3), ("set", entities, at(-x))
-        )
+        writer.pipeline(("set", entities, at(10 * x + 1)), ("step", 3))
         for copy in copies:
-            copy.sync()
-            assert copy.rows == dict.fromkeys(entities, at(-x))
+            firsts = [dict(delta["update"])[entities[0]] for delta in copy.sync()]
+            assert firsts == [at(10 * x + n) for n in (1, 2, 3, 4)]
+            assert copy.rows == dict.fromkeys(entities, at(10 * x + 4))
