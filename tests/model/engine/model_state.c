@@ -73,7 +73,7 @@ void model_attach(request *self, entity *child, uint64_t parent, value name) {
         refuse(self, WD_CONFLICT);
     } else {
         child->attached = model_parent(child) == parent ? child->attached : ++world->last_order;
-        child->was_attached = true;
+        child->was_attached |= !child->values[PARENT] || !same(link, *child->values[PARENT]);
         model_put(world, child, PARENT, link);
     }
 }
