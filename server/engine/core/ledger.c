@@ -4,6 +4,9 @@
 
 #include "world/undo.h"
 
+/* Of a node in a heap. With more than two, fewer entries have to be told that they moved. */
+enum { CHILDREN = 4 };
+
 static bool comes_before(const wd_queued *a, const wd_queued *b) {
     return a->due != b->due ? a->due < b->due : a->order < b->order;
 }
@@ -15,11 +18,14 @@ static void put_at(wd_queued *heap, size_t at, wd_queued item) {
 
 /* Puts `item` at `at` in a heap, or as far up or down from there as it belongs. */
 static void sift(wd_queued *heap, size_t count, size_t at, wd_queued item) {
-    for (; at && comes_before(&item, &heap[(at - 1) / 2]); at = (at - 1) / 2) {
-        put_at(heap, at, heap[(at - 1) / 2]);
+    for (; at && comes_before(&item, &heap[(at - 1) / CHILDREN]); at = (at - 1) / CHILDREN) {
+        put_at(heap, at, heap[(at - 1) / CHILDREN]);
     }
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
+    for (size_t child; (child = CHILDREN * at + 1) < count; at = child) {
+        for (size_t other = child + 1, end = WD_MIN(child + CHILDREN, count); other < end;
+             other++) {
+            child = comes_before(&heap[other], &heap[child]) ? other : child;
+        }
         if (!comes_before(&heap[child], &item)) {
             break;
         }

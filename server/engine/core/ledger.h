@@ -75,7 +75,7 @@ typedef struct wd_ledger_book {
 typedef struct wd_ledger {
     wd_world *world;
     wd_ledger_book books[WD_BOOK_COUNT];
-    WD_VECTOR(wd_queued) queues[WD_QUEUE_COUNT]; /* binary heaps */
+    WD_VECTOR(wd_queued) queues[WD_QUEUE_COUNT]; /* heaps */
     uint64_t last_order, last_serial, saves;
     wd_buffer touched; /* the books and keys that changed since the last save */
 } wd_ledger;
