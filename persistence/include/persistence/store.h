@@ -42,7 +42,8 @@ static inline bool wd_store_load(wd_store *store, wd_store_reader *reader, void 
 }
 
 /* True once all of it is on disk. After a failure either all of it is stored or none is, and nobody
- * knows which: load to find out, or commit the same again, which is harmless. */
+ * knows which: load to find out, or commit the same again, which is harmless. Only a load
+ * gets past WD_CONFLICT, which says that someone else has had the store meanwhile. */
 static inline bool wd_store_write(wd_store *store, const wd_store_commit *commit, wd_error *error) {
     return store->ops->commit(store, commit, error);
 }
