@@ -100,6 +100,12 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
            "game args tick_rate paused temporary", "Start another world"),
     METHOD(drop_world, 1, 1, WD_BETWEEN, WD_BY_HOST, "name", NULL,
            "Delete a world, and its history"),
+
+    METHOD(nodes, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List a cluster's nodes"),
+    METHOD(move, 1, 2, WD_BETWEEN, WD_BY_HOST, "name node?", NULL,
+           "Hand a world over to another node"),
+    METHOD(drain, 1, 2, WD_BETWEEN, WD_BY_HOST, "node on?", NULL,
+           "Move a node's worlds away, and give it no more"),
 };
 
 const wd_method *wd_method_find(wd_bytes name, wd_error *error) {

@@ -17,12 +17,14 @@ static bool add_secret(void *upload, const char *name, wd_bytes secret, wd_error
                      wd_pg_text(name), wd_pg_bytes(secret));
 }
 
+/* A start that failed leaves an empty `main`, which is in nobody's way. */
 static bool begin_store(void *context, const char *name, wd_error *error) {
     wd_upload *upload = context;
     const char *game = upload->game_of(upload->context, name);
     if (!WD_PG_RUN(&upload->pg, error,
                    "INSERT INTO worldd_worlds (name, game) VALUES ($1, $2)"
-                   " ON CONFLICT DO NOTHING RETURNING id",
+                   " ON CONFLICT (name) DO UPDATE SET game = $2"
+                   " WHERE worldd_worlds.sequence = 0 AND worldd_worlds.node IS NULL RETURNING id",
                    wd_pg_text(name), wd_pg_text(game))) {
         return false;
     }

@@ -14,7 +14,10 @@ add_subdirectory(workers)
 add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c directory.c directory_errands.c errands.c
                       front.c games.c greeting.c hosted.c hosted_calls.c keys.c link.c listener.c log.c mailbox.c main.c
                       metric_families.c metrics.c question.c scrape.c shard.c store_job.c succession.c throwaway.c
-                      watch.c watchdog.c wish.c)
+                      watch.c watchdog.c wish.c
+                      cluster/clerk.c cluster/cluster.c cluster/lease.c cluster/methods.c cluster/parcel.c
+                      cluster/placement.c cluster/relay.c cluster/round.c)
+target_include_directories(worldd PRIVATE .)
 
 # Native modules call into the daemon, also functions that the daemon itself never uses.
 file(GLOB headers ${PROJECT_SOURCE_DIR}/ecs/include/worldd/*.h ../script/include/worldd/*.h)

@@ -29,9 +29,10 @@ typedef struct wd_reception {
     wd_lobby_rules rules;      /* whose worlds are wd_hosted */
     wd_site site;
 
-    /* Both are given the rules' context. */
+    /* All are given the rules' context. */
     void (*send_off)(void *context, wd_hosted *world, wd_traveller *traveller);
     void (*ask)(void *context, wd_trip *trip);
+    wd_bytes (*nodes)(void *context); /* for a pass; none without a cluster */
 } wd_reception;
 
 /* What all loops' connections add up to. Start with all zero. */

@@ -21,6 +21,7 @@ typedef struct daemon_state {
     wd_address address;
     wd_keys keys;
     wd_depot *depot;
+    wd_lease *lease; /* NULL without a cluster; it owns the depot */
     wd_listener *listener;
 
     wd_front *front;
@@ -31,12 +32,42 @@ typedef struct daemon_state {
     bool told_to_stop;
 } daemon_state;
 
+static bool join_cluster(daemon_state *daemon, wd_error *error) {
+    const wd_config *config = daemon->config;
+    if (!config->advertise && wd_address_is_wildcard(&daemon->address)) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "a node that listens on %s needs --advertise HOST:PORT, for the others to "
+                       "send clients to",
+                       config->listen);
+    }
+    daemon->listener = wd_listener_open(&daemon->address, error);
+    if (!daemon->listener) {
+        return false;
+    }
+    char bound[WD_ADDRESS_TEXT_BYTES];
+    wd_address_print(&daemon->address, bound);
+    const char *address = config->advertise ? config->advertise : bound;
+    daemon->lease = wd_lease_open(config, daemon->games, address, error);
+    if (!daemon->lease) {
+        wd_listener_close(daemon->listener);
+        return false;
+    }
+    wd_database *database = wd_lease_database(daemon->lease);
+    daemon->depot = wd_database_depot(database);
+    wd_log(WD_LOG_INFO, NULL, "this is the node %s of the cluster in %s", address,
+           wd_database_name(database));
+    return true;
+}
+
 /* All that can fail before any data is read. */
 static bool claim(daemon_state *daemon, wd_error *error) {
     wd_config *config = daemon->config;
     if (!wd_config_address(config, &daemon->address, error) ||
         !wd_keys_read(&daemon->keys, config, error)) {
         return false;
+    }
+    if (config->store) {
+        return join_cluster(daemon, error);
     }
     wd_folder_limits kept = {config->limits.automatic_points, config->limits.history_bytes,
                              config->limits.open_stores, config->limits.backup_idle_seconds};
@@ -148,6 +179,7 @@ static void create_front(daemon_state *daemon) {
         .config = config,
         .games = daemon->games,
         .depot = daemon->depot,
+        .lease = daemon->lease,
         .auth = wd_config_has_auth(config) ? &daemon->keys.auth : NULL,
         .identity = daemon->keys.identity,
         .public_folder = public_folder(daemon),
@@ -186,6 +218,9 @@ static bool run(daemon_state *daemon, wd_error *error) {
     size_store_threads();
     create_front(daemon);
     catch_signals(daemon);
+    if (daemon->lease) {
+        wd_lease_start(daemon->lease);
+    }
     watch_games(daemon);
     wd_directory_start(daemon->directory);
 
@@ -207,7 +242,9 @@ bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error) {
     daemon_state daemon = {.config = config, .games = games};
     share_out_descriptors(config);
     bool ran = claim(&daemon, error) && run(&daemon, error);
-    if (daemon.depot) {
+    if (daemon.lease) {
+        wd_lease_close(daemon.lease);
+    } else if (daemon.depot) {
         wd_depot_close(daemon.depot);
     }
     wd_keys_free(&daemon.keys);

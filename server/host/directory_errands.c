@@ -2,44 +2,37 @@
  * its trip on or ended it. */
 #include "backup.h"
 #include "clock.h"
+#include "cluster/cluster.h"
 #include "directory_state.h"
-#include "protocol/object.h"
+
 #include "protocol/pack.h"
 
-/* A token's `worlds`, which is NULL if it is for all. */
-static bool is_within(const msgpack_object *allowed, const char *name) {
-    for (size_t i = 0; wd_object_is(allowed, MSGPACK_OBJECT_ARRAY) && i < allowed->via.array.size;
-         i++) {
-        if (wd_object_equals_text(&allowed->via.array.ptr[i], name)) {
-            return true;
-        }
-    }
-    return !allowed;
-}
-
-static void pack_row(const wd_listing *listing, uint64_t now_ns, wd_buffer *out) {
-    const wd_game_folder *game = wd_hosted_game(listing->world);
-    wd_pack_map(out, 5);
+void wd_directory_pack_row(const wd_directory *directory, wd_world_row row, size_t extra_keys,
+                           wd_buffer *out) {
+    const wd_listing *listing = wd_directory_hosted_here(directory, wd_bytes_of(row.name));
+    wd_pack_map(out, 5 + extra_keys);
     wd_pack_text(out, "name");
-    wd_pack_text(out, wd_hosted_name(listing->world));
+    wd_pack_text(out, row.name);
     wd_pack_text(out, "game");
-    wd_pack_text(out, game ? game->name : NULL);
+    wd_pack_text(out, row.game);
     wd_pack_text(out, "temporary");
-    wd_pack_bool(out, listing->temporary);
+    wd_pack_bool(out, row.temporary);
     wd_pack_text(out, "shard");
-    wd_pack_uint(out, listing->shard);
+    listing ? wd_pack_uint(out, listing->shard) : wd_pack_nil(out);
     wd_pack_text(out, "trouble");
-    wd_pack_text(out, wd_hosted_trouble(listing->world, now_ns));
+    wd_pack_text(out, listing ? wd_hosted_trouble(listing->world, wd_clock_monotonic_ns())
+                              : row.trouble);
 }
 
-static bool list(const wd_directory *directory, const msgpack_object *allowed, wd_trip *trip) {
-    uint64_t now_ns = wd_clock_monotonic_ns();
+static bool list(const wd_directory *directory, const wd_scope *scope, wd_trip *trip) {
     size_t head = wd_pack_open(&trip->result), count = 0;
     for (size_t i = 0; i < directory->listings.count; i++) {
         const wd_listing *listing = directory->listings.items[i];
+        wd_world_row row = {wd_hosted_name(listing->world), wd_listing_game(listing),
+                            listing->temporary, NULL};
         if ((listing->state == WD_LISTING_OPEN || listing->state == WD_LISTING_DROPPING) &&
-            is_within(allowed, wd_hosted_name(listing->world))) {
-            pack_row(listing, now_ns, &trip->result);
+            wd_scope_has(scope, row.name)) {
+            wd_directory_pack_row(directory, row, 0, &trip->result);
             count++;
         }
     }
@@ -62,11 +55,7 @@ static void on_backup_read(uv_work_t *work, int status) {
     free(work);
 }
 
-static bool back_up(wd_directory *directory, const msgpack_object *allowed, wd_trip *trip) {
-    if (allowed) {
-        return wd_fail(&trip->error, WD_FORBIDDEN,
-                       "a backup holds every world, and the token is for only some");
-    }
+static bool back_up(wd_directory *directory, wd_trip *trip) {
     uv_work_t *work = WD_NEW(uv_work_t);
     work->data = trip;
     trip->guide = directory;
@@ -83,31 +72,61 @@ static size_t count_worlds(const wd_directory *directory) {
     return count;
 }
 
-static bool make(wd_directory *directory, wd_wish *wish, wd_trip *trip) {
-    if (wd_directory_look_up(directory, wd_bytes_of(wish->name))) {
+static bool find_game(const wd_games *games, wd_wish *wish, wd_error *error) {
+    wish->game = wish->game_name ? wd_games_named(games, wd_bytes_of(wish->game_name)) : NULL;
+    if (wish->game || !wish->game_name) {
+        return true;
+    }
+    wd_buffer known = {0};
+    for (size_t i = 0; i < games->count; i++) {
+        wd_buffer_printf(&known, "%s%s", i ? ", " : "", games->items[i].name);
+    }
+    wd_fail(error, WD_NOT_FOUND, "there is no game '%.255s': the daemon's --game folders are %s",
+            wish->game_name, known.size ? (const char *)known.data : "none");
+    wd_buffer_free(&known);
+    return false;
+}
+
+bool wd_directory_make(wd_directory *directory, wd_hosted_def def, wd_wish *wish, wd_trip *trip) {
+    if (!find_game(directory->grounds.games, wish, &trip->error)) {
+        return false;
+    }
+    if (wd_directory_hosted_here(directory, wd_bytes_of(wish->name))) {
         return wd_fail(&trip->error, WD_CONFLICT, "there is already a world '%s'", wish->name);
     }
     if (!WD_WITHIN(&directory->grounds.config->limits, worlds, count_worlds(directory) + 1,
                    WD_OVERLOADED, "the number of worlds", &trip->error)) {
         return false;
     }
-    wd_hosted_def def = {.wish = *wish};
+    def.wish = *wish;
     if (trip->errand->method == WD_METHOD_fork) {
-        def.wish.game = wish->without_game ? NULL : wd_hosted_game(trip->from);
         def.source = (wd_source){.image = trip->errand->image,
                                  .world = wd_hosted_name(trip->from),
                                  .label = wish->label,
                                  .tick = wish->tick};
-    } else if (trip->errand->world && !wish->game) {
-        /* A game asked. With no game the new world could neither take its mail nor close. */
-        def.wish.game = wd_hosted_game(trip->from);
     }
     *wish = (wd_wish){0};
     wd_directory_add(directory, def)->trip = trip;
     return true;
 }
 
-static bool drop(wd_listing *listing, const char *name, wd_trip *trip) {
+/* If a game asks: with no game the new world could neither take its mail nor close. */
+static void inherit_game(wd_wish *wish, const wd_trip *trip) {
+    bool inherits =
+        trip->errand->method == WD_METHOD_fork ? !wish->without_game : trip->errand->world != NULL;
+    const wd_game_folder *game = inherits && trip->from ? wd_hosted_game(trip->from) : NULL;
+    const char *name = game ? game->name : trip->game;
+    if (name && !wish->game_name) {
+        wish->game_name = wd_strdup(name);
+    }
+}
+
+void wd_listing_deliver(wd_listing *listing, wd_trip *trip) {
+    trip->to = listing->world;
+    wd_listing_post(listing, wd_hosted_deliver, trip);
+}
+
+bool wd_listing_drop(wd_listing *listing, const char *name, wd_trip *trip) {
     if (!listing) {
         return wd_fail(&trip->error, WD_NOT_FOUND, "there is no world '%s'", name);
     }
@@ -124,55 +143,82 @@ static bool drop(wd_listing *listing, const char *name, wd_trip *trip) {
     return true;
 }
 
-static bool grant(wd_directory *directory, const msgpack_object *allowed, wd_wish *wish,
-                  wd_trip *trip) {
-    if (trip->errand->method == WD_METHOD_worlds) {
-        return list(directory, allowed, trip);
+static bool check_scope(const wd_scope *scope, const wd_wish *wish, wd_trip *trip) {
+    wd_method_id method = trip->errand->method;
+    if (scope->worlds && (method == WD_METHOD_backup || method == WD_METHOD_drain)) {
+        return wd_fail(&trip->error, WD_FORBIDDEN, "%s every world, and the token is for only some",
+                       method == WD_METHOD_backup ? "a backup holds" : "a drain may move");
     }
-    if (trip->errand->method == WD_METHOD_backup) {
-        return back_up(directory, allowed, trip);
+    return !wish->name[0] || wd_scope_has(scope, wish->name) ||
+           wd_fail(&trip->error, WD_FORBIDDEN, "the token is not for the world '%s'", wish->name);
+}
+
+static bool grant(wd_directory *directory, const wd_scope *scope, wd_wish *wish, wd_trip *trip) {
+    wd_method_id method = trip->errand->method;
+    if (method == WD_METHOD_backup) {
+        return back_up(directory, trip);
     }
-    if (!is_within(allowed, wish->name)) {
-        return wd_fail(&trip->error, WD_FORBIDDEN, "the token is not for the world '%s'",
-                       wish->name);
+    inherit_game(wish, trip);
+    if (directory->cluster) {
+        wd_cluster_serve_method(directory->cluster, wish, trip);
+        return true;
     }
-    return trip->errand->method == WD_METHOD_drop_world
-               ? drop(wd_directory_look_up(directory, wd_bytes_of(wish->name)), wish->name, trip)
-               : make(directory, wish, trip);
+    switch (method) {
+    case WD_METHOD_worlds: return list(directory, scope, trip);
+    case WD_METHOD_create_world:
+    case WD_METHOD_fork: return wd_directory_make(directory, (wd_hosted_def){0}, wish, trip);
+    case WD_METHOD_drop_world:
+        return wd_listing_drop(wd_directory_look_up(directory, wd_bytes_of(wish->name)), wish->name,
+                               trip);
+    case WD_METHOD_nodes:
+        wd_pack_array(&trip->result, 0);
+        wd_trip_end(trip);
+        return true;
+    default:
+        return wd_fail(&trip->error, WD_CONFLICT,
+                       "%s is for a cluster, and this daemon has no --store",
+                       wd_methods[method].name);
+    }
 }
 
 static bool serve_method(wd_directory *directory, wd_trip *trip) {
-    msgpack_zone zone;
-    msgpack_object claims;
+    wd_scope scope;
     wd_wish wish;
-    WD_CHECK(msgpack_zone_init(&zone, 1024) &&
-             wd_object_unpack(trip->errand->claims, &zone, &claims));
-    bool granted = wd_wish_read(&wish, trip->errand, directory->grounds.games,
-                                &directory->grounds.config->limits, &trip->error) &&
-                   grant(directory, wd_object_get(&claims, "worlds"), &wish, trip);
+    wd_scope_read(&scope, trip->errand);
+    bool granted =
+        wd_wish_read(&wish, trip->errand, &directory->grounds.config->limits, &trip->error) &&
+        check_scope(&scope, &wish, trip) && grant(directory, &scope, &wish, trip);
     wd_wish_free(&wish);
-    msgpack_zone_destroy(&zone);
+    wd_scope_free(&scope);
     return granted;
 }
 
 static bool serve(wd_directory *directory, wd_trip *trip) {
     const wd_errand *errand = trip->errand;
     if (directory->stopping) {
-        /* With this code, a game's mail and new worlds are tried again in the next run. */
-        return wd_fail(&trip->error, WD_STORAGE_ERROR, "the daemon is stopping");
+        /* With either code, a game's mail and new worlds are tried again. */
+        return wd_fail(&trip->error, trip->is_visit ? WD_REDIRECT : WD_STORAGE_ERROR,
+                       "the daemon is stopping");
+    }
+    if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_join) {
+        wd_cluster_locate(directory->cluster, trip);
+        return true;
     }
     if (errand->kind == WD_ERRAND_METHOD) {
         return serve_method(directory, trip);
     }
-    wd_listing *listing = wd_directory_look_up(directory, wd_bytes_of(errand->world));
+    wd_listing *listing = wd_directory_hosted_here(directory, wd_bytes_of(errand->world));
     if (errand->kind == WD_ERRAND_CLOSE) {
-        return drop(listing && listing->world == trip->from ? listing : NULL, errand->world, trip);
+        return wd_listing_drop(listing && listing->world == trip->from ? listing : NULL,
+                               errand->world, trip);
     }
-    if (!listing) {
+    if (listing) {
+        wd_listing_deliver(listing, trip);
+    } else if (directory->cluster) {
+        wd_cluster_send_mail(directory->cluster, trip);
+    } else {
         return wd_fail(&trip->error, WD_NOT_FOUND, "there is no world '%s'", errand->world);
     }
-    trip->to = listing->world;
-    wd_listing_post(listing, wd_hosted_deliver, trip);
     return true;
 }
 

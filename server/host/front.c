@@ -1,5 +1,6 @@
 #include "front.h"
 
+#include "cluster/cluster.h"
 #include "log.h"
 #include "scrape.h"
 
@@ -38,14 +39,31 @@ static void ask(void *front, wd_trip *trip) {
     wd_directory_serve(wd_front_directory(front), trip);
 }
 
+static wd_cluster *cluster_of(void *front) {
+    return wd_directory_cluster(wd_front_directory(front));
+}
+
+static wd_bytes name_nodes(void *front) {
+    return cluster_of(front) ? wd_cluster_packed_addresses(cluster_of(front)) : (wd_bytes){0};
+}
+
+static bool is_from_node(void *front, const char *origin) {
+    return wd_cluster_served(cluster_of(front), origin);
+}
+
 static const char *find_trouble(void *front) {
     return wd_directory_trouble(wd_front_directory(front));
 }
 
 static void serve_metrics(void *context, const wd_http_request *request, wd_buffer *out) {
     wd_front *front = context;
-    wd_scrape_answer(front->metrics, !find_trouble(front), front->reception.rules.auth, request,
-                     out);
+    wd_buffer more = {0};
+    if (cluster_of(front)) {
+        wd_cluster_write_metrics(cluster_of(front), &more);
+    }
+    wd_scrape_answer(front->metrics, !find_trouble(front), wd_buffer_bytes(&more),
+                     front->reception.rules.auth, request, out);
+    wd_buffer_free(&more);
 }
 
 static void log_refused_page(void *context, const char *why) {
@@ -70,10 +88,12 @@ wd_front *wd_front_create(const wd_front_def *def) {
                  .header_bytes = config->limits.http_header_bytes,
                  .trouble = find_trouble,
                  .serve_metrics = serve_metrics,
+                 .is_from_node = def->lease ? is_from_node : NULL,
                  .page_refused = log_refused_page,
                  .context = front},
         .send_off = send_off,
         .ask = ask,
+        .nodes = name_nodes,
     };
     WD_CHECK(uv_loop_init(&front->loop) == 0);
     wd_mailbox_open(&front->mailbox, &front->loop);
@@ -83,8 +103,8 @@ wd_front *wd_front_create(const wd_front_def *def) {
                               .reception = &front->reception};
     wd_crowd_open(&front->crowd, &front->crowds);
     front->metrics = wd_metrics_create();
-    front->directory = wd_directory_create(config, def->games, def->depot, front->metrics,
-                                           &front->mailbox, &front->crowds);
+    front->directory = wd_directory_create(config, def->games, def->depot, def->lease,
+                                           front->metrics, &front->mailbox, &front->crowds);
     uv_prepare_init(&front->loop, &front->before_sleep);
     front->before_sleep.data = front;
     uv_prepare_start(&front->before_sleep, end_round);

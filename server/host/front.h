@@ -10,6 +10,7 @@ typedef struct wd_front_def {
     const wd_config *config;
     const wd_games *games;
     wd_depot *depot;
+    const wd_lease *lease;     /* NULL without a cluster */
     wd_auth *auth;             /* NULL without auth */
     wd_tls_identity *identity; /* NULL without TLS */
     const char *public_folder; /* NULL without a game */

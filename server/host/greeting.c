@@ -17,6 +17,7 @@ static void open_session(wd_connection *connection) {
     }
     connection->session = wd_hosted_open_session(connection->world, connection,
                                                  pass->token.subject ? &credentials : NULL);
+    wd_session_name_nodes(connection->session, wd_buffer_bytes(&pass->nodes));
     wd_pass_free(&connection->pass);
     wd_connection_enter(connection, WD_IN_SESSION);
 
@@ -65,8 +66,10 @@ static void advance_lobby(wd_connection *connection) {
         WD_CHECK(outcome.pass.token.subject || !rules->auth);
         connection->world = outcome.world;
         connection->pass = outcome.pass;
+        wd_bytes nodes = crowd->reception->nodes(rules->context);
+        wd_buffer_append(&connection->pass.nodes, nodes.data, nodes.size);
         wd_connection_enter(connection, WD_WAITING);
-    } else if (step == WD_LOBBY_ASK) {
+    } else if (step == WD_LOBBY_ASK || step == WD_LOBBY_LOCATE) {
         wd_question_ask(connection, &outcome);
     } else if (step == WD_LOBBY_CLOSE) {
         wd_connection_begin_closing(connection, closing_code(outcome.error.code),

@@ -49,8 +49,8 @@ static void make_new(wd_hosted *world) {
 wd_hosted *wd_hosted_create(const wd_hosted_def *def) {
     wd_hosted *world = WD_NEW(wd_hosted);
     world->def = *def;
-    world->held_back = def->is_stored;
-    world->told_loaded = !def->is_stored;
+    world->held_back = def->is_stored && !def->is_latecomer;
+    world->told_loaded = !world->held_back;
     world->game = def->wish.game;
     world->overdue_ns = WD_NEVER;
     return world;
@@ -59,14 +59,15 @@ wd_hosted *wd_hosted_create(const wd_hosted_def *def) {
 void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox) {
     wd_depot *depot = world->def.grounds->depot;
     const char *name = wd_hosted_name(world);
+    wd_tenure tenure = {world->def.lease, world->def.wish.game ? world->def.wish.game->name : NULL};
     world->mailbox = mailbox;
     world->metrics = wd_metrics_add_world(world->def.grounds->metrics, name);
     world->job = (wd_store_job){
         .loop = loop,
         .depot = depot,
-        .tenure = world->def.tenure,
+        .tenure = tenure,
         .name = name,
-        .store = world->def.wish.temporary ? NULL : wd_depot_store(depot, name, world->def.tenure),
+        .store = world->def.wish.temporary ? NULL : wd_depot_store(depot, name, tenure),
         .is_new = !world->def.is_stored && !world->def.wish.temporary,
         .due_ns = &world->due_ns,
     };
@@ -135,10 +136,14 @@ void wd_hosted_retire(wd_hosted *world) {
     wd_hosted_touch(world);
 }
 
-void wd_hosted_abandon(wd_hosted *world, const wd_error *error) {
-    note_failure(world, "a commit failed, so the world reopens from the store", error);
+static void abandon(wd_hosted *world, const char *consequence, const wd_error *error) {
+    note_failure(world, consequence, error);
     wd_engine_abandon(world->engine, error->message);
     wd_hosted_retire(world);
+}
+
+void wd_hosted_abandon(wd_hosted *world, const wd_error *error) {
+    abandon(world, "a commit failed, so the world reopens from the store", error);
 }
 
 static void note_success(wd_hosted *world) {
@@ -194,7 +199,7 @@ static void finish_commit(wd_hosted *world) {
         world->commit = NULL;
         wd_engine_commit_done(world->engine);
         note_success(world);
-    } else if (world->degraded && !world->stopping) {
+    } else if (world->degraded && !world->stopping && !world->job.is_fenced_out) {
         note_failure(world, "for reads only, until the store takes commits", &world->job.error);
     } else {
         wd_hosted_abandon(world, &world->job.error);
@@ -237,8 +242,8 @@ static bool has_stalled(const wd_hosted *world, uint64_t began_ns, const char *w
 static uint64_t watch_job(wd_hosted *world) {
     bool is_commit = world->job.kind == WD_JOB_COMMIT;
     wd_error error;
-    if (world->job.state != WD_JOB_RUNNING ||
-        (!world->stopping && (world->degraded || !is_commit))) {
+    bool daemon_waits = world->stopping && !world->is_outlived;
+    if (world->job.state != WD_JOB_RUNNING || (!daemon_waits && (world->degraded || !is_commit))) {
         return WD_NEVER;
     }
     if (!has_stalled(world, world->job.began_ns, is_commit ? "a commit" : "loading", &error)) {
@@ -279,8 +284,11 @@ static uint64_t run(wd_hosted *world) {
         }
         return WD_NEVER;
     }
+    if (!world->stopping && world->def.wish.temporary && !wd_hosted_holds_lease(world)) {
+        return wd_clock_monotonic_ns() + RETRY_NS / 10;
+    }
     if (world->stopping && !world->succession.errand) {
-        wd_engine_stop(world->engine);
+        (world->is_outlived ? wd_engine_leave : wd_engine_stop)(world->engine);
     }
     wd_now now = wd_clock_now();
     uint64_t tick_ns = wd_engine_advance(world->engine, now);
@@ -315,7 +323,8 @@ static void replace_engine(wd_hosted *world) {
  * the store reads from it. Only a daemon that is about to exit may leave it behind. An heir does
  * not wait for mail. */
 static uint64_t retire(wd_hosted *world) {
-    bool is_leaving = world->stopping || (world->def.is_essential && !world->started);
+    bool is_leaving =
+        (world->stopping && !world->is_outlived) || (world->def.is_essential && !world->started);
     wd_errands_settle_mail(world);
     if (world->session_count) {
         return WD_NEVER;
@@ -387,11 +396,43 @@ static void post_metrics(wd_hosted *world) {
     world->due_ns = WD_MIN(world->due_ns, due_ns);
 }
 
+static uint64_t lease_ends_ns(const wd_hosted *world) {
+    const wd_lease *lease = world->def.grounds->lease;
+    return lease ? wd_lease_ends_ns(lease, world->def.node) : WD_NEVER;
+}
+
+bool wd_hosted_holds_lease(const wd_hosted *world) {
+    return !world->def.grounds->lease || wd_clock_monotonic_ns() < lease_ends_ns(world);
+}
+
+/* Another node may have the world by now, so even what is ready to be sent is not. A temporary one
+ * only stands still, since this is its one copy and the lease may yet be renewed. */
+static void mind_lease(wd_hosted *world) {
+    wd_error error;
+    if (world->state != WD_HOSTED_RUNNING) {
+        return;
+    }
+    if (wd_hosted_holds_lease(world)) {
+        world->due_ns = WD_MIN(world->due_ns, lease_ends_ns(world));
+        return;
+    }
+    wd_lease_refuse(&error);
+    wd_engine_withhold_output(world->engine);
+    if (world->def.wish.temporary) {
+        wd_engine_close_sessions(world->engine, "reopening", error.message);
+    } else {
+        abandon(world, "the world closes", &error);
+    }
+}
+
+/* The process may freeze at any point, so the lease is looked at both before and after the work. */
 void wd_hosted_advance(wd_hosted *world) {
     world->due_ns = WD_NEVER;
     if (world->state != WD_HOSTED_ENDED) {
+        mind_lease(world);
         uint64_t due_ns = step(world);
         world->due_ns = WD_MIN(world->due_ns, due_ns);
+        mind_lease(world);
         wd_errands_settle_mail(world);
     }
     if (world->metrics) {

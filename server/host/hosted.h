@@ -9,6 +9,7 @@
 #ifndef HOST_HOSTED_H
 #define HOST_HOSTED_H
 
+#include "cluster/lease.h"
 #include "metrics.h"
 #include "store_job.h"
 #include "trip.h"
@@ -28,6 +29,7 @@ typedef struct wd_grounds {
     const wd_config *config;
     const wd_games *games;
     wd_depot *depot;
+    const wd_lease *lease; /* NULL without a cluster */
     wd_metrics *metrics;
 
     void (*tell)(void *listing, wd_milestone milestone, const wd_error *error);
@@ -39,11 +41,12 @@ typedef struct wd_grounds {
 typedef struct wd_hosted_def {
     const wd_grounds *grounds;
     void *listing;
-    wd_wish wish; /* which it takes over */
-    wd_tenure tenure;
+    wd_wish wish;         /* which it takes over */
+    uint64_t lease, node; /* in a cluster: the world's lease, and whom it was given to */
 
     /* A stored world runs its stored game, and writes nothing until `wd_hosted_proceed`. */
     bool is_stored;
+    bool is_latecomer; /* a stored one that opens after the start, and waits for no other */
     bool is_essential; /* it ends, rather than keep trying, if it cannot open at first */
     wd_source source;  /* a fork's, which must last until it has settled or ended */
 } wd_hosted_def;
@@ -76,6 +79,7 @@ void wd_hosted_release_session(wd_hosted *world, wd_session *session);
 void wd_hosted_proceed(void *world);
 void wd_hosted_reload(void *world);
 void wd_hosted_stop(void *world);
+void wd_hosted_leave(void *context); /* stops it, while the daemon goes on */
 void wd_hosted_erase(void *world);
 void wd_hosted_dismiss(void *context);
 

@@ -19,12 +19,19 @@ static bool is_open(const wd_hosted *world) {
 }
 
 bool wd_hosted_admits(const wd_hosted *world, wd_error *error) {
+    if (!wd_hosted_holds_lease(world)) {
+        return wd_lease_refuse(error);
+    }
     /* Those who come during a restore wait for the new engine. */
     if (is_open(world) && !world->succession.errand) {
         return true;
     }
     if (world->erasure >= WD_WAS_ERASED || (world->state == WD_HOSTED_ENDED && !world->stopping)) {
         return wd_fail(error, WD_NOT_FOUND, "there is no world '%s'", wd_hosted_name(world));
+    }
+    if (world->state == WD_HOSTED_ENDED && world->is_outlived) {
+        return wd_fail(error, WD_STORAGE_ERROR, "the world %s has just left this node: join again",
+                       wd_hosted_name(world));
     }
     if (world->state == WD_HOSTED_ENDED) {
         return wd_fail(error, WD_OVERLOADED, "the daemon is stopping");
@@ -63,6 +70,14 @@ void wd_hosted_reload(void *world) {
 
 void wd_hosted_stop(void *world) {
     ((wd_hosted *)world)->stopping = true;
+    ((wd_hosted *)world)->is_outlived = false;
+    wd_hosted_touch(world);
+}
+
+void wd_hosted_leave(void *context) {
+    wd_hosted *world = context;
+    world->is_outlived |= !world->stopping;
+    world->stopping = true;
     wd_hosted_touch(world);
 }
 

@@ -49,6 +49,7 @@ struct wd_hosted {
     bool held_back, told_loaded, told_settled;
     bool started; /* a commit of this run is on disk */
     bool stopping;
+    bool is_outlived;  /* it is stopping and the daemon is not, so it may not be left stuck */
     wd_error failure;  /* the last one, until it is over */
     uint64_t retry_ns; /* when to load, or to write `commit`, again */
     uint64_t retired_ns;
@@ -59,6 +60,7 @@ struct wd_hosted {
 };
 
 /* hosted.c */
+bool wd_hosted_holds_lease(const wd_hosted *world);
 wd_engine_def wd_hosted_engine_def(const wd_hosted *world);
 void wd_hosted_write(wd_hosted *world, const wd_commit *commit, const wd_commit *next);
 void wd_hosted_abandon(wd_hosted *world, const wd_error *error);

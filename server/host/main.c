@@ -6,6 +6,7 @@
 
 #include "daemon.h"
 #include "log.h"
+#include "persistence/database.h"
 #include "throwaway.h"
 
 enum { EXIT_USAGE = 2 };
@@ -57,6 +58,7 @@ int main(int count, char **arguments) {
         wd_log_use_json();
     }
     if (!configured) {
+        wd_hide_passwords(error.message);
         wd_log_fatal(error.message);
         (void)fputs("Try worldd --help.\n", stderr);
         status = EXIT_USAGE;
@@ -65,6 +67,7 @@ int main(int count, char **arguments) {
     } else if (config.version) {
         puts("worldd " WORLDD_VERSION);
     } else if (!wd_games_find(&config, &games, &error) || !run(&config, &games, &error)) {
+        wd_hide_passwords(error.message);
         wd_log_fatal(error.message);
         status = EXIT_FAILURE;
     }

@@ -169,11 +169,15 @@ static void add_head(wd_buffer *out, const char *name, const char *help) {
                      wd_text_ends_with(name, "_total") ? "counter" : "gauge");
 }
 
+void wd_metrics_write_one(wd_buffer *out, const char *name, const char *help, uint64_t figure) {
+    add_head(out, name, help);
+    wd_buffer_printf(out, "worldd_%s %" PRIu64 "\n", name, figure);
+}
+
 void wd_metrics_write(wd_metrics *metrics, bool is_healthy, const wd_token *token, wd_buffer *out) {
     add_head(out, "build_info", "Always 1");
     wd_buffer_printf(out, "worldd_build_info{version=\"" WORLDD_VERSION "\"} 1\n");
-    add_head(out, "healthy", "1 while /healthz gives 200");
-    wd_buffer_printf(out, "worldd_healthy %d\n", is_healthy);
+    wd_metrics_write_one(out, "healthy", "1 while /healthz gives 200", is_healthy);
 
     WD_VECTOR(const posting *) shown = {0};
     pthread_mutex_lock(&metrics->lock);

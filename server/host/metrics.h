@@ -17,6 +17,9 @@ void wd_metrics_destroy(wd_metrics *metrics);
 /* The text format, for the worlds that `token` opens, or for all if it is NULL. Any thread. */
 void wd_metrics_write(wd_metrics *metrics, bool is_healthy, const wd_token *token, wd_buffer *out);
 
+/* A family that has one figure for the whole daemon. */
+void wd_metrics_write_one(wd_buffer *out, const char *name, const char *help, uint64_t figure);
+
 wd_world_metrics *wd_metrics_add_world(wd_metrics *metrics, const char *name);
 void wd_metrics_remove_world(wd_world_metrics *world);
 

@@ -63,6 +63,8 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
         .part_count = commit->part_count,
     };
     if (!wd_store_write(job->store, &numbered, &job->error)) {
+        job->is_fenced_out = job->error.code == WD_CONFLICT;
+        job->error.code = WD_STORAGE_ERROR;
         if (job->is_new) {
             wd_depot_drop(job->depot, job->name, job->tenure, &(wd_error){0});
         }
@@ -80,8 +82,10 @@ void wd_store_job_close(wd_store_job *job) {
     }
 }
 
+/* A temporary world has only its name in a cluster's database, and that goes later if not now. */
 static bool erase(wd_store_job *job) {
-    if (job->store && !wd_depot_drop(job->depot, job->name, job->tenure, &job->error)) {
+    if ((job->store || job->tenure.lease) &&
+        !wd_depot_drop(job->depot, job->name, job->tenure, &job->error) && job->store) {
         return false;
     }
     wd_store_job_close(job); /* before another world can have the name */

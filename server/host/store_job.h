@@ -35,6 +35,7 @@ typedef struct wd_store_job {
     uint64_t began_ns;
 
     bool succeeded;
+    bool is_fenced_out; /* no commit will succeed before a load */
     wd_error error;
     uint64_t sequence; /* of the last commit known to be stored */
 

@@ -27,7 +27,7 @@ void wd_succession_begin(wd_hosted *world, const wd_errand *errand) {
     wd_engine_def def = wd_hosted_engine_def(world);
     wd_error error;
     succession->errand = errand;
-    if (!wd_wish_read(&succession->wish, errand, world->def.grounds->games, &def.limits, &error)) {
+    if (!wd_wish_read(&succession->wish, errand, &def.limits, &error)) {
         give_up(world, &error);
         return;
     }

@@ -15,6 +15,11 @@ typedef struct wd_trip {
     wd_hosted *to;
     void *guide; /* the directory, for a call that is posted to it */
 
+    /* Another node's, with the game that it chose for a new world. WD_REDIRECT has it sent again.
+     */
+    bool is_visit;
+    const char *game;
+
     /* `arrive` is called there with the trip, which it frees. */
     wd_mailbox *home;
     void (*arrive)(void *trip);

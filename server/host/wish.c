@@ -45,26 +45,17 @@ static bool read_switch(const msgpack_object *options, const char *key, bool *on
     return true;
 }
 
-static bool read_game(wd_wish *wish, const msgpack_object *given, const wd_games *games,
-                      wd_error *error) {
-    wd_bytes name;
-    if (!given) {
-        return true;
+static bool read_text(const char *what, const char *wanted, const msgpack_object *given,
+                      char **text, wd_error *error) {
+    wd_bytes bytes;
+    if (!wd_object_text(given, &bytes)) {
+        return refuse(what, wanted, given, error);
     }
-    if (!wd_object_text(given, &name)) {
-        return refuse("game", "a name", given, error);
+    if (bytes.size && memchr(bytes.data, 0, bytes.size)) {
+        return wd_fail(error, WD_BAD_REQUEST, "%s cannot hold a zero byte", what);
     }
-    wish->game = wd_games_named(games, name);
-    if (!wish->game) {
-        wd_buffer known = {0};
-        for (size_t i = 0; i < games->count; i++) {
-            wd_buffer_printf(&known, "%s%s", i ? ", " : "", games->items[i].name);
-        }
-        wd_fail(error, WD_NOT_FOUND, "there is no game '%.*s': the daemon's --game folders are %s",
-                WD_SHOW(name), known.size ? (const char *)known.data : "none");
-        wd_buffer_free(&known);
-    }
-    return wish->game != NULL;
+    WD_CHECK(*text = strndup(bytes.size ? bytes.data : "", bytes.size));
+    return true;
 }
 
 static bool read_rate(wd_wish *wish, const msgpack_object *given, const wd_limits *limits,
@@ -80,15 +71,16 @@ static bool read_rate(wd_wish *wish, const msgpack_object *given, const wd_limit
     return true;
 }
 
-static bool read_creation(wd_wish *wish, const msgpack_object *options, const wd_games *games,
-                          const wd_limits *limits, wd_error *error) {
+static bool read_creation(wd_wish *wish, const msgpack_object *options, const wd_limits *limits,
+                          wd_error *error) {
     const msgpack_object *args = wd_object_get(options, "args");
+    const msgpack_object *game = wd_object_get(options, "game");
     if (args) {
         wd_pack_object(&wish->args, args);
     }
     return WD_WITHIN(limits, payload_bytes, wish->args.size, WD_TOO_LARGE, "the size of args",
                      error) &&
-           read_game(wish, wd_object_get(options, "game"), games, error) &&
+           (!game || read_text("game", "a name", game, &wish->game_name, error)) &&
            read_rate(wish, wd_object_get(options, "tick_rate"), limits, error) &&
            read_switch(options, "paused", &wish->paused, error) &&
            read_switch(options, "temporary", &wish->temporary, error);
@@ -124,28 +116,42 @@ static bool read_fork(wd_wish *wish, const msgpack_object *options, wd_error *er
     return read;
 }
 
+static bool read_drain(wd_wish *wish, const msgpack_object *node, const msgpack_object *on,
+                       wd_error *error) {
+    if (!wd_object_is_nil(on) && on->type != MSGPACK_OBJECT_BOOLEAN) {
+        return refuse("on", "true or false", on, error);
+    }
+    wish->on = wd_object_is_nil(on) || on->via.boolean;
+    return read_text("the node", "an address", node, &wish->node, error);
+}
+
 static bool read_args(wd_wish *wish, wd_method_id method, const msgpack_object_array *args,
-                      const wd_games *games, const wd_limits *limits, wd_error *error) {
+                      const wd_limits *limits, wd_error *error) {
     const msgpack_object *first = args->size > 0 ? &args->ptr[0] : NULL;
     const msgpack_object *options = args->size > 1 ? &args->ptr[1] : NULL;
     switch (method) {
     case WD_METHOD_create_world:
-        return read_name(wish, first, error) && read_creation(wish, options, games, limits, error);
+        return read_name(wish, first, error) && read_creation(wish, options, limits, error);
     case WD_METHOD_fork: return read_name(wish, first, error) && read_fork(wish, options, error);
     case WD_METHOD_drop_world: return read_name(wish, first, error);
     case WD_METHOD_restore: return read_point(wish, first, error);
+    case WD_METHOD_move:
+        return read_name(wish, first, error) &&
+               (wd_object_is_nil(options) ||
+                read_text("the node", "an address", options, &wish->node, error));
+    case WD_METHOD_drain: return read_drain(wish, first, options, error);
     default: return true;
     }
 }
 
-bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_games *games,
-                  const wd_limits *limits, wd_error *error) {
+bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_limits *limits,
+                  wd_error *error) {
     msgpack_zone zone;
     msgpack_object args;
     *wish = (wd_wish){0};
     WD_CHECK(msgpack_zone_init(&zone, 1024));
     bool read = wd_object_unpack(errand->bytes, &zone, &args) && args.type == MSGPACK_OBJECT_ARRAY
-                    ? read_args(wish, errand->method, &args.via.array, games, limits, error)
+                    ? read_args(wish, errand->method, &args.via.array, limits, error)
                     : wd_fail(error, WD_BAD_REQUEST, "the arguments must be a list");
     msgpack_zone_destroy(&zone);
     return read;
@@ -154,5 +160,27 @@ bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_games *games,
 void wd_wish_free(wd_wish *wish) {
     wd_buffer_free(&wish->args);
     free(wish->label);
-    wish->label = NULL;
+    free(wish->game_name);
+    free(wish->node);
+    wish->label = wish->game_name = wish->node = NULL;
+}
+
+void wd_scope_read(wd_scope *scope, const wd_errand *errand) {
+    WD_CHECK(msgpack_zone_init(&scope->zone, 1024) &&
+             wd_object_unpack(errand->claims, &scope->zone, &scope->claims));
+    scope->worlds = wd_object_get(&scope->claims, "worlds");
+}
+
+bool wd_scope_has(const wd_scope *scope, const char *world) {
+    const msgpack_object *list = scope->worlds;
+    for (size_t i = 0; wd_object_is(list, MSGPACK_OBJECT_ARRAY) && i < list->via.array.size; i++) {
+        if (wd_object_equals_text(&list->via.array.ptr[i], world)) {
+            return true;
+        }
+    }
+    return !list;
+}
+
+void wd_scope_free(wd_scope *scope) {
+    msgpack_zone_destroy(&scope->zone);
 }

@@ -89,6 +89,8 @@
     X(journal_bytes, 64 * WD_MIB, WD_NO_CEILING)                                                   \
     X(commit_lag_seconds, 10, 86400)                                                               \
     X(commit_stall_seconds, 60, 86400)                                                             \
+    X(lease_seconds, 6, 3600)                                                                      \
+    X(database_connections, 8, 64)                                                                 \
     X(log_lines_per_second, 100, WD_NO_CEILING)
 
 typedef struct wd_limits {

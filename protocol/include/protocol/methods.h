@@ -13,7 +13,7 @@
     X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
     X(hash) X(snapshot) X(drop_label) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)       \
     X(history) X(fork) X(restore) X(export) X(import) X(backup) X(worlds) X(create_world)          \
-    X(drop_world)
+    X(drop_world) X(nodes) X(move) X(drain)
 /* clang-format on */
 
 typedef enum wd_method_id {

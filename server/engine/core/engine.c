@@ -141,8 +141,14 @@ void wd_engine_halt(wd_engine *engine, const char *code, const char *message) {
     engine->stopping = engine->saver.is_last = true;
     engine->saver.stage =
         engine->saver.stage == WD_COMMIT_MADE ? WD_NO_COMMIT : engine->saver.stage;
-    for (size_t i = 0; i < engine->sessions.count; i++) {
-        wd_session_close(engine->sessions.items[i], code, message);
+    wd_engine_close_sessions(engine, code, message);
+}
+
+void wd_engine_finish_stopping(wd_engine *engine) {
+    if (engine->is_leaving) {
+        wd_engine_halt(engine, "reopening", "the world is leaving this node");
+    } else {
+        wd_engine_halt(engine, "shutdown", "the daemon is stopping");
     }
 }
 
@@ -150,8 +156,13 @@ void wd_engine_stop(wd_engine *engine) {
     engine->stopping = true;
     engine->stands_still &= wd_errands_are_replacing(engine);
     if (engine->saver.is_temporary) {
-        wd_engine_halt(engine, "shutdown", "the daemon is stopping");
+        wd_engine_finish_stopping(engine);
     }
+}
+
+void wd_engine_leave(wd_engine *engine) {
+    engine->is_leaving = true;
+    wd_engine_stop(engine);
 }
 
 void wd_engine_drop(wd_engine *engine) {

@@ -64,7 +64,7 @@ struct wd_engine {
     wd_saver saver;
     uint64_t epoch;
     wd_origin origin;
-    bool read_only, stopping, reload_wanted;
+    bool read_only, stopping, is_leaving, reload_wanted;
     bool stands_still; /* while the host puts another world in its place */
     bool sleeps;       /* its ticks would do nothing, so they are only counted, when it wakes */
     wd_buffer create_args;
@@ -121,6 +121,7 @@ void wd_engine_apply_limits(wd_engine *engine);
 
 /* Stops it for good, with no last commit, and closes every session. */
 void wd_engine_halt(wd_engine *engine, const char *code, const char *message);
+void wd_engine_finish_stopping(wd_engine *engine);
 
 /* Everything that may fail part way runs between these. `end` undoes it unless `ok`. */
 void wd_engine_begin(wd_engine *engine);

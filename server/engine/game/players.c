@@ -189,13 +189,16 @@ static void pack_identity(wd_buffer *out, const wd_session *session) {
 
 static void pack_greeting(wd_buffer *out, const wd_session *session) {
     const wd_engine *engine = session->engine;
-    wd_pack_map(out, 7U + (session->token.size > 0));
+    wd_pack_map(out, 7U + (session->token.size > 0) + (session->nodes.size > 0));
     wd_pack_uint(wd_key(out, "protocol"), WD_PROTOCOL_VERSION);
     wd_pack_text(wd_key(out, "world"), engine->name);
     wd_pack_uint(wd_key(out, "epoch"), engine->epoch);
     wd_pack_uint(wd_key(out, "tick"), engine->moment.tick);
     wd_pack_uint(wd_key(out, "tick_rate"), engine->clock.rate_hz);
     pack_identity(out, session);
+    if (session->nodes.size) {
+        wd_pack_packed(wd_key(out, "nodes"), wd_buffer_bytes(&session->nodes));
+    }
     if (session->token.size) {
         wd_pack_str(wd_key(out, "token"), wd_buffer_bytes(&session->token));
     }

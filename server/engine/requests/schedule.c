@@ -136,7 +136,7 @@ void wd_requests_schedule_all(wd_engine *engine) {
 void wd_requests_after_commit(wd_engine *engine) {
     wd_requests_release_replies(engine);
     if (engine->saver.is_last) {
-        wd_engine_halt(engine, "shutdown", "the daemon is stopping");
+        wd_engine_finish_stopping(engine);
     } else if (engine->store_is_awaited || engine->saver.commits == 1) {
         wd_requests_schedule_all(engine);
     }

@@ -233,6 +233,23 @@ void wd_session_close(wd_session *session, const char *code, const char *message
     }
 }
 
+void wd_engine_close_sessions(wd_engine *engine, const char *code, const char *message) {
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        wd_session_close(engine->sessions.items[i], code, message);
+    }
+}
+
+void wd_engine_withhold_output(wd_engine *engine) {
+    for (size_t i = 0; i < engine->sessions.count; i++) {
+        wd_session *session = engine->sessions.items[i];
+        session->output.size = session->closing ? session->output.size : 0;
+    }
+}
+
+void wd_session_name_nodes(wd_session *session, wd_bytes nodes) {
+    wd_buffer_append(&session->nodes, nodes.data, nodes.size);
+}
+
 void wd_session_close_for_backlog(wd_session *session) {
     wd_error error;
     wd_fail(&error, WD_OVERLOADED,
@@ -262,9 +279,9 @@ static void free_session(wd_session *session) {
     wd_errands_disown(session);
     wd_transfer_end(session);
     wd_players_disconnect(session);
-    wd_buffer *buffers[] = {&session->identity, &session->claims, &session->token,
-                            &session->input,    &session->held,   &session->output,
-                            &session->farewell};
+    wd_buffer *buffers[] = {&session->identity, &session->claims,  &session->token,
+                            &session->nodes,    &session->input,   &session->held,
+                            &session->output,   &session->farewell};
     for (size_t i = 0; i < WD_COUNT(buffers); i++) {
         wd_buffer_free(buffers[i]);
     }

@@ -45,7 +45,7 @@ struct wd_session {
     wd_role role;
     struct wd_player *person; /* whom it joined as, in any role; NULL without an identity */
     bool has_credentials, must_join, in_world, ack_applied;
-    wd_buffer identity, claims, token;
+    wd_buffer identity, claims, token, nodes;
 
     wd_buffer input;
     size_t next_at, framed_bytes;

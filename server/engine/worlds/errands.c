@@ -81,6 +81,9 @@ HANDED_ON(history)
 HANDED_ON(backup)
 HANDED_ON(worlds)
 HANDED_ON(drop_world)
+HANDED_ON(nodes)
+HANDED_ON(move)
+HANDED_ON(drain)
 
 bool wd_method_create_world(wd_call *call) {
     return call->session ? hand_on(call, true) != NULL : wd_mail_create_world(call);

@@ -22,6 +22,15 @@ static bool split(const char *text, char host[NI_MAXHOST], const char **port) {
     return true;
 }
 
+bool wd_address_is_dialable(const char *text) {
+    char host[NI_MAXHOST];
+    const char *port;
+    return split(text, host, &port) && strtoul(port, NULL, 10) > 0 && strlen(host) <= 255 &&
+           strcmp(host, "0.0.0.0") != 0 && strcmp(host, "::") != 0 &&
+           !host[strspn(host,
+                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:")];
+}
+
 bool wd_address_resolve(const char *text, wd_address *address, wd_error *error) {
     char host[NI_MAXHOST];
     const char *port;

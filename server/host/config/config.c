@@ -116,6 +116,18 @@ static bool check_together(const wd_config *config, wd_error *error) {
     if (config->workers.value > WD_MOST_WORKERS) {
         return wd_fail(error, WD_BAD_VALUE, "--workers must be from 0 to %d", WD_MOST_WORKERS);
     }
+    if (config->advertise && !config->store) {
+        return wd_fail(error, WD_BAD_VALUE, "--advertise is for a cluster: add --store URL");
+    }
+    if (config->advertise && !wd_address_is_dialable(config->advertise)) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "--advertise: '%s' is not a HOST:PORT that clients can dial",
+                       config->advertise);
+    }
+    if (strstr(config->data, "postgres://") || strstr(config->data, "postgresql://")) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "--data names a folder; a database is named with --store");
+    }
     if (!config->tls_cert != !config->tls_key) {
         return wd_fail(error, WD_BAD_VALUE, "--tls-cert and --tls-key go together");
     }

@@ -113,6 +113,7 @@ bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token
 }
 
 void wd_pass_free(wd_pass *pass) {
+    wd_buffer_free(&pass->nodes);
     wd_token_free(&pass->token);
     wd_buffer_free(&pass->claims);
     free(pass->guest_token);

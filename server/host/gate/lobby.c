@@ -6,6 +6,11 @@
 static wd_lobby_step choose_world(const wd_lobby_rules *rules, wd_bytes name,
                                   wd_lobby_outcome *outcome) {
     outcome->world = rules->find_world(rules->context, name, &outcome->error);
+    if (!outcome->world && outcome->error.code == WD_REDIRECT) {
+        wd_buffer_printf(&outcome->args, "%.*s", WD_SHOW(name));
+        outcome->method = WD_METHOD_join;
+        return WD_LOBBY_LOCATE;
+    }
     return outcome->world ? WD_LOBBY_ENTER : WD_LOBBY_MORE;
 }
 
@@ -55,9 +60,10 @@ static bool is_join(const wd_message *message) {
 /* NULL unless it is a method that needs no world. */
 static const wd_method *worldless_method(const wd_message *message) {
     const wd_method *method = wd_method_find(message->method, NULL);
-    bool is_one =
-        method && ((method->id == WD_METHOD_worlds && message->has_id) ||
-                   method->id == WD_METHOD_create_world || method->id == WD_METHOD_drop_world);
+    wd_method_id id = method ? method->id : WD_METHOD_COUNT;
+    bool is_one = ((id == WD_METHOD_worlds || id == WD_METHOD_nodes) && message->has_id) ||
+                  id == WD_METHOD_create_world || id == WD_METHOD_drop_world ||
+                  id == WD_METHOD_move || id == WD_METHOD_drain;
     return is_one ? method : NULL;
 }
 
@@ -86,6 +92,7 @@ static wd_lobby_step judge(wd_lobby *lobby, const wd_lobby_rules *rules, wd_byte
     wd_fail(&outcome->error, WD_BAD_REQUEST, "the message is not valid MessagePack");
     bool sound = wd_object_unpack(packed, &zone, &object) &&
                  wd_message_read(&object, &message, &outcome->error);
+    outcome->size_bytes = packed.size;
     wd_lobby_step step = WD_LOBBY_MORE;
     if (sound && is_join(&message)) {
         step = judge_join(rules, &message, now_unix_seconds, outcome);
@@ -95,7 +102,6 @@ static wd_lobby_step judge(wd_lobby *lobby, const wd_lobby_rules *rules, wd_byte
         wd_fail(&outcome->error, WD_UNAUTHENTICATED,
                 "nothing works on this connection until a join succeeds");
     } else if (!rules->auth && sound && message.kind != WD_RESPONSE && worldless_method(&message)) {
-        outcome->size_bytes = packed.size;
         step = judge_question(worldless_method(&message), &message, outcome);
     } else if (sound && lobby->astray_bytes) {
         wd_fail(&outcome->error, WD_NOT_FOUND, "the join before this found no world");
@@ -110,16 +116,49 @@ static wd_lobby_step judge(wd_lobby *lobby, const wd_lobby_rules *rules, wd_byte
     return step;
 }
 
-void wd_lobby_refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies) {
+static void refuse(wd_bytes packed, const wd_error *error, wd_bytes address, wd_buffer *replies) {
     wd_message message;
     bool named = wd_message_peek(packed, &message);
     const wd_method *method = named ? wd_method_find(message.method, NULL) : NULL;
+    const char *code = wd_code_name(error->code);
+    bool has_address = error->code == WD_REDIRECT;
     if (message.has_id) {
-        wd_pack_error_response(replies, message.id, error);
+        wd_pack_response_head(replies, message.id);
+        wd_pack_error(replies, code, error->message, has_address);
     } else if (method) {
-        wd_pack_error_notification(replies, method->name, wd_code_name(error->code), error->message,
-                                   0);
+        wd_pack_error_notification(replies, method->name, code, error->message, has_address);
     }
+    if (has_address && (message.has_id || method)) {
+        wd_pack_text(replies, "address");
+        wd_pack_str(replies, address);
+    }
+    if (message.has_id) {
+        wd_pack_nil(replies);
+    }
+}
+
+void wd_lobby_refuse(wd_bytes packed, const wd_error *error, wd_buffer *replies) {
+    refuse(packed, error, wd_bytes_of(""), replies);
+}
+
+static bool take_refused(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buffer *input,
+                         size_t size_bytes, wd_error *error) {
+    wd_buffer_consume(input, size_bytes);
+    lobby->astray_bytes = WD_MIN(lobby->astray_bytes, input->size);
+    lobby->refusals++;
+    return WD_WITHIN(rules->limits, refusals_before_join, lobby->refusals, WD_OVERLOADED,
+                     "the number of messages refused before join", error);
+}
+
+bool wd_lobby_turn_away(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buffer *input,
+                        size_t size_bytes, wd_bytes address, wd_buffer *replies, wd_error *error) {
+    wd_message message;
+    if (!rules->auth && wd_message_peek(wd_buffer_bytes(input), &message) && is_join(&message)) {
+        lobby->must_join |= error->code != WD_NOT_FOUND;
+        lobby->astray_bytes = error->code == WD_NOT_FOUND ? SIZE_MAX : 0;
+    }
+    refuse(wd_buffer_bytes(input), error, address, replies);
+    return take_refused(lobby, rules, input, size_bytes, error);
 }
 
 static wd_scan scan(wd_lobby *lobby, const wd_lobby_rules *rules, wd_bytes input,
@@ -146,7 +185,12 @@ static wd_lobby_step read_first(wd_lobby *lobby, const wd_lobby_rules *rules, wd
     bool is_plain = !rules->auth && !lobby->must_join && !lobby->astray_bytes;
     if (is_plain && wd_message_peek(input, &message) && !is_join(&message) &&
         !worldless_method(&message)) {
-        return choose_world(rules, wd_bytes_of(WD_MAIN_WORLD), outcome);
+        outcome->world =
+            rules->find_world(rules->context, wd_bytes_of(WD_MAIN_WORLD), &outcome->error);
+        /* To be sent elsewhere it must be whole. */
+        if (outcome->world || outcome->error.code != WD_REDIRECT) {
+            return outcome->world ? WD_LOBBY_ENTER : WD_LOBBY_MORE;
+        }
     }
     switch (scan(lobby, rules, input, size_bytes, &outcome->error)) {
     case WD_SCAN_MORE: return WD_LOBBY_MORE;
@@ -172,11 +216,7 @@ wd_lobby_step wd_lobby_read(wd_lobby *lobby, const wd_lobby_rules *rules, wd_buf
             return step;
         }
         wd_lobby_refuse(wd_buffer_bytes(input), &outcome->error, replies);
-        wd_buffer_consume(input, size_bytes);
-        lobby->astray_bytes = WD_MIN(lobby->astray_bytes, input->size);
-        lobby->refusals++;
-        if (!WD_WITHIN(rules->limits, refusals_before_join, lobby->refusals, WD_OVERLOADED,
-                       "the number of messages refused before join", &outcome->error)) {
+        if (!take_refused(lobby, rules, input, size_bytes, &outcome->error)) {
             return WD_LOBBY_CLOSE;
         }
     }

@@ -10,10 +10,11 @@
 #include "wire/websocket.h"
 
 #define INSPECTOR "/inspect"
-/* The inspector holds an admin's powers and shows players' text. */
+/* The inspector holds an admin's powers and shows players' text. In a cluster it may be sent to
+ * a node that was not there when it was loaded. */
 #define INSPECTOR_POLICY                                                                           \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "            \
+    "connect-src 'self'%s; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "          \
     "require-trusted-types-for 'script'"
 
 static void refuse_page(const wd_site *site, const wd_http_request *request, const wd_error *why,
@@ -28,7 +29,8 @@ static void upgrade(const wd_site *site, const wd_http_request *request, wd_buff
     const char *protocol = headers[WD_HEADER_UPGRADE], *key = headers[WD_HEADER_WEBSOCKET_KEY];
     const char *version = headers[WD_HEADER_WEBSOCKET_VERSION];
     char accept[WD_WEBSOCKET_ACCEPT_BYTES];
-    if (!wd_origin_allowed(site->origins, headers[WD_HEADER_ORIGIN], headers[WD_HEADER_HOST])) {
+    if (!wd_origin_allowed(site->origins, headers[WD_HEADER_ORIGIN], headers[WD_HEADER_HOST]) &&
+        !(site->is_from_node && site->is_from_node(site->context, headers[WD_HEADER_ORIGIN]))) {
         wd_error why;
         wd_fail(
             &why, WD_FORBIDDEN,
@@ -103,8 +105,10 @@ static void offer(const wd_site *site, const wd_http_request *request, const cha
         wd_buffer_printf(out, "Access-Control-Allow-Origin: *\r\n");
     }
     if (body->memory && strncmp(path, INSPECTOR "/", strlen(INSPECTOR "/")) == 0) {
-        wd_buffer_printf(out, "Content-Security-Policy: " INSPECTOR_POLICY
-                              "\r\nCross-Origin-Opener-Policy: same-origin\r\n");
+        wd_buffer_printf(out,
+                         "Content-Security-Policy: " INSPECTOR_POLICY
+                         "\r\nCross-Origin-Opener-Policy: same-origin\r\n",
+                         site->is_from_node ? " ws: wss:" : "");
     }
     if (status == 206) {
         wd_buffer_printf(out, "Content-Range: bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64 "\r\n",

@@ -101,6 +101,13 @@ static bool is_loopback(const char *name) {
     return strcmp(dot ? dot + 1 : name, "localhost") == 0;
 }
 
+bool wd_origin_is_at(const char *origin, const char *address) {
+    site page = {0}, server = {0};
+    return read_origin(origin, &page) && read_host(address, &server) &&
+           (same_place(&page, &server) ||
+            (page.port == server.port && is_loopback(page.name) && is_loopback(server.name)));
+}
+
 bool wd_host_allowed(wd_origins origins, const char *host) {
     site server = {0}, listed;
     if (!read_host(host, &server)) {

@@ -101,10 +101,18 @@ void wd_engine_commit_done(wd_engine *engine);
  * their output, release them and, once the store no longer reads the commit, destroy the engine. */
 void wd_engine_abandon(wd_engine *engine, const char *cause);
 
+/* For a host that may no longer speak for the world: forgets the output that it has not taken, of
+ * sessions that it must then close. The world itself can go on. */
+void wd_engine_withhold_output(wd_engine *engine);
+void wd_engine_close_sessions(wd_engine *engine, const char *code, const char *message);
+
 /* Ends the world's run: no more ticks or requests, and a last snapshot is due. Go on taking commits
  * until `wd_engine_stopped`, by when every session is closing with `shutdown`. */
 void wd_engine_stop(wd_engine *engine);
 bool wd_engine_stopped(const wd_engine *engine);
+
+/* The same for a world that goes on elsewhere: its sessions close with `reopening`. */
+void wd_engine_leave(wd_engine *engine);
 
 /* The same for a world that is being dropped: at once, without a snapshot, and its sessions close
  * with `not_found`. A commit in flight must still be done, or have failed, before it is destroyed.
@@ -133,6 +141,9 @@ typedef struct wd_credentials {
  * host only looks at it to choose the world and to check the token. */
 wd_session *wd_session_open(wd_engine *engine, void *user, const wd_credentials *credentials);
 void *wd_session_user(const wd_session *session);
+
+/* A packed list of addresses, or nothing, for the reply to `join`. It is copied. */
+void wd_session_name_nodes(wd_session *session, wd_bytes nodes);
 
 /* Any bytes, cut anywhere. */
 void wd_session_receive(wd_session *session, wd_bytes input);

@@ -19,6 +19,7 @@ typedef struct wd_optional_number {
 /* It owns its texts, which are NULL unless they were given or have a default. */
 typedef struct wd_config {
     char *listen, *data, *config, *log_format;
+    char *store, *advertise;
     wd_texts games;
     wd_optional_number tick_rate_hz, seed, shards, workers;
     bool paused, watch;

@@ -21,6 +21,7 @@ typedef struct wd_pass {
     wd_token token;
     wd_buffer claims;  /* as a MessagePack map */
     char *guest_token; /* new or renewed; NULL for anyone else */
+    wd_buffer nodes;   /* the host's to fill in: a packed list of a cluster's addresses */
 } wd_pass;
 
 /* `token` is NULL if the `join` had none. After a failure there is nothing to free. */

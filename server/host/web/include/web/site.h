@@ -26,6 +26,9 @@ typedef struct wd_site {
     /* Appends a whole response. */
     void (*serve_metrics)(void *context, const wd_http_request *request, wd_buffer *out);
 
+    /* Whether another node of this cluster served the page. NULL without a cluster. */
+    bool (*is_from_node)(void *context, const char *origin);
+
     /* A browser hides why a WebSocket was refused, so someone else must say it. */
     void (*page_refused)(void *context, const char *why);
     void *context;

@@ -19,6 +19,9 @@ bool wd_origin_is_valid(const char *origin);
  */
 bool wd_origin_allowed(wd_origins origins, const char *origin, const char *host);
 
+/* Whether that page came from HOST:PORT, for which any two loopback names are the same. */
+bool wd_origin_is_at(const char *origin, const char *address);
+
 /* True for this machine's own loopback names and addresses, and the host of a listed origin. */
 bool wd_host_allowed(wd_origins origins, const char *host);
 

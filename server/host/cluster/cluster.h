@@ -1,0 +1,43 @@
+/* The directory's dealings with the other nodes. It belongs to the main thread.
+ *
+ * The database says which worlds are this node's. After each survey the directory is made to match:
+ * it opens what it has been given, and ends what it has lost or is to give away. A world's lease is
+ * released only once that world has ended here. */
+#ifndef CLUSTER_CLUSTER_H
+#define CLUSTER_CLUSTER_H
+
+#include "directory.h"
+
+typedef struct wd_listing wd_listing;
+
+wd_cluster *wd_cluster_create(wd_directory *directory);
+
+/* The directory is not ready until the worlds of the first survey are. */
+void wd_cluster_start(wd_cluster *cluster);
+
+/* Takes no more worlds or errands. Once it is idle and the directory is empty, finish it. */
+void wd_cluster_stop(wd_cluster *cluster);
+bool wd_cluster_is_idle(const wd_cluster *cluster);
+void wd_cluster_finish(wd_cluster *cluster);
+void wd_cluster_destroy(wd_cluster *cluster);
+
+/* For each world that has ended. Its trip, if it has one, is answered once its name is free. */
+void wd_cluster_see_off(wd_cluster *cluster, wd_listing *listing);
+
+/* Each takes the trip over. */
+void wd_cluster_serve_method(wd_cluster *cluster, wd_wish *wish, wd_trip *trip);
+void wd_cluster_send_mail(wd_cluster *cluster, wd_trip *trip);
+
+/* For `join`: ends well once the world is here, or with WD_REDIRECT and an address as the result.
+ */
+void wd_cluster_locate(wd_cluster *cluster, wd_trip *trip);
+
+/* A packed list of some nodes' addresses, for a client to fall back on. */
+wd_bytes wd_cluster_packed_addresses(const wd_cluster *cluster);
+
+/* Whether a node served that page, even one that has gone since. */
+bool wd_cluster_served(const wd_cluster *cluster, const char *origin);
+
+void wd_cluster_write_metrics(const wd_cluster *cluster, wd_buffer *out);
+
+#endif
