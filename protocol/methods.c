@@ -152,3 +152,15 @@ bool wd_role_find(wd_bytes name, wd_role *role) {
     }
     return false;
 }
+
+bool wd_is_world_name(wd_bytes name) {
+    const char *letters = name.data;
+    for (size_t i = 0; i < name.size; i++) {
+        char letter = letters[i];
+        if (!(letter >= 'a' && letter <= 'z') && !(letter >= '0' && letter <= '9') &&
+            !(i > 0 && (letter == '_' || letter == '-'))) {
+            return false;
+        }
+    }
+    return name.size > 0 && name.size <= WD_WORLD_NAME_BYTES;
+}

@@ -10,7 +10,7 @@ set(borrowed
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC
   address.c client.c connection.c data_own.c data_read.c delta_packed.c delta_plain.c format.c
-  inbox.c json_form.c json_write.c layout.c lexer.c link.c load.c requests.c rows.c subscriptions.c tls.c
+  homes.c inbox.c json_form.c json_write.c layout.c lexer.c link.c load.c requests.c rows.c subscriptions.c tls.c
   ${borrowed})
 add_library(worldd::client ALIAS worldd_client)
 set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)

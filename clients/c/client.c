@@ -41,20 +41,17 @@ static void adopt(wd_client *client, const wd_client_def *def) {
 wd_client *wd_client_open(const wd_client_def *def, wd_error *error) {
     static const wd_client_def defaults = {0};
     def = def ? def : &defaults;
-    wd_address home;
+    wd_homes homes = {0};
     SSL_CTX *tls = NULL;
-    if (!wd_address_parse(def->server ? def->server : "127.0.0.1", &home, error)) {
+    if (!wd_homes_parse(&homes, def->server ? def->server : "127.0.0.1", error) ||
+        ((def->tls || def->ca_file) && !(tls = wd_secure_context(def->ca_file, error)))) {
+        wd_homes_free(&homes);
         return NULL;
-    }
-    if (def->tls || def->ca_file) {
-        tls = wd_secure_context(def->ca_file, error);
-        if (!tls) {
-            return NULL;
-        }
     }
     wd_client *client = WD_NEW(wd_client);
     WD_CHECK(msgpack_zone_init(&client->zone, ZONE_CHUNK_BYTES));
-    client->home = client->address = home;
+    client->homes = homes;
+    client->address = homes.all.items[0];
     client->tls = tls;
     adopt(client, def);
     return client;
@@ -72,6 +69,7 @@ static void destroy(wd_client *client) {
     wd_data_free(client->joined);
     wd_data_free(client->join_args);
     SSL_CTX_free(client->tls);
+    wd_homes_free(&client->homes);
     wd_arena_free(&client->strings);
     free(client->token);
     free(client);

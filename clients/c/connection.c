@@ -39,11 +39,17 @@ static void back_off(wd_client *client, bool was_ready) {
 
 static void end_connection(wd_client *client, const wd_error *why, bool for_good) {
     bool was_ready = client->state == WD_CLIENT_READY;
-    client->failure = *why;
-    client->state = for_good || client->def.no_reconnect ? WD_CLIENT_CLOSED : WD_CLIENT_CONNECTING;
-    client->address = client->home;
+    bool has_other_home = wd_homes_turn(&client->homes, &client->address);
+    client->address = client->homes.all.items[client->homes.at];
     client->redirects = 0;
     drop_link(client);
+    if (has_other_home && !was_ready && !for_good) {
+        client->next_attempt = 0; /* an attempt has not failed until it has tried them all */
+        return;
+    }
+    client->homes.tried_count = 0;
+    client->failure = *why;
+    client->state = for_good || client->def.no_reconnect ? WD_CLIENT_CLOSED : WD_CLIENT_CONNECTING;
     back_off(client, was_ready);
     wd_subscriptions_cut_off(client);
     wd_requests_cut_off(client, was_ready);
@@ -154,6 +160,7 @@ void wd_connection_on_join(wd_client *client, const wd_message *reply) {
     bool same_epoch = same_in_both(joined, client->joined, "epoch");
     wd_data_free(client->joined);
     client->joined = joined;
+    wd_homes_learn(&client->homes, wd_data_get(joined, "nodes"));
     if (wd_data_size_bytes(wd_data_get(joined, "token"))) {
         wd_client_set_token(client, wd_data_text(wd_data_get(joined, "token")));
     }

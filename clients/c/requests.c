@@ -142,7 +142,7 @@ bool wd_client_notify(wd_client *client, wd_error *error, const char *format, ..
         return false;
     }
     if (client->state != WD_CLIENT_READY) {
-        return wd_fail(error, WD_UNREACHABLE, "not connected to %s", client->home.text);
+        return wd_fail(error, WD_UNREACHABLE, "not connected to %s", client->address.text);
     }
     va_list arguments;
     va_start(arguments, format);
@@ -205,7 +205,7 @@ static void fail_unanswered(wd_client *client, wd_pending *request) {
         wd_fail(&error, WD_CONNECTION_LOST, "%s%s", cause->message,
                 request->reads ? "" : "; the request may or may not have taken effect");
     } else if (cause->code == WD_OK) {
-        wd_fail(&error, WD_UNREACHABLE, "cannot reach %s: no answer in %g s", client->home.text,
+        wd_fail(&error, WD_UNREACHABLE, "cannot reach %s: no answer in %g s", client->address.text,
                 client->def.timeout_seconds);
     } else if (cause->code == WD_CONNECTION_LOST || cause->code == WD_STORAGE_ERROR) {
         error.code = WD_UNREACHABLE;

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "client/load.h"
 #include "data.h"
+#include "homes.h"
 #include "link.h"
 #include "protocol/frame.h"
 
@@ -26,7 +27,8 @@ struct wd_client {
     wd_data *joined;
     bool in_callbacks, close_wanted;
 
-    wd_address home, address; /* they differ after a redirect */
+    wd_homes homes;
+    wd_address address; /* the home in use, or where that redirected to */
     unsigned redirects;
     wd_link *link;     /* NULL between attempts */
     wd_error farewell; /* the daemon's `closing` notification, if there was one */

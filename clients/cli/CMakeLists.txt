@@ -16,7 +16,7 @@ add_library(worldctl_verbs STATIC
   diff.c difference.c dispatch.c display.c editor.c examples.c export.c export_csv.c export_sqlite.c
   graph.c help.c import.c inspection.c interrupt.c logs.c method.c method_args.c new.c output_file.c parameters.c
   progress.c record_file.c reply.c report.c salvage.c screen.c shell.c show.c show_page.c source.c table.c
-  terminal.c text_stream.c token.c top.c tree.c typed.c verbs.c verify.c watch.c words.c)
+  terminal.c text_stream.c token.c top.c tree.c typed.c upload.c verbs.c verify.c watch.c words.c)
 target_include_directories(worldctl_verbs PUBLIC . PRIVATE ../c/load)
 target_link_libraries(worldctl_verbs
   PUBLIC worldd_client worldd_protocol

@@ -1,4 +1,4 @@
-/* worldctl backup: writes the daemon's pages out as a data folder. */
+/* worldctl backup: writes a daemon's or a database's pages out as a data folder. */
 #include <stdio.h>
 
 #include "daemon.h"
@@ -29,15 +29,14 @@ static wd_data *next_page(copying *copy, wd_error *error) {
     return wd_reply_wait(&copy->reply, copy->client, &copy->progress, error);
 }
 
-static bool write_page(copying *copy, const wd_data *data, wd_error *error) {
-    wd_bytes page = {wd_data_text(data), wd_data_size_bytes(data)};
+static bool write_page(copying *copy, wd_bytes page, wd_error *error) {
     copy->bytes += page.size;
     copy->progress.count = copy->bytes >> 20;
     return wd_backup_write(copy->writer, page, error) ||
            wd_fail(error, WD_LOCAL, "%s", error->message);
 }
 
-static bool copy_pages(copying *copy, wd_error *error) {
+static bool copy_from_daemon(copying *copy, wd_error *error) {
     WD_ASK(copy->client, &copy->reply, "backup()");
     for (bool more = true; more;) {
         wd_data *page = next_page(copy, error);
@@ -46,11 +45,40 @@ static bool copy_pages(copying *copy, wd_error *error) {
         if (more) {
             WD_ASK(copy->client, &copy->reply, "backup({after: %p})", (const void *)next);
         }
-        bool written = page && write_page(copy, wd_data_get(page, "data"), error);
+        const wd_data *data = wd_data_get(page, "data");
+        bool written =
+            page &&
+            write_page(copy, (wd_bytes){wd_data_text(data), wd_data_size_bytes(data)}, error);
         wd_data_free(page);
         if (!written) {
             return false;
         }
+    }
+    return true;
+}
+
+static bool copy_from_database(copying *copy, const char *url, wd_error *error) {
+    wd_database *database = wd_daemon_open_store(url, error);
+    wd_buffer page = {0};
+    uint64_t ticket = 0;
+    bool copied = database != NULL;
+    for (bool more = copied; more; more = copied && ticket) {
+        page.size = 0;
+        wd_progress_draw(&copy->progress);
+        copied = wd_interrupt_check(error) &&
+                 wd_depot_read_backup(wd_database_depot(database), &ticket, &page, error) &&
+                 write_page(copy, wd_buffer_bytes(&page), error);
+    }
+    wd_buffer_free(&page);
+    if (database) {
+        wd_depot_close(wd_database_depot(database));
+    }
+    return copied || wd_fail(error, WD_LOCAL, "%s", error->message);
+}
+
+static bool copy_pages(copying *copy, const char *url, wd_error *error) {
+    if (!(url ? copy_from_database(copy, url, error) : copy_from_daemon(copy, error))) {
+        return false;
     }
     return wd_backup_finish(copy->writer, &copy->world_count, error) ||
            wd_fail(error, WD_LOCAL, "%s", error->message);
@@ -77,17 +105,20 @@ int wd_run_backup(const wd_verb *verb, const wd_command_line *line) {
         return wd_report_usage(verb, &error);
     }
     int status = WD_EXIT_OK;
+    const char *url = wd_line_flag(line, "store");
     copying copy = {
-        .client = wd_daemon_connect(verb, line, (wd_client_def){.no_reconnect = true}, &status),
+        .client =
+            url ? NULL
+                : wd_daemon_connect(verb, line, (wd_client_def){.no_reconnect = true}, &status),
         .progress = wd_progress_begin("backing up", "MiB"),
     };
-    if (!copy.client) {
+    if (!url && !copy.client) {
         return status;
     }
     wd_interrupt_defer();
     copy.writer = wd_backup_writer_open(folder, &error);
-    bool copied =
-        copy.writer ? copy_pages(&copy, &error) : wd_fail(&error, WD_LOCAL, "%s", error.message);
+    bool copied = copy.writer ? copy_pages(&copy, url, &error)
+                              : wd_fail(&error, WD_LOCAL, "%s", error.message);
     wd_progress_erase(&copy.progress);
     if (copy.writer) {
         wd_backup_writer_close(copy.writer);

@@ -163,6 +163,10 @@ static void offer_worlds(search *self) {
     offer_asked(self, "worlds", "", "name", " ");
 }
 
+static void offer_nodes(search *self) {
+    offer_asked(self, "nodes", "", "address", " ");
+}
+
 static void offer_sides(search *self) {
     size_t length = strcspn(self->word, "@");
     if (!self->word[length]) {
@@ -214,7 +218,8 @@ static const struct {
     {"type", offer_types},
     {"enable_system.name", offer_systems},
     {"drop_label.label fork.label restore.label export.label", offer_labels},
-    {"world drop_world.name", offer_worlds},
+    {"world drop_world.name move.name", offer_worlds},
+    {"node", offer_nodes},
     {"from to", offer_sides},
     {"verb", offer_verbs},
 };

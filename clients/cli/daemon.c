@@ -40,6 +40,17 @@ wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, w
     return client;
 }
 
+wd_database *wd_daemon_open_store(const char *url, wd_error *error) {
+    enum { PATIENCE_MS = 60000, IDLE_SECONDS = 600 };
+    return wd_database_open(&(wd_database_def){.url = url,
+                                               .user_of_it = "worldctl",
+                                               .limits.backup_idle_seconds = IDLE_SECONDS,
+                                               .connections = 1,
+                                               .silence_ms = PATIENCE_MS,
+                                               .patience_ms = PATIENCE_MS},
+                            error);
+}
+
 void wd_daemon_drop_world(wd_client *client, const char *name) {
     wd_error error;
     wd_data *result = wd_client_call(client, &error, "drop_world(%s)", name);

@@ -2,6 +2,7 @@
 #ifndef CLI_DAEMON_H
 #define CLI_DAEMON_H
 
+#include "persistence/database.h"
 #include "verbs.h"
 #include "worldd/client.h"
 
@@ -19,6 +20,9 @@ wd_client *wd_daemon_open(const wd_command_line *line, wd_client_def def, wd_err
 /* The same, but on failure it reports why and sets `status`. */
 wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, wd_client_def def,
                              int *status);
+
+/* A cluster's database itself, for the verbs that need no node. */
+wd_database *wd_daemon_open_store(const char *url, wd_error *error);
 
 /* For a world that worldctl made. If it stays, this says so. */
 void wd_daemon_drop_world(wd_client *client, const char *name);

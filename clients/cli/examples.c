@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 
-/* In this order they all work on the arena, and the tests run them so. */
+/* In this order they all work on the arena, if need be in a cluster, and the tests run them so. */
 static const char *const examples[][2] = {
     {"define_type", " Range '{low: \"f32\", high: \"f32\"}'\n"},
     {"register", " Sight Range --default '{high: 10}'\n Cursed '{}'\n"},
@@ -57,6 +57,10 @@ static const char *const examples[][2] = {
     {"create_world", " match-1 --game arena --temporary\n"},
     {"drop_label", " launch\n"},
     {"drop_world", " trial\n"},
+    {"nodes", "\n"},
+    {"move", " main\n main 127.0.0.1:7461\n"},
+    {"drain", " 127.0.0.1:7461\n 127.0.0.1:7461 false\n"},
+    {"upload", " worldd-data --store postgres://db.example/game\n"},
     {"shell", " --world main\n"},
     {"watch", " --all Goblin --select Health --limit 5\n"},
     {"top", "\n --limit 1\n"},

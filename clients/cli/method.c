@@ -78,7 +78,7 @@ int wd_run_method(const wd_verb *verb, const wd_command_line *line) {
     }
     int status;
     wd_client *client = NULL;
-    if (wd_words_have("worlds create_world drop_world", verb->name)) {
+    if (wd_words_have("worlds create_world drop_world nodes move drain", verb->name)) {
         /* These need no world, and the chosen one may be just the one that is not there. */
         client = wd_daemon_open(line, def, &error);
         def.world = !client && error.code == WD_NOT_FOUND ? WD_FIRST_WORLD : NULL;

@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 static const wd_parameter parameters[] = {
-    {"server", WD_TAKES_TEXT, "HOST:PORT", "The daemon (WORLDD_SERVER, else 127.0.0.1:7460)"},
+    {"server", WD_TAKES_TEXT, "HOST:PORT",
+     "The daemon, or A,B,C (WORLDD_SERVER, else 127.0.0.1:7460)"},
     {"world", WD_TAKES_TEXT, "NAME", "The world (WORLDD_WORLD, else main)"},
     {"token", WD_TAKES_TEXT, "JWT", "For a daemon with auth (WORLDD_TOKEN)"},
     {"json", WD_TAKES_NOTHING, "", "Print the result as JSON"},
@@ -88,6 +89,8 @@ static const wd_parameter parameters[] = {
     {"margin", WD_TAKES_NUMBER, "N", "How far past the radius of --near an entity stays"},
     {"format", WD_TAKES_TEXT, "plain|packed", "How deltas are sent"},
 
+    {"node", WD_TAKES_TEXT, "HOST:PORT", "One of those that 'worldctl nodes' lists"},
+    {"store", WD_TAKES_TEXT, "URL", "The cluster's database (WORLDD_STORE)"},
     {"dir", WD_TAKES_TEXT, "DIR", "A folder on this machine"},
     {"file", WD_TAKES_TEXT, "FILE", "JSON Lines, or one JSON array; - is standard input"},
     {"force", WD_TAKES_NOTHING, "", "Replace the file if it is there"},
@@ -138,6 +141,9 @@ static const wd_parameter parameters[] = {
     {"create.name", WD_TAKES_TEXT, "NAME", "Its name under --parent"},
     {"attach.name", WD_TAKES_TEXT, "NAME", "The child's name under that parent"},
     {"fork.game", WD_TAKES_JSON, "true|false", "Whether it runs this world's game (true)"},
+    {"move.node", WD_TAKES_TEXT, "HOST:PORT", "Where to; the least loaded node if left out"},
+    {"drain.on", WD_TAKES_JSON, "true|false", "With false, it takes worlds again"},
+    {"backup.store", WD_TAKES_TEXT, "URL", "Read this cluster's database, and ask no daemon"},
     {"fork.name", WD_TAKES_TEXT, "NAME", "The new world's name"},
 };
 

@@ -4,10 +4,12 @@
 
 #include "display.h"
 #include "help.h"
+#include "persistence/database.h"
 #include "terminal.h"
 
 /* A script's traceback keeps its lines, indented so that none passes for a message. */
 static void print_message(wd_colour colour, char *message) {
+    wd_hide_passwords(message);
     wd_buffer out = {0};
     wd_buffer_printf(&out, "%sworldctl:%s ", wd_colour_for(stderr, colour),
                      wd_colour_for(stderr, WD_PLAIN));

@@ -41,6 +41,7 @@ int wd_run_export(const wd_verb *verb, const wd_command_line *line);
 int wd_run_import(const wd_verb *verb, const wd_command_line *line);
 int wd_run_diff(const wd_verb *verb, const wd_command_line *line);
 int wd_run_backup(const wd_verb *verb, const wd_command_line *line);
+int wd_run_upload(const wd_verb *verb, const wd_command_line *line);
 int wd_run_verify(const wd_verb *verb, const wd_command_line *line);
 int wd_run_salvage(const wd_verb *verb, const wd_command_line *line);
 int wd_run_shell(const wd_verb *verb, const wd_command_line *line);

@@ -39,13 +39,15 @@ static wd_pg *persist(wd_database *database, wd_pg_work *work, void *context, wd
     uint64_t ends_ms = wd_pg_now_ms() + def->patience_ms;
     for (unsigned tries = 0; !def->may_wait || def->may_wait(def->context); tries++) {
         wd_pg *pg = take(database);
-        bool was_connected = wd_pg_connect(pg, error);
-        if (was_connected && work(pg, context, error)) {
+        wd_error failure;
+        bool was_connected = wd_pg_connect(pg, &failure);
+        if (was_connected && work(pg, context, &failure)) {
             return pg;
         }
         bool is_final = pg->connection != NULL;
         put_back(database, pg, was_connected && !is_final);
         if (is_final || wd_pg_now_ms() >= ends_ms) {
+            wd_fail(error, failure.code, "%s", failure.message);
             return NULL;
         }
         usleep(tries ? PAUSE_US : 0);

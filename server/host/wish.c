@@ -3,18 +3,6 @@
 #include "protocol/object.h"
 #include "protocol/pack.h"
 
-bool wd_is_world_name(wd_bytes name) {
-    const char *letters = name.data;
-    for (size_t i = 0; i < name.size; i++) {
-        char letter = letters[i];
-        if (!(letter >= 'a' && letter <= 'z') && !(letter >= '0' && letter <= '9') &&
-            !(i > 0 && (letter == '_' || letter == '-'))) {
-            return false;
-        }
-    }
-    return name.size > 0 && name.size <= WD_WORLD_NAME_BYTES;
-}
-
 static bool refuse(const char *what, const char *wanted, const msgpack_object *given,
                    wd_error *error) {
     return wd_fail(error, WD_BAD_REQUEST, "%s must be %s, not %s", what, wanted,

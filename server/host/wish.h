@@ -5,8 +5,6 @@
 #include "engine/errand.h"
 #include "games.h"
 
-enum { WD_WORLD_NAME_BYTES = 64 };
-
 /* What was not given is zero. */
 typedef struct wd_wish {
     char name[WD_WORLD_NAME_BYTES + 1];
@@ -35,7 +33,5 @@ typedef struct wd_scope {
 void wd_scope_read(wd_scope *scope, const wd_errand *errand);
 bool wd_scope_has(const wd_scope *scope, const char *world);
 void wd_scope_free(wd_scope *scope);
-
-bool wd_is_world_name(wd_bytes name);
 
 #endif

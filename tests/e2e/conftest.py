@@ -14,6 +14,7 @@ from support.lua import game, play  # noqa: E402, F401
 from support.c_sdk import Driver  # noqa: E402
 from support.native import compile_c, play_with  # noqa: E402, F401
 from support.edges import Edge  # noqa: E402
+from support.cluster import Cluster, Postgres  # noqa: E402
 from support.relay import Relay  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 
@@ -125,3 +126,24 @@ def default_limits(tmp_path_factory):
 def edge(request, start, default_limits):
     """See support/edges.py."""
     return Edge(start, *request.param, default_limits)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with contextlib.closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def make_cluster(postgres, tmp_path):
+    """make_cluster(game=LUA) gives a Cluster with an empty store and no nodes yet."""
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as cleanup:
+
+        def make(**settings):
+            folder = tmp_path / f"cluster-{next(numbers)}"
+            folder.mkdir()
+            cluster = Cluster(postgres, folder, **settings)
+            return cleanup.enter_context(contextlib.closing(cluster))
+
+        yield make

@@ -9,7 +9,7 @@ from support.realm import REALM
 READS = {"ping", "schema", "get", "has", "family", "query", "count"}
 READS |= {"subscribe", "unsubscribe"}
 INSPECTIONS = {"expect", "systems", "stats", "hash", "clients", "logs"}
-INSPECTIONS |= {"history", "export", "worlds"}
+INSPECTIONS |= {"history", "export", "worlds", "nodes"}
 OPEN_TO = {
     "admin": set(METHODS) - {"join"},
     "viewer": READS | INSPECTIONS,
@@ -40,7 +40,9 @@ def sample_arguments(entity, other):
         "enable_system": ["nothing", True],
         "unsubscribe": [1],
         "kick": ["nobody"],
-        **dict.fromkeys(["history", "export", "backup", "worlds"], []),
+        **dict.fromkeys(["history", "export", "backup", "worlds", "nodes"], []),
+        "move": ["main"],
+        "drain": ["127.0.0.1:1"],
         "fork": ["forked"],
         "create_world": ["made"],
         "drop_label": ["none of that name"],

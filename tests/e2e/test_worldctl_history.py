@@ -113,6 +113,8 @@ def test_every_verb_has_examples_that_work(start, tmp_path):
     verbs.sort(key=lambda verb: source.index(f'{{"{verb}",'))
     # The first two never end, and a subscription lasts only as long as its command.
     left_out = ["worldctl top", "worldctl logs --follow", "worldctl unsubscribe 1"]
+    # These need a cluster, and run in its tests.
+    verbs = [verb for verb in verbs if verb not in ("move", "drain", "upload")]
     commands = [c for verb in verbs for c in examples[verb] if c not in left_out]
     (tmp_path / "secret").write_text("5e" * 32)
     for command in commands:

@@ -10,7 +10,9 @@ function dial(url: string, events: SocketEvents): Socket {
   try {
     socket = new WebSocket(url);
   } catch (cause) {
-    throw errorFrom("unreachable", url, cause);
+    // As when the page's policy forbids it. The next address may do.
+    queueMicrotask(() => events.close(errorFrom("unreachable", url, cause).message));
+    return { send: () => undefined, close: () => undefined };
   }
   socket.binaryType = "arraybuffer";
   socket.onopen = () => events.open();

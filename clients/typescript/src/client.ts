@@ -1,19 +1,16 @@
 import { WorlddError, callBack, errorFromWire } from "./errors.js";
-import { type Link, type Socket, type SocketEvents, encodeBody } from "./link.js";
+import { type Link, encodeBody } from "./link.js";
 import { Methods } from "./methods.js";
 import type { PlainDelta } from "./plain.js";
 import { Requests } from "./requests.js";
-import { Session, type SessionOptions, duration } from "./session.js";
+import { type Dial, Session, type SessionOptions, duration } from "./session.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { Subscriptions } from "./subscriptions.js";
 import type { AnyGame, GameEvent, GameTypes, Joined, Query } from "./types.js";
-import { socketUrl } from "./url.js";
 
 export type ClientState = "ready" | "reconnecting" | "closed";
 
 export interface ClientOptions extends SessionOptions {
-  /** The daemon: by default the one that served the page, or in Node 127.0.0.1:7460. */
-  url?: string | URL;
   /** Only in Node: the PEM certificates to trust for TLS, in place of the usual authorities. */
   ca?: string;
   onEvent?: (event: GameEvent) => void;
@@ -22,8 +19,6 @@ export interface ClientOptions extends SessionOptions {
   /** A notification failed, or a subscription could not be renewed. By default it is logged. */
   onError?: (error: WorlddError) => void;
 }
-
-export type Dial = (url: string, events: SocketEvents) => Socket;
 
 export class Client<G extends GameTypes = AnyGame> extends Methods<G> {
   readonly #options: ClientOptions;
@@ -47,12 +42,12 @@ export class Client<G extends GameTypes = AnyGame> extends Methods<G> {
 
   private constructor(options: ClientOptions, dial: Dial) {
     super();
-    const url = socketUrl(options.url);
+
     const timeoutMs = duration(options, "timeoutMs");
     this.#options = options;
     this.#requests = new Requests(timeoutMs);
     this.#subscriptions = new Subscriptions(timeoutMs, (error) => this.#report(error));
-    this.#session = new Session(url, (events) => dial(url, events), options, {
+    this.#session = new Session(dial, options, {
       joined: (link, joined) => this.#resume(link, joined),
       notification: (name, argument) => this.#receive(name, argument),
       interrupted: (error) => this.#suspend(error),

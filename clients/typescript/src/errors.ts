@@ -16,6 +16,7 @@ export type ErrorCode =
   | "too_large"
   | "overloaded"
   | "storage_error"
+  | "redirect"
   | "shutdown"
   | "kicked"
   | "reopening"
@@ -28,6 +29,7 @@ export interface ErrorDetails {
   data?: unknown;
   index?: number;
   method?: string;
+  address?: string;
   cause?: unknown;
 }
 
@@ -40,6 +42,8 @@ export class WorlddError extends Error {
   readonly index: number | undefined;
   /** Which method failed, if it was sent as a notification. */
   readonly method: string | undefined;
+  /** Where a `redirect` points. */
+  readonly address: string | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
@@ -47,6 +51,7 @@ export class WorlddError extends Error {
     this.data = details.data;
     this.index = details.index;
     this.method = details.method;
+    this.address = details.address;
   }
 }
 

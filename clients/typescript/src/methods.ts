@@ -2,7 +2,7 @@ import type * as T from "./types.js";
 
 /** Safe to send again after a lost connection. The pages of `export` and `backup` end with theirs. */
 export const READS: ReadonlySet<string> = new Set(
-  "schema get has query count expect family ping clients systems hash stats logs worlds history".split(
+  "schema get has query count expect family ping clients systems hash stats logs worlds nodes history".split(
     " ",
   ),
 );
@@ -193,6 +193,18 @@ export abstract class Methods<G extends T.GameTypes> {
 
   drop_world(name: string): Promise<null> {
     return this.request("drop_world", name);
+  }
+
+  nodes(): Promise<T.NodeRow[]> {
+    return this.request("nodes");
+  }
+
+  move(name: string, node?: string): Promise<string> {
+    return this.request("move", name, node);
+  }
+
+  drain(node: string, on?: boolean): Promise<number> {
+    return this.request("drain", node, on);
   }
 
   history(): Promise<T.KeptPoint[]> {

@@ -2,10 +2,19 @@
 
 import { Credentials, type JoinOptions } from "./credentials.js";
 import { WorlddError, errorFrom } from "./errors.js";
+import { type Addresses, Homes } from "./homes.js";
 import { Link, type Socket, type SocketEvents, encodeBody } from "./link.js";
 import type { Joined } from "./types.js";
+import { nodeUrl } from "./url.js";
+
+export type Dial = (url: string, events: SocketEvents) => Socket;
 
 export interface SessionOptions extends JoinOptions {
+  /**
+   * The daemon, or several nodes of a cluster. By default the one that served the page, or in Node
+   * 127.0.0.1:7460.
+   */
+  url?: Addresses;
   /** "main" by default. */
   world?: string;
   /** With false, the first lost connection closes the client. */
@@ -26,6 +35,9 @@ export interface SessionEvents {
 
 const FIRST_BACKOFF_MS = 100;
 const PROTOCOL = 1;
+const MOST_REDIRECTS = 8;
+/** The refusals of a `join` that another try may not meet. */
+const PASSING = ["overloaded", "storage_error", "redirect"];
 const DEFAULT_MS = { timeoutMs: 30_000, longestBackoffMs: 5000 };
 /** A timer set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -37,30 +49,29 @@ export function duration(options: SessionOptions, name: keyof typeof DEFAULT_MS)
 }
 
 export class Session {
-  readonly #dial: (events: SocketEvents) => Socket;
+  readonly #dial: Dial;
+  readonly #homes: Homes;
   readonly #options: SessionOptions;
   readonly #events: SessionEvents;
   readonly #credentials: Credentials;
   readonly #world: string;
   readonly #longestBackoffMs: number;
   #link: Link | undefined;
+  #url = "";
+  #redirects = 0;
   #retry: ReturnType<typeof setTimeout> | undefined;
   #backoffMs = FIRST_BACKOFF_MS;
   #joinedAt: number | undefined;
   #everJoined = false;
 
-  constructor(
-    url: string,
-    dial: (events: SocketEvents) => Socket,
-    options: SessionOptions,
-    events: SessionEvents,
-  ) {
+  constructor(dial: Dial, options: SessionOptions, events: SessionEvents) {
     this.#dial = dial;
+    this.#homes = new Homes(options.url);
     this.#options = options;
     this.#events = events;
     this.#world = options.world ?? "main";
     this.#longestBackoffMs = duration(options, "longestBackoffMs");
-    this.#credentials = new Credentials(options, `worldd guest ${url}`);
+    this.#credentials = new Credentials(options, `worldd guest ${this.#homes.name}`);
     this.#open();
   }
 
@@ -70,8 +81,11 @@ export class Session {
     this.#link = undefined;
   }
 
-  #open(): void {
-    const link: Link = new Link(this.#dial, duration(this.#options, "timeoutMs"), {
+  #open(url = this.#homes.current, redirects = 0): void {
+    this.#url = url;
+    this.#redirects = redirects;
+    const dial = (events: SocketEvents): Socket => this.#dial(url, events);
+    const link: Link = new Link(dial, duration(this.#options, "timeoutMs"), {
       open: () => {
         this.#join(link).catch((cause: unknown) => {
           link.fail(errorFrom("unreachable", "cannot join", cause));
@@ -96,6 +110,7 @@ export class Session {
       throw new RangeError(`its version is ${joined.protocol}, not ${PROTOCOL}`);
     }
     this.#credentials.accepted(joined);
+    this.#homes.learn(this.#url, joined.nodes);
     this.#everJoined = true;
     this.#joinedAt = performance.now();
     this.#events.joined(link, joined);
@@ -103,11 +118,19 @@ export class Session {
 
   #refused(link: Link, error: WorlddError): void {
     link.close();
-    if (this.#credentials.refused(error)) this.#open();
-    else this.#lose(error, error.code !== "overloaded" && error.code !== "storage_error");
+    const elsewhere = error.code === "redirect" ? nodeUrl(this.#url, error.address) : undefined;
+    if (elsewhere && this.#redirects < MOST_REDIRECTS) this.#open(elsewhere, this.#redirects + 1);
+    else if (this.#credentials.refused(error)) this.#open();
+    else this.#lose(error, !PASSING.includes(error.code));
   }
 
   #lose(error: WorlddError, final: boolean): void {
+    // A try has not failed until it has been to every address.
+    if (this.#homes.turn(this.#url) && !final && this.#joinedAt === undefined) {
+      this.#open();
+      return;
+    }
+    this.#homes.beginAgain();
     if (final || !this.#everJoined || this.#options.reconnect === false) {
       this.#events.ended(error);
       return;

@@ -130,6 +130,8 @@ export interface Joined {
   identity: string | null;
   role: Role;
   token?: string | null;
+  /** In a cluster: some of its nodes, starting with this one. */
+  nodes?: string[];
 }
 
 export interface Pong {
@@ -176,7 +178,16 @@ export interface WorldRow {
   name: string;
   game: string | null;
   temporary: boolean;
+  /** Only in a cluster. */
+  node?: string | null;
   [figure: string]: unknown;
+}
+
+export interface NodeRow {
+  address: string;
+  state: "up" | "draining" | "late";
+  worlds: number;
+  games: string[];
 }
 
 export interface WorldOptions {

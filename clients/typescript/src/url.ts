@@ -19,6 +19,16 @@ export function socketUrl(given: string | URL | undefined): string {
   return `${scheme}//${url.host}${url.pathname === "/" ? "/ws" : url.pathname}${url.search}`;
 }
 
+/**
+ * Where the daemon at `from` says that another node is. The token goes there too, so it must be a
+ * bare HOST:PORT, and is never reached with less than the TLS that `from` was.
+ */
+export function nodeUrl(from: string, address: unknown): string | undefined {
+  if (typeof address !== "string" || !/^([\w.-]+|\[[\da-f:.]+\]):\d+$/i.test(address))
+    return undefined;
+  return parse(`${new URL(from).protocol}//${address}/ws`)?.href;
+}
+
 function parse(text: string): URL | undefined {
   try {
     return new URL(text);

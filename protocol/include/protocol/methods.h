@@ -70,6 +70,9 @@ static inline bool wd_method_allows(const wd_method *method, wd_role role) {
 /* NULL, with WD_UNKNOWN_METHOD, if there is none. */
 const wd_method *wd_method_find(wd_bytes name, wd_error *error);
 
+enum { WD_WORLD_NAME_BYTES = 64 };
+bool wd_is_world_name(wd_bytes name);
+
 /* Checks the number of arguments and the keys of the options. */
 bool wd_method_check_args(const wd_method *method, const msgpack_object *args, wd_error *error);
 

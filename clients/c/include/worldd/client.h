@@ -91,7 +91,7 @@ typedef enum wd_client_state {
 
 /* Zero is every field's default. All that it points to is copied. */
 typedef struct wd_client_def {
-    const char *server; /* "HOST:PORT"; 127.0.0.1:7460 */
+    const char *server; /* "HOST:PORT", or several with commas between; 127.0.0.1:7460 */
     const char *world;  /* main */
     const char *token;
     const char *identity, *role; /* whom to act as, on a daemon without auth */

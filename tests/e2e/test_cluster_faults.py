@@ -1,0 +1,152 @@
+"""One fault at a time: of a node, of its way to the database, and of the database.
+
+A node that is to lose its lease has a short one, which load may end early too."""
+
+import contextlib
+import signal
+import subprocess
+
+import pytest
+
+from support import Closed, WireError, fails, wait_until, web
+from support.cluster import Cluster, Postgres, psql
+from support.worlds import POST_OFFICE, names, notes
+
+SHORT = {"lease_seconds": 4}
+
+
+@pytest.fixture
+def cluster(make_cluster):
+    return make_cluster(game=POST_OFFICE)
+
+
+def figure(node, name):
+    text = web.fetch(node, "/metrics").body.decode()
+    return int(text.split(f"\nworldd_{name} ")[1].split()[0])
+
+
+def outcomes(client, requests):
+    """What came of each, until the connection closed."""
+    found = []
+    with contextlib.suppress(Closed):
+        for request in requests:
+            found.append(client.outcome(request))
+    return found
+
+
+def test_a_dead_nodes_worlds_go_on_elsewhere(cluster):
+    a = cluster.add(limits=SHORT)
+    client = cluster.enter()
+    client.create_world("zone")
+    client.create_world("match", temporary=True)
+    b, c = cluster.grow(2)
+    client.call("note", {"text": "kept"}, key="k")
+    seen = cluster.enter(ack="applied").create({})
+    a.kill()
+    client = cluster.enter()
+    client.call("note", {"text": "kept"}, key="k")
+    assert notes(client) == ["kept"] and client.create({}) > seen
+    assert {cluster.enter("zone").server, client.server} == {b.server, c.server}
+    assert names(client) == ["main", "zone"]
+    assert figure(b, "worlds_taken_total") == 1
+
+
+def test_a_node_that_restarts_at_its_address_waits_for_its_old_lease(cluster):
+    node = cluster.add(limits=SHORT)
+    cluster.enter().call("note", {"text": "kept"})
+    node.flags += ["--listen", node.server]
+    assert notes(node.restart(crash=True)) == ["kept"]
+
+
+@pytest.mark.parametrize("temporary", [False, True], ids=["stored", "temporary"])
+def test_a_node_that_wakes_too_late_answers_nothing(cluster, temporary):
+    a = cluster.add(limits=SHORT)
+    a.connect().create_world("zone", game="game", temporary=temporary, paused=True)
+    b = cluster.add()
+    clients = [cluster.enter("zone", **ack) for ack in ({}, {}, {"ack": "applied"})]
+    a.process.send_signal(signal.SIGSTOP)
+    try:
+        wait_until(lambda: len(b.connect().nodes()) == 1)
+        late = ("call", "note", {"text": "late"})
+        asked = [c.begin(*r) for c, r in zip(clients, [("count", {}), late, late])]
+    finally:
+        a.process.send_signal(signal.SIGCONT)
+    for client, request in zip(clients, asked):
+        assert all(isinstance(o, WireError) for o in outcomes(client, [request]))
+        assert client.wait_closed()["code"] == "reopening"
+    if temporary:
+        wait_until(lambda: names(b.connect()) == ["main"])
+    else:
+        client = cluster.enter("zone", through=[a])
+        assert (client.server, notes(client)) == (b.server, [])
+    wait_until(lambda: len(b.connect().nodes()) == 2)
+
+
+def test_a_node_that_is_cut_off_gives_up_and_its_last_commit_never_lands(cluster):
+    a, b = cluster.add(limits=SHORT, cable=True), cluster.add()
+    client = cluster.enter()
+    client.call("note", {"text": "before"})
+    a.cable.open.clear()
+    with fails("storage_error"):
+        client.call("note", {"text": "in the cable"})
+    assert client.wait_closed()["code"] == "reopening"
+    wait_until(lambda: web.fetch(a, "/healthz").status == 503)
+    assert figure(a, "lease_held") == 0
+    with fails("storage_error", "lease_seconds"):
+        a.connect().worlds()
+    wait_until(lambda: len(b.connect().nodes()) == 1)
+    cluster.enter(through=[b]).call("note", {"text": "after"})
+    a.cable.open.set()
+    wait_until(lambda: web.fetch(a, "/healthz").status == 200)
+    assert figure(a, "lease_lapses_total") >= 1
+    b.stop()
+    assert notes(cluster.enter()) == ["before", "after"]
+
+
+def test_a_commit_whose_answer_is_lost_is_settled_and_counts_once(cluster):
+    node = cluster.add(cable=True)
+    client = cluster.enter()
+    node.cable.lose_answer_to = b"unanswered"
+    client.call("note", {"text": "unanswered"})
+    assert node.cable.lose_answer_to is None
+    client.call("note", {"text": "next"})
+    node.cable.cut()
+    assert [point["tick"] for point in client.history()] == [0]
+    node.stop()
+    assert notes(node.start().connect()) == ["unanswered", "next"]
+
+
+def test_a_row_that_a_dead_node_left_locked_does_not_hold_up_failover(cluster):
+    a, b = cluster.add(limits=SHORT), cluster.add()
+    url = f"{cluster.url}&application_name=worldd%20{a.server}"
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with subprocess.Popen(psql(url), **pipes) as session:
+        session.stdin.write("BEGIN; SELECT name FROM worldd_worlds FOR UPDATE;\n")
+        session.stdin.flush()
+        assert session.stdout.readline() == "main\n"
+        a.kill()
+        assert cluster.enter().server == b.server
+
+
+def test_all_goes_on_after_the_database_was_away(tmp_path):
+    with contextlib.ExitStack() as cleanup:
+        postgres = cleanup.enter_context(contextlib.closing(Postgres()))
+        cluster = Cluster(postgres, tmp_path, game=POST_OFFICE)
+        cleanup.callback(cluster.close)
+        patient, hasty = cluster.add(), cluster.add(limits=SHORT)
+        patient.connect().create_world("match", game="game", temporary=True)
+        main, match = cluster.enter(), cluster.enter("match")
+        assert match.server == hasty.server
+        match.call("note", {"text": "in memory"})
+        postgres.stop("immediate")
+        waiting = main.begin("call", "note", {"text": "waited"})
+        assert match.wait_closed()["code"] == "reopening"
+        # So that it is not buried before it has had its chance to renew.
+        patient.process.send_signal(signal.SIGSTOP)
+        cleanup.callback(patient.process.send_signal, signal.SIGCONT)
+        postgres.start()
+        wait_until(lambda: web.fetch(hasty, "/healthz").status == 200)
+        patient.process.send_signal(signal.SIGCONT)
+        main.finish(waiting)
+        assert notes(main) == ["waited"]
+        assert notes(cluster.enter("match")) == ["in memory"]
