@@ -1,6 +1,8 @@
 #include "../thinning.h"
 #include "state.h"
 
+enum { OPENING_SILENCE_MS = 10000 };
+
 static bool list(wd_depot *depot, wd_store_names *names, wd_error *error) {
     return wd_pool_do((wd_database *)depot, wd_pg_list, names, error);
 }
@@ -109,7 +111,7 @@ wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
         wd_vector_push(&database->idle, WD_NEW(wd_pg));
         *database->idle.items[i] = unconnected;
     }
-    wd_pg first = {.server = server, .silence_ms = def->patience_ms};
+    wd_pg first = {.server = server, .silence_ms = WD_MAX(def->silence_ms, OPENING_SILENCE_MS)};
     bool opened = wd_libpq_load(&server->pq, error) &&
                   wd_url_read(&server->url, &server->pq, def->url, error) &&
                   wd_pg_connect(&first, error) && wd_pg_provide_tables(&first, error);

@@ -158,6 +158,10 @@ wd_pg_value wd_pg_bytes(wd_bytes bytes) {
     return (wd_pg_value){.type = BYTEA, .bytes = bytes};
 }
 
+wd_pg_value wd_pg_label(const char *text) {
+    return wd_pg_bytes(wd_pg_text(text).bytes);
+}
+
 bool wd_pg_run(wd_pg *pg, const char *sql, const wd_pg_value *values, size_t count,
                wd_error *error) {
     const wd_libpq *pq = &pg->server->pq;

@@ -48,6 +48,9 @@ wd_pg_value wd_pg_number(uint64_t number);
 wd_pg_value wd_pg_text(const char *text);
 wd_pg_value wd_pg_bytes(wd_bytes bytes);
 
+/* Text as a bytea, which the database's encoding cannot refuse or change. */
+wd_pg_value wd_pg_label(const char *text);
+
 /* `sql` is prepared once, and known by its address. */
 bool wd_pg_run(wd_pg *pg, const char *sql, const wd_pg_value *values, size_t count,
                wd_error *error);

@@ -82,6 +82,8 @@ static const char add_last_row[] =
     "WITH fenced AS (UPDATE worldd_worlds"
     " SET sequence = $3 >> 20, checksum = $8, game = coalesce($9, game) WHERE " FENCED
     " AND (sequence = ($3 >> 20) - 1 OR (sequence = $3 >> 20 AND checksum = $8)) RETURNING id),"
+    "unlabelled AS (UPDATE worldd_snapshots SET label = NULL FROM fenced"
+    " WHERE $13 IS NOT NULL AND world = fenced.id AND label = $13 AND sequence < $3 >> 20),"
     "point AS (INSERT INTO worldd_snapshots"
     " SELECT id, $3 >> 20, $5, floor(extract(epoch FROM now())), $11, $12 FROM fenced"
     " WHERE $10 <> 0 ON CONFLICT DO NOTHING) " INSERT_PART " RETURNING world";
@@ -135,7 +137,8 @@ static bool write_commit(wd_pg *pg, void *context, wd_error *error) {
             wd_pg_text(store->game),
             wd_pg_number(commit->snapshot),
             wd_pg_number(whole_bytes),
-            wd_pg_bytes(commit->label ? wd_bytes_of(commit->label) : (wd_bytes){0}),
+            wd_pg_label(commit->label),
+            wd_pg_label(commit->dropped_label),
         };
         written = i + 1 < wd_row_count(commit)
                       ? wd_pg_run(pg, add_row, values, VALUES_OF_A_ROW, error)

@@ -38,11 +38,10 @@ static bool begin_store(void *context, const char *name, wd_error *error) {
 
 static bool add_point(void *context, const wd_point *point, wd_error *error) {
     wd_upload *upload = context;
-    wd_bytes label = point->label ? wd_bytes_of(point->label) : (wd_bytes){0};
     return WD_PG_RUN(
         &upload->pg, error, "INSERT INTO worldd_snapshots VALUES ($1, $2, $3, $4, $5, $6)",
         wd_pg_number(upload->world), wd_pg_number(point->sequence), wd_pg_number(point->tick),
-        wd_pg_number(point->unix_seconds), wd_pg_number(point->bytes), wd_pg_bytes(label));
+        wd_pg_number(point->unix_seconds), wd_pg_number(point->bytes), wd_pg_label(point->label));
 }
 
 static bool add_row(void *context, const wd_stored_row *row, wd_error *error) {

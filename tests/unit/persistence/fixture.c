@@ -2,10 +2,15 @@
 
 #include <ftw.h>
 #include <inttypes.h>
+#include <libpq-fe.h>
 #include <stdio.h>
 #include <unistd.h>
 
+wd_depot *depot;
 wd_folder *folder;
+wd_database *database;
+wd_roster *roster;
+wd_node node = {.address = "127.0.0.1:7460", .games = "/"};
 wd_store *store;
 wd_error error;
 uint64_t last_sequence;
@@ -14,11 +19,62 @@ static char root[] = "/tmp/worldd-store-XXXXXX";
 static const char *store_name = "main";
 static wd_buffer loaded;
 
+static PGconn *own_connection;
+static wd_buffer url;
+
+const char *ask_database(const char *sql) {
+    static char answer[64];
+    PGresult *result = PQexec(own_connection, sql);
+    cr_assert_str_empty(PQresultErrorMessage(result));
+    (void)snprintf(answer, sizeof answer, "%s",
+                   PQntuples(result) && PQnfields(result) ? PQgetvalue(result, 0, 0) : "");
+    PQclear(result);
+    return answer;
+}
+
 void set_up(void) {
     cr_assert(mkdtemp(root) && chdir(root) == 0);
-    folder = wd_folder_open(DATA, LIMITS, &error);
-    cr_assert(folder, "%s", error.message);
-    store = wd_folder_store(folder, "main");
+    const char *server = getenv("PRIVATE_POSTGRES");
+    if (!server) {
+        open_folder(DATA, LIMITS);
+        return;
+    }
+    char sql[64];
+    (void)snprintf(sql, sizeof sql, "CREATE SCHEMA test_%d", getpid());
+    wd_buffer_printf(&url, "%s?options=-csearch_path%%3Dtest_%d", server, getpid());
+    own_connection = PQconnectdb((char *)url.data);
+    ask_database(sql);
+    set_limits(LIMITS);
+}
+
+void needs_folder(void) {
+    if (database) {
+        cr_skip_test("needs a folder");
+    }
+}
+
+wd_tenure tenure_of(const char *name) {
+    if (!database) {
+        return (wd_tenure){0};
+    }
+    wd_seats seats = {0};
+    cr_assert(wd_roster_claim(roster, &(wd_seat){.name = (char *)name, .node = node.id}, &error) &&
+                  wd_roster_seat_named(roster, name, &seats, &error),
+              "%s", error.message);
+    wd_tenure tenure = {.lease = seats.count ? seats.items[0].lease : 0};
+    wd_seats_free(&seats);
+    return tenure;
+}
+
+static void close_depot(void) {
+    if (roster) {
+        wd_roster_close(roster);
+    }
+    if (depot) {
+        wd_store_close(store);
+        wd_depot_close(depot);
+    }
+    folder = NULL, database = NULL, roster = NULL;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -27,8 +83,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void tear_down(void) {
-    wd_store_close(store);
-    wd_folder_close(folder);
+    close_depot();
+    PQfinish(own_connection);
+    wd_buffer_free(&url);
     wd_buffer_free(&loaded);
     nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
@@ -39,16 +96,42 @@ void reopen(void) {
 
 void use_store(const char *name) {
     wd_store_close(store);
-    store = wd_folder_store(folder, name);
+    store = wd_depot_store(depot, name, tenure_of(name));
     store_name = name;
 }
 
 void open_folder(const char *path, wd_folder_limits limits) {
-    wd_store_close(store);
-    wd_folder_close(folder);
+    close_depot();
     folder = wd_folder_open(path, limits, &error);
     cr_assert(folder, "%s", error.message);
+    depot = wd_folder_depot(folder);
     store = wd_folder_store(folder, store_name);
+}
+
+void open_database(wd_folder_limits limits, uint64_t patience_ms) {
+    enum { MINUTE_MS = 60000 };
+    uint64_t rival_mark;
+    close_depot();
+    database = wd_database_open(&(wd_database_def){.url = (char *)url.data,
+                                                   .user_of_it = "test",
+                                                   .limits = limits,
+                                                   .connections = 3,
+                                                   .silence_ms = patience_ms,
+                                                   .patience_ms = patience_ms},
+                                &error);
+    cr_assert(database, "%s", error.message);
+    depot = wd_database_depot(database);
+    roster = wd_roster_open(database, MINUTE_MS, false);
+    cr_assert(node.id || wd_roster_enrol(roster, &node, MINUTE_MS, &rival_mark, &error));
+    store = wd_depot_store(depot, store_name, tenure_of(store_name));
+}
+
+void set_limits(wd_folder_limits limits) {
+    if (own_connection) {
+        open_database(limits, 60000);
+    } else {
+        open_folder(DATA, limits);
+    }
 }
 
 /* Each letter of `text` is a part. */
@@ -96,13 +179,13 @@ const char *load(void) {
 
 const char *load_point(const char *label, uint64_t tick) {
     forget_loaded();
-    bool whole = wd_folder_load_point(folder, store_name, label, tick, collect, &loaded, &error);
+    bool whole = wd_depot_load_point(depot, store_name, label, tick, collect, &loaded, &error);
     return whole ? (char *)loaded.data : error.message;
 }
 
 const char *history(void) {
     wd_points points = {0};
-    cr_assert(wd_folder_points(folder, store_name, &points, &error), "%s", error.message);
+    cr_assert(wd_depot_points(depot, store_name, &points, &error), "%s", error.message);
     forget_loaded();
     for (const wd_point *point = points.items; point && point < points.items + points.count;
          point++) {

@@ -1,16 +1,22 @@
-/* A data folder with a store called main. Each test is a process of its own. */
+/* A depot with a store called main: a data folder, or an empty schema of the database that
+ * PRIVATE_POSTGRES names. Each test is a process of its own. */
 #ifndef TESTS_PERSISTENCE_FIXTURE_H
 #define TESTS_PERSISTENCE_FIXTURE_H
 
 #include <criterion/criterion.h>
 
 #include "persistence/points.h"
+#include "persistence/roster.h"
 
 #define DATA "file:odd ?#% name"
 #define MAIN "./" DATA "/main.sqlite"
 #define LIMITS ((wd_folder_limits){1, UINT64_MAX, 4, 60})
 
-extern wd_folder *folder;
+extern wd_depot *depot;
+extern wd_folder *folder; /* one of these two is NULL */
+extern wd_database *database;
+extern wd_roster *roster;
+extern wd_node node; /* which has every lease */
 extern wd_store *store;
 extern wd_error error;
 extern uint64_t last_sequence;
@@ -19,7 +25,16 @@ void set_up(void);
 void tear_down(void);
 void reopen(void);
 void open_folder(const char *path, wd_folder_limits limits);
+void open_database(wd_folder_limits limits, uint64_t patience_ms);
+void set_limits(wd_folder_limits limits);
 void use_store(const char *name);
+wd_tenure tenure_of(const char *name);
+
+/* Skips the test on a database. */
+void needs_folder(void);
+
+/* On a connection of the test's own. Gives the first value, if there is any. */
+const char *ask_database(const char *sql);
 
 /* Each letter of `text` is a part. The tick is ten times the sequence. */
 bool try_write(uint64_t sequence, bool snapshot, const char *label, const char *text);

@@ -4,7 +4,7 @@
 TestSuite(points, .init = set_up, .fini = tear_down, .timeout = 60);
 
 Test(points, are_found_by_label_or_tick) {
-    open_folder(DATA, (wd_folder_limits){16, UINT64_MAX, 4, 60});
+    set_limits((wd_folder_limits){16, UINT64_MAX, 4, 60});
     cr_assert_str_eq(history(), "");
     snapshot(1, NULL, "a");
     journal(2, "b");
@@ -24,7 +24,7 @@ Test(points, are_found_by_label_or_tick) {
 }
 
 Test(points, stay_within_the_budget_but_for_labels_and_the_newest) {
-    open_folder(DATA, (wd_folder_limits){16, 5, 4, 60});
+    set_limits((wd_folder_limits){16, 5, 4, 60});
     snapshot(1, "big", "abcdefgh");
     snapshot(2, NULL, "ab");
     snapshot(3, NULL, "abc");
@@ -44,7 +44,7 @@ static bool commit_meanwhile(void *sequence, wd_bytes part, wd_error *unused) {
 Test(points, one_that_is_being_read_outlasts_its_replacement) {
     uint64_t sequence = 1;
     snapshot(1, "kept", "abc");
-    cr_assert(wd_folder_load_point(folder, "main", "kept", 0, commit_meanwhile, &sequence, &error),
+    cr_assert(wd_depot_load_point(depot, "main", "kept", 0, commit_meanwhile, &sequence, &error),
               "%s", error.message);
     cr_assert_str_eq(history(), "40 kept,");
 }

@@ -86,6 +86,7 @@ static void limit_file_size(rlim_t size_bytes) {
 }
 
 Test(store, has_no_file_before_the_first_commit) {
+    needs_folder();
     cr_assert_str_eq(load(), "");
     cr_assert_eq(last_sequence, 0);
     cr_assert_eq(folder_bytes(), 0);
@@ -111,8 +112,8 @@ Test(store, keeps_labelled_snapshots_and_replaces_by_label) {
     snapshot(5, "one", "e");
     snapshot(6, NULL, "f");
     cr_assert_str_eq(load(), "f,");
-    cr_assert_str_eq(sql("SELECT group_concat(data, '') FROM parts"), "cef");
-    cr_assert_str_eq(sql("SELECT group_concat(label || tick) FROM snapshots"), "two30,one50");
+    cr_assert_str_eq(history(), "30 two,50 one,60,");
+    cr_assert(database || !strcmp(sql("SELECT group_concat(data, '') FROM parts"), "cef"));
 }
 
 Test(store, the_same_commit_twice_is_harmless) {
@@ -134,7 +135,42 @@ Test(store, refuses_a_commit_that_is_out_of_step) {
     cr_assert_str_eq(load(), "a,b,c,d,e,f,");
 }
 
+Test(store, a_dropped_label_leaves_an_automatic_point) {
+    set_limits((wd_folder_limits){16, UINT64_MAX, 4, 60});
+    snapshot(1, "one", "a");
+    snapshot(2, "two", "b");
+    wd_store_commit commit = {.sequence = 3, .tick = 30, .snapshot = true, .dropped_label = "one"};
+    cr_assert(wd_store_write(store, &commit, &error), "%s", error.message);
+    cr_assert_str_eq(history(), "10,20 two,30,");
+}
+
+Test(store, a_long_journal_and_a_large_commit_come_back_whole) {
+    cr_assert(write_zeros(1, true, 9 << 20));
+    for (uint64_t sequence = 2; sequence <= 80; sequence++) {
+        journal(sequence, "abcdefghijklmno");
+    }
+    cr_assert_eq(strlen(load()), 1 + 79 * 30);
+    cr_assert_eq(last_sequence, 80);
+}
+
+Test(store, is_listed_from_its_first_commit_until_it_is_dropped) {
+    wd_store_names names = {0};
+    cr_assert(wd_depot_list(depot, &names, &error) && names.count == 0);
+    snapshot(1, "kept", "a");
+    use_store("b");
+    journal(1, "b");
+    cr_assert(wd_depot_drop(depot, "main", tenure_of("main"), &error), "%s", error.message);
+    cr_assert(wd_depot_drop(depot, "never", (wd_tenure){0}, &error), "%s", error.message);
+    cr_assert(wd_depot_list(depot, &names, &error) && names.count == 1);
+    cr_assert_str_eq(names.items[0], "b");
+    wd_store_names_free(&names);
+    reopen();
+    cr_assert_str_eq(load(), "");
+    cr_assert_str_eq(history(), "");
+}
+
 Test(store, disk_use_levels_off) {
+    needs_folder();
     size_t early_bytes = 0;
     for (uint64_t sequence = 1; sequence <= 300; sequence++) {
         cr_assert(write_zeros(sequence, sequence % 10 == 1, 200000));
@@ -144,6 +180,7 @@ Test(store, disk_use_levels_off) {
 }
 
 Test(store, reads_a_crashed_file_without_touching_it) {
+    needs_folder();
     crash_after(write_three_commits);
     expect_load_untouched("a,b,c,d,e,f,");
     journal(4, "g");
@@ -151,6 +188,7 @@ Test(store, reads_a_crashed_file_without_touching_it) {
 }
 
 Test(store, ignores_the_log_of_a_deleted_file) {
+    needs_folder();
     crash_after(write_three_commits);
     cr_assert_eq(unlink(MAIN), 0);
     snapshot(1, NULL, "x");
@@ -158,6 +196,7 @@ Test(store, ignores_the_log_of_a_deleted_file) {
 }
 
 Test(store, notices_that_its_file_was_deleted) {
+    needs_folder();
     write_three_commits();
     cr_assert_eq(unlink(MAIN), 0);
     cr_assert_not(try_write(4, false, NULL, "g"));
@@ -170,11 +209,13 @@ static void upgrade_in_the_log(void) {
 }
 
 Test(store, refuses_a_newer_format_that_only_the_log_states) {
+    needs_folder();
     crash_after(upgrade_in_the_log);
     expect_load_untouched("main.sqlite has format version 2");
 }
 
 Test(store, refuses_what_is_newer_foreign_or_damaged) {
+    needs_folder();
     static const char *const cases[][2] = {
         {"PRAGMA user_version = 7", "main.sqlite has format version 7"},
         {"PRAGMA application_id = 1", "main.sqlite is not a worldd file"},
@@ -195,6 +236,7 @@ Test(store, refuses_what_is_newer_foreign_or_damaged) {
 }
 
 Test(store, refuses_a_file_that_was_cut) {
+    needs_folder();
     cr_assert(write_zeros(1, true, 500000));
     for (off_t size = 500000; size; size /= 3) {
         cr_assert_eq(truncate(MAIN, size / 3), 0);
@@ -203,6 +245,7 @@ Test(store, refuses_a_file_that_was_cut) {
 }
 
 Test(store, a_full_disk_loses_nothing_and_passes) {
+    needs_folder();
     write_three_commits();
     limit_file_size(1 << 20);
     cr_assert_not(write_zeros(4, true, 2 << 20));
@@ -215,17 +258,20 @@ Test(store, a_full_disk_loses_nothing_and_passes) {
 }
 
 Test(store, a_failed_first_commit_leaves_no_file) {
+    needs_folder();
     limit_file_size(1 << 20);
     cr_assert_not(write_zeros(1, true, 2 << 20));
     cr_assert_eq(folder_bytes(), 0);
 }
 
 Test(store, a_folder_has_one_holder) {
+    needs_folder();
     cr_assert_null(wd_folder_open(DATA, LIMITS, &error));
     cr_assert(strstr(error.message, DATA " is in use"));
 }
 
 Test(store, a_folder_that_was_never_used_goes_again) {
+    needs_folder();
     cr_assert_eq(mkdir("kept", 0777), 0);
     wd_folder *nested = wd_folder_open("kept/a/b/", LIMITS, &error);
     cr_assert_eq(access("kept/a/b", F_OK), 0);
@@ -235,6 +281,7 @@ Test(store, a_folder_that_was_never_used_goes_again) {
 }
 
 Test(store, the_folder_lists_and_drops_its_stores) {
+    needs_folder();
     crash_after(write_three_commits);
     use_store("a");
     snapshot(1, NULL, "x");
@@ -253,6 +300,7 @@ Test(store, the_folder_lists_and_drops_its_stores) {
 }
 
 Test(store, more_stores_than_descriptors_take_turns) {
+    needs_folder();
     enum { STORES = 30, SPARE_DESCRIPTORS = 8 };
     int first_free = dup(0);
     close(first_free);

@@ -1,0 +1,126 @@
+/* What only a depot that several processes share has to do. */
+#include "fixture.h"
+
+static void set_up_database(void) {
+    set_up();
+    if (!database) {
+        cr_skip_test("needs PostgreSQL");
+    }
+}
+
+TestSuite(database, .init = set_up_database, .fini = tear_down, .timeout = 60);
+
+static void expect_fenced_out(wd_store *stale, uint64_t sequence, const char *text) {
+    wd_store *own = store;
+    store = stale;
+    cr_assert_not(try_write(sequence, false, NULL, text));
+    cr_assert_eq(error.code, WD_CONFLICT);
+    store = own;
+}
+
+Test(database, a_load_fences_out_whoever_wrote_before) {
+    journal(1, "a");
+    wd_store *earlier = store;
+    store = wd_depot_store(depot, "main", tenure_of("main"));
+    cr_assert_str_eq(load(), "a,");
+    expect_fenced_out(earlier, 2, "x");
+    expect_fenced_out(earlier, 2, "xyz");
+    journal(2, "b");
+    cr_assert_str_eq(load(), "a,b,");
+    cr_assert_str_eq(ask_database("SELECT count(*) FROM worldd_parts"), "2");
+    wd_store_close(earlier);
+}
+
+Test(database, a_lease_that_has_passed_on_allows_nothing) {
+    journal(1, "a");
+    wd_tenure old = tenure_of("main");
+    cr_assert(wd_roster_pass(roster, old.lease, node.id, &error));
+    expect_fenced_out(store, 2, "x");
+    cr_assert(strstr(load(), "has passed on"));
+    cr_assert_not(wd_depot_drop(depot, "main", old, &error));
+    cr_assert(wd_roster_pass(roster, old.lease, 0, &error));
+    reopen();
+    cr_assert_str_eq(load(), "a,");
+}
+
+Test(database, a_node_may_go_on_until_it_is_buried) {
+    bool was_buried;
+    journal(1, "a");
+    ask_database("UPDATE worldd_nodes SET renewed = renewed - 2 * lease");
+    cr_assert(wd_roster_renew(roster, node.id, &was_buried, &error) && !was_buried);
+    cr_assert(wd_roster_bury(roster, &error));
+    journal(2, "b");
+    ask_database("UPDATE worldd_nodes SET renewed = renewed - 2 * lease");
+    cr_assert(wd_roster_bury(roster, &error));
+    cr_assert(wd_roster_renew(roster, node.id, &was_buried, &error) && was_buried);
+    expect_fenced_out(store, 3, "x");
+}
+
+Test(database, the_rows_of_an_unfinished_commit_mean_nothing) {
+    journal(1, "a");
+    ask_database("ALTER TABLE worldd_parts ADD CHECK (data <> 'z')");
+    cr_assert_not(try_write(2, true, "never", "wxyz"));
+    cr_assert_str_eq(load(), "a,");
+    journal(2, "b");
+    journal(3, "c");
+    cr_assert_str_eq(load(), "a,b,c,");
+    cr_assert_str_eq(history(), "");
+}
+
+Test(database, refuses_what_is_damaged) {
+    static const char *const cases[][2] = {
+        {"DELETE FROM worldd_parts WHERE data = 'f'", "part 1 of commit 3 is missing"},
+        {"UPDATE worldd_parts SET data = 'x' WHERE data = 'd'", "1 of commit 2 fails its checksum"},
+        {"DELETE FROM worldd_parts WHERE id >> 20 = 2", "part 0 of commit 2 is missing"},
+        {"DELETE FROM worldd_parts", "part 0 of commit 1 is missing"},
+    };
+    snapshot(1, NULL, "ab");
+    journal(2, "cd");
+    journal(3, "ef");
+    for (size_t i = 0; i < WD_COUNT(cases); i++) {
+        ask_database(cases[i][0]);
+        cr_expect(strstr(load(), cases[i][1]), "%s", load());
+    }
+}
+
+Test(database, a_snapshot_deletes_what_is_no_longer_kept) {
+    snapshot(1, "one", "a");
+    journal(2, "b");
+    snapshot(3, "two", "c");
+    snapshot(4, NULL, "d");
+    snapshot(5, "one", "e");
+    snapshot(6, NULL, "f");
+    cr_assert_str_eq(ask_database("SELECT encode(string_agg(data, '' ORDER BY id), 'escape')"
+                                  " FROM worldd_parts"),
+                     "cef");
+}
+
+Test(database, a_call_to_a_server_that_is_silent_ends) {
+    journal(1, "a");
+    open_database(LIMITS, 300);
+    load();
+    ask_database("BEGIN; SELECT FROM worldd_worlds FOR UPDATE");
+    cr_assert_not(try_write(2, false, NULL, "b"));
+    cr_assert(strstr(error.message, "does not answer"), "%s", error.message);
+    ask_database("ROLLBACK");
+    open_database(LIMITS, 60000);
+    journal(2, "b");
+    cr_assert_str_eq(load(), "a,b,");
+}
+
+Test(database, post_arrives_once_and_in_order) {
+    enum { PARCELS = 100 };
+    for (uint64_t i = 0; i < PARCELS; i++) {
+        wd_parcel parcel = {node.id, {(uint8_t *)&i, sizeof i, 0}};
+        cr_assert(wd_roster_send(roster, 7, &parcel, &error), "%s", error.message);
+    }
+    wd_parcels parcels = {0};
+    for (int i = 0; i < 3; i++) {
+        cr_assert(wd_roster_receive(roster, node.id, &parcels, &error), "%s", error.message);
+    }
+    cr_assert_eq(parcels.count, PARCELS);
+    for (uint64_t i = 0; i < PARCELS; i++) {
+        cr_assert(parcels.items[i].node == 7 && !memcmp(parcels.items[i].body.data, &i, sizeof i));
+    }
+    wd_parcels_free(&parcels);
+}
