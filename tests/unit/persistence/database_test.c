@@ -111,7 +111,7 @@ Test(database, a_call_to_a_server_that_is_silent_ends) {
 Test(database, post_arrives_once_and_in_order) {
     enum { PARCELS = 100 };
     for (uint64_t i = 0; i < PARCELS; i++) {
-        wd_parcel parcel = {node.id, {(uint8_t *)&i, sizeof i, 0}};
+        wd_parcel parcel = {node.id, {.data = (uint8_t *)&i, .size = sizeof i}};
         cr_assert(wd_roster_send(roster, 7, &parcel, &error), "%s", error.message);
     }
     wd_parcels parcels = {0};

@@ -140,7 +140,7 @@ bool try_write(uint64_t sequence, bool snapshot, const char *label, const char *
     for (size_t i = 0; text[i]; i++) {
         parts[i] = (wd_bytes){&text[i], 1};
     }
-    wd_store_commit commit = {sequence, sequence * 10, snapshot, label, parts, strlen(text)};
+    wd_store_commit commit = {sequence, sequence * 10, snapshot, label, parts, strlen(text), NULL};
     return wd_store_write(store, &commit, &error);
 }
 
@@ -154,7 +154,7 @@ void snapshot(uint64_t sequence, const char *label, const char *text) {
 
 bool write_zeros(uint64_t sequence, bool is_snapshot, size_t size_bytes) {
     void *zeros = wd_alloc_zeroed(1, size_bytes);
-    wd_store_commit commit = {sequence, 0, is_snapshot, NULL, &(wd_bytes){zeros, size_bytes}, 1};
+    wd_store_commit commit = {sequence, 0, is_snapshot, NULL, &(wd_bytes){zeros, size_bytes}, 1, NULL};
     bool written = wd_store_write(store, &commit, &error);
     free(zeros);
     return written;
