@@ -3,7 +3,7 @@
 #include "inbox.h"
 
 wd_client *wd_client_open_beside(const wd_client *first, wd_client_def def, const wd_tap *tap) {
-    def.server = first->home.text;
+    def.server = first->address.text;
     def.tls = false;
     def.ca_file = NULL;
     wd_client *client = wd_client_open(&def, NULL);
