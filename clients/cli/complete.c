@@ -211,9 +211,9 @@ static const struct {
     const char *parameters;
     void (*offer)(search *self);
 } offerings[] = {
-    {"all any none select near values components component offset", offer_components},
+    {"all any none select near values components component offset avatar", offer_components},
     {"where order", offer_paths},
-    {"call.args", offer_command_args},
+    {"call.args bench.args", offer_command_args},
     {"command", offer_commands},
     {"type", offer_types},
     {"enable_system.name", offer_systems},

@@ -202,6 +202,7 @@ def test_mistakes_are_refused_before_any_load(running):
     for status, words, cause in [
         (1, ["sya"], "no command 'sya'; did you mean say?"),
         (1, ["--all", "Helth"], "did you mean Health?"),
+        (1, ["--guests"], "the daemon has no auth"),
         (1, ["--avatar", "Name"], 'owns no entity that has ["Name"]'),
         (2, ["say", '{what: "$avtar"}'], "'$avtar' is none of $player"),
         (2, ["say", '{what: "$int(3..1)"}'], "is none of"),

@@ -131,6 +131,8 @@ def test_bash_completes_from_the_tables_and_the_world(start, installed):
         "worldctl remove --all Position @p": ["@parent"],
         "worldctl call w": ["walk"],
         "worldctl call walk {s": ["{speed"],
+        "worldctl bench walk {s": ["{speed"],
+        "worldctl bench walk --avatar Po": ["Position"],
         "worldctl enable_system m": ["move"],
         "worldctl enable_system move f": ["false"],
         "worldctl restore --label la": ["launch"],

@@ -38,15 +38,20 @@ static bool check_command(const wd_plan *plan, wd_client *first, wd_error *error
     return schema && found;
 }
 
-static int refuse(const wd_plan *plan, const wd_command_line *line, const wd_error *error) {
-    bool lacks_tokens = error->code == WD_UNAUTHENTICATED || error->code == WD_FORBIDDEN ||
-                        error->code == WD_BAD_REQUEST;
-    if (lacks_tokens && !plan->secret && !plan->guests) {
-        wd_report("%s: %s\nOn a daemon with auth, players need --secret-file or --guests.",
-                  wd_code_name(error->code), error->message);
-        return WD_EXIT_REFUSED;
-    }
-    return wd_report_failure(line, error, NULL);
+#define WAYS_IN "on a daemon with auth, players need --secret-file or --guests"
+
+static bool makes_no_tokens(const wd_plan *plan) {
+    return !plan->secret && !plan->guests;
+}
+
+/* Without auth a join that names nobody is an admin's, and such players would measure something
+ * else. */
+static bool check_auth(const wd_plan *plan, const wd_client *first, wd_error *error) {
+    bool has_auth = wd_data_size_bytes(wd_data_get(wd_client_joined(first), "identity")) > 0;
+    return has_auth != makes_no_tokens(plan) ||
+           wd_fail(error, WD_LOCAL, "%s",
+                   has_auth ? WAYS_IN
+                            : "the daemon has no auth: leave out --secret-file and --guests");
 }
 
 static void report(const wd_load *load, const wd_command_line *line) {
@@ -70,15 +75,18 @@ static void report(const wd_load *load, const wd_command_line *line) {
 static int run(const wd_plan *plan, const wd_command_line *line) {
     wd_error error;
     wd_client *first = connect_first(plan, line, &error);
-    if (!first || !check_command(plan, first, &error)) {
+    if (!first && error.code == WD_UNAUTHENTICATED && makes_no_tokens(plan)) {
+        wd_fail(&error, WD_LOCAL, "%s; " WAYS_IN, error.message);
+    }
+    if (!first || !check_auth(plan, first, &error) || !check_command(plan, first, &error)) {
         wd_client_close(first);
-        return refuse(plan, line, &error);
+        return wd_report_failure(line, &error, NULL);
     }
     wd_interrupt_defer();
     wd_load *load = wd_load_run(plan, first);
     int status = load->cut_short ? WD_EXIT_REFUSED : WD_EXIT_OK;
     if (load->joined == 0 && load->errors.count) {
-        status = refuse(plan, line, &load->errors.items[0].first);
+        status = wd_report_failure(line, &load->errors.items[0].first, NULL);
     } else {
         report(load, line);
     }
