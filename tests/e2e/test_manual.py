@@ -30,7 +30,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, PROJECT / "SECURITY.md"], ids=lambda page: page.name
+)
 def test_links_resolve(page):
     text = re.sub(r"`[^`\n]*`", "", prose(page))
     for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", text):
