@@ -24,7 +24,8 @@ def reads_go_on(daemon):
 
 
 def test_a_full_disk_at_any_step_loses_nothing(scratch, script, inquest, seed, tally):
-    counts = range(len(script))
+    # What follows the largest write fits into the space that it leaves.
+    counts = range([step.name for step, *_ in script].index("create in main") + 1)
     for count in counts if is_long_run() else random.Random(seed).sample(counts, 3):
         with Recording(scratch / "run", Folder()) as recording:
             for step, before, after in script[:count]:
