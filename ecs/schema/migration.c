@@ -1,7 +1,13 @@
 #include "schema/migration.h"
 
-static const wd_history *history_of(const wd_type *to, const wd_history *given) {
-    return given && (given->rename_count || given->drop_count) ? given : &to->history;
+/* What a type says of its own earlier fields is no leave to drop those of another type. */
+static const wd_history *history_of(const wd_type *from, const wd_type *to,
+                                    const wd_history *given) {
+    static const wd_history none = {0};
+    if (given && (given->rename_count || given->drop_count)) {
+        return given;
+    }
+    return strcmp(from->name, to->name) == 0 ? &to->history : &none;
 }
 
 static const wd_field *field_named(const wd_type *type, const char *name) {
@@ -83,7 +89,7 @@ static bool is_carried(const wd_type *from, const wd_field *field, const wd_type
 
 bool wd_migration_discards(const wd_type *from, const wd_field *field, const wd_type *to,
                            const wd_history *history) {
-    return !is_carried(from, field, to, history_of(to, history));
+    return !is_carried(from, field, to, history_of(from, to, history));
 }
 
 static bool refuse_loss(const wd_type *from, const wd_field *lost, const wd_type *to,
@@ -109,7 +115,7 @@ bool wd_migration_check(const wd_type *from, const wd_type *to, const wd_history
                        "component, and copy the values in a wd.migration",
                        owner, from->name, to->name);
     }
-    history = history_of(to, history);
+    history = history_of(from, to, history);
     for (const wd_field *field = to->fields; field < to->fields + to->field_count; field++) {
         const wd_field *source = source_of(from, to, field, history);
         if (source && !holds(source->type, field->type)) {
@@ -162,7 +168,7 @@ void wd_migration_convert(wd_heap *heap, const wd_type *from, const void *old, c
         memcpy(value, old, to->size);
     } else if (to->kind == WD_STRUCT) {
         for (const wd_field *field = to->fields; field < to->fields + to->field_count; field++) {
-            const wd_field *source = source_of(from, to, field, history_of(to, history));
+            const wd_field *source = source_of(from, to, field, history_of(from, to, history));
             if (source) {
                 wd_migration_convert(heap, source->type, (const char *)old + source->offset,
                                      field->type, (char *)value + field->offset, NULL);

@@ -218,3 +218,14 @@ def test_a_swap_of_two_names_is_refused_rather_than_ignored(client):
     for was in [{"x": "y", "y": "x"}, {"x": "y", "y": "z", "z": "x"}]:
         with fails("bad_request", "swap"):
             client.register("Spot", fields, was=was)
+
+
+@pytest.mark.parametrize(
+    "old, new", [("Part", "Kit"), ({"held": "Part"}, {"held": "Kit"})]
+)
+def test_a_types_drop_does_not_discard_the_fields_of_another(client, old, new):
+    client.define_type("Part", {"worth": "u8"})
+    client.define_type("Kit", {"size": "u8"}, drop=["worth"])
+    client.register("Bag", old)
+    with fails("schema_conflict"):
+        client.register("Bag", new)

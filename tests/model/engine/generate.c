@@ -223,7 +223,8 @@ operation some_write(generator *self) {
                            : some_edit(self);
     }
     if (says(op.method, "call")) {
-        value options = one_in(self, 2) ? MAP({"seq", natural(++self->last_seq)}) : NO_PAIRS;
+        uint64_t seq = one_in(self, 2) ? ++self->last_seq : 0;
+        value options = seq ? MAP({"seq", natural(seq)}) : NO_PAIRS;
         add_key(self, &options);
         push(&op.args, options);
     }

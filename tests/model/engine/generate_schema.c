@@ -111,24 +111,24 @@ static operation some_registration(generator *self) {
     const schema *now = self->model->schema;
     const char *name = some_name(self);
     value options = NO_PAIRS, layout;
-    const component *old =
-        find_slot(now, text(name)) == NO_SLOT ? NULL : &now->components[find_slot(now, text(name))];
+    size_t slot = find_slot(now, text(name));
+    component old = slot == NO_SLOT ? (component){0} : now->components[slot];
     const type *own_type = &now->types[find_type(now, text(name))];
-    if (old && old->schema_id && one_in(self, 3)) {
-        layout = text(old->shape->name);
+    if (old.schema_id && one_in(self, 3)) {
+        layout = text(old.shape->name);
         name = some_name(self);
-    } else if (old ? strcmp(old->shape->name, name) != 0 : one_in(self, 2)) {
-        layout = !old ? some_shape(self, name)
-                 : old->shape->kind == STRUCT || one_in(self, 2)
-                     ? text(old->shape->name)
-                     : changed_shape(self, old->shape, name);
+    } else if (old.name ? strcmp(old.shape->name, name) != 0 : one_in(self, 2)) {
+        layout = !old.name ? some_shape(self, name)
+                 : old.shape->kind == STRUCT || one_in(self, 2)
+                     ? text(old.shape->name)
+                     : changed_shape(self, old.shape, name);
     } else if (own_type->name ? own_type->field_count == 0 : one_in(self, 4)) {
         layout = NO_PAIRS;
     } else {
         layout = some_fields(self, name, &options);
     }
-    if (old ? old->schema_id : one_in(self, 3)) {
-        put(&options, "schema_id", natural(old ? old->schema_id : now->registrations + 1));
+    if (old.name ? old.schema_id : one_in(self, 3)) {
+        put(&options, "schema_id", natural(old.name ? old.schema_id : now->registrations + 1));
     }
     add_policy(self, &options);
     add_typed_options(self, text(name), layout, &options);

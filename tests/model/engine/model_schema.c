@@ -120,7 +120,6 @@ static size_t slot_to_register(request *self, value name, uint64_t schema_id) {
     for (size_t slot = 0; schema_id && slot < MOST_COMPONENTS; slot++) {
         if (now->components[slot].name && now->components[slot].schema_id == schema_id) {
             if (named != NO_SLOT && named != slot) {
-                refuse(self, WD_CONFLICT);
                 refuse(self, WD_SCHEMA_CONFLICT);
             }
             return slot;
@@ -164,6 +163,9 @@ value model_register(request *self, value args) {
     const component *old = &before->components[slot];
     if (old->is_the_games && !made.is_the_games) {
         return refuse(self, WD_CONFLICT);
+    }
+    if (old->schema_id && made.schema_id && old->schema_id != made.schema_id) {
+        refuse(self, WD_SCHEMA_CONFLICT);
     }
     read_options(self, &made, old, options);
     made.id = old->name ? old->id : natural_of(self->answer);
