@@ -8,7 +8,7 @@ RUN ./dev deb
 FROM ${BASE}
 COPY --from=build /src/build/worldd_*.deb /tmp/worldd.deb
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/worldd.deb openssl \
+    && apt-get install -y --no-install-recommends /tmp/worldd.deb libpq5 openssl \
     && rm -rf /tmp/worldd.deb /var/lib/apt/lists/* /var/cache/apt /usr/lib/libworldd-*.a \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin worldd \
     && install -d -o worldd -g worldd /data

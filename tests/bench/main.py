@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import arena  # noqa: E402
+import cluster  # noqa: E402
 import ecs  # noqa: E402
 import growth  # noqa: E402
 import replication  # noqa: E402
@@ -28,6 +29,7 @@ GROUPS = {
     "replication": replication.WORKLOADS | {"arena": arena.run},
     "storage": storage.WORKLOADS,
     "growth": growth.WORKLOADS | replication.GROWTH,
+    "cluster": cluster.WORKLOADS,
 }
 WORKLOADS = {name: run for group in GROUPS.values() for name, run in group.items()}
 

@@ -1,15 +1,24 @@
 """Several daemons on one PostgreSQL, while nothing fails."""
 
+import os
 import re
+import signal
+import subprocess
+import tempfile
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from support import BUILD, PATIENCE_SECONDS, PROJECT
 from support import StartFailed, everything, fails, wait_until, web
 from support.c_sdk import shell
 from support.cluster import dial
+from support.daemon import assert_no_sanitizer_report, environment_with
+from support.manual import code_blocks
 from support.worlds import POST_OFFICE, add_game, names, notes
+
+MANUAL = PROJECT / "docs/cluster.md"
 
 
 @pytest.fixture
@@ -446,3 +455,43 @@ def test_no_message_shows_a_password(postgres, make_daemon, tmp_path, url):
     for status, words in (1, ["--store", url]), (2, [url]):
         refusal = daemon.ctl("backup", tmp_path / "out", *words, status=status)
         assert "unter2" not in refusal.stderr
+
+
+def test_dev_cluster_runs_the_manuals_commands_and_leaves_nothing(tmp_path):
+    first_terminal, second_terminal = code_blocks(MANUAL, "sh")[:2]
+    (tmp_path / "dev").symlink_to(PROJECT / "dev")
+    (tmp_path / "build").symlink_to(BUILD)
+    log = tmp_path / "log"
+    with tempfile.TemporaryDirectory() as scratch, log.open("w") as output:
+        os.chmod(scratch, 0o755)
+        settings = dict(WORLDD_BUILD=str(BUILD), WORLDD_FIRST_PORT="0", TMPDIR=scratch)
+        process = subprocess.Popen(
+            ["bash", "-c", f"exec {first_terminal}"],
+            cwd=tmp_path,
+            env=environment_with(settings),
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            wait_until(lambda: "Kill one" in log.read_text() or process.poll())
+            nodes = re.findall(r"process (\d+): http://(\S+)/", log.read_text())
+            for port, (_, server) in zip((7460, 7461, 7462), nodes):
+                second_terminal = second_terminal.replace(f"127.0.0.1:{port}", server)
+            printed = shell(second_terminal, tmp_path, WORLDD_SERVER=nodes[0][1])
+            assert "draining" in printed and "match-1" in printed
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+            status = process.wait(PATIENCE_SECONDS)
+        assert (status, os.listdir(scratch)) == (0, []), log.read_text()
+    assert not any(os.path.exists(f"/proc/{pid}") for pid, _ in nodes)
+    assert_no_sanitizer_report(log.read_text())
+
+
+def test_the_manual_lists_a_nodes_metrics(cluster, daemon):
+    def families(node):
+        text = web.fetch(node, "/metrics").body.decode()
+        return set(re.findall(r"# TYPE worldd_(\w+)", text))
+
+    own = families(cluster.add()) - families(daemon)
+    assert own and [name for name in own if f"`{name}`" not in MANUAL.read_text()] == []

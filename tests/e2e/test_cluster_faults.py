@@ -141,12 +141,7 @@ def test_all_goes_on_after_the_database_was_away(tmp_path):
         postgres.stop("immediate")
         waiting = main.begin("call", "note", {"text": "waited"})
         assert match.wait_closed()["code"] == "reopening"
-        # So that it is not buried before it has had its chance to renew.
-        patient.process.send_signal(signal.SIGSTOP)
-        cleanup.callback(patient.process.send_signal, signal.SIGCONT)
         postgres.start()
-        wait_until(lambda: web.fetch(hasty, "/healthz").status == 200)
-        patient.process.send_signal(signal.SIGCONT)
         main.finish(waiting)
         assert notes(main) == ["waited"]
         assert notes(cluster.enter("match")) == ["in memory"]

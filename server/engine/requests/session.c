@@ -242,7 +242,9 @@ void wd_engine_close_sessions(wd_engine *engine, const char *code, const char *m
 void wd_engine_withhold_output(wd_engine *engine) {
     for (size_t i = 0; i < engine->sessions.count; i++) {
         wd_session *session = engine->sessions.items[i];
-        session->output.size = session->closing ? session->output.size : 0;
+        if (!session->closing) {
+            wd_session_output(session)->size = 0;
+        }
     }
 }
 

@@ -95,17 +95,18 @@ static bool renew(wd_lease *lease, wd_error *error) {
 static uint64_t beat(wd_lease *lease) {
     wd_error error;
     uint64_t sent_ns = wd_clock_monotonic_ns();
-    if (!renew(lease, &error)) {
+    bool is_renewed = renew(lease, &error);
+    if (!is_renewed || !wd_lease_is_held(lease)) {
+        lease->may_bury_ns = wd_clock_monotonic_ns() + lease->length_ms * MILLISECOND_NS;
+    }
+    if (!is_renewed) {
         if (strcmp(error.message, lease->failure.message) != 0) {
             wd_log(WD_LOG_ERROR, NULL, "cannot renew this node's lease: %s", error.message);
         }
         lease->failure = error;
         return RETRY_MS;
     }
-    if (!wd_lease_is_held(lease)) {
-        lease->lapse_count++;
-        lease->may_bury_ns = wd_clock_monotonic_ns() + lease->length_ms * MILLISECOND_NS;
-    }
+    lease->lapse_count += !wd_lease_is_held(lease);
     if (lease->failure.code != WD_OK) {
         wd_log(WD_LOG_INFO, NULL, "the database answers again");
         lease->failure = (wd_error){0};

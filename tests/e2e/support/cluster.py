@@ -9,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from .client import Client, Closed, WireError
@@ -20,9 +21,9 @@ SCRIPT = PROJECT / "packaging/private-postgres"
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, within=None):
         # Not under pytest's folders, which the user that it runs as may not enter.
-        self._folder = tempfile.mkdtemp(prefix="worldd-postgres-")
+        self._folder = tempfile.mkdtemp(prefix="worldd-postgres-", dir=within)
         self._schemas = itertools.count(1)
         self.running = False
         self.start()
@@ -33,6 +34,7 @@ class Postgres:
         ).strip()
         self.password, self.port = urlsplit(self.url).password, urlsplit(self.url).port
         self.running = True
+        self.pid = int(Path(self._folder, "data/postmaster.pid").read_text().split()[0])
 
     def stop(self, mode="fast"):
         subprocess.check_call([SCRIPT, "stop", self._folder, mode])
@@ -125,7 +127,8 @@ class Cluster:
         self.url = postgres.new_store()
         self.nodes = []
         self._folder = folder
-        self._settings = {"game": game, "limits": {"lease_seconds": lease_seconds}}
+        limits = {"lease_seconds": lease_seconds} if lease_seconds else {}
+        self._settings = {"game": game, "limits": limits}
         self._cleanup = contextlib.ExitStack()
 
     def make(self, *flags, cable=False, limits=(), **settings):
