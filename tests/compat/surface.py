@@ -44,7 +44,7 @@ def linked_functions(headers):
 
 
 def c_facts():
-    """Each is a line with a %lld, and the C expression that goes there; or else None."""
+    """Each is a line, and the C expression for its %lld if it has one."""
     for node in declarations(HEADERS):
         name, kind, members = node.get("name"), node["kind"], node.get("inner", [])
         if kind == "FunctionDecl":
@@ -61,10 +61,9 @@ def c_facts():
             for field in (
                 member for member in members if member["kind"] == "FieldDecl"
             ):
-                yield (
-                    f"field {name}.{field['name']} at %lld: {field['type']['qualType']}",
-                    f"offsetof({struct}, {field['name']})",
-                )
+                member, text = field["name"], field["type"]["qualType"]
+                offset = f"offsetof({struct}, {member})"
+                yield f"field {name}.{member} at %lld: {text}", offset
 
 
 def c_surface():

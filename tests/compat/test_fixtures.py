@@ -1,4 +1,4 @@
-"""Every build opens the data, imports the export and answers the requests of version 1."""
+"""Every build opens the data, the export and the conversations of version 1."""
 
 import json
 import tarfile
@@ -71,7 +71,7 @@ def apply(delta, rows):
 
 
 def understood(turns):
-    """Each message, with a delta as the copy that it leaves: it may be spelt otherwise."""
+    """Each message. A delta may be spelt otherwise, so it is the copy that it leaves."""
     decoder, rows = PackedDecoder(), {}
     for turn in turns:
         for who, got in turn["got"].items():

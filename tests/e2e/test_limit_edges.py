@@ -1,4 +1,4 @@
-"""Each limit on requests and worlds lets its own value through, and refuses one more."""
+"""Each limit on requests and worlds lets its value through, and refuses one more."""
 
 import importlib
 import re
@@ -53,7 +53,7 @@ def data(count):
     return [f"C{i}" for i in range(count)]
 
 
-# A limit, a lower value if the default is costly, and a request of a size on entity `e`.
+# A limit, a lower value if the default is costly, and a request of size `n`.
 SIZES = [
     ("value_bytes", None, lambda n, e: ("create", {"Name": "x" * n})),
     ("value_bytes", None, lambda n, e: ("create", {"Notes": packed_text(n)})),

@@ -102,7 +102,7 @@ def test_cpu_time(edge):
         function spin() while true do end end
         wd.system("spin", { run = spin })
     """
-    game = play(edge, source)
+    game = play(edge, source, watchdog_seconds=3600)
     game.edit("while true do end")
     request = {
         "command_cpu_ms": ("call", "run", {"code": "spin()"}),

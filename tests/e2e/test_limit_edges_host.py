@@ -162,6 +162,7 @@ def test_a_half_open_connection(edge):
 
 @limit(commit_stall_seconds=1)
 def test_a_commit_that_never_ends(edge):
+    edge.value = min(edge.value, 40)  # the kernel ends the stall after 45 seconds
     daemon = edge.start()
     client = daemon.connect()
     with stalled_disk(daemon):

@@ -125,10 +125,14 @@ def test_one_huge_allocation_is_refused_at_any_depth_of_stack(play, rounds, runn
         code = f"""
             local big = ("x"):rep(1e6)
             local function join(s) return {"s .. " * 70} s end
-            local function deep(n, s) return n == 0 and #join(s) or 1 + deep(n - 1, s) end
+            local function deep(n, s)
+              return n == 0 and #join(s) or 1 + deep(n - 1, s)
+            end
             local function run()
               local {", ".join(["_"] * (spare + 1))}
-              for i = 1, {rounds} do LENGTH = deep({spare % 5}, i < {rounds} and "" or big) end
+              for i = 1, {rounds} do
+                LENGTH = deep({spare % 5}, i < {rounds} and "" or big)
+              end
             end
             {runner}
         """

@@ -227,8 +227,7 @@ def test_a_field_that_goes_with_its_type_after_a_migration_is_listed_once(play):
 def test_a_type_may_be_emptied_and_replaced_in_one_reload(play, kind, default):
     game = play('wd.define_type("Old", { x = "f64" }) wd.register("Thing", "Old")')
     entity = game.create({"Thing": {"x": 1.5}})
-    game.edit(
-        f'wd.define_type("Old", {{}}, {{ drop = {{ "x" }} }}) wd.register("Thing", {kind})'
-    )
+    emptied = 'wd.define_type("Old", {}, { drop = { "x" } })'
+    game.edit(f'{emptied} wd.register("Thing", {kind})')
     game.reload()
     assert game.value(entity, "Thing") == default

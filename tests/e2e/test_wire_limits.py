@@ -1,4 +1,4 @@
-"""What happens at a limit. The tests of where each one lies are test_limit_edges*.py."""
+"""What happens at a limit. Where each one lies is in test_limit_edges*.py."""
 
 import pytest
 

@@ -1,7 +1,6 @@
 """What each field type takes, gives back and refuses."""
 
 import json
-import json
 import math
 import struct
 

@@ -103,7 +103,8 @@ def main():
         for target in waiting[: AT_ONCE - running]:
             target.start(program, arguments.seconds)
         status = "".join(target.status() for target in targets)
-        (arguments.folder / "STATUS").write_text(status)
+        (arguments.folder / "STATUS.new").write_text(status)
+        (arguments.folder / "STATUS.new").replace(arguments.folder / "STATUS")
         if not running and not waiting:
             print(status, end="")
             return any(target.failed_program for target in targets)
