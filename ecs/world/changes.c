@@ -118,6 +118,7 @@ void wd_changes_values(wd_world *world, wd_component component, wd_mark since, w
     wd_borrows_settle(world);
     const wd_tables *tables = &world->holdings.items[component].tables;
     for (size_t i = 0; i < tables->count; i++) {
+        wd_tables_fetch_ahead(tables, i);
         const wd_table *table = tables->items[i];
         const wd_column *column = wd_table_column(table, component);
         for (uint32_t first = 0; column->stamp > since && first < table->count;

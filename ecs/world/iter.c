@@ -140,28 +140,14 @@ static bool plan(wd_iter *iter, const wd_table *table) {
     return universal == 0;
 }
 
-/* Among thousands of small tables, each is several waits for memory unless it is asked for early:
- * first the table itself, and later what it points to. */
 static void fetch_coming_tables(const wd_iter *iter) {
-    enum {
-        CACHED_TABLES = 1024,
-        TABLE_AHEAD = 4,
-        ROWS_AHEAD = 2,
-        LINE_BYTES = 64,
-        TABLE_LINES = 4
-    };
-    if (iter->tables->count <= CACHED_TABLES || iter->next + TABLE_AHEAD >= iter->tables->count) {
+    if (!wd_tables_fetch_ahead(iter->tables, iter->next)) {
         return;
     }
-    wd_table *const *coming = iter->tables->items + iter->next;
-    for (size_t line = 0; line < TABLE_LINES; line++) {
-        __builtin_prefetch((const char *)coming[TABLE_AHEAD] + line * LINE_BYTES);
-    }
-    const wd_table *table = coming[ROWS_AHEAD];
-    __builtin_prefetch(table->slot_of);
+    const wd_table *table = iter->tables->items[iter->next];
     __builtin_prefetch(table->ids);
     for (size_t i = 0; i < iter->filter->all.count; i++) {
-        const wd_column *column = wd_table_column(coming[0], iter->filter->all.ids[i]);
+        const wd_column *column = wd_table_column(table, iter->filter->all.ids[i]);
         if (column) {
             __builtin_prefetch(column->data);
             __builtin_prefetch(column->blocks);
