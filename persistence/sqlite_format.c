@@ -150,6 +150,12 @@ bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {
         return blame_disk_or_file(file, words, error);
     }
     int cause = sqlite3_system_errno(file->db);
+    /* Having failed to make a file, SQLite tries to read it, and keeps only the second error. */
+    if (code == SQLITE_CANTOPEN && cause == ENOENT) {
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "%s: it is missing, or a file cannot be made there, as on a full disk",
+                       file->path);
+    }
     if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
         return wd_fail(error, WD_STORAGE_ERROR, "%s: %s (%s)", file->path, words, strerror(cause));
     }

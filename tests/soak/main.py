@@ -19,7 +19,10 @@ BUILDS = {
     "plain": ("", []),
     "asan": ("-asan", ["-DWORLDD_SANITIZE=ON"]),
     "tsan": ("-tsan", ["-DWORLDD_TSAN=ON"]),
-    "fuzz": ("-fuzz", ["-DWORLDD_FUZZ=ON", "-DWORLDD_SANITIZE=ON", "-DCMAKE_C_COMPILER=clang"]),
+    "fuzz": (
+        "-fuzz",
+        ["-DWORLDD_FUZZ=ON", "-DWORLDD_SANITIZE=ON", "-DCMAKE_C_COMPILER=clang"],
+    ),
 }
 LENGTHS = ["seeds", "seconds"]
 
