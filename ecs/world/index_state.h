@@ -39,7 +39,7 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
 
 /* grid.c */
 uint64_t wd_grid_key(const wd_index *grid, const void *value);
-void wd_grid_put_rows(void *grid, const wd_batch *rows, const void *column);
+void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column);
 bool wd_grid_offer(wd_world *world, const wd_near *near, const double centre[3], wd_ids *places);
 
 #endif

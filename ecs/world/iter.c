@@ -275,9 +275,8 @@ size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *f
     for (const wd_batch *batch; iter->tables && (batch = wd_iter_next(iter));) {
         fn(context, batch);
     }
-    size_t examined = iter->examined;
-    wd_iter_end(iter, NULL);
-    return examined;
+    wd_iters_abandon(world, world->iter_depth - 1);
+    return iter->examined;
 }
 
 static wd_column *column_of(const wd_iter *iter, wd_component component) {

@@ -18,6 +18,7 @@ from support import BUILD, PATIENCE_SECONDS, pack_request
 TICK_RATE = 20
 PIPED = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 JOINING_AT_ONCE = 250
+KEY = base64.b64encode(bytes(16)).decode()
 
 
 def framed(payload):
@@ -28,7 +29,7 @@ def framed(payload):
 
 
 class WebSocket:
-    """Just enough to join. It never reads ahead, as bench_audience is to go on from there."""
+    """Just enough to join. It never reads ahead, as bench_audience goes on from it."""
 
     def __init__(self, port, path):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS)
@@ -37,7 +38,7 @@ class WebSocket:
         self.socket.sendall(
             f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n"
             "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-            f"Sec-WebSocket-Key: {base64.b64encode(bytes(16)).decode()}\r\n\r\n".encode()
+            f"Sec-WebSocket-Key: {KEY}\r\n\r\n".encode()
         )
         reply = self.socket.recv(4096, socket.MSG_PEEK)
         assert reply.startswith(b"HTTP/1.1 101"), reply
@@ -150,7 +151,7 @@ def allow_many_sockets():
 
 @contextlib.contextmanager
 def counting(clients):
-    """Gives a function that returns the fewest messages of a client, and all the bytes."""
+    """Gives a function that returns a client's fewest messages, and all the bytes."""
     numbers = [client.socket.fileno() for client in clients]
     with running(BUILD / "bench_audience", pass_fds=numbers, **PIPED) as counter:
         for number, client in zip(numbers, clients):

@@ -94,7 +94,7 @@ class Worldd(audience.Worldd):
             yield lambda: self._numbered(finish().items())
 
     def places(self):
-        """Of the first movers and all that the SDK might see, found without the grid."""
+        """Of the first movers and all that the SDK might see, without the grid."""
         first = self.admin.query({"all": ["Position"]}, limit=REPLAYED_MOVERS)["rows"]
         x, reach = first[0][1]["Position"]["x"], 2 * (self.field.radius or 1e9)
         strip = [["Position.x", ">", x - reach], ["Position.x", "<", x + reach]]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import growth
 import movers
 import report
 from audience import holds, report_delays
@@ -79,7 +80,7 @@ def broadcast(runs):
 
 
 def most_held(start, fewest):
-    """Bisects from `fewest` clients to SEARCH_SPAN times as many, on one warm server."""
+    """Bisects from `fewest` clients to SEARCH_SPAN times as many, on one server."""
     low, high, best = fewest, fewest * SEARCH_SPAN, None
     with start(INTEREST) as server:
 
@@ -132,29 +133,31 @@ def million_movers(runs):
     report_delays(found)
 
 
-def growth(runs, work, few, many):
-    """Each is a number of clients, and of subscriptions for each."""
-
-    def side(clients, subscriptions):
-        options = {"warm_up_seconds": 0.5, "seconds": 2, "subscriptions": subscriptions}
-        return lambda: measure_worldd(INTEREST, clients, **options)
-
-    found = report.medians(runs, few=side(*few), many=side(*many))
-    for figure, words in (
-        ("cpu", f"{work}: server CPU, ms a tick"),
-        ("memory", "… resident memory, MB"),
-    ):
-        report.row(words, found["many"][figure], "a tenth", found["few"][figure], 10)
+def cost_of_each(clients, subscriptions):
+    options = {"warm_up_seconds": 0.5, "seconds": 2, "subscriptions": subscriptions}
+    found, count = measure_worldd(INTEREST, clients, **options), clients * subscriptions
+    return {figure: found[figure] * 1000 / count for figure in ("cpu", "memory")}
 
 
 def more_clients(runs):
-    few = report.sized(100, 5)
-    growth(runs, "1,000 clients", (few, 1), (few * 10, 1))
+    growth.compare(
+        runs,
+        lambda count: cost_of_each(count, 1),
+        1_000,
+        ("cpu", "A client among {:,}: server CPU, µs a tick"),
+        ("memory", "… its share of resident memory, kB"),
+    )
 
 
 def more_subscriptions(runs):
-    clients = report.sized(100, 5)
-    growth(runs, "30 subscriptions a client", (clients, 3), (clients, 30))
+    clients = report.sized(100, 2)
+    growth.compare(
+        runs,
+        lambda count: cost_of_each(clients, count // clients),
+        3_000,
+        ("cpu", "A subscription among {:,}: server CPU, µs a tick"),
+        ("memory", "… its share of resident memory, kB"),
+    )
 
 
 WORKLOADS = {
