@@ -26,7 +26,8 @@ static void put_copy(wd_schema *schema, const wd_registration *draft, const wd_t
     wd_arena *arena = &schema->arena;
     wd_registration *copy = wd_arena_copy(arena, draft, sizeof *draft);
     void *value = wd_arena_alloc(arena, draft->type->size + 1);
-    if (draft->default_value) {
+    /* A zero is not carried over: that of `T[3]` would become a `T[]` of three. */
+    if (draft->has_default && draft->default_value) {
         wd_migration_convert(&schema->heap, from, draft->default_value, draft->type, value, NULL);
     }
     const char **index = WD_ARENA_NEW(arena, const char *, draft->policy.index_count);

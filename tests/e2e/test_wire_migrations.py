@@ -229,3 +229,10 @@ def test_a_types_drop_does_not_discard_the_fields_of_another(client, old, new):
     client.register("Bag", old)
     with fails("schema_conflict"):
         client.register("Bag", new)
+
+
+def test_an_array_that_becomes_a_list_is_empty_by_default(client):
+    client.define_type("Kit", {"slots": "u8[3]"})
+    client.register("Bag", "Kit")
+    client.define_type("Kit", {"slots": "u8[]"})
+    assert client.get(client.create(["Bag"])) == {"Bag": {"slots": []}}

@@ -69,7 +69,7 @@ typedef struct component {
     value index;
     readers read;
     double precision;
-    bool is_the_games, is_unique, owner_writes, is_never_saved;
+    bool has_default, is_the_games, is_unique, owner_writes, is_never_saved;
 } component;
 
 /* The slots of the built-in components and of the game's. The wire's come after them. */

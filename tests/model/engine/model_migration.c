@@ -114,8 +114,10 @@ void migrate(request *self, schema *after, size_t subject_type, size_t subject_s
         const component *from = &before->components[slot];
         component *to = &after->components[slot];
         if (from->name && slot != subject_slot) {
-            to->initial = keep(
-                carried(&plan, from->shape, to->shape, *from->initial, zero_of(after, to->shape)));
+            value zero = zero_of(after, to->shape);
+            to->initial = keep(from->has_default
+                                   ? carried(&plan, from->shape, to->shape, *from->initial, zero)
+                                   : zero);
         }
         for (size_t i = 0; i < world->entity_count; i++) {
             entity *holder = &world->entities[i];

@@ -141,6 +141,7 @@ static void read_options(request *self, component *made, const component *old, v
     if (old->name && old->read != READ_ALL && is_nil(get(options, "read"))) {
         refuse(self, WD_SCHEMA_CONFLICT);
     }
+    made->has_default = !is_nil(get(options, "default"));
     made->is_unique = is_true(get(options, "unique"));
     made->owner_writes = says(get(options, "write"), "owner");
     made->is_never_saved = says(get(options, "save"), "never");

@@ -8,10 +8,21 @@ static void send_on(storm *self, parcel *one, int stage, wd_code outcome) {
     one->due_ns = self->now_ns + below(self, strikes(self, 20) ? 3000 : 30) * MS;
 }
 
+static int compare_destinations(const void *a, const void *b) {
+    return strcmp((*(const wd_errand *const *)a)->world, (*(const wd_errand *const *)b)->world);
+}
+
 void post_collect(world *self) {
     storm *weather = self->storm;
+    WD_VECTOR(const wd_errand *) errands = {0};
     for (const wd_errand *errand; (errand = wd_engine_take_errand(self->engine));) {
         REQUIRE(errand->kind == WD_ERRAND_MAIL, "%s asks for more than mail", self->name);
+        wd_vector_push(&errands, errand);
+    }
+    /* The engine gives them in an order that varies from run to run, and a seed must replay. */
+    wd_sort(errands.items, errands.count, sizeof *errands.items, compare_destinations);
+    for (size_t at = 0; at < errands.count; at++) {
+        const wd_errand *errand = errands.items[at];
         parcel *one = WD_NEW(parcel);
         *one = (parcel){.from = self, .errand = errand};
         for (size_t i = 0; i < WORLD_COUNT; i++) {
@@ -22,6 +33,7 @@ void post_collect(world *self) {
         send_on(weather, one, one->to ? OUTWARD : HOMEWARD, WD_NOT_FOUND);
         wd_vector_push(&weather->parcels, one);
     }
+    wd_vector_free(&errands);
     bool delivered;
     for (parcel *one; (one = wd_engine_take_receipt(self->engine, &delivered));) {
         bool is_lost = delivered && strikes(weather, 8);
