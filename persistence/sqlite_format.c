@@ -144,7 +144,7 @@ bool wd_sqlite_check_structure(const wd_sqlite *file, wd_error *error) {
 
 bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {
     int code = sqlite3_errcode(file->db) & 0xff;
-    const char *words = sqlite3_errmsg(file->db);
+    const char *words = code == SQLITE_NOMEM ? "out of memory" : sqlite3_errmsg(file->db);
     /* Our statements are fixed, so a plain error is a table or column that is not there. */
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
         return blame_disk_or_file(file, words, error);
