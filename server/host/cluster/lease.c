@@ -81,7 +81,8 @@ static bool renew(wd_lease *lease, wd_error *error) {
         return false;
     }
     if (was_buried) {
-        lease->self.id = lease->ends_ns = 0;
+        lease->self.id = 0;
+        lease->ends_ns = 0;
         wd_log(WD_LOG_WARN, NULL,
                "the cluster gave this node up, so it joins again with no worlds");
     }
