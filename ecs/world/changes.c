@@ -38,6 +38,29 @@ void wd_block_split_whole(const wd_world *world, wd_column *column, uint32_t row
     wd_block_of(column, row)->is_whole = false;
 }
 
+void wd_column_unlist(wd_world *world, wd_column *column) {
+    if (!column->stamp) {
+        return;
+    }
+    wd_holding *holding = &world->holdings.items[column->component];
+    *(column->newer ? &column->newer->older : &holding->newest) = column->older;
+    if (column->older) {
+        column->older->newer = column->newer;
+    }
+}
+
+void wd_column_promote(wd_world *world, wd_column *column) {
+    wd_holding *holding = &world->holdings.items[column->component];
+    wd_column_unlist(world, column);
+    column->stamp = holding->stamp;
+    column->newer = NULL;
+    column->older = holding->newest;
+    if (column->older) {
+        column->older->newer = column;
+    }
+    holding->newest = column;
+}
+
 void wd_changes_skip(wd_world *world, uint64_t marks) {
     WD_CHECK(!wd_undo_is_on(world));
     world->stamp += marks;
@@ -110,30 +133,40 @@ bool wd_changes_touched(const wd_world *world, wd_component component, wd_mark s
            (world->holdings.items[component].stamp > since || world->borrows.count);
 }
 
+static void report_column(wd_world *world, const wd_column *column, wd_mark since,
+                          wd_changed_fn *fn, void *context) {
+    const wd_table *table = column->table;
+    for (uint32_t first = 0; first < table->count; first += WD_BLOCK_ROWS) {
+        if (wd_block_of(column, first)->stamp <= since) {
+            continue;
+        }
+        wd_batch rows = {.count = WD_MIN(table->count - first, WD_BLOCK_ROWS),
+                         .entities = table->ids + first};
+        if (wd_column_changes(world, column, first, rows.count, since, rows.mask)) {
+            rows.dense = wd_bits_count(rows.mask, WD_BLOCK_WORDS) == rows.count;
+            fn(context, &rows, wd_column_at(column, first));
+        }
+    }
+}
+
 void wd_changes_values(wd_world *world, wd_component component, wd_mark since, wd_changed_fn *fn,
                        void *context) {
     if (!wd_changes_touched(world, component, since)) {
         return;
     }
     wd_borrows_settle(world);
-    const wd_tables *tables = &world->holdings.items[component].tables;
-    for (size_t i = 0; i < tables->count; i++) {
-        wd_tables_fetch_ahead(tables, i);
-        const wd_table *table = tables->items[i];
-        const wd_column *column = wd_table_column(table, component);
-        for (uint32_t first = 0; column->stamp > since && first < table->count;
-             first += WD_BLOCK_ROWS) {
-            if (wd_block_of(column, first)->stamp <= since) {
-                continue;
-            }
-            wd_batch rows = {.count = WD_MIN(table->count - first, WD_BLOCK_ROWS),
-                             .entities = table->ids + first};
-            if (wd_column_changes(world, column, first, rows.count, since, rows.mask)) {
-                rows.dense = wd_bits_count(rows.mask, WD_BLOCK_WORDS) == rows.count;
-                fn(context, &rows, wd_column_at(column, first));
-            }
-        }
+    wd_ids ranks = {0};
+    for (const wd_column *column = world->holdings.items[component].newest;
+         column && column->stamp > since; column = column->older) {
+        wd_vector_push(&ranks, world->ranks.items[column->table->number]);
     }
+    /* In the order of iteration, which does not depend on the order of the writes. */
+    wd_ids_sort(&ranks);
+    for (size_t i = 0; i < ranks.count; i++) {
+        const wd_table *table = world->sorted_tables.items[ranks.items[i]];
+        report_column(world, wd_table_column(table, component), since, fn, context);
+    }
+    wd_vector_free(&ranks);
 }
 
 static void append_rows(void *ids, const wd_batch *rows, const void *column) {

@@ -140,8 +140,22 @@ static bool plan(wd_iter *iter, const wd_table *table) {
     return universal == 0;
 }
 
+/* Among thousands of small tables, each is several waits for memory unless it is asked for early.
+ * Call it at each step of a walk. False if there was no need. */
+static bool fetch_tables_ahead(const wd_tables *tables, size_t at) {
+    enum { CACHED_TABLES = 1024, AHEAD = 12, LINE_BYTES = 64, TABLE_LINES = 4 };
+    if (tables->count <= CACHED_TABLES || at + AHEAD >= tables->count) {
+        return false;
+    }
+    for (size_t line = 0; line < TABLE_LINES; line++) {
+        __builtin_prefetch((const char *)tables->items[at + AHEAD] + line * LINE_BYTES);
+    }
+    __builtin_prefetch(tables->items[at + AHEAD / 2]->slot_of);
+    return true;
+}
+
 static void fetch_coming_tables(const wd_iter *iter) {
-    if (!wd_tables_fetch_ahead(iter->tables, iter->next)) {
+    if (!fetch_tables_ahead(iter->tables, iter->next)) {
         return;
     }
     const wd_table *table = iter->tables->items[iter->next];

@@ -1,8 +1,8 @@
 #include "rows.h"
 
 /* Copies a value with its stamps, but takes no reference to its blobs. */
-static inline void carry(const wd_world *world, wd_column *to, uint32_t to_row,
-                         const wd_column *from, uint32_t from_row) {
+static inline void carry(wd_world *world, wd_column *to, uint32_t to_row, const wd_column *from,
+                         uint32_t from_row) {
     if (world->exact_changes) {
         wd_block_split(world, to, to_row);
         to->row_stamps[to_row] = wd_row_stamp(world, from, from_row);
@@ -10,7 +10,9 @@ static inline void carry(const wd_world *world, wd_column *to, uint32_t to_row,
     wd_block *block = wd_block_of(to, to_row);
     if (block->stamp < from->stamp) {
         block->stamp = WD_MAX(block->stamp, wd_block_of(from, from_row)->stamp);
-        to->stamp = WD_MAX(to->stamp, block->stamp);
+        if (to->stamp < block->stamp) {
+            wd_column_promote(world, to);
+        }
     }
     wd_value_move(wd_column_at(to, to_row), wd_column_at(from, from_row), to->size);
 }

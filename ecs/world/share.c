@@ -170,7 +170,7 @@ void wd_share_stamp_columns(const wd_share *share) {
     wd_world *world = share->world;
     for (size_t i = 0; i < share->changed.count; i++) {
         wd_column *column = share->changed.items[i].column;
-        column->stamp = world->holdings.items[column->component].stamp = world->stamp;
+        wd_stamp_column(world, column);
     }
 }
 

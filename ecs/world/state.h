@@ -31,8 +31,9 @@ typedef struct wd_place {
 
 /* What the world knows of one component. */
 typedef struct wd_holding {
-    wd_tables tables; /* by rank */
-    uint64_t stamp;   /* the newest of its columns' */
+    wd_tables tables;  /* by rank */
+    uint64_t stamp;    /* the newest of its columns' */
+    wd_column *newest; /* the first of those that have a stamp */
     bool indexed;
     bool was_ever_a_tag; /* in some table */
 } wd_holding;
@@ -264,6 +265,17 @@ static inline uint32_t wd_row_stamp(const wd_world *world, const wd_column *colu
     return column->row_stamps ? column->row_stamps[row] : 0;
 }
 
+/* Gives a column its component's stamp, and with that the first place among its columns. */
+void wd_column_promote(wd_world *world, wd_column *column);
+void wd_column_unlist(wd_world *world, wd_column *column);
+
+static inline void wd_stamp_column(wd_world *world, wd_column *column) {
+    if (column->stamp != world->stamp) {
+        world->holdings.items[column->component].stamp = world->stamp;
+        wd_column_promote(world, column);
+    }
+}
+
 void wd_block_split_whole(const wd_world *world, wd_column *column, uint32_t row);
 
 /* Gives each row of this one's block a stamp of its own, if they have none. */
@@ -277,15 +289,15 @@ static inline void wd_stamp_block(wd_world *world, wd_column *column, uint32_t r
     wd_block *block = wd_block_of(column, row);
     if (block->stamp != world->stamp) {
         wd_block_split(world, column, row);
-        block->stamp = column->stamp = world->holdings.items[column->component].stamp =
-            world->stamp;
+        block->stamp = world->stamp;
+        wd_stamp_column(world, column);
     }
 }
 
 /* Stamps all WD_BLOCK_ROWS rows of a block. */
 static inline void wd_stamp_whole_block(wd_world *world, wd_column *column, uint32_t row) {
     *wd_block_of(column, row) = (wd_block){world->stamp, .is_whole = column->row_stamps != NULL};
-    column->stamp = world->holdings.items[column->component].stamp = world->stamp;
+    wd_stamp_column(world, column);
 }
 
 /* After undo has put a value back: it takes the stamp that it had, unless a mark saw it go. */

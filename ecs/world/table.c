@@ -58,8 +58,8 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
     table->column_count = (uint32_t)count;
     for (size_t i = count; i--;) {
         const wd_type *type = wd_schema_component(&world->schema, components[i])->type;
-        table->columns[i] =
-            (wd_column){.size = type->size, .component = components[i], .type = type};
+        table->columns[i] = (wd_column){
+            .size = type->size, .component = components[i], .type = type, .table = table};
         put_slot(table, components[i], i + 1);
     }
     wd_table_review(world, table);
@@ -69,6 +69,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
 
 void wd_table_free(wd_world *world, wd_table *table) {
     WD_EACH_COLUMN (column, table) {
+        wd_column_unlist(world, column);
         wd_value_release(column->type, column->data, table->count);
         wd_slab_free(column->data);
         free(column->blocks);

@@ -17,9 +17,11 @@ typedef struct wd_column {
     wd_component component;
     const wd_type *type;
     bool is_plain;  /* see wd_table_review */
-    uint64_t stamp; /* the newest of its blocks' */
+    uint64_t stamp; /* not older than any of its blocks' */
     wd_block *blocks;
     uint32_t *row_stamps; /* above the world's stamp base; NULL without exact changes */
+    struct wd_table *table;
+    struct wd_column *newer, *older; /* of this component, by stamp */
 } wd_column;
 
 typedef struct wd_tag {
@@ -45,20 +47,6 @@ typedef struct wd_table {
 } wd_table;
 
 typedef WD_VECTOR(wd_table *) wd_tables;
-
-/* Among thousands of small tables, each is several waits for memory unless it is asked for early.
- * Call it at each step of a walk. False if there was no need. */
-static inline bool wd_tables_fetch_ahead(const wd_tables *tables, size_t at) {
-    enum { CACHED_TABLES = 1024, AHEAD = 12, LINE_BYTES = 64, TABLE_LINES = 4 };
-    if (tables->count <= CACHED_TABLES || at + AHEAD >= tables->count) {
-        return false;
-    }
-    for (size_t line = 0; line < TABLE_LINES; line++) {
-        __builtin_prefetch((const char *)tables->items[at + AHEAD] + line * LINE_BYTES);
-    }
-    __builtin_prefetch(tables->items[at + AHEAD / 2]->slot_of);
-    return true;
-}
 
 static inline unsigned wd_table_slot(const wd_table *table, wd_component component) {
     return component < table->slot_count ? table->slot_of[component] : 0;

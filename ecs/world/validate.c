@@ -17,7 +17,9 @@ static void validate_column(const wd_world *world, const wd_table *table, const 
     WD_CHECK(registration && wd_type_equal(registration->type, column->type));
     WD_CHECK(wd_table_column(table, column->component) == column &&
              column->size == column->type->size);
-    WD_CHECK(column->stamp <= world->holdings.items[column->component].stamp);
+    const wd_holding *holding = &world->holdings.items[column->component];
+    WD_CHECK(column->stamp <= (column->newer ? column->newer->stamp : holding->stamp));
+    WD_CHECK(column == (column->newer ? column->newer->older : holding->newest));
     for (uint32_t row = 0; row < table->count; row++) {
         uint64_t block = wd_block_of(column, row)->stamp;
         uint32_t own = wd_row_stamp(world, column, row);
