@@ -33,7 +33,8 @@ MARKET = (
         world:create({ Trade = { serial = serial, key = args.key } })
         return serial
       end })
-    wd.command("deliver", { args = { key = "string", gold = "i32" }, roles = { "world" },
+    wd.command("deliver", { args = { key = "string", gold = "i32" },
+      roles = { "world" },
       run = function(world, args)
         local books = world:ref(1, "Books")
         books.gold = books.gold + args.gold
@@ -91,8 +92,8 @@ async def result_of(asked, patience_seconds=None):
 
 
 class Traders:
-    """Each world has a hasty trader, who leaves a silent node, and a loyal one, who stays
-    and goes on asking. So a node that wakes has clients while its successor does."""
+    """Each world has a hasty trader, who leaves a silent node, and a loyal one, who
+    stays and asks on. So a node that wakes has clients while its successor does."""
 
     def __init__(self, nodes, worlds, seed):
         self.receipts = {world: [] for world in worlds}
@@ -157,7 +158,9 @@ class Traders:
 
     async def _settle(self, world, line, name, deal):
         asked = self._ask(world, line, "call", "trade", deal, {"key": deal["key"]})
-        while name == "loyal" and not (await asyncio.wait([asked], timeout=0.3))[0]:
+        while name == "loyal" and not self._abandoned:
+            if (await asyncio.wait([asked], timeout=0.3))[0]:
+                break
             self._ask(world, line, "ping")
         return await result_of(asked, 1.5)
 
@@ -171,6 +174,9 @@ class Traders:
             to = dice.choice(self._worlds) if dice.random() < 0.2 else ""
             deal = {"key": f"{world}-{name}-{number}", "to": to, "gold": number % 7 + 1}
             while True:
+                # Cancelling is not enough: wait_for may swallow it.
+                if self._abandoned:
+                    return
                 try:
                     line = line or await self._join(world, name, dice)
                     serial = await self._settle(world, line, name, deal)

@@ -154,7 +154,8 @@ void snapshot(uint64_t sequence, const char *label, const char *text) {
 
 bool write_zeros(uint64_t sequence, bool is_snapshot, size_t size_bytes) {
     void *zeros = wd_alloc_zeroed(1, size_bytes);
-    wd_store_commit commit = {sequence, 0, is_snapshot, NULL, &(wd_bytes){zeros, size_bytes}, 1, NULL};
+    wd_store_commit commit = {sequence, 0,   is_snapshot, NULL, &(wd_bytes){zeros, size_bytes},
+                              1,        NULL};
     bool written = wd_store_write(store, &commit, &error);
     free(zeros);
     return written;
