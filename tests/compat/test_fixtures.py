@@ -71,7 +71,7 @@ def apply(delta, rows):
 
 
 def understood(turns):
-    """Each message. A delta may be spelt otherwise, so it is the copy that it leaves."""
+    """Each message. A delta may be spelt otherwise, so it is the copy after it."""
     decoder, rows = PackedDecoder(), {}
     for turn in turns:
         for who, got in turn["got"].items():
