@@ -393,3 +393,17 @@ def test_a_watcher_sees_an_earlier_systems_writes_in_the_same_tick(play):
     game.add(goblin, ["Goblin"])
     game.step(2)
     assert game.trail() == ["99", "98"]
+
+
+def test_a_loop_that_inserts_into_a_list_stays_compiled(play):
+    source = """
+        local list = {}
+        wd.system("gather", {
+          query = { all = { "Health" } },
+          each = function(_, entity) table.insert(list, entity) end,
+        })
+    """
+    game = play(source)
+    game.create(["Health"], count=2000)
+    game.step(20)
+    assert "not compiled" not in game.daemon.log

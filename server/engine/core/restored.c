@@ -30,7 +30,10 @@ static size_t clear_unpackable(const wd_type *type, const void *values, size_t c
     size_t cleared = 0;
     for (uint8_t *value = (uint8_t *)values; count--; value += type->size) {
         for (const wd_span *span = type->spans; span < type->spans + type->span_count; span++) {
-            wd_bytes held = wd_blob_bytes(span->blob ? wd_value_blob(value + span->offset) : NULL);
+            if (!span->blob) {
+                continue;
+            }
+            wd_bytes held = wd_blob_bytes(wd_value_blob(value + span->offset));
             if (held.size && span->blob->kind == WD_LIST) {
                 const wd_type *element = span->blob->element;
                 cleared += clear_unpackable(element, held.data, held.size / element->size);
