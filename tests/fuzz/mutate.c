@@ -10,12 +10,40 @@ typedef struct node {
 
 typedef WD_VECTOR(node) nodes;
 
-static const uint64_t edges[] = {
-    0, 1, 2, 3, 5, 31, 32, 64, 127, 128, 255, 256, 32767, 65535, 65536, INT32_MAX, UINT32_MAX,
-    UINT64_C(1) << 32, (UINT64_C(1) << 53) - 1, UINT64_C(1) << 53, INT64_MAX, UINT64_C(1) << 63,
-    UINT64_MAX - 1, UINT64_MAX, /* as doubles: */ 0x7ff0000000000000, 0xfff0000000000000,
-    0x7ff8000000000000, 0x7fefffffffffffff, 0xffefffffffffffff, 0x47efffffe0000000,
-    0x3fe0000000000000, 0xbff0000000000000, 0x43f0000000000000, 0x41e0000000000000};
+static const uint64_t edges[] = {0,
+                                 1,
+                                 2,
+                                 3,
+                                 5,
+                                 31,
+                                 32,
+                                 64,
+                                 127,
+                                 128,
+                                 255,
+                                 256,
+                                 32767,
+                                 65535,
+                                 65536,
+                                 INT32_MAX,
+                                 UINT32_MAX,
+                                 UINT64_C(1) << 32,
+                                 (UINT64_C(1) << 53) - 1,
+                                 UINT64_C(1) << 53,
+                                 INT64_MAX,
+                                 UINT64_C(1) << 63,
+                                 UINT64_MAX - 1,
+                                 UINT64_MAX,
+                                 /* as doubles: */ 0x7ff0000000000000,
+                                 0xfff0000000000000,
+                                 0x7ff8000000000000,
+                                 0x7fefffffffffffff,
+                                 0xffefffffffffffff,
+                                 0x47efffffe0000000,
+                                 0x3fe0000000000000,
+                                 0xbff0000000000000,
+                                 0x43f0000000000000,
+                                 0x41e0000000000000};
 
 #define PICK(random, items, count) ((items)[random_below(random, count)])
 

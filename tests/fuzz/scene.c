@@ -115,8 +115,9 @@ void scene_close(scene *self) {
 static bool take_reply(scene *self, wd_session *session, wd_message *reply) {
     wd_buffer *output = wd_session_output(session);
     wd_buffer_append(&self->heard, output->data, output->size);
-    wd_bytes rest = {memcpy(msgpack_zone_malloc(self->zone, output->size), output->data, output->size),
-                     output->size};
+    wd_bytes rest = {
+        memcpy(msgpack_zone_malloc(self->zone, output->size), output->data, output->size),
+        output->size};
     output->size = 0;
     wd_session_set_unsent(session, 0);
     bool found = false;
@@ -178,7 +179,8 @@ const fuzz_inputs *scene_usual(void) {
     }
     scene first = {.has_game = true};
     scene_open(&first, NULL);
-    WD_CHECK(ask_json(&first, scene_join_player(&first), "call", "['heal', {target: 1}, {key: 'k'}]"));
+    WD_CHECK(
+        ask_json(&first, scene_join_player(&first), "call", "['heal', {target: 1}, {key: 'k'}]"));
     WD_CHECK(scene_ask_json(&first, "step", "[2]"));
     WD_CHECK(scene_ask_json(&first, "enable_system", "['idle', false]"));
     WD_CHECK(scene_ask_json(&first, "snapshot", "['kept']"));

@@ -51,12 +51,14 @@ static void mend_values(wd_engine *engine, const wd_registration *component) {
     wd_filter filter = {.all = {&component->id, 1}};
     wd_iter *iter = wd_iter_begin_filter(engine->world, &filter);
     for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
-        cleared += clear_unpackable(component->type, wd_iter_read(iter, component->id), batch->count);
+        cleared +=
+            clear_unpackable(component->type, wd_iter_read(iter, component->id), batch->count);
     }
     wd_iter_end(iter, NULL);
     if (cleared) {
-        wd_log_printf(engine, WD_LOG_WARN, "%zu stored values in %s are not MessagePack, and read as nil",
-                      cleared, component->name);
+        wd_log_printf(engine, WD_LOG_WARN,
+                      "%zu stored values in %s are not MessagePack, and read as nil", cleared,
+                      component->name);
     }
 }
 
@@ -118,7 +120,8 @@ static bool is_entry_sound(const wd_entry *entry) {
         return (is->queue == WD_MESSAGES_BY_TIME || is->queue == WD_MESSAGES_BY_CLOCK) &&
                is_packed(wd_message_of(entry).payload);
     case WD_BOOK_MACHINES:
-        return (!is->queue || (is->queue >= WD_MACHINES_READY && is->queue <= WD_MACHINES_BY_TIME)) &&
+        return (!is->queue ||
+                (is->queue >= WD_MACHINES_READY && is->queue <= WD_MACHINES_BY_TIME)) &&
                is->key.size == sizeof(wd_entity) &&
                wd_machine_wait_of(entry).status <= WD_MACHINE_RESTARTING &&
                is_packed(wd_machine_wait_of(entry).payload);
@@ -156,8 +159,8 @@ bool wd_restored_check(wd_engine *engine, wd_error *error) {
                           : !is_ledger_sound(&engine->ledger)  ? "messages, machines or players are"
                                                                : NULL;
     if (damaged) {
-        return wd_fail(error, WD_STORAGE_ERROR, "the stored world %s cannot be read: its %s damaged",
-                       engine->name, damaged);
+        return wd_fail(error, WD_STORAGE_ERROR,
+                       "the stored world %s cannot be read: its %s damaged", engine->name, damaged);
     }
     for (size_t id = 1; id < engine->schema->by_id.count; id++) {
         const wd_registration *component = engine->schema->by_id.items[id];

@@ -48,8 +48,12 @@ static wd_buffer make_backup_seed(void) {
     fuzz_require(folder && wd_folder_write_secret(folder, "a.secret", wd_bytes_of("s"), &error),
                  &error);
     wd_store *store = wd_folder_store(folder, "main");
-    wd_store_commit commit = {.sequence = 1, .tick = 5, .snapshot = true, .label = "kept",
-                              .parts = &(wd_bytes){"part", 4}, .part_count = 1};
+    wd_store_commit commit = {.sequence = 1,
+                              .tick = 5,
+                              .snapshot = true,
+                              .label = "kept",
+                              .parts = &(wd_bytes){"part", 4},
+                              .part_count = 1};
     fuzz_require(wd_store_write(store, &commit, &error), &error);
     wd_buffer seed = {0};
     wd_buffer_append(&seed, &(char){BACKUP_PAGE}, 1);

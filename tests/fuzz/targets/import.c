@@ -45,9 +45,9 @@ static bool import(wd_bytes records, bool has_game) {
     for (wd_bytes record; packed_take(&records, &record);) {
         wd_vector_push(&list, *packed_read(record, place.zone));
     }
-    bool taken = scene_import(
-        &place,
-        &(msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {(uint32_t)list.count, list.items}});
+    bool taken =
+        scene_import(&place, &(msgpack_object){MSGPACK_OBJECT_ARRAY,
+                                               .via.array = {(uint32_t)list.count, list.items}});
     if (taken) {
         play(&place.imported, has_game);
     }
@@ -75,8 +75,8 @@ static void make_seeds(fuzz_inputs *seeds) {
         for (size_t i = 0; i < records.size; i++) {
             wd_data *record = wd_data_from_object(&records.ptr[i]);
             char *json = wd_data_json(record);
-            mode & PACKED ? wd_pack_object(&seed, &records.ptr[i])
-                          : wd_buffer_printf(&seed, "%s\n", json);
+            mode &PACKED ? wd_pack_object(&seed, &records.ptr[i])
+                         : wd_buffer_printf(&seed, "%s\n", json);
             free(json);
             wd_data_free(record);
         }

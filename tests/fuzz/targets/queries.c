@@ -84,7 +84,8 @@ static void inquire(const inquiry *self, wd_bytes options) {
         uint64_t all = add_rows(0, wd_object_get(page, "rows")), paged;
         WD_CHECK((uint64_t)__builtin_popcountll(all) == count->via.u64);
         WD_CHECK(page_through(self, NULL, &paged) && paged == all);
-        const msgpack_object *order = wd_object_get(packed_read(options, self->place->zone), "order");
+        const msgpack_object *order =
+            wd_object_get(packed_read(options, self->place->zone), "order");
         WD_CHECK(!order || !page_through(self, order, &paged) || paged == all);
         WD_CHECK(first_set(self) == all);
     }

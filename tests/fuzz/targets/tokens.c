@@ -60,7 +60,8 @@ static void check_pass(const wd_pass *pass) {
 static bool admit(wd_auth *auth, const wd_limits *limits, wd_bytes token) {
     wd_pass pass = {0};
     wd_error error = {0};
-    if (!wd_auth_admit(auth, limits, &token, wd_bytes_of("main"), NOW_UNIX_SECONDS, &pass, &error)) {
+    if (!wd_auth_admit(auth, limits, &token, wd_bytes_of("main"), NOW_UNIX_SECONDS, &pass,
+                       &error)) {
         WD_CHECK(error.code && *error.message);
         return false;
     }
@@ -71,13 +72,15 @@ static bool admit(wd_auth *auth, const wd_limits *limits, wd_bytes token) {
 }
 
 static void *find_world(void *context, wd_bytes name, wd_error *error) {
-    return wd_bytes_equal(name, wd_bytes_of("main")) || wd_fail(error, WD_NOT_FOUND, "no such world")
+    return wd_bytes_equal(name, wd_bytes_of("main")) ||
+                   wd_fail(error, WD_NOT_FOUND, "no such world")
                ? context
                : NULL;
 }
 
 static void wait_in_lobby(wd_auth *auth, const wd_limits *limits, wd_bytes input) {
-    wd_lobby_rules rules = {.limits = limits, .auth = auth, .find_world = find_world, .context = auth};
+    wd_lobby_rules rules = {
+        .limits = limits, .auth = auth, .find_world = find_world, .context = auth};
     wd_lobby lobby = {0};
     wd_buffer unread = {0}, replies = {0};
     uint64_t cuts = input.size;

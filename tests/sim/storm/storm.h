@@ -86,14 +86,14 @@ typedef struct parcel {
     wd_code outcome;
 } parcel;
 
-#define STORM_EVENTS(X)                                                                            \
-    X(ticks)                                                                                       \
-    X(replies) X(deltas) X(merged_deltas) X(clock_stalls) X(clock_jumps) X(slow_commits)           \
-        X(failed_commits) X(failed_commits_that_landed) X(crashes) X(stops)                        \
-            X(reopenings_that_lost_ticks) X(storage_errors) X(overloads) X(stalled_connections)    \
-                X(cuts) X(cuts_in_a_message) X(slow_readers_closed) X(inputs_held_back) X(trades)  \
-                    X(retries_answered) X(undone_writes) X(letters) X(parcels_lost)                \
-                        X(receipts_lost)
+/* clang-format off */
+#define STORM_EVENTS(X) \
+    X(ticks) X(replies) X(deltas) X(merged_deltas) X(clock_stalls) X(clock_jumps) \
+    X(slow_commits) X(failed_commits) X(failed_commits_that_landed) X(crashes) X(stops) \
+    X(reopenings_that_lost_ticks) X(storage_errors) X(overloads) X(stalled_connections) X(cuts) \
+    X(cuts_in_a_message) X(slow_readers_closed) X(inputs_held_back) X(trades) \
+    X(retries_answered) X(undone_writes) X(letters) X(parcels_lost) X(receipts_lost)
+/* clang-format on */
 
 typedef struct tally {
 #define STORM_COUNTER(name) uint64_t name;
