@@ -28,6 +28,30 @@ static void *resize_zeroed(void *memory, size_t old_bytes, size_t new_bytes) {
     return resized;
 }
 
+static void resize(wd_world *world, wd_table *table, uint32_t capacity) {
+    size_t old_blocks = wd_blocks_for(table->capacity), blocks = wd_blocks_for(capacity);
+    table->ids = wd_slab_resize(table->ids, capacity * sizeof(wd_entity));
+    WD_EACH_COLUMN (column, table) {
+        column->data = wd_slab_resize(column->data, (size_t)capacity * column->size);
+        if (capacity < table->capacity) {
+            /* A whole block needs room for all of its rows' stamps. */
+            wd_block_split(world, column, capacity);
+        }
+        column->blocks =
+            resize_zeroed(column->blocks, old_blocks * sizeof(wd_block), blocks * sizeof(wd_block));
+        if (world->exact_changes) {
+            column->row_stamps = wd_slab_resize(column->row_stamps, capacity * sizeof(uint32_t));
+        }
+    }
+    for (size_t i = 0; i < table->tags.count; i++) {
+        wd_tag *tag = &table->tags.items[i];
+        tag->bits =
+            resize_zeroed(tag->bits, old_blocks * WD_BLOCK_ROWS / 8, blocks * WD_BLOCK_ROWS / 8);
+    }
+    table->capacity = capacity;
+    wd_table_recount(world, table);
+}
+
 static void put_slot(wd_table *table, wd_component component, size_t slot) {
     if (component >= table->slot_count) {
         table->slot_of = resize_zeroed(table->slot_of, table->slot_count * sizeof(uint16_t),
@@ -63,7 +87,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
         put_slot(table, components[i], i + 1);
     }
     wd_table_review(world, table);
-    wd_table_resize(world, table, 1);
+    resize(world, table, 1);
     return table;
 }
 
@@ -85,30 +109,6 @@ void wd_table_free(wd_world *world, wd_table *table) {
     free(table);
 }
 
-void wd_table_resize(wd_world *world, wd_table *table, uint32_t capacity) {
-    size_t old_blocks = wd_blocks_for(table->capacity), blocks = wd_blocks_for(capacity);
-    table->ids = wd_slab_resize(table->ids, capacity * sizeof(wd_entity));
-    WD_EACH_COLUMN (column, table) {
-        column->data = wd_slab_resize(column->data, (size_t)capacity * column->size);
-        if (capacity < table->capacity) {
-            /* A whole block needs room for all of its rows' stamps. */
-            wd_block_split(world, column, capacity);
-        }
-        column->blocks =
-            resize_zeroed(column->blocks, old_blocks * sizeof(wd_block), blocks * sizeof(wd_block));
-        if (world->exact_changes) {
-            column->row_stamps = wd_slab_resize(column->row_stamps, capacity * sizeof(uint32_t));
-        }
-    }
-    for (size_t i = 0; i < table->tags.count; i++) {
-        wd_tag *tag = &table->tags.items[i];
-        tag->bits =
-            resize_zeroed(tag->bits, old_blocks * WD_BLOCK_ROWS / 8, blocks * WD_BLOCK_ROWS / 8);
-    }
-    table->capacity = capacity;
-    wd_table_recount(world, table);
-}
-
 bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool regardless,
                    wd_error *error) {
     size_t needed = table->count + extra_rows;
@@ -122,7 +122,7 @@ bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool reg
         !wd_world_has_room(world, bytes_at(world, table, capacity) - table->bytes, error)) {
         return false;
     }
-    wd_table_resize(world, table, (uint32_t)capacity);
+    resize(world, table, (uint32_t)capacity);
     return true;
 }
 
@@ -153,7 +153,7 @@ void wd_table_shrink(wd_world *world, wd_table *table) {
     table->tags.count = kept;
     wd_step_forget(world);
     if (table->capacity > FEWEST_ROWS && table->count < table->capacity / 4) {
-        wd_table_resize(world, table, WD_MAX(table->count * 2, FEWEST_ROWS));
+        resize(world, table, WD_MAX(table->count * 2, FEWEST_ROWS));
     }
     wd_table_recount(world, table);
 }

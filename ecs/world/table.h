@@ -93,7 +93,6 @@ static inline size_t wd_blocks_for(size_t rows) {
 /* `components` are sorted. */
 wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t count);
 void wd_table_free(wd_world *world, wd_table *table);
-void wd_table_resize(wd_world *world, wd_table *table, uint32_t capacity);
 
 /* Makes room for more rows. Unless `regardless`, it keeps within the world's memory. */
 bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool regardless,

@@ -41,6 +41,13 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_map_names_real_paths():
+    text = prose(PROJECT / "docs/architecture.md")
+    paths = re.findall(r"`((?:%s)/[\w./]*)`" % "|".join(os.listdir(PROJECT)), text)
+    assert len(paths) > 15
+    assert [path for path in paths if not (PROJECT / path).exists()] == []
+
+
 def test_the_readme_links_every_page():
     linked = set(re.findall(r"\]\(docs/([^)#]+\.md)", prose(README)))
     assert linked == {page.name for page in PAGES[1:]}

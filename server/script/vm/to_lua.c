@@ -36,15 +36,17 @@ static void push_table(lua_State *lua, size_t item_count, size_t key_count, int 
     }
 }
 
+static void push_object(lua_State *lua, const msgpack_object *object);
+
 static void push_map(lua_State *lua, const msgpack_object_map *map) {
     push_table(lua, 0, map->size, LUA_NOREF);
     for (size_t i = 0; i < map->size; i++) {
-        wd_lua_push_object(lua, &map->ptr[i].key);
+        push_object(lua, &map->ptr[i].key);
         if (lua_isnil(lua, -1) ||
             (lua_type(lua, -1) == LUA_TNUMBER && isnan(lua_tonumber(lua, -1)))) {
             luaL_error(lua, "a map has nil or NaN as a key, which a Lua table cannot have");
         }
-        wd_lua_push_object(lua, &map->ptr[i].val);
+        push_object(lua, &map->ptr[i].val);
         lua_rawset(lua, -3);
     }
 }
@@ -57,7 +59,7 @@ static void push_extension(lua_State *lua, const msgpack_object_ext *extension) 
     lua_setfield(lua, -2, "data");
 }
 
-void wd_lua_push_object(lua_State *lua, const msgpack_object *object) {
+static void push_object(lua_State *lua, const msgpack_object *object) {
     wd_bytes text;
     if (wd_object_text(object, &text)) {
         wd_lua_push_bytes(lua, text);
@@ -74,7 +76,7 @@ void wd_lua_push_object(lua_State *lua, const msgpack_object *object) {
     case MSGPACK_OBJECT_ARRAY:
         push_table(lua, object->via.array.size, 0, wd_vm_of(lua)->list_ref);
         for (uint32_t i = 0; i < object->via.array.size; i++) {
-            wd_lua_push_object(lua, &object->via.array.ptr[i]);
+            push_object(lua, &object->via.array.ptr[i]);
             lua_rawseti(lua, -2, (int)i + 1);
         }
         break;
@@ -93,7 +95,7 @@ void wd_lua_push_packed(lua_State *lua, wd_bytes packed) {
     if (!wd_object_unpack(packed, frame->zone, &object)) {
         luaL_error(lua, "a value's nesting is over its limit (limit message_depth)");
     }
-    wd_lua_push_object(lua, &object);
+    push_object(lua, &object);
 }
 
 static void push_items(lua_State *lua, const wd_type *element, const uint8_t *items, size_t count) {

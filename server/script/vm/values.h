@@ -24,7 +24,6 @@ wd_bytes wd_lua_to_packed(lua_State *lua, int index);
 
 /* No bytes push nil. */
 void wd_lua_push_packed(lua_State *lua, wd_bytes packed);
-void wd_lua_push_object(lua_State *lua, const msgpack_object *object);
 
 /* Pushes a copy. */
 void wd_lua_push_value(lua_State *lua, const wd_type *type, const void *value);

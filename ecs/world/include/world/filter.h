@@ -68,7 +68,6 @@ size_t wd_iter_examined(const wd_iter *iter);
 bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity);
 
 bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_error *error);
-void wd_axes_read(const wd_axes *axes, const void *value, double point[3]);
 
 /* False if `of` is dead or has no position. */
 bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]);
