@@ -134,7 +134,9 @@ static void settle(wd_share *share, wd_overwrite loan) {
     bool is_whole = column->row_stamps && wd_bits_are_first(mask, WD_BLOCK_ROWS);
     wd_block *block = wd_block_of(column, loan.first_row);
     loan.block = *block;
-    loan.has_stamps = column->row_stamps && !is_whole && !block->is_whole;
+    /* A whole block leaves its rows' stamps alone, but a queued change may split it again. */
+    loan.has_stamps =
+        column->row_stamps && !block->is_whole && (!is_whole || share->pass->access.queues);
     save(share, loan);
     if (column->row_stamps && !is_whole) {
         wd_block_split(world, column, loan.first_row);

@@ -18,7 +18,7 @@ typedef struct wd_overwrite {
     wd_column *column;
     uint32_t first_row, rows;
     wd_block block;
-    bool has_stamps; /* the rows had their own, and some were overwritten */
+    bool has_stamps; /* the rows had their own, which may be overwritten */
     size_t saved_at; /* of the old values, and then those stamps */
 } wd_overwrite;
 

@@ -269,3 +269,34 @@ def test_a_reload_replaces_the_code_that_the_workers_run(herd, compile_c):
     game.step(2)
     other.step(2)
     assert game.hash() == other.hash()
+
+
+def test_a_run_whose_queue_fails_leaves_no_row_changed(play_with, compile_c):
+    """It writes a whole batch, and its queue moves a row before it fails."""
+    source = f"""{HEADER}
+        static bool age(wd_chunk *chunk, wd_error *error) {{
+            uint32_t *age = wd_chunk_write(chunk, "Age");
+            WD_EACH_ROW(row, chunk->batch) {{ age[row]++; }}
+            wd_chunk_destroy(chunk, chunk->batch->entities[0]);
+            wd_chunk_set(chunk, chunk->batch->entities[1], "@parent", NULL);
+            return true;
+        }}
+        WD_MODULE(module, error) {{
+            wd_module_system_def def = {{"age", .all = WD_NAMES("Age"), .parallel = age,
+                                        .writes = WD_NAMES("Age"), .queues = true}};
+            return wd_module_system(module, &def, error);
+        }}"""
+    lua = f"""{LOADING}
+        wd.register("Age", "u32")
+        wd.system("reset", {{
+          after = {{ "age" }},
+          run = function(world) world:set(9, {{ Age = world.tick }}) end,
+        }})
+    """
+    game = play_with(compile_c(source), lua)
+    assert 9 in game.create(["Age"], count=512)
+    game.step()
+    copy = Replica(game.client, {"all": ["Age"]}).completed()
+    game.step()
+    assert game.system("age")["errors"] == 2
+    assert list(copy.changes()["update"]) == [9]
