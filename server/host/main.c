@@ -25,6 +25,9 @@ static void prepare_process(void) {
     enum { LARGE_BYTES = 2 << 20 };
     mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, LARGE_BYTES);
+    /* Nor does each store thread need a heap of its own, which would creep up for hours to the most
+     * that it had ever held. */
+    mallopt(M_ARENA_MAX, (int)uv_available_parallelism() + 1);
 #endif
 
     /* Were a standard stream closed, the next file opened would take its place and get the log. */

@@ -121,8 +121,9 @@ def test_all_buffers(edge):
         return clients
 
     for client in hoard(int(0.45 * edge.value) >> 20):
-        client.write_bytes(b"x" + unfinished)
+        client.write_bytes(b"x")
         assert client.outcome(77).code == "unknown_method"
+        client.socket.sendall(unfinished)
     assert edge.name not in daemon.log
     hoard(int(0.6 * edge.value) >> 20)
     daemon.wait_for_log(edge.name)
