@@ -31,6 +31,11 @@ GAME = """
         world:emit("said", {}, { to = world.caller })
       end,
     })
+    wd.command("toil", {
+      run = function(world)
+        world:destroy(world:create({ "Goblin" }, { count = 20000 }))
+      end,
+    })
     wd.command("odd", {
       run = function(world) if world.seq % 2 == 0 then world:reject("even") end end,
     })
@@ -130,6 +135,18 @@ def test_errors_are_counted_by_code(running):
     )
 
 
+def test_the_ticks_before_the_load_do_not_count_in_a_ticks_time(running):
+    daemon = running()
+    client = daemon.connect()
+    client.pause()
+    client.step(1000)
+    client.resume()
+    found = daemon.ctl_json("bench", "toil", *BRIEF, "--ack", "durable")
+    assert found["calls"]["ok"] > 0
+    # Most ticks have a call, and none can make and destroy an entity in 10 ns.
+    assert found["tick"]["mean_ms"] > 0.2
+
+
 def test_a_stalled_daemon_is_charged_for_every_call_that_it_held_up(running):
     daemon = running()
     with under_way(daemon, "--duration", 3, "--call-rate", 50) as process:
@@ -214,6 +231,11 @@ def test_mistakes_are_refused_before_any_load(running):
         (2, ["--call-rate", "nan"], "--call-rate needs a number"),
         (2, ["--guests", "--role", "admin"], "--guests goes with none"),
         (2, ["--format", "xml"], "plain packed"),
+        (2, ["--ack", "soon"], "durable applied"),
+        (2, ["--call-rate", 5], "needs a command"),
+        (2, ["--no-subscription", "--all", "Health"], "goes with no query"),
+        (2, ["--no-subscription", "say", "{}", "{}"], "goes with no query"),
+        (2, ["--no-subscription", "--rate", 5], "no option of a subscription"),
     ]:
         assert cause in daemon.ctl("bench", *words, status=status).stderr
 

@@ -141,7 +141,7 @@ static void show_progress(const wd_load *load, wd_progress *progress, double now
     } else {
         (void)snprintf(text, sizeof text,
                        "%zu players, %.1f ticks/s, reply p99 %.1f ms, %" PRIu64 " errors",
-                       load->playing, wd_pulse_ticks_per_second(&load->pulse, &load->pulse.first),
+                       load->playing, wd_pulse_ticks_per_second(&load->pulse),
                        1e3 * wd_histogram_seconds(&load->replies, 0.99), load->failed + load->gone);
         progress->total = (uint64_t)(1e3 * plan->duration_seconds);
         progress->done = (uint64_t)(1e3 * (now - load->from));

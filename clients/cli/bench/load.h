@@ -40,15 +40,14 @@ typedef struct wd_player {
 typedef struct wd_beat {
     bool is_taken, paused;
     double at, time_seconds;
-    uint64_t slipped;
+    uint64_t slipped, ticks, spent_us; /* from `stats`, each a running total */
 } wd_beat;
 
 typedef struct wd_pulse {
     wd_seat seat;
     bool has_stats, is_asking;
     double rate_hz, ask_by;
-    wd_beat first, previous, last; /* `first` is the measurement's */
-    double p50_us, p99_us, max_us;
+    wd_beat first, last; /* `first` is the measurement's */
 } wd_pulse;
 
 typedef struct wd_tally {
@@ -101,8 +100,9 @@ void wd_player_end(wd_player *player);
 void wd_pulse_start(wd_load *load, wd_client *first);
 void wd_pulse_ask(wd_load *load);
 
-/* Zero if there was no time between them. */
-double wd_pulse_ticks_per_second(const wd_pulse *pulse, const wd_beat *since);
+/* Both are from the first beat to the last, and zero if there was no tick between them. */
+double wd_pulse_ticks_per_second(const wd_pulse *pulse);
+double wd_pulse_mean_tick_us(const wd_pulse *pulse);
 
 wd_data *wd_load_results(const wd_load *load);
 void wd_results_show(const wd_data *results);

@@ -61,12 +61,12 @@ static bool check_choice(const wd_command_line *line, const char *name, const ch
 
 static bool read_players(wd_plan *plan, const wd_command_line *line, wd_error *error) {
     const char *name = wd_line_flag(line, "identity"), *role = wd_line_flag(line, "role");
-    const char *secret = wd_line_flag(line, "secret_file");
+    const char *secret = wd_line_flag(line, "secret_file"), *ack = wd_line_flag(line, "ack");
     plan->world = wd_daemon_world(line);
     plan->name = name ? name : "bench";
     plan->role = role ? role : "player";
     plan->guests = wd_line_switch(line, "guests");
-    plan->ack_applied = wd_line_flag(line, "ack") != NULL;
+    plan->ack_applied = ack && strcmp(ack, "applied") == 0;
     if (plan->guests && (secret || name || role)) {
         return wd_fail(error, WD_BAD_REQUEST,
                        "--guests goes with none of --secret-file, --identity and --role");
@@ -76,7 +76,7 @@ static bool read_players(wd_plan *plan, const wd_command_line *line, wd_error *e
                        LONGEST_NAME_BYTES);
     }
     plan->secret = secret ? wd_key_read_secret(secret, error) : NULL;
-    return (plan->secret || !secret) && check_choice(line, "ack", "applied", error) &&
+    return (plan->secret || !secret) && check_choice(line, "ack", "durable applied", error) &&
            check_choice(line, "role", "player service viewer admin", error);
 }
 
@@ -93,6 +93,19 @@ static wd_data *with_format(const wd_data *options, const char *format) {
                         (const void *)wd_data_get(options, "select"),
                         (const void *)wd_data_get(options, "rate"),
                         (const void *)wd_data_get(options, "margin"), format ? format : "packed");
+}
+
+/* An option that would be ignored means that something else is measured than was meant. */
+static bool check_all_apply(const wd_command_line *line, wd_error *error) {
+    bool describes_subscription = line->words.count > 2 || wd_line_has_query(line) ||
+                                  wd_line_flag(line, "select") || wd_line_flag(line, "rate") ||
+                                  wd_line_flag(line, "margin") || wd_line_flag(line, "format");
+    if (describes_subscription && wd_line_switch(line, "no_subscription")) {
+        return wd_fail(error, WD_BAD_REQUEST,
+                       "--no-subscription goes with no query, and no option of a subscription");
+    }
+    return line->words.count || !wd_line_flag(line, "call_rate") ||
+           wd_fail(error, WD_BAD_REQUEST, "--call-rate needs a command to call");
 }
 
 static bool read_requests(wd_plan *plan, const wd_verb *verb, const wd_command_line *line,
@@ -151,7 +164,8 @@ bool wd_plan_read(wd_plan *plan, const wd_verb *verb, const wd_command_line *lin
                       .call_rate_hz = 10,
                       .timeout_seconds = 30};
     return read_players(plan, line, error) && read_sizes(plan, line, error) &&
-           read_requests(plan, verb, line, error) && check_placeholders(plan, error);
+           check_all_apply(line, error) && read_requests(plan, verb, line, error) &&
+           check_placeholders(plan, error);
 }
 
 void wd_plan_free(wd_plan *plan) {

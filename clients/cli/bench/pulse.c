@@ -3,6 +3,14 @@
 
 static const double BETWEEN_BEATS_SECONDS = 0.5, PROMPT_SECONDS = 0.05;
 
+static uint64_t sum_of(const wd_data *numbers) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < wd_data_count(numbers); i++) {
+        sum += wd_data_uint(wd_data_at(numbers, i));
+    }
+    return sum;
+}
+
 static void on_beat(void *user, const wd_data *result, const wd_error *error) {
     wd_load *load = user;
     wd_pulse *pulse = &load->pulse;
@@ -11,13 +19,13 @@ static void on_beat(void *user, const wd_data *result, const wd_error *error) {
     if (error) {
         return;
     }
-    pulse->previous = pulse->last;
-    pulse->last = (wd_beat){true, wd_data_bool(wd_data_get(clock, "paused")), wd_seconds_now(),
-                            wd_data_float(wd_data_get(clock, "time")),
-                            wd_data_uint(wd_data_get(clock, "slipped"))};
-    pulse->p50_us = wd_data_float(wd_data_get(clock, "p50_us"));
-    pulse->p99_us = wd_data_float(wd_data_get(clock, "p99_us"));
-    pulse->max_us = wd_data_float(wd_data_get(clock, "max_us"));
+    pulse->last = (wd_beat){.is_taken = true,
+                            .paused = wd_data_bool(wd_data_get(clock, "paused")),
+                            .at = wd_seconds_now(),
+                            .time_seconds = wd_data_float(wd_data_get(clock, "time")),
+                            .slipped = wd_data_uint(wd_data_get(clock, "slipped")),
+                            .ticks = wd_data_uint(wd_data_get(clock, "number")),
+                            .spent_us = sum_of(wd_data_get(clock, "spent_us"))};
     /* One that was held up would hide the hold-up, so the beat before it then stays the first. */
     if (!pulse->first.is_taken || pulse->last.at <= load->from + PROMPT_SECONDS) {
         pulse->first = pulse->last;
@@ -41,9 +49,15 @@ void wd_pulse_ask(wd_load *load) {
     wd_seat_watch(load, &pulse->seat);
 }
 
-double wd_pulse_ticks_per_second(const wd_pulse *pulse, const wd_beat *since) {
-    double seconds = pulse->last.at - since->at;
-    return since->is_taken && seconds > 0
-               ? (pulse->last.time_seconds - since->time_seconds) * pulse->rate_hz / seconds
+double wd_pulse_ticks_per_second(const wd_pulse *pulse) {
+    double seconds = pulse->last.at - pulse->first.at;
+    return seconds > 0
+               ? (pulse->last.time_seconds - pulse->first.time_seconds) * pulse->rate_hz / seconds
                : 0;
+}
+
+/* The percentiles in `stats` will not do: they reach back to before the load. */
+double wd_pulse_mean_tick_us(const wd_pulse *pulse) {
+    uint64_t ticks = pulse->last.ticks - pulse->first.ticks;
+    return ticks ? (double)(pulse->last.spent_us - pulse->first.spent_us) / (double)ticks : 0;
 }

@@ -23,7 +23,7 @@ static wd_data *percentiles(const wd_histogram *times) {
 
 static wd_data *ticks(const wd_load *load) {
     const wd_pulse *pulse = &load->pulse;
-    double measured_hz = wd_pulse_ticks_per_second(pulse, &pulse->first);
+    double measured_hz = wd_pulse_ticks_per_second(pulse);
     double seconds = pulse->last.at - pulse->first.at;
     uint64_t slipped = pulse->last.slipped - pulse->first.slipped;
     if (seconds <= 0) {
@@ -35,14 +35,12 @@ static wd_data *ticks(const wd_load *load) {
         !pulse->first.paused && !pulse->last.paused &&
         (load->cut_short || pulse->last.at >= load->until) &&
         (pulse->has_stats ? slipped == 0 : behind_ticks <= 2 + pulse->rate_hz * seconds / 100);
-    wd_data *known = pulse->has_stats
-                         ? wd_data_make(NULL, "[%" PRIu64 ", {p50: %f, p99: %f, max: %f}]", slipped,
-                                        round(pulse->p50_us) / 1e3, round(pulse->p99_us) / 1e3,
-                                        round(pulse->max_us) / 1e3)
-                         : NULL;
+    wd_data *known = pulse->has_stats ? wd_data_make(NULL, "[%" PRIu64 ", %f]", slipped,
+                                                     round(wd_pulse_mean_tick_us(pulse)) / 1e3)
+                                      : NULL;
     wd_data *all = wd_data_make(
         NULL,
-        "{held: bool(%d), paused: bool(%d), rate: %f, measured: %f, slipped: %p, recent_ms: %p}",
+        "{held: bool(%d), paused: bool(%d), rate: %f, measured: %f, slipped: %p, mean_ms: %p}",
         held, pulse->last.paused, pulse->rate_hz, measured_hz, (const void *)wd_data_at(known, 0),
         (const void *)wd_data_at(known, 1));
     wd_data_free(known);
@@ -142,9 +140,8 @@ static void show_ticks(const wd_data *tick) {
            held ? "held" : "did not hold", figure(tick, "rate"), wd_colour_for(stdout, WD_PLAIN),
            figure(tick, "measured"));
     show_count(tick, "slipped", "slipped");
-    if (wd_data_count(wd_data_get(tick, "recent_ms"))) {
-        printf("; each took %.1f ms (p99 %.1f)", figure(tick, "recent_ms.p50"),
-               figure(tick, "recent_ms.p99"));
+    if (figure(tick, "mean_ms") > 0) {
+        printf("; each took %.1f ms on average", figure(tick, "mean_ms"));
     }
     putchar('\n');
 }
