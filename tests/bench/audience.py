@@ -62,6 +62,35 @@ class WebSocket:
         return data
 
 
+def begin_subscribing(player_and_subscriptions):
+    player, subscriptions = player_and_subscriptions
+    for query, options in subscriptions:
+        options = {"format": "packed", **options}
+        player.send(pack_request(1, "subscribe", query, options))
+    return player
+
+
+def await_replies(player):
+    messages = msgpack.Unpacker()
+    while True:
+        messages.feed(player.receive())
+        replies = [message for message in messages if message[0] == 1]
+        assert not any(error for _, _, error, _ in replies), replies
+        if replies and replies[-1][1] == 0:
+            return player
+
+
+def in_groups(items, begin):
+    """`begin` sends an item's requests and gives their socket; this awaits them."""
+    players = []
+    for first in range(0, len(items), JOINING_AT_ONCE):
+        begun = [begin(item) for item in items[first : first + JOINING_AT_ONCE]]
+        for player in begun:
+            player.send(pack_request(0, "ping"))
+        players += map(await_replies, begun)
+    return players
+
+
 class Worldd:
     """A paused daemon, as `watch` drives a server."""
 
@@ -79,31 +108,17 @@ class Worldd:
 
     def join(self, subscriptions):
         """A new player for each list of (query, options)."""
-        sockets = []
-        for first in range(0, len(subscriptions), JOINING_AT_ONCE):
-            some = subscriptions[first : first + JOINING_AT_ONCE]
-            joining = [self._begin_joining(each) for each in some]
-            sockets += map(self._finish_joining, joining)
-        return sockets
+        # Paused, each join would have a short tick, and those would count in `stats`.
+        self.resume()
+        players = in_groups(subscriptions, lambda _: self._begin_joining())
+        self.pause()
+        return in_groups(list(zip(players, subscriptions)), begin_subscribing)
 
-    def _begin_joining(self, subscriptions):
+    def _begin_joining(self):
         player = WebSocket(self.daemon.address[1], "/ws")
-        requests = [("join", "main", {"identity": f"player{next(self._players)}"})]
-        for query, options in subscriptions:
-            requests.append(("subscribe", query, {"format": "packed", **options}))
-        player.send(b"".join(pack_request(1, *request) for request in requests))
-        player.send(pack_request(0, "ping"))
+        options = {"identity": f"player{next(self._players)}"}
+        player.send(pack_request(1, "join", "main", options))
         return player
-
-    @staticmethod
-    def _finish_joining(player):
-        messages = msgpack.Unpacker()
-        while True:
-            messages.feed(player.receive())
-            replies = [message for message in messages if message[0] == 1]
-            assert not any(error for _, _, error, _ in replies), replies
-            if replies and replies[-1][1] == 0:
-                return player
 
     @contextlib.contextmanager
     def sdk_copy(self, query, **options):

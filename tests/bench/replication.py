@@ -113,7 +113,12 @@ def clients_held(runs):
         ratio_at_least=10,
         key="clients_held",
     )
-    report_delays(found["ours"])
+    # On a new server, since the percentiles of its ticks would cover the other trials.
+    held = int(found["ours"]["clients"])
+    again = report.medians(
+        runs, ours=lambda: measure(on_worldd, INTEREST, held, 0.5, 3)
+    )
+    report_delays(again["ours"])
 
 
 def million_movers(runs):

@@ -53,6 +53,20 @@ def test_a_quick_workload_passes_its_own_checks(workload):
     assert all(row["work"] in done.stderr for row in result["rows"])
 
 
+def test_joining_adds_no_paused_ticks_to_those_whose_times_are_reported(harness):
+    movers = harness("movers")
+    with movers.on_worldd(movers.Field(100)) as server:
+        before = server.admin.stats()["tick"]
+        players = server.add_clients(40, subscriptions=2)
+        after = server.admin.stats()["tick"]
+        held = [client["subscriptions"] for client in server.admin.clients()]
+        for player in players:
+            player.socket.close()
+    assert after["paused"] and held.count(2) == 40
+    paused_ticks = [tick["number"] - tick["full"] for tick in (before, after)]
+    assert paused_ticks[1] - paused_ticks[0] <= 2, "only resuming and pausing make one"
+
+
 def test_sides_take_turns_and_rows_show_medians_spreads_and_verdicts(harness):
     report, table = harness("report"), harness("table")
     draws = iter([3, 10, 1, 40, 2, 20]).__next__
