@@ -6,6 +6,7 @@ import pytest
 
 from support import Replica, everything, near
 from support.realm import REALM, set_groups, set_sight
+from support.seeds import seeds
 
 PLACED = {"all": ["Position"]}
 
@@ -129,6 +130,54 @@ def test_copies_stay_right_as_their_sharers_come_and_go(daemon, client):
         for copy in copies:
             copy.sync()
             assert copy.rows == expected
+
+
+@pytest.mark.parametrize("seed", seeds(2))
+def test_each_copy_stays_its_viewers_own_as_the_rules_change(daemon, client, seed):
+    rng, names = random.Random(seed), ["alice", "bob", "carol", "dave"]
+
+    def register(read="all", **options):
+        fields = {"x": "f32", "y": "f32"}
+        client.register("Spot", fields, read=read, **options)
+
+    def some():
+        return rng.sample(entities, rng.choice([1, 4, 100]))
+
+    def move():
+        place = {axis: rng.randrange(160) / 4 for axis in "xy"}
+        client.set(some(), {"Spot": place, "Health": {"value": rng.randrange(9)}})
+
+    def replace_one():
+        client.destroy(entities.pop(rng.randrange(1, len(entities))))
+        entities.append(client.create(["Spot"]))
+
+    register()
+    entities = client.create(["Spot", "Health"], count=150)
+    circle = {"near": {"component": "Spot", "of": entities[0], "radius": 20}}
+    queries = [{"all": ["Spot"]}, {"where": [["Spot.x", "<", 20]]}, circle]
+    shown = {"select": ["Spot", "Health"]}
+    viewers = [*map(daemon.join, names), daemon.connect(), daemon.connect()]
+    copies = [
+        (Replica(viewer, query, format=form, **shown), query)
+        for viewer in viewers
+        for query in queries
+        for form in ("plain", "packed")
+    ]
+    changes_of_rules = [
+        lambda: register(rng.choice(["all", "all", "owner", "group", "server"])),
+        lambda: register(precision=0.25),
+        lambda: set_sight(client, rng.choice(names), {"where": [["Spot.y", "<", 20]]}),
+        lambda: client.call("forget", {"a": rng.choice(names)}),
+        lambda: set_groups(client, rng.choice(names), [rng.choice(["red", "blue"])]),
+        lambda: client.set(some(), {"@owner": rng.choice(names)}),
+        lambda: client.set(some(), {"@group": rng.choice(["red", "blue"])}),
+    ]
+    for _ in range(20):
+        for act in (rng.choice(changes_of_rules), move, replace_one, move):
+            act()
+        for copy, query in copies:
+            copy.sync()
+            assert copy.rows == everything(copy.client, query, **shown)
 
 
 def test_one_that_took_moves_from_another_goes_on_from_there(daemon, client):

@@ -375,6 +375,23 @@ class TestRate:
         copy.wait_for(lambda: copy.rows == {kept: {"Shield": 3}})
 
 
+@pytest.mark.parametrize(
+    "fields, value",
+    [
+        ({"a": "f32", "b": "f32[2]"}, {"a": 1, "b": [2, 3]}),
+        ({"a": "f64", "b": "f32[2]"}, {"a": 1, "b": [2, 3]}),
+        ({"a": "f32[2]", "b": "f64"}, {"a": [1, 2], "b": 3}),  # reordered in memory
+        ({"a": "f64", "b": "f32"}, {"a": 1, "b": 2}),  # padded
+        ({"a": "f32", "b": "i32"}, {"a": 1, "b": 2}),
+    ],
+)
+def test_exact_floats_are_packed_alike_whatever_their_layout(client, fields, value):
+    client.register("Lump", fields)
+    client.create({"Lump": value}, count=2)
+    copy = Replica(client, {}, format="packed").completed()
+    assert list(copy.rows.values()) == [{"Lump": value}] * 2
+
+
 class TestPrecision:
     @pytest.fixture(autouse=True)
     def register_spot(self, client):
