@@ -79,6 +79,14 @@ def test_a_loop_that_is_not_compiled_says_why(play):
     game.daemon.wait_for_log(game.line("KEPT") + " it makes a function")
 
 
+@pytest.mark.parametrize("count", [1, 100])
+def test_a_small_loop_is_not_called_slow_after_many_ticks(play, count):
+    game = play(MOVE)
+    game.create(["Position", "Velocity", "Goblin"], count=count)
+    game.step(10_000)
+    assert game.system("move")["compiled"] is True
+
+
 def test_the_hot_paths_stay_compiled(play):
     game = play(
         """

@@ -55,6 +55,9 @@ local function each_runner(fn)
   end
 end
 
+-- As with `each.run`, which it leads to, an attempt to compile it would be blamed on the game.
+require("jit").off(each_runner, true)
+
 local SYSTEM = {
   after = "names?",
   query = "table?",
