@@ -10,6 +10,9 @@ enum { MOST_REDIRECTS = 8 };
 
 static const double FIRST_BACKOFF_SECONDS = 0.1;
 
+/* The others go on pointing at a node that has died for half of its lease, by default 3 s. */
+static const double MISDIRECTION_SECONDS = 5, MISDIRECTION_PAUSE_SECONDS = 0.25;
+
 static void announce(wd_client *client, const wd_error *why) {
     if (client->def.on_state && !client->close_wanted) {
         client->def.on_state(client->def.user, client, client->state, why);
@@ -37,6 +40,13 @@ static void back_off(wd_client *client, bool was_ready) {
     client->next_attempt = now + client->backoff_seconds * (0.5 + 0.5 * jitter / UINT8_MAX);
 }
 
+/* A client that has joined before tries again in any case. */
+static bool may_have_been_misdirected(const wd_client *client, const wd_error *why) {
+    double patience_seconds = fmin(MISDIRECTION_SECONDS, client->def.timeout_seconds);
+    return !client->joined && why->code == WD_UNREACHABLE && client->first_redirected > 0 &&
+           wd_client_now() < client->first_redirected + patience_seconds;
+}
+
 static void end_connection(wd_client *client, const wd_error *why, bool for_good) {
     bool was_ready = client->state == WD_CLIENT_READY;
     bool has_other_home = wd_homes_turn(&client->homes, &client->address);
@@ -48,6 +58,10 @@ static void end_connection(wd_client *client, const wd_error *why, bool for_good
         return;
     }
     client->homes.tried_count = 0;
+    if (!for_good && may_have_been_misdirected(client, why)) {
+        client->next_attempt = wd_client_now() + MISDIRECTION_PAUSE_SECONDS;
+        return;
+    }
     client->failure = *why;
     client->state = for_good || client->def.no_reconnect ? WD_CLIENT_CLOSED : WD_CLIENT_CONNECTING;
     back_off(client, was_ready);
@@ -70,7 +84,8 @@ static void lose_link(wd_client *client, const wd_error *cause) {
         wd_fail(&why, WD_CONNECTION_LOST, "lost the connection to %s: %s", client->address.text,
                 cause->message);
     } else {
-        wd_fail(&why, WD_UNREACHABLE, "cannot reach %s: %s", client->address.text, cause->message);
+        wd_fail(&why, WD_UNREACHABLE, "cannot reach %s%s: %s", client->address.text,
+                client->redirects ? ", to which a node redirected" : "", cause->message);
     }
     end_connection(client, &why, untrusted || why.code == WD_KICKED);
 }
@@ -124,6 +139,8 @@ static bool follow_redirect(wd_client *client, const msgpack_object *refusal) {
     if (followed) {
         drop_link(client);
         client->next_attempt = 0;
+        client->first_redirected =
+            client->first_redirected > 0 ? client->first_redirected : wd_client_now();
     }
     return followed;
 }

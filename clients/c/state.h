@@ -30,9 +30,10 @@ struct wd_client {
     wd_homes homes;
     wd_address address; /* the home in use, or where that redirected to */
     unsigned redirects;
-    wd_link *link;     /* NULL between attempts */
-    wd_error farewell; /* the daemon's `closing` notification, if there was one */
-    wd_error breakage; /* why the link failed; it is dropped once the backlog is handled */
+    double first_redirected; /* or zero */
+    wd_link *link;           /* NULL between attempts */
+    wd_error farewell;       /* the daemon's `closing` notification, if there was one */
+    wd_error breakage;       /* why the link failed; it is dropped once the backlog is handled */
     double ready_since, silent_since, next_attempt;
     double backoff_seconds;
 

@@ -58,7 +58,7 @@ static bool copy_from_daemon(copying *copy, wd_error *error) {
 }
 
 static bool copy_from_database(copying *copy, const char *url, wd_error *error) {
-    wd_database *database = wd_daemon_open_store(url, error);
+    wd_database *database = wd_daemon_open_store(url, true, error);
     wd_buffer page = {0};
     uint64_t ticket = 0;
     bool copied = database != NULL;

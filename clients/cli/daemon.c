@@ -40,12 +40,13 @@ wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, w
     return client;
 }
 
-wd_database *wd_daemon_open_store(const char *url, wd_error *error) {
+wd_database *wd_daemon_open_store(const char *url, bool must_exist, wd_error *error) {
     enum { PATIENCE_MS = 60000, IDLE_SECONDS = 600 };
     return wd_database_open(&(wd_database_def){.url = url,
                                                .user_of_it = "worldctl",
                                                .limits.backup_idle_seconds = IDLE_SECONDS,
                                                .connections = 1,
+                                               .must_exist = must_exist,
                                                .silence_ms = PATIENCE_MS,
                                                .patience_ms = PATIENCE_MS},
                             error);

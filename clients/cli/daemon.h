@@ -22,7 +22,7 @@ wd_client *wd_daemon_connect(const wd_verb *verb, const wd_command_line *line, w
                              int *status);
 
 /* A cluster's database itself, for the verbs that need no node. */
-wd_database *wd_daemon_open_store(const char *url, wd_error *error);
+wd_database *wd_daemon_open_store(const char *url, bool must_exist, wd_error *error);
 
 /* For a world that worldctl made. If it stays, this says so. */
 void wd_daemon_drop_world(wd_client *client, const char *name);

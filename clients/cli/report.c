@@ -4,7 +4,7 @@
 
 #include "display.h"
 #include "help.h"
-#include "persistence/database.h"
+#include "persistence/passwords.h"
 #include "terminal.h"
 
 /* A script's traceback keeps its lines, indented so that none passes for a message. */
@@ -57,6 +57,9 @@ static const char *advice_for_unreachable(const char *message) {
     if (strstr(message, "TLS") || strstr(message, "closed") || strstr(message, "reset") ||
         strstr(message, "cannot read")) {
         return "Is that worldd's port? Pass --tls or --ca-file if it uses TLS, and only then.";
+    }
+    if (strstr(message, "redirected")) {
+        return "If that node has just gone, try again. If not, check its --advertise.";
     }
     return "Start worldd, or say where it is with --server HOST:PORT.";
 }

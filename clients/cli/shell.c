@@ -84,7 +84,7 @@ static void remember(wd_editor *editor, const char *command) {
     for (char *at = one_line; (at = strchr(at, '\n')); at++) {
         *at = at[1] ? ' ' : '\0';
     }
-    if (command[0] != ' ' && !strstr(command, "--token")) {
+    if (command[0] != ' ' && !strstr(command, "--token") && !strstr(command, "--store")) {
         wd_editor_remember(editor, one_line);
     }
     free(one_line);

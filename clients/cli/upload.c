@@ -91,8 +91,9 @@ int wd_run_upload(const wd_verb *verb, const wd_command_line *line) {
         return wd_report_usage(verb, &error);
     }
     uploading self = {.progress = wd_progress_begin("uploading", "MiB")};
-    wd_database *database =
-        read_folder(&self, line->words.items[0], &error) ? wd_daemon_open_store(url, &error) : NULL;
+    wd_database *database = read_folder(&self, line->words.items[0], &error)
+                                ? wd_daemon_open_store(url, false, &error)
+                                : NULL;
     bool uploaded = database && copy_pages(&self, database, &error);
     wd_progress_erase(&self.progress);
     if (!uploaded) {

@@ -37,9 +37,17 @@ static const char tables[] =
     " recipient bigint, id bigint GENERATED ALWAYS AS IDENTITY, sender bigint NOT NULL,"
     " body bytea NOT NULL, PRIMARY KEY (recipient, id))";
 
-bool wd_pg_provide_tables(wd_pg *pg, wd_error *error) {
-    if (!wd_pg_run(pg, "SELECT to_regclass('worldd_format') IS NULL", NULL, 0, error) ||
-        (wd_pg_number_at(pg, 0, 0) && !wd_pg_script(pg, tables, error)) ||
+bool wd_pg_provide_tables(wd_pg *pg, bool must_exist, wd_error *error) {
+    if (!wd_pg_run(pg, "SELECT to_regclass('worldd_format') IS NULL", NULL, 0, error)) {
+        return false;
+    }
+    bool is_bare = wd_pg_number_at(pg, 0, 0);
+    if (is_bare && must_exist) {
+        return wd_fail(error, WD_NOT_FOUND,
+                       "%s holds no cluster: its search path has no table worldd_format",
+                       pg->server->url.name);
+    }
+    if ((is_bare && !wd_pg_script(pg, tables, error)) ||
         !wd_pg_run(pg, "SELECT max(version) FROM worldd_format", NULL, 0, error)) {
         return false;
     }

@@ -18,13 +18,14 @@ bool wd_pg_list(wd_pg *pg, void *names, wd_error *error) {
 bool wd_pg_find_world(wd_pg *pg, const char *name, wd_pg_world *world, wd_error *error) {
     *world = (wd_pg_world){0};
     (void)snprintf(world->place, sizeof world->place, "%s in %s", name, pg->server->url.name);
-    if (!WD_PG_RUN(pg, error, "SELECT id, sequence FROM worldd_worlds WHERE name = $1",
+    if (!WD_PG_RUN(pg, error, "SELECT id, sequence, fence FROM worldd_worlds WHERE name = $1",
                    wd_pg_text(name))) {
         return false;
     }
     if (wd_pg_row_count(pg)) {
         world->id = wd_pg_number_at(pg, 0, 0);
         world->sequence = wd_pg_number_at(pg, 0, 1);
+        world->fence = wd_pg_number_at(pg, 0, 2);
     }
     return true;
 }

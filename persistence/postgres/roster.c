@@ -213,13 +213,17 @@ void wd_parcels_free(wd_parcels *parcels) {
     wd_vector_free(parcels);
 }
 
-bool wd_roster_send(wd_roster *roster, uint64_t from_node, const wd_parcel *parcel,
-                    wd_error *error) {
-    return RUN(roster, error,
-               "INSERT INTO worldd_post (recipient, sender, body) VALUES ($1, $2, $3)"
-               " RETURNING pg_notify('" CHANGES "_' || $1, '')",
-               wd_pg_number(parcel->node), wd_pg_number(from_node),
-               wd_pg_bytes(wd_buffer_bytes(&parcel->body)));
+bool wd_roster_send(wd_roster *roster, uint64_t from_node, uint64_t lease, const wd_parcel *parcel,
+                    bool *was_sent, wd_error *error) {
+    bool asked = RUN(roster, error,
+                     "INSERT INTO worldd_post (recipient, sender, body)"
+                     " SELECT $1, id, $3 FROM worldd_nodes WHERE id = $2"
+                     " AND ($4 = 0 OR EXISTS (SELECT FROM worldd_worlds WHERE lease = $4))"
+                     " RETURNING pg_notify('" CHANGES "_' || $1, '')",
+                     wd_pg_number(parcel->node), wd_pg_number(from_node),
+                     wd_pg_bytes(wd_buffer_bytes(&parcel->body)), wd_pg_number(lease));
+    *was_sent = asked && wd_pg_row_count(&roster->pg) > 0;
+    return asked;
 }
 
 static bool listen_for_post(wd_roster *roster, uint64_t node, wd_error *error) {

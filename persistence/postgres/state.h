@@ -12,7 +12,8 @@
 typedef struct wd_pg_world {
     uint64_t id;       /* zero if there is none */
     uint64_t sequence; /* of its last commit */
-    char place[400];   /* as messages name it */
+    uint64_t fence;
+    char place[400]; /* as messages name it */
 } wd_pg_world;
 
 /* The backup that is being read, if any: one transaction, on a connection of its own. */
@@ -51,7 +52,7 @@ bool wd_pool_read(wd_database *database, wd_pg_work *work, void *context, wd_err
 #define WD_PG_BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 /* format.c */
-bool wd_pg_provide_tables(wd_pg *pg, wd_error *error);
+bool wd_pg_provide_tables(wd_pg *pg, bool must_exist, wd_error *error);
 
 /* reading.c */
 bool wd_pg_list(wd_pg *pg, void *names, wd_error *error);

@@ -69,7 +69,7 @@ static bool store_load(wd_store *base, wd_store_reader *reader, void *context,
     return loaded;
 }
 
-/* $1 and $2 are the world and the fence, and $3 to $7 the row. */
+/* $1 and $2 are the world and the fence, and in a commit $3 to $7 are the row. */
 #define FENCED "id = $1 AND fence = $2 AND node IS NOT NULL"
 #define INSERT_PART                                                                                \
     "INSERT INTO worldd_parts SELECT id, $3, $4, $5, $6, $7 FROM fenced"                           \
@@ -90,7 +90,8 @@ static const char add_last_row[] =
 
 _Static_assert(WD_MOST_PARTS == 1 << 20, "the statements shift by 20");
 
-/* Whatever this fails to delete goes with the next snapshot. */
+/* Whatever this fails to delete goes with the next snapshot. It may take long, so it locks no
+ * world: a holder that comes while it runs needs nothing from before this snapshot but `kept`. */
 static void prune(wd_pg *pg, const pg_store *store, uint64_t sequence) {
     wd_points points = {0};
     wd_buffer kept = {0};
@@ -99,11 +100,13 @@ static void prune(wd_pg *pg, const pg_store *store, uint64_t sequence) {
         wd_points_list_survivors(&points, &store->database->def.limits, &kept);
         wd_buffer_printf(&kept, "}");
         WD_PG_RUN(pg, NULL,
-                  "WITH points AS (DELETE FROM worldd_snapshots"
-                  " WHERE world = $1 AND sequence < $2 AND sequence <> ALL ($3::bigint[]))"
-                  "DELETE FROM worldd_parts WHERE world = $1 AND id < $2 << 20"
-                  " AND id >> 20 NOT IN (SELECT unnest($3::bigint[]))",
-                  wd_pg_number(store->id), wd_pg_number(sequence), wd_pg_text((char *)kept.data));
+                  "WITH fenced AS (SELECT id FROM worldd_worlds WHERE " FENCED "),"
+                  "points AS (DELETE FROM worldd_snapshots WHERE world = (TABLE fenced)"
+                  " AND sequence < $3 AND sequence <> ALL ($4::bigint[]))"
+                  "DELETE FROM worldd_parts WHERE world = (TABLE fenced) AND id < $3 << 20"
+                  " AND id >> 20 NOT IN (SELECT unnest($4::bigint[]))",
+                  wd_pg_number(store->id), wd_pg_number(store->fence), wd_pg_number(sequence),
+                  wd_pg_text((char *)kept.data));
     }
     wd_buffer_free(&kept);
     wd_points_free(&points);
@@ -187,7 +190,8 @@ typedef struct dropping {
 static bool drop_world(wd_pg *pg, void *context, wd_error *error) {
     dropping *drop = context;
     return (drop->world.id || wd_pg_find_world(pg, drop->name, &drop->world, error)) &&
-           WD_PG_RUN(pg, error, "DELETE FROM worldd_worlds WHERE lease = $1 AND node IS NOT NULL",
+           WD_PG_RUN(pg, error, "DELETE FROM worldd_worlds WHERE " FENCED " AND lease = $3",
+                     wd_pg_number(drop->world.id), wd_pg_number(drop->world.fence),
                      wd_pg_number(drop->lease)) &&
            WD_PG_RUN(pg, error, "SELECT FROM worldd_worlds WHERE id = $1",
                      wd_pg_number(drop->world.id)) &&

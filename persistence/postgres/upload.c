@@ -17,14 +17,16 @@ static bool add_secret(void *upload, const char *name, wd_bytes secret, wd_error
                      wd_pg_text(name), wd_pg_bytes(secret));
 }
 
-/* A start that failed leaves an empty `main`, which is in nobody's way. */
+/* A name with no commit and no node, as a start that failed leaves, is in nobody's way. */
 static bool begin_store(void *context, const char *name, wd_error *error) {
     wd_upload *upload = context;
     const char *game = upload->game_of(upload->context, name);
     if (!WD_PG_RUN(&upload->pg, error,
+                   "DELETE FROM worldd_worlds WHERE name = $1 AND sequence = 0 AND node IS NULL",
+                   wd_pg_text(name)) ||
+        !WD_PG_RUN(&upload->pg, error,
                    "INSERT INTO worldd_worlds (name, game) VALUES ($1, $2)"
-                   " ON CONFLICT (name) DO UPDATE SET game = $2"
-                   " WHERE worldd_worlds.sequence = 0 AND worldd_worlds.node IS NULL RETURNING id",
+                   " ON CONFLICT DO NOTHING RETURNING id",
                    wd_pg_text(name), wd_pg_text(game))) {
         return false;
     }

@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "persistence/database.h"
-
 static const char *setting(const PQconninfoOption *settings, const char *keyword) {
     while (settings->keyword && strcmp(settings->keyword, keyword) != 0) {
         settings++;
@@ -19,10 +17,17 @@ static bool has_stray_at_sign(const char *text) {
     return last && last != rest + strcspn(rest, "@/?");
 }
 
+/* As in "/game&password=…", which libpq would take for a name, and repeat. */
+static bool holds_a_setting(const char *name) {
+    return name && strchr(name, '=');
+}
+
 static bool take_settings(wd_url *url, const PQconninfoOption *settings) {
     const char *host = setting(settings, "host"), *port = setting(settings, "port");
     const char *name = setting(settings, "dbname");
-    if (port && port[strspn(port, "0123456789,")]) {
+    const char *user = setting(settings, "user");
+    if ((port && port[strspn(port, "0123456789,")]) || holds_a_setting(host) ||
+        holds_a_setting(name) || holds_a_setting(user)) {
         return false;
     }
     wd_buffer text = {0};
@@ -32,7 +37,9 @@ static bool take_settings(wd_url *url, const PQconninfoOption *settings) {
         wd_buffer_printf(&text, " at %s%s%s", host, has_port ? ":" : "", has_port ? port : "");
     }
     url->name = (char *)text.data;
-    const char *passwords[] = {setting(settings, "password"), setting(settings, "sslpassword")};
+    const char *after_user = user ? strchr(user, ':') : NULL; /* a colon that was encoded too */
+    const char *passwords[] = {setting(settings, "password"), setting(settings, "sslpassword"),
+                               after_user};
     for (size_t i = 0; i < WD_COUNT(passwords); i++) {
         if (passwords[i]) {
             wd_vector_push(&url->passwords, wd_strdup(passwords[i]));
@@ -51,8 +58,9 @@ bool wd_url_read(wd_url *url, const wd_libpq *pq, const char *text, wd_error *er
     pq->conninfoFree(settings);
     url->text = wd_strdup(text);
     return read || wd_fail(error, WD_BAD_VALUE,
-                           "the store's URL is not postgres://[USER[:PASSWORD]@]HOST[:PORT]/NAME"
-                           "[?KEY=VALUE&...] with keys that libpq knows. Within a part, write "
+                           "the store's URL must begin with postgres:// and go on "
+                           "[USER[:PASSWORD]@]HOST[:PORT]/NAME[?KEY=VALUE&...] with keys that "
+                           "libpq knows. Within a part, write "
                            "@ / ? & = %% as %%40 %%2F %%3F %%26 %%3D %%25");
 }
 
@@ -88,22 +96,4 @@ bool wd_url_fail(const wd_url *url, const char *words, wd_error *error) {
     wd_fail(error, WD_STORAGE_ERROR, "%s", (char *)line.data);
     wd_buffer_free(&line);
     return false;
-}
-
-/* A password may hold anything, even the quote that ends the URL, so all goes up to the last one.
- */
-void wd_hide_passwords(char *text) {
-    char *url = strstr(text, "postgres://");
-    url = url ? url : strstr(text, "postgresql://");
-    if (!url || (!strchr(url, '@') && !strchr(url, '='))) {
-        return;
-    }
-    char *from = strstr(url, "://") + strlen("://");
-    const char *quote = url > text && url[-1] == '\'' ? strrchr(from, '\'') : NULL;
-    bool is_closed = quote && !strpbrk(quote, "@=");
-    const char *rest = is_closed ? quote : from + strlen(from);
-    if (rest - from >= 3) {
-        memset(from, '.', 3);
-        memmove(from + 3, rest, strlen(rest) + 1);
-    }
 }

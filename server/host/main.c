@@ -6,7 +6,7 @@
 
 #include "daemon.h"
 #include "log.h"
-#include "persistence/database.h"
+#include "persistence/passwords.h"
 #include "throwaway.h"
 
 enum { EXIT_USAGE = 2 };

@@ -5,6 +5,9 @@
 
 import contextlib
 import json
+import lzma
+import re
+import subprocess
 import sys
 import tarfile
 import tempfile
@@ -12,7 +15,8 @@ from pathlib import Path
 
 import msgpack
 
-from support import Daemon, everything, ids, near, pack_request, wait_until
+from support import BUILD, Daemon, everything, ids, near, pack_request, wait_until
+from support.cluster import Postgres, program
 from test_host_storage import stalled_disk
 
 KINDS = {
@@ -156,9 +160,21 @@ def converse(daemon, turns):
         yield {**turn, "got": got}
 
 
-def running(folder, fixtures):
-    daemon = Daemon(folder, "--paused", game=fixtures / "game")
+def running(folder, fixtures, *flags):
+    daemon = Daemon(folder, "--paused", *flags, game=fixtures / "game")
     return contextlib.closing(daemon)
+
+
+def dump_as_cluster(fixtures, scratch):
+    """The data folder, in a cluster's tables."""
+    with tarfile.open(fixtures / "data.tar.xz") as archive:
+        archive.extractall(scratch)
+    with contextlib.closing(Postgres()) as postgres:
+        upload = BUILD / "worldctl", "upload", scratch / "data", "--store", postgres.url
+        subprocess.check_call(upload)
+        dump = subprocess.check_output([program("pg_dump"), "-O", postgres.url])
+    dump = re.sub(rb"(?m)^\\(un)?restrict .*\n", b"", dump)  # which older psql lacks
+    (fixtures / "cluster.sql.xz").write_bytes(lzma.compress(dump))
 
 
 def make(fixtures, scratch):
@@ -167,6 +183,7 @@ def make(fixtures, scratch):
         with tarfile.open(fixtures / "data.tar.xz", "x:xz") as archive:
             archive.add(daemon.data, "data")
         seen = {"store": observe_store(daemon.start()), "opened": observe(daemon)}
+    dump_as_cluster(fixtures, scratch)
     with running(scratch / "second", fixtures) as daemon:
         daemon.start().ctl("import", fixtures / "export.jsonl")
         seen["imported"] = observe(daemon)

@@ -1,6 +1,9 @@
 """Every build opens the data, the export and the conversations of version 1."""
 
+import contextlib
 import json
+import lzma
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -8,6 +11,7 @@ import msgpack
 import pytest
 from fixtures import KIT, converse, observe, observe_store, running
 
+from support.cluster import Postgres, psql
 from support.packed import PackedDecoder
 
 V1 = Path(__file__).with_name("v1")
@@ -52,6 +56,16 @@ def test_a_data_folder_of_version_1_opens_and_goes_on(daemon, seen):
     assert world["entities"][3]["Kit"] == KIT
     assert world["made later"] == ["alice left", "by timer"]
     assert store["mail"] == [{"Note": "by mail"}]
+
+
+def test_a_clusters_tables_of_version_1_open_and_go_on(tmp_path, seen):
+    dump = lzma.decompress((V1 / "cluster.sql.xz").read_bytes())
+    with contextlib.closing(Postgres()) as postgres:
+        subprocess.run(psql(postgres.url), input=dump, check=True)
+        flags = "--store", postgres.url, "--limit", "lease_seconds=60"
+        with running(tmp_path / "node", V1, *flags) as node:
+            assert_covers(observe_store(node.start()), seen["store"])
+            assert_covers(observe(node), seen["opened"])
 
 
 def test_an_export_of_version_1_imports_and_goes_on(daemon, seen):

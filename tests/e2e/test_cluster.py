@@ -1,24 +1,15 @@
 """Several daemons on one PostgreSQL, while nothing fails."""
 
-import os
 import re
-import signal
-import subprocess
-import tempfile
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from support import BUILD, PATIENCE_SECONDS, PROJECT
 from support import StartFailed, everything, fails, wait_until, web
 from support.c_sdk import shell
 from support.cluster import dial
-from support.daemon import assert_no_sanitizer_report, environment_with
-from support.manual import code_blocks
 from support.worlds import POST_OFFICE, add_game, names, notes
-
-MANUAL = PROJECT / "docs/cluster.md"
 
 
 @pytest.fixture
@@ -171,6 +162,15 @@ def test_a_drained_node_keeps_only_what_cannot_move(cluster):
     assert places(admin)["later"] == a.server
 
 
+def test_a_drained_node_takes_a_world_that_has_nowhere_else_to_go(cluster):
+    a, b = cluster.grow(2)
+    a.ctl("drain", b.server)
+    a.stop()
+    assert cluster.join("main", b.server).server == b.server
+    a.start()
+    wait_until(lambda: places(b.connect()) == {"main": a.server})
+
+
 def test_sigterm_hands_over_without_waiting_for_the_lease(make_cluster):
     cluster = make_cluster(game=POST_OFFICE, lease_seconds=3600)
     a = cluster.add()
@@ -314,12 +314,19 @@ def test_a_folder_goes_into_a_cluster_and_back(cluster, start, make_daemon, tmp_
     upload = "upload", alone.data, "--store", cluster.url
     assert "in use" in alone.ctl(*upload, status=1).stderr
     alone.kill()
+    # What a node leaves that dies in its first commit, with a temporary world.
+    cluster.add().stop()
+    cluster.sql(
+        "UPDATE worldd_worlds SET sequence = 0; DELETE FROM worldd_snapshots;"
+        "INSERT INTO worldd_worlds (name, temporary) VALUES ('plain', true)"
+    )
     assert alone.ctl(*upload).stdout.startswith("Uploaded 2 worlds to the database")
     assert "already has a world" in alone.ctl(*upload, status=1).stderr
 
     bare, node = cluster.add(game=None), cluster.add()
     assert state_of(cluster.enter()) == before
     assert places(bare.connect()) == {"main": node.server, "plain": bare.server}
+    assert not any(row["temporary"] for row in bare.connect().worlds())
     bare.ctl("backup", tmp_path / "live")
     assert len(bare.ctl_json("verify", tmp_path / "live")) == 2
     bare.stop()
@@ -399,99 +406,3 @@ def test_a_node_has_few_connections_however_many_worlds(cluster):
         <= int(cluster.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}"))
         <= 4
     )
-
-
-@pytest.mark.parametrize(
-    "flags, words",
-    [
-        (["--advertise", "0.0.0.0:7460"], "can dial"),
-        (["--advertise", "a/b:7460"], "can dial"),
-        (["--advertise", "game.example"], "can dial"),
-        (["--store", "mysql://127.0.0.1/game"], "is not postgres://"),
-    ],
-)
-def test_bad_settings_fail_the_start(cluster, flags, words):
-    with pytest.raises(StartFailed, match=words):
-        cluster.add(*flags)
-
-
-def test_two_nodes_cannot_have_one_address(cluster):
-    with pytest.raises(StartFailed, match="already advertises"):
-        cluster.add("--advertise", cluster.add().server)
-
-
-def test_a_newer_format_is_refused_by_name(cluster):
-    cluster.add().stop()
-    cluster.sql("UPDATE worldd_format SET version = 2")
-    with pytest.raises(StartFailed, match="database postgres at .* format version 2"):
-        cluster.add()
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "postgres://worldd:hunter2@HOST/postgres",
-        "postgresql://worldd:%68unter2@HOST/postgres",
-        "postgres://HOST/postgres?user=worldd&password=hunter2",
-        "postgres://HOST/postgres?user=worldd&%70assword=hunter2&sslpassword=hunter2",
-        "postgres://hunter2:hunter2@HOST/postgres",
-        "postgres://worldd:a@hunter2@HOST/postgres",
-        "postgres://worldd:1/hunter2@HOST/postgres",
-        "postgres://worldd:hunter2%zz@HOST/postgres",
-        "postgres://worldd:it's hunter2@HOST/postgres",
-        "postgres://HOST?password=a@hunter2",
-        "postgres://HOST/postgres?password=a&hunter2=b",
-        "postgres://HOST/postgres?password=a=hunter2",
-    ],
-)
-def test_no_message_shows_a_password(postgres, make_daemon, tmp_path, url):
-    url = url.replace("HOST", f"127.0.0.1:{postgres.port}")
-    for flags in ["--store", url], [url], ["--data", url], ["--listen", url]:
-        daemon = make_daemon(*flags)
-        with pytest.raises(StartFailed) as failure:
-            daemon.start()
-        assert "worldd: " in failure.value.log and "unter2" not in failure.value.log
-    daemon.server = f"127.0.0.1:{postgres.port}"
-    for status, words in (1, ["--store", url]), (2, [url]):
-        refusal = daemon.ctl("backup", tmp_path / "out", *words, status=status)
-        assert "unter2" not in refusal.stderr
-
-
-def test_dev_cluster_runs_the_manuals_commands_and_leaves_nothing(tmp_path):
-    first_terminal, second_terminal = code_blocks(MANUAL, "sh")[:2]
-    (tmp_path / "dev").symlink_to(PROJECT / "dev")
-    (tmp_path / "build").symlink_to(BUILD)
-    log = tmp_path / "log"
-    with tempfile.TemporaryDirectory() as scratch, log.open("w") as output:
-        os.chmod(scratch, 0o755)
-        settings = dict(WORLDD_BUILD=str(BUILD), WORLDD_FIRST_PORT="0", TMPDIR=scratch)
-        process = subprocess.Popen(
-            ["bash", "-c", f"exec {first_terminal}"],
-            cwd=tmp_path,
-            env=environment_with(settings),
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-        try:
-            wait_until(lambda: "Kill one" in log.read_text() or process.poll())
-            nodes = re.findall(r"process (\d+): http://(\S+)/", log.read_text())
-            for port, (_, server) in zip((7460, 7461, 7462), nodes):
-                second_terminal = second_terminal.replace(f"127.0.0.1:{port}", server)
-            printed = shell(second_terminal, tmp_path, WORLDD_SERVER=nodes[0][1])
-            assert "draining" in printed and "match-1" in printed
-        finally:
-            os.killpg(process.pid, signal.SIGINT)
-            status = process.wait(PATIENCE_SECONDS)
-        assert (status, os.listdir(scratch)) == (0, []), log.read_text()
-    assert not any(os.path.exists(f"/proc/{pid}") for pid, _ in nodes)
-    assert_no_sanitizer_report(log.read_text())
-
-
-def test_the_manual_lists_a_nodes_metrics(cluster, daemon):
-    def families(node):
-        text = web.fetch(node, "/metrics").body.decode()
-        return set(re.findall(r"# TYPE worldd_(\w+)", text))
-
-    own = families(cluster.add()) - families(daemon)
-    assert own and [name for name in own if f"`{name}`" not in MANUAL.read_text()] == []

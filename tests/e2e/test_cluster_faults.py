@@ -4,6 +4,7 @@ A node that is to lose its lease has a short one, which load may end early too."
 
 import contextlib
 import signal
+import struct
 import subprocess
 
 import pytest
@@ -103,6 +104,74 @@ def test_a_node_that_is_cut_off_gives_up_and_its_last_commit_never_lands(cluster
     assert notes(cluster.enter()) == ["before", "after"]
 
 
+def test_worldctl_waits_for_a_world_whose_node_has_just_died(cluster):
+    a, b = cluster.add(limits=SHORT), cluster.add()
+    a.kill()
+    assert b.ctl_json("join", "main")["nodes"][0] == b.server
+
+
+def test_worldctl_says_who_sent_it_to_a_node_that_it_cannot_reach(cluster, nobody):
+    cluster.add("--advertise", nobody.server)
+    refusal = cluster.add().ctl("--timeout", 2, "nodes", status=1).stderr
+    assert "redirected" in refusal and "--advertise" in refusal
+
+
+def test_a_drop_that_comes_late_spares_the_next_world_of_that_name(cluster):
+    b, a = cluster.add(), cluster.add(cable=True)
+    main = cluster.enter()
+    main.create_world("zone")
+    main.move("zone", b.server)
+    main.drain(a.server)
+    a.cable.close_before = b"drop_world"
+    late = a.connect()
+    asked = late.begin("drop_world", "zone")
+    wait_until(lambda: not a.cable.open.is_set())
+    main.drop_world("zone")
+    main.create_world("zone", game="game", args={"note": "second"})
+    a.cable.cut()
+    with fails("storage_error"):
+        late.finish(asked)
+    busy = f"SELECT pid FROM pg_stat_activity WHERE application_name LIKE '%{a.server}'"
+    a.kill()
+    a.cable.open.set()
+    wait_until(lambda: not cluster.sql(busy))
+    for _ in range(2):  # b reads its post after each answer
+        assert names(main) == ["main", "zone"]
+    assert notes(cluster.enter("zone")) == ["second"]
+
+
+def test_an_answer_that_comes_twice_does_not_repeat_its_request(cluster):
+    """The other node is played by hand, in the parcels of format version 1."""
+    client = cluster.add().connect()
+    cluster.sql(
+        "INSERT INTO worldd_nodes VALUES (-1, '127.0.0.1:1', '/', 0, false, '1 day');"
+        "INSERT INTO worldd_worlds (name, node, sequence) VALUES ('zone', -1, 1)"
+    )
+
+    def next_number():
+        take = "DELETE FROM worldd_post WHERE recipient = -1 RETURNING body"
+        body = bytes.fromhex(wait_until(lambda: cluster.sql(take))[2:])
+        assert b"drop_world" in body
+        return struct.unpack_from("<IQ", body)[1]
+
+    def answer(*outcomes):
+        for number, code in outcomes:
+            body = struct.pack("<IQIII", 1, number, code, 0, 0).hex()
+            cluster.sql(
+                "INSERT INTO worldd_post (recipient, sender, body)"
+                f" SELECT max(id), -1, '\\x{body}' FROM worldd_nodes"
+            )
+
+    ok, redirect = 0, 17
+    asked = client.begin("drop_world", "zone")
+    first = next_number()
+    answer((first, redirect))
+    second = next_number()
+    answer((first, redirect), (second, ok))
+    client.finish(asked)
+    assert cluster.sql("SELECT count(*) FROM worldd_post") == "0"
+
+
 def test_a_commit_whose_answer_is_lost_is_settled_and_counts_once(cluster):
     node = cluster.add(cable=True)
     client = cluster.enter()
@@ -113,6 +182,7 @@ def test_a_commit_whose_answer_is_lost_is_settled_and_counts_once(cluster):
     node.cable.cut()
     assert [point["tick"] for point in client.history()] == [0]
     node.stop()
+    assert cluster.sql("SELECT count(*) FROM worldd_nodes") == "0"
     assert notes(node.start().connect()) == ["unanswered", "next"]
 
 

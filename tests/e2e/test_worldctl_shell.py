@@ -32,11 +32,12 @@ def test_tab_completes_verbs_flags_components_and_fields(daemon, world, terminal
     assert screen.finish() == 0
 
 
-def test_history_outlasts_the_shell_and_holds_no_token(daemon, terminal, tmp_path):
+def test_history_outlasts_the_shell_and_holds_no_secret(daemon, terminal, tmp_path):
     first = terminal(daemon)
     enter(first, "register Mana u8", r"^\d+$")
     enter(first, "create {Mana: 3}", r"^\d+$")
     enter(first, "ping --token sesame", r"paused|worldctl:")
+    enter(first, "backup out --store sesame", r"no backup")
     first.expect("^main> ")
     first.type(CONTROL_D)
     assert first.finish() == 0

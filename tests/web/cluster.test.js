@@ -47,6 +47,12 @@ test("a client takes several addresses, follows its world over TLS, and learns o
   ]);
 });
 
+test("a new client waits for a world whose node has just died", async (t) => {
+  const [a, b] = await startCluster(t, PLAYGROUND, "--limit", "lease_seconds=4");
+  await a.kill();
+  assert.notEqual((await b.connect()).joined.nodes[0], a.url);
+});
+
 test("a browser player and the inspector carry on through a failover", async (t) => {
   const secret = makeSecret(t);
   const [first, second] = await startCluster(t, ARENA, ...secret.flags, "--guests");

@@ -36,6 +36,9 @@ export interface SessionEvents {
 const FIRST_BACKOFF_MS = 100;
 const PROTOCOL = 1;
 const MOST_REDIRECTS = 8;
+/** The others go on pointing at a node that has died for half of its lease, by default 3 s. */
+const MISDIRECTION_MS = 5000;
+const MISDIRECTION_PAUSE_MS = 250;
 /** The refusals of a `join` that another try may not meet. */
 const PASSING = ["overloaded", "storage_error", "redirect"];
 const DEFAULT_MS = { timeoutMs: 30_000, longestBackoffMs: 5000 };
@@ -59,6 +62,7 @@ export class Session {
   #link: Link | undefined;
   #url = "";
   #redirects = 0;
+  #firstRedirectedAt: number | undefined;
   #retry: ReturnType<typeof setTimeout> | undefined;
   #backoffMs = FIRST_BACKOFF_MS;
   #joinedAt: number | undefined;
@@ -119,9 +123,17 @@ export class Session {
   #refused(link: Link, error: WorlddError): void {
     link.close();
     const elsewhere = error.code === "redirect" ? nodeUrl(this.#url, error.address) : undefined;
+    if (elsewhere) this.#firstRedirectedAt ??= performance.now();
     if (elsewhere && this.#redirects < MOST_REDIRECTS) this.#open(elsewhere, this.#redirects + 1);
     else if (this.#credentials.refused(error)) this.#open();
     else this.#lose(error, !PASSING.includes(error.code));
+  }
+
+  /** A client that has joined before tries again in any case. */
+  #mayHaveBeenMisdirected(error: WorlddError): boolean {
+    const patienceMs = Math.min(MISDIRECTION_MS, duration(this.#options, "timeoutMs"));
+    const endsAt = (this.#firstRedirectedAt ?? -Infinity) + patienceMs;
+    return !this.#everJoined && error.code === "unreachable" && performance.now() < endsAt;
   }
 
   #lose(error: WorlddError, final: boolean): void {
@@ -131,6 +143,10 @@ export class Session {
       return;
     }
     this.#homes.beginAgain();
+    if (!final && this.#mayHaveBeenMisdirected(error)) {
+      this.#retry = setTimeout(() => this.#open(), MISDIRECTION_PAUSE_MS);
+      return;
+    }
     if (final || !this.#everJoined || this.#options.reconnect === false) {
       this.#events.ended(error);
       return;

@@ -13,6 +13,7 @@ typedef struct wd_database_def {
     const char *user_of_it;  /* for pg_stat_activity: a node's address, or a program's name */
     wd_folder_limits limits; /* all but open_stores */
     size_t connections;      /* for its stores together. A backup and each roster take one more */
+    bool must_exist;         /* it is refused if it has no tables yet */
 
     /* A connection that says nothing for `silence_ms` is given up, and a call goes on with new ones
      * for `patience_ms`, or until `may_wait`, which any thread may call, says no. */
@@ -42,9 +43,5 @@ wd_upload *wd_upload_begin(wd_database *database,
 bool wd_upload_write(wd_upload *upload, wd_bytes page, wd_error *error);
 bool wd_upload_finish(wd_upload *upload, wd_error *error);
 void wd_upload_close(wd_upload *upload);
-
-/* For a message that repeats what a user typed: cuts what may be a password out of any URL in it.
- */
-void wd_hide_passwords(char *text);
 
 #endif

@@ -85,8 +85,10 @@ typedef struct wd_parcel {
 typedef WD_VECTOR(wd_parcel) wd_parcels;
 void wd_parcels_free(wd_parcels *parcels);
 
-bool wd_roster_send(wd_roster *roster, uint64_t from_node, const wd_parcel *parcel,
-                    wd_error *error);
+/* A statement may land long after it was given up. So nothing is sent once `from_node` is buried,
+ * or once `lease`, unless it is zero, is no longer that of the world that the parcel is about. */
+bool wd_roster_send(wd_roster *roster, uint64_t from_node, uint64_t lease, const wd_parcel *parcel,
+                    bool *was_sent, wd_error *error);
 bool wd_roster_receive(wd_roster *roster, uint64_t node, wd_parcels *parcels, wd_error *error);
 
 /* Returns when post may have come, nodes or leases may have changed, `descriptor` is readable, or

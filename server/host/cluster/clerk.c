@@ -18,7 +18,7 @@ struct wd_clerk {
     int bell;
     pthread_mutex_t lock;
     wd_round *next;
-    bool is_stopping;
+    bool is_finishing;
 };
 
 typedef struct report {
@@ -42,7 +42,8 @@ static wd_round *take_next(wd_clerk *clerk, bool *is_last) {
     wd_round *round = wd_clerk_open_round(clerk);
     clerk->next = WD_NEW(wd_round);
     clerk->next->is_draining = round->is_draining;
-    *is_last = clerk->is_stopping;
+    clerk->next->is_stopping = round->is_stopping;
+    *is_last = clerk->is_finishing;
     wd_clerk_close_round(clerk, false);
     return round;
 }
@@ -92,7 +93,7 @@ void wd_clerk_start(wd_clerk *clerk) {
 
 void wd_clerk_stop(wd_clerk *clerk) {
     wd_clerk_open_round(clerk);
-    clerk->is_stopping = true;
+    clerk->is_finishing = true;
     wd_clerk_close_round(clerk, true);
     WD_CHECK(pthread_join(clerk->thread, NULL) == 0);
 }

@@ -38,6 +38,7 @@ void wd_cluster_hand_over(wd_cluster *cluster, wd_listing *listing, uint64_t to_
 void wd_cluster_set_draining(wd_cluster *cluster, bool is_draining) {
     wd_round *next = wd_clerk_open_round(cluster->clerk);
     next->is_draining = cluster->is_draining = is_draining;
+    next->is_stopping = cluster->directory->stopping;
     next->is_survey = true;
     wd_clerk_close_round(cluster->clerk, true);
 }
@@ -148,11 +149,27 @@ static void note_outcome(wd_cluster *cluster, const wd_round *round) {
     }
 }
 
+/* Another node may yet bring the game, so this does not fail the start as it would alone. */
+static void warn_of_missing_game(const wd_round *round) {
+    for (size_t i = 0; i < round->strays.count; i++) {
+        const wd_seat *seat = &round->strays.items[i];
+        if (seat->is_stored && seat->game && !wd_nodes_choose_refuge(&round->nodes, seat->game)) {
+            wd_log(WD_LOG_WARN, NULL,
+                   "the world %s waits for a node with the game %s; `worlds` lists all that wait",
+                   seat->name, seat->game);
+            return;
+        }
+    }
+}
+
 static void take_round(void *context, wd_round *round) {
     wd_cluster *cluster = context;
     note_outcome(cluster, round);
     wd_relay_take_claims(cluster, round);
     if (round->has_holdings && !cluster->directory->stopping) {
+        if (!cluster->has_surveyed) {
+            warn_of_missing_game(round);
+        }
         note_nodes(cluster, round);
         follow_holdings(cluster, round);
     }

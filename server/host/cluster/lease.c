@@ -202,15 +202,25 @@ wd_lease *wd_lease_open(const wd_config *config, const wd_games *games, const ch
     return lease;
 }
 
+/* Twice, since the connection may have broken since the last beat. */
+static void resign(wd_lease *lease) {
+    wd_error error;
+    for (int tries = 0; tries < 2; tries++) {
+        if (wd_roster_resign(lease->roster, lease->self.id, &error)) {
+            return;
+        }
+    }
+    wd_log(WD_LOG_WARN, NULL, "this node's lease is left to end by itself: %s", error.message);
+}
+
 void wd_lease_close(wd_lease *lease) {
     if (lease->stop_descriptor >= 0) {
         WD_CHECK(eventfd_write(lease->stop_descriptor, 1) == 0 &&
                  pthread_join(lease->thread, NULL) == 0);
         close(lease->stop_descriptor);
     }
-    wd_error error;
-    if (wd_lease_is_held(lease) && !wd_roster_resign(lease->roster, lease->self.id, &error)) {
-        wd_log(WD_LOG_WARN, NULL, "this node's lease is left to end by itself: %s", error.message);
+    if (wd_lease_is_held(lease)) {
+        resign(lease);
     }
     if (lease->database) {
         wd_roster_close(lease->roster);

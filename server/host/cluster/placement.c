@@ -35,14 +35,24 @@ static bool is_better(const wd_node *node, const wd_node *other) {
     return node->world_count < other->world_count;
 }
 
-wd_node *wd_nodes_choose(const wd_nodes *nodes, const char *game, uint64_t shunned) {
+static wd_node *choose(const wd_nodes *nodes, const char *game, uint64_t shunned,
+                       bool is_draining) {
     wd_node *best = NULL;
     for (size_t i = 0; i < nodes->count; i++) {
         wd_node *node = &nodes->items[i];
-        if (node->id != shunned && !node->is_draining && !node->is_late &&
+        if (node->id != shunned && node->is_draining == is_draining && !node->is_late &&
             wd_node_has_game(node, game) && (!best || is_better(node, best))) {
             best = node;
         }
     }
     return best;
+}
+
+wd_node *wd_nodes_choose(const wd_nodes *nodes, const char *game, uint64_t shunned) {
+    return choose(nodes, game, shunned, false);
+}
+
+wd_node *wd_nodes_choose_refuge(const wd_nodes *nodes, const char *game) {
+    wd_node *node = choose(nodes, game, 0, false);
+    return node ? node : choose(nodes, game, 0, true);
 }

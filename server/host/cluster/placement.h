@@ -14,4 +14,7 @@ bool wd_node_has_game(const wd_node *node, const char *game);
  * NULL. One that is full is chosen only if all are. `shunned` is an id, or zero. */
 wd_node *wd_nodes_choose(const wd_nodes *nodes, const char *game, uint64_t shunned);
 
+/* For a world that nobody hosts: the same, or else one that is draining. */
+wd_node *wd_nodes_choose_refuge(const wd_nodes *nodes, const char *game);
+
 #endif

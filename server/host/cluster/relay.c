@@ -73,22 +73,31 @@ static uint64_t patience_ns(const wd_cluster *cluster, const wd_errand *errand) 
     return seconds * WD_SECOND_NS;
 }
 
+/* Each sending has a number of its own, which no answer to an earlier one can match. */
+static void renumber(wd_cluster *cluster, wd_passage *passage, bool may_travel) {
+    if (passage->number) {
+        wd_map_remove(&cluster->passages_by_number, passage->number);
+    }
+    passage->number = ++cluster->last_number;
+    *wd_map_insert(&cluster->passages_by_number, passage->number) = (uintptr_t)passage;
+    passage->inquiry.parcel.size = 0;
+    if (may_travel) {
+        wd_parcel_write_errand(&passage->inquiry.parcel, passage->number, passage->trip->errand,
+                               passage->inquiry.game);
+    }
+}
+
 void wd_relay_begin(wd_cluster *cluster, wd_passage def, bool may_travel) {
     wd_passage *passage = WD_NEW(wd_passage);
     *passage = def;
-    passage->number = ++cluster->last_number;
     passage->ends_ns = wd_clock_monotonic_ns() + patience_ns(cluster, def.trip->errand);
     LIST_INSERT_HEAD(&cluster->passages, passage, in_cluster);
-    *wd_map_insert(&cluster->passages_by_number, passage->number) = (uintptr_t)passage;
+    renumber(cluster, passage, may_travel && !def.trip->is_visit);
     wd_error why;
     if (!may_begin(cluster, def.trip, &why)) {
         fail_trip(passage, &why);
         free_passage(cluster, passage);
         return;
-    }
-    if (may_travel && !def.trip->is_visit) {
-        wd_parcel_write_errand(&passage->inquiry.parcel, passage->number, def.trip->errand,
-                               def.inquiry.game);
     }
     inquire(cluster, passage);
 }
@@ -134,7 +143,9 @@ static void take_parcel(wd_cluster *cluster, wd_parcel *parcel) {
     }
     if (passage && passage->trip && passage->stage == WD_AWAY) {
         passage->stage = WD_PARKED;
-        if (answer.error.code != WD_REDIRECT) {
+        if (answer.error.code == WD_REDIRECT) {
+            renumber(cluster, passage, true);
+        } else {
             wd_buffer_append(&passage->trip->result, answer.result.data, answer.result.size);
             fail_trip(passage, &answer.error);
         }

@@ -59,23 +59,22 @@ static bool place(wd_round *round, wd_roster *roster, const wd_seat *seat) {
     if (!seat->is_stored && strcmp(seat->name, WD_MAIN_WORLD) != 0) {
         return wd_roster_forget(roster, seat->lease, &round->error);
     }
-    wd_node *node = wd_nodes_choose(&round->nodes, seat->game, 0);
+    wd_node *node = wd_nodes_choose_refuge(&round->nodes, seat->game);
     return !node || pass_to(round, roster, seat->lease, node);
 }
 
 static bool survey(wd_round *round, wd_roster *roster, const wd_lease *lease) {
-    wd_seats strays = {0};
+    wd_seats *strays = &round->strays;
     bool done = wd_roster_set_draining(roster, round->node, round->is_draining, &round->error) &&
                 (!wd_lease_may_bury(lease) || bury_the_dead(round, roster)) &&
-                wd_roster_seats_of(roster, 0, &strays, &round->error) &&
-                read_nodes(round, roster, strays.count || round->departures.count);
+                wd_roster_seats_of(roster, 0, strays, &round->error) &&
+                read_nodes(round, roster, strays->count || round->departures.count);
     for (size_t i = 0; done && i < round->departures.count; i++) {
         done = depart(round, roster, &round->departures.items[i]);
     }
-    for (size_t i = 0; done && i < strays.count; i++) {
-        done = place(round, roster, &strays.items[i]);
+    for (size_t i = 0; done && !round->is_stopping && i < strays->count; i++) {
+        done = place(round, roster, &strays->items[i]);
     }
-    wd_seats_free(&strays);
     return done;
 }
 
@@ -94,10 +93,12 @@ static bool go_to(wd_round *round, wd_roster *roster, wd_inquiry *inquiry, const
         wd_fail(&inquiry->error, WD_STORAGE_ERROR, "the node %s does not renew its lease",
                 node->address);
     } else if (inquiry->parcel.size) {
-        inquiry->verdict = WD_SENT_THERE;
-        return wd_roster_send(roster, round->node, &(wd_parcel){node->id, inquiry->parcel},
-                              &round->error) ||
-               leave_unknown(round, inquiry);
+        bool was_sent;
+        if (!wd_roster_send(roster, round->node, inquiry->lease,
+                            &(wd_parcel){node->id, inquiry->parcel}, &was_sent, &round->error)) {
+            return leave_unknown(round, inquiry);
+        }
+        inquiry->verdict = was_sent ? WD_SENT_THERE : WD_NOT_YET;
     } else {
         inquiry->verdict = WD_THERE;
     }
@@ -135,11 +136,11 @@ static bool find_world(wd_round *round, wd_roster *roster, wd_inquiry *inquiry,
     if (!seat) {
         inquiry->verdict = WD_REFUSED;
         wd_fail(&inquiry->error, WD_NOT_FOUND, "there is no world '%s'", inquiry->name);
-    } else if (!seat->node && !count_with_game(&round->nodes, seat->game, false)) {
+    } else if (!seat->node && !count_with_game(&round->nodes, seat->game, true)) {
         inquiry->verdict = WD_REFUSED;
         wd_fail(&inquiry->error, WD_STORAGE_ERROR,
-                "no node can host the world %s: it needs one that is not draining%s%s", seat->name,
-                seat->game ? " and has the game " : "", seat->game ? seat->game : "");
+                "no node can host the world %s: it needs one that has the game %s", seat->name,
+                seat->game ? seat->game : "");
     } else {
         wd_fail(&inquiry->error, WD_STORAGE_ERROR, "no node hosts the world %s yet", seat->name);
     }
@@ -237,8 +238,8 @@ void wd_round_make(wd_round *round, wd_roster *roster, const wd_lease *lease) {
     bool going = (wd_lease_is_held(lease) || wd_lease_refuse(&round->error)) &&
                  (!round->is_survey || survey(round, roster, lease));
     while (going && round->sent_count < round->outgoing.count) {
-        going = wd_roster_send(roster, round->node, &round->outgoing.items[round->sent_count],
-                               &round->error);
+        going = wd_roster_send(roster, round->node, 0, &round->outgoing.items[round->sent_count],
+                               &(bool){false}, &round->error);
         round->sent_count += going;
     }
     going = going && answer_inquiries(round, roster);
@@ -258,6 +259,7 @@ void wd_round_free(wd_round *round) {
     wd_parcels_free(&round->outgoing);
     wd_nodes_free(&round->nodes);
     wd_seats_free(&round->holdings);
+    wd_seats_free(&round->strays);
     wd_seats_free(&round->all_seats);
     wd_parcels_free(&round->incoming);
     free(round);

@@ -50,8 +50,8 @@ typedef WD_VECTOR(wd_departure) wd_departures;
 
 /* All zero asks for nothing but post. */
 typedef struct wd_round {
-    bool is_draining;
-    bool is_survey; /* also bury the dead, and place the worlds that nobody hosts */
+    bool is_draining, is_stopping; /* both hold for later rounds too */
+    bool is_survey;                /* also bury the dead, and place the worlds that nobody hosts */
     wd_departures departures;
     WD_VECTOR(wd_inquiry *) inquiries;
     WD_VECTOR(uint64_t) expectant_nodes; /* one for each new world that is on its way to a node */
@@ -63,6 +63,7 @@ typedef struct wd_round {
     wd_nodes nodes;
     bool has_holdings; /* a survey got that far */
     wd_seats holdings, all_seats;
+    wd_seats strays; /* that nobody hosted when the survey began */
     wd_parcels incoming;
 } wd_round;
 

@@ -52,9 +52,13 @@ class Postgres:
         return f"{self.url}?options=-csearch_path%3D{name}"
 
 
+def program(name):
+    folder = subprocess.check_output(["pg_config", "--bindir"], text=True).strip()
+    return os.path.join(folder, name)
+
+
 def psql(url):
-    programs = subprocess.check_output(["pg_config", "--bindir"], text=True).strip()
-    return [os.path.join(programs, "psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", url]
+    return [program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", url]
 
 
 def sql(url, statement):
@@ -71,6 +75,7 @@ class Cable:
         self.open = threading.Event()
         self.open.set()
         self.lose_answer_to = None  # bytes: cuts the next connection that sends them
+        self.close_before = None  # bytes: the first that wait
         self._far = ("127.0.0.1", port)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -105,6 +110,9 @@ class Cable:
             while True:
                 from_near = poll.poll()[0][0] == near.fileno()
                 data = (near if from_near else far).recv(1 << 16)
+                if self.close_before and self.close_before in data:
+                    self.close_before = None
+                    self.open.clear()
                 self.open.wait()
                 if not data or (doomed and not from_near):
                     break
@@ -183,10 +191,6 @@ class Cluster:
                     raise
 
         return wait_until(attempt, f"a way into {world}")
-
-    def host_of(self, world):
-        server = self.enter(world).server
-        return next(n for n in self.nodes if n.process and n.server == server)
 
     def sql(self, statement):
         return sql(self.url, statement)

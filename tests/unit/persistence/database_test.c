@@ -95,6 +95,35 @@ Test(database, a_snapshot_deletes_what_is_no_longer_kept) {
                      "cef");
 }
 
+Test(database, a_holder_that_is_fenced_out_after_its_snapshot_prunes_nothing) {
+    snapshot(1, NULL, "a");
+    journal(2, "b");
+    ask_database("CREATE FUNCTION depose() RETURNS trigger LANGUAGE plpgsql"
+                 " AS 'BEGIN UPDATE worldd_worlds SET fence = 0; RETURN NULL; END';"
+                 "CREATE TRIGGER depose AFTER INSERT ON worldd_snapshots"
+                 " FOR EACH ROW EXECUTE FUNCTION depose()");
+    snapshot(3, NULL, "c");
+    cr_assert_str_eq(ask_database("SELECT count(*) FROM worldd_parts"), "3");
+}
+
+Test(database, a_drop_that_was_given_up_cannot_land_after_a_load) {
+    journal(1, "a");
+    ask_database("CREATE TABLE gate (); CREATE FUNCTION queue() RETURNS trigger LANGUAGE plpgsql"
+                 " AS 'BEGIN LOCK gate; RETURN NULL; END';"
+                 "CREATE TRIGGER queue BEFORE DELETE ON worldd_worlds EXECUTE FUNCTION queue()");
+    ask_database("BEGIN; LOCK gate");
+    open_database(LIMITS, 300);
+    do {
+        cr_assert_not(wd_depot_drop(depot, "main", tenure_of("main"), &error));
+    } while (!*ask_database("SELECT pid FROM pg_locks WHERE relation = 'gate'::regclass"
+                            " AND NOT granted"));
+    open_database(LIMITS, 60000);
+    cr_assert_str_eq(load(), "a,");
+    journal(2, "b");
+    ask_database("COMMIT; BEGIN; LOCK gate; COMMIT");
+    cr_assert_str_eq(load(), "a,b,");
+}
+
 Test(database, a_call_to_a_server_that_is_silent_ends) {
     journal(1, "a");
     open_database(LIMITS, 300);
@@ -108,11 +137,27 @@ Test(database, a_call_to_a_server_that_is_silent_ends) {
     cr_assert_str_eq(load(), "a,b,");
 }
 
+static bool post(uint64_t from_node, uint64_t lease, uint64_t body) {
+    wd_parcel parcel = {node.id, {.data = (uint8_t *)&body, .size = sizeof body}};
+    bool was_sent;
+    cr_assert(wd_roster_send(roster, from_node, lease, &parcel, &was_sent, &error), "%s",
+              error.message);
+    return was_sent;
+}
+
+Test(database, nothing_is_posted_from_a_buried_node_or_for_a_lease_that_has_passed_on) {
+    uint64_t lease = tenure_of("main").lease;
+    cr_assert(post(node.id, lease, 1));
+    cr_assert_not(post(node.id + 1, lease, 2));
+    cr_assert(wd_roster_pass(roster, lease, node.id, &error));
+    cr_assert_not(post(node.id, lease, 3));
+    cr_assert_str_eq(ask_database("SELECT count(*) FROM worldd_post"), "1");
+}
+
 Test(database, post_arrives_once_and_in_order) {
     enum { PARCELS = 100 };
     for (uint64_t i = 0; i < PARCELS; i++) {
-        wd_parcel parcel = {node.id, {.data = (uint8_t *)&i, .size = sizeof i}};
-        cr_assert(wd_roster_send(roster, 7, &parcel, &error), "%s", error.message);
+        cr_assert(post(node.id, 0, i));
     }
     wd_parcels parcels = {0};
     for (int i = 0; i < 3; i++) {
@@ -120,7 +165,8 @@ Test(database, post_arrives_once_and_in_order) {
     }
     cr_assert_eq(parcels.count, PARCELS);
     for (uint64_t i = 0; i < PARCELS; i++) {
-        cr_assert(parcels.items[i].node == 7 && !memcmp(parcels.items[i].body.data, &i, sizeof i));
+        cr_assert(parcels.items[i].node == node.id &&
+                  !memcmp(parcels.items[i].body.data, &i, sizeof i));
     }
     wd_parcels_free(&parcels);
 }
