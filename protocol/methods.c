@@ -92,7 +92,7 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
            "Put this world back to a kept point"),
     METHOD(export, 0, 1, WD_READ, WD_NOT_IN_TICK | READERS, "opts?", "after",
            "Read the whole world as it is at one tick"),
-    METHOD(import, 1, 2, WD_BETWEEN, 0, "records opts?", "after more",
+    METHOD(import, 1, 2, WD_BETWEEN, 0, "records opts?", "after more force",
            "Replace this world with an export"),
     METHOD(backup, 0, 1, WD_READ, WD_BY_HOST, "opts?", "after", "Copy every stored world"),
     METHOD(worlds, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List the worlds"),

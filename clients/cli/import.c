@@ -140,8 +140,10 @@ static bool send_records(job *self, wd_error *error) {
             wd_data *records = wd_data_list(batch.items, batch.count);
             self->asked = true;
             self->finishing = !self->next;
-            WD_ASK(self->client, &self->reply, "import(%p, {after: %" PRIu64 ", more: bool(%d)})",
-                   (void *)records, self->sent, !self->finishing);
+            WD_ASK(self->client, &self->reply,
+                   "import(%p, {after: %" PRIu64 ", more: bool(%d), force: bool(%d)})",
+                   (void *)records, self->sent, !self->finishing,
+                   wd_line_switch(self->line, "force"));
             wd_data_free(records);
             first = self->sent;
             self->sent += batch.count;

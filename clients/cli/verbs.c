@@ -9,7 +9,7 @@ static const wd_verb own_verbs[] = {
     {"logs", "", "limit after follow", "Show the world's recent log lines", wd_run_logs},
     {"export", "file?", "format select label tick force",
      "Write the whole world as JSON Lines, SQLite or CSV", wd_run_export},
-    {"import", "file", "game", "Replace a world with an export, or create one from it",
+    {"import", "file", "game force", "Replace a world with an export, or create one from it",
      wd_run_import},
     {"diff", "from to?", "only select", "Compare two worlds or kept points", wd_run_diff},
     {"upload", "dir", "store", "Copy a data folder that is not in use into a cluster's database",

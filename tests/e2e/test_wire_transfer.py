@@ -1,10 +1,11 @@
 """`export` and `import`, record by record."""
 
+import contextlib
 import math
 
 import pytest
 
-from support import fails
+from support import fails, ids
 
 GAME = """
 local wd = require "worldd"
@@ -49,9 +50,9 @@ def export(client):
     return records
 
 
-def import_(client, records, size=3):
+def import_(client, records, size=3, **options):
     for at in range(0, len(records), size):
-        options = {"after": at, "more": at + size < len(records)}
+        options.update(after=at, more=at + size < len(records))
         client.request("import", records[at : at + size], options)
 
 
@@ -97,6 +98,51 @@ def test_it_is_on_disk_and_needs_no_game(source, daemon):
     import_(daemon.connect(), export(source), size=1000)
     source.visit("reset", ["Scratch"], target={})
     assert daemon.restart(crash=True).hash() == source.hash()
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_an_import_gives_no_used_id_to_another_entity(source, daemon, client, dies):
+    records, seen = export(source), client.create({})
+    client.destroy([seen] * dies)
+    before = client.hash(), client.history()
+    with fails("conflict", f"id {seen},", "force"):
+        import_(client, records)
+    assert (client.hash(), client.history()) == before
+    with fails("conflict", f"id {seen},"):
+        import_(daemon.restart(crash=True), records)
+    import_(daemon.connect(), records, force=True)
+    assert daemon.connect().hash() == source.hash()
+
+
+@pytest.mark.parametrize("witness", [None, "admin", "player", "restart"])
+def test_what_on_create_made_may_be_replaced_until_it_is_seen(source, start, witness):
+    target = start("--paused", game=GAME + "wd.on_create(function(w) w:create {} end)")
+    assert target.connect().count({}) == 1
+    if witness == "admin":
+        target.connect().query({})
+    elif witness == "player":
+        target.join("alice")
+    elif witness == "restart":
+        target.restart()
+    with fails("conflict", "id 1,") if witness else contextlib.nullcontext():
+        import_(target.connect(), export(source))
+    assert (target.connect().hash() == source.hash()) == (witness is None)
+
+
+def test_a_world_takes_back_its_own_export_and_reuses_no_id(daemon, client):
+    first = client.create({})
+    records = export(client)
+    client.destroy(first)
+    second = client.create({})
+    import_(daemon.restart(crash=True), records)
+    client = daemon.connect()
+    assert ids(client, {}) == [first] and client.create({}) > second
+
+
+def test_an_import_may_be_repeated_while_nothing_has_changed(source, daemon):
+    for _ in range(2):
+        import_(daemon.connect(), export(source))
+        assert daemon.connect().hash() == source.hash()
 
 
 def test_an_export_is_of_one_tick_however_long_it_takes(daemon, client):

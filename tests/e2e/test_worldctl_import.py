@@ -178,6 +178,16 @@ def test_batches_fit_the_daemons_limits_and_keep_count_of_lines(start, tmp_path)
         assert "line 401: " in daemon.ctl("import", path, status=1).stderr
 
 
+def test_another_worlds_ids_need_force_where_they_are_used(daemon, lines):
+    daemon.ctl("create_world", "used")
+    daemon.ctl("create", "{}", "--world", "used")
+    words, text = ["import", "-", "--world", "used"], "\n".join(lines)
+    told = daemon.ctl(*words, stdin=text, status=1).stderr
+    assert "force" in told and "nothing was imported" in told
+    daemon.ctl(*words, "--force", stdin=text)
+    assert hash_of(daemon, "used") == hash_of(daemon)
+
+
 def test_an_export_of_another_game_needs_a_choice(daemon, lines):
     text = "\n".join(lines).replace('"game":null', '"game":"chess"')
     words = ["import", "-", "--world", "new"]

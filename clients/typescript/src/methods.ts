@@ -228,7 +228,7 @@ export abstract class Methods<G extends T.GameTypes> {
 
   import(
     records: readonly T.WorldRecord[],
-    options?: { after?: number; more?: boolean },
+    options?: { after?: number; more?: boolean; force?: boolean },
   ): Promise<null> {
     return this.request("import", records, options);
   }

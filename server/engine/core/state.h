@@ -65,8 +65,9 @@ struct wd_engine {
     uint64_t epoch;
     wd_origin origin;
     bool read_only, stopping, is_leaving, reload_wanted;
-    bool stands_still; /* while the host puts another world in its place */
-    bool sleeps;       /* its ticks would do nothing, so they are only counted, when it wakes */
+    bool has_shown_ids; /* to a client, perhaps, since it was opened */
+    bool stands_still;  /* while the host puts another world in its place */
+    bool sleeps;        /* its ticks would do nothing, so they are only counted, when it wakes */
     wd_buffer create_args;
 
     char *name, *game_name;

@@ -2,6 +2,7 @@
 #include "game/players.h"
 #include "methods/call.h"
 #include "requests/requests.h"
+#include "worlds/used_ids.h"
 
 /* What a request is charged before it touches a row. */
 enum { REQUEST_NS = 200, BYTE_NS = 2 };
@@ -69,6 +70,7 @@ static bool run(wd_call *call, const wd_message *message, bool writes) {
     bool ok = wd_call_run(call, call->method, message->args) &&
               WD_WITHIN(&engine->limits, reply_bytes, call->out->size - start, WD_TOO_LARGE,
                         "the size of the reply", call->error);
+    wd_used_ids_note(call);
     return is_undone_here ? wd_engine_end(engine, ok) : ok;
 }
 

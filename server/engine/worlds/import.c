@@ -5,7 +5,7 @@
 #include "methods/declaring.h"
 #include "methods/values.h"
 #include "worlds/errands.h"
-#include "worlds/transfer.h"
+#include "worlds/used_ids.h"
 
 typedef struct intake {
     wd_transfer *transfer;
@@ -41,6 +41,7 @@ static bool take_world(intake *self) {
         !wd_call_uint(call, field(self, "full_ticks"), "full_ticks", &side->clock.full_ticks) ||
         !wd_call_amount(call, field(self, "time"), "time", &side->moment.time_seconds) ||
         !wd_call_uint(call, field(self, "random"), "random", &side->fleeting.random) ||
+        !wd_call_uint(call, field(self, "uid"), "uid", &self->transfer->source_uid) ||
         !wd_call_uint(call, field(self, "next_id"), "next_id", &self->transfer->next_id)) {
         return false;
     }
@@ -195,7 +196,8 @@ static const struct {
     bool (*take)(intake *self);
     const char *keys;
 } kinds[] = {
-    {take_world, "kind format name game tick full_ticks time tick_rate random next_id entities"},
+    {take_world,
+     "kind format name uid game tick full_ticks time tick_rate random next_id entities"},
     {take_type, "kind name fields"},
     {take_component,
      "kind name id type tag route unique read write save index default schema_id offset precision"},
@@ -250,14 +252,16 @@ static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array 
 
 bool wd_method_import(wd_call *call) {
     msgpack_object_array records;
-    bool has_more = false;
+    bool has_more = false, is_forced = false;
     if (!wd_decode_list(&call->decoder, wd_call_arg(call, 0), &records)) {
         return wd_fail(call->error, WD_BAD_REQUEST, "records must be a list, not %s",
                        wd_object_kind(wd_call_arg(call, 0)));
     }
-    wd_transfer *transfer = wd_call_bool(call, wd_call_option(call, "more"), "more", &has_more)
-                                ? wd_transfer_for(call, true)
-                                : NULL;
+    wd_transfer *transfer =
+        wd_call_bool(call, wd_call_option(call, "more"), "more", &has_more) &&
+                wd_call_bool(call, wd_call_option(call, "force"), "force", &is_forced)
+            ? wd_transfer_for(call, true)
+            : NULL;
     bool ok = transfer && take_all(call, transfer, records);
     if (ok && has_more) {
         return wd_call_done(call);
@@ -266,6 +270,7 @@ bool wd_method_import(wd_call *call) {
          (transfer->has_ended ||
           wd_fail(call->error, WD_BAD_REQUEST,
                   "the export is cut short: it lacks its last record, of the kind end")) &&
+         (is_forced || wd_used_ids_check(call, transfer)) &&
          wd_errand_replace(call, transfer->side);
     wd_transfer_end(call->session);
     return ok;
