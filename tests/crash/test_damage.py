@@ -34,7 +34,9 @@ class Patient:
         self.dice, self.contents = random.Random(seed), {}
         daemon.write_game("")
         client = daemon.start().connect()
+        self.note(client)
         client.register("Cargo", "bytes")
+        self.note(client)
         self.entity = client.create({})
         for label in ["first", "second", "third"]:
             self.write(client, 2)
@@ -109,7 +111,7 @@ class Patient:
         finally:
             story.end(self.daemon)
             self.daemon.data = damaged
-        assert world.contents == self.contents.get(outcome["tick"], world.contents)
+        assert world.contents == self.contents[outcome["tick"]]
         for point in verdict["sound"]:
             if point["label"] in self.last.labelled:
                 assert (

@@ -142,6 +142,21 @@ def test_indexes_know_restored_values_at_once(world, reopen):
     assert ids(world, {"where": [["@owner", "=", "me"]]}) == [entity]
 
 
+@pytest.mark.parametrize("crash", [False, True])
+def test_on_create_does_not_run_again_over_what_was_saved(start, crash):
+    game = """
+        local wd = require "worldd"
+        wd.register("Position", { x = "f32", y = "f32" })
+        wd.on_create(function(world) world:create { "Position" } end)
+    """
+    daemon = start("--paused", game=game)
+    daemon.connect().set({}, {"Position": {"x": 300}})
+    client = daemon.restart(crash)
+    near = {"component": "Position", "radius": 5}
+    found = [client.count({"near": {**near, "at": [x, 0]}}) for x in (300, 0)]
+    assert found == [1, 0]
+
+
 def test_unique_and_defaults_still_hold(client, reopen):
     client.register("Crown", "string", unique=True, default="gold")
     king = client.create(["Crown"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import WireError, everything, fails, register_basics, wait_until
+from support import Replica, WireError, everything, fails, register_basics, wait_until
 
 COUNTING_GAME = """
     local wd = require "worldd"
@@ -202,9 +202,13 @@ def test_a_paused_world_applies_writes_in_ticks_that_run_no_systems(start):
 def test_work_beyond_a_ticks_budget_waits_and_keeps_its_order(start):
     daemon = start("--tick-rate", 1000, limits={"request_work_percent": 1})
     client = register_basics(daemon.connect())
-    client.create(["Shield"], count=500)
+    client.create(["Shield"], count=499)
+    client.create(["Shield", "Name"])
+    copy = Replica(daemon.connect(), {"all": ["Name"]}).completed()
     requests = []
     for value in range(20):
         requests += [("set", {}, {"Shield": value})]
         requests += [("count", {"where": [["Shield", "=", value]]})]
     assert client.pipeline(*requests) == [500] * 40
+    # Each write is over the budget, so it had a tick to itself. The first set zero.
+    assert len(copy.sync()) == 19

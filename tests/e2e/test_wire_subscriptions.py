@@ -5,7 +5,15 @@ import time
 
 import pytest
 
-from support import Replica, create_each, everything, fails, near, register_basics
+from support import (
+    Replica,
+    create_each,
+    everything,
+    fails,
+    near,
+    register_basics,
+    wait_until,
+)
 
 DRIFT_GAME = """
     local wd = require "worldd"
@@ -334,10 +342,11 @@ class TestWithSystems:
         self, daemon, client, watch
     ):
         query = {"all": ["Position"]}
-        client.unsubscribe(watch(client, query).id)
+        watch(daemon.join("early"), query).client.close()
+        wait_until(lambda: len(client.clients()) == 1)
         client.call("spawn")
         client.step()
-        copy = watch(daemon.connect(), query)
+        copy = watch(daemon.join("late"), query)
         assert list(copy.rows.values()) == [at(0)] * 5
         client.set(query, at(1))
         assert copy.changes() == {"update": dict.fromkeys(copy.rows, at(1))}
