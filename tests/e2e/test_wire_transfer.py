@@ -132,6 +132,7 @@ def test_what_on_create_made_may_be_replaced_until_it_is_seen(source, start, wit
 def test_a_world_takes_back_its_own_export_and_reuses_no_id(daemon, client):
     first = client.create({})
     records = export(client)
+    assert 0 < records[0]["uid"] < 2**53
     client.destroy(first)
     second = client.create({})
     import_(daemon.restart(crash=True), records)

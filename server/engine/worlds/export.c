@@ -25,7 +25,7 @@ static void pack_world(wd_transfer *transfer, const wd_engine *original, wd_buff
     begin_record(transfer, out, "world", 11);
     wd_pack_uint(wd_key(out, "format"), WD_EXPORT_FORMAT);
     wd_pack_text(wd_key(out, "name"), original->name);
-    wd_pack_uint(wd_key(out, "uid"), original->mail.mark);
+    wd_pack_uint(wd_key(out, "uid"), wd_transfer_uid(original));
     wd_pack_text(wd_key(out, "game"), original->game_name);
     wd_pack_uint(wd_key(out, "tick"), original->moment.tick);
     wd_pack_uint(wd_key(out, "full_ticks"), original->clock.full_ticks);

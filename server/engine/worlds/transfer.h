@@ -27,9 +27,14 @@ typedef struct wd_transfer {
 
     WD_VECTOR(wd_staged_link) links; /* of an import, made at its end */
     wd_entity next_id;
-    uint64_t source_uid; /* the mark of the world that was exported, or zero */
+    uint64_t source_uid; /* of the world that was exported, or zero */
     bool has_ended;
 } wd_transfer;
+
+/* Never zero, and small enough to pass through any JSON tool unchanged. */
+static inline uint64_t wd_transfer_uid(const wd_engine *engine) {
+    return engine->mail.mark & ((UINT64_C(1) << 53) - 1);
+}
 
 /* The call's own: a new one without the option `after`, else the one that it goes on from. */
 wd_transfer *wd_transfer_for(wd_call *call, bool is_import);

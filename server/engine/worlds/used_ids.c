@@ -59,7 +59,7 @@ static wd_entity find_clash(wd_engine *engine, wd_engine *side) {
 bool wd_used_ids_check(wd_call *call, const wd_transfer *import) {
     wd_engine *engine = call->engine;
     bool is_unseen = !engine->saver.restored && !engine->has_shown_ids;
-    bool is_own = import->source_uid == engine->mail.mark;
+    bool is_own = import->source_uid == wd_transfer_uid(engine);
     wd_entity clash = is_unseen || is_own ? 0 : find_clash(engine, import->side);
     return !clash || wd_fail(call->error, WD_CONFLICT,
                              "the world %s has used the id %" PRIu64 ", which this export of "
