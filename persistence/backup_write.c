@@ -32,8 +32,8 @@ static bool check_empty(const char *path, wd_error *error) {
     if (folder) {
         closedir(folder);
     }
-    return empty || wd_fail(error, WD_CONFLICT,
-                            "%s is not empty: a backup needs a new or an empty folder", path);
+    return empty ||
+           wd_fail(error, WD_CONFLICT, "%s is not empty: name a new or an empty folder", path);
 }
 
 static bool write_small_file(wd_backup_writer *writer, const char *name, wd_bytes content,

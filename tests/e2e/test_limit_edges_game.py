@@ -43,6 +43,14 @@ def test_messages_and_events(edge):
     game.run(code, edge.value)
 
 
+def test_mail_and_messages_share_one_limit(start):
+    game = Game(start("--paused", game=files_of(""), limits={"pending_messages": 1}))
+    send, post = f"world:send({game.create({})}, 'M') ", "world:post('there', 'run') "
+    for code in (send + post, post + send):
+        with fails("script_error", "pending_messages"):
+            game.run(code)
+
+
 @limit(tick_deliveries=50)
 def test_deliveries_past_the_limit_wait_for_the_next_tick(edge):
     game = play(edge, 'wd.on_message("Bud", function(world) world:create({}) end)')

@@ -51,6 +51,33 @@ def test_data_files_are_read_while_loading(play):
         game.run("wd.read 'data/items.json'")
 
 
+def test_loading_includes_load_on_create_and_migrations(play):
+    source = """
+        local function look() note(wd.read "word.txt") end
+        wd.system("words", { load = look, run = look })
+        wd.on_create(look)
+    """
+    game = play(source, files={"word.txt": "a"})
+    game.step()
+    assert game.trail() == ["a", "a"]
+    assert "only while the game is loading" in game.system("words")["last_error"]
+    game.edit(source + 'wd.migration("m", look)', **{"word.txt": "b"})
+    game.reload()
+    assert game.trail() == ["b", "b"]
+
+
+def test_what_register_returns_names_the_component(play):
+    game = play(
+        """
+        local Elf = wd.register("Elf", {})
+        wd.command("cull", { run = function(w) return w:destroy { all = { Elf } } end })
+        """
+    )
+    game.create(["Elf"])
+    game.create(["Goblin"])
+    assert game.call("cull") == 1
+
+
 def test_nothing_is_read_from_outside_the_games_folder(game):
     outside = game.daemon.folder / "game-secret.lua"
     outside.write_text("return 1")

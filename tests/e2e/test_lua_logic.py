@@ -36,6 +36,13 @@ def test_a_commands_args_are_checked_like_a_components_fields(play):
     assert game.schema()["commands"]["heal"]["amount"] == "u8"
 
 
+def test_a_command_without_args_takes_nothing_in_any_empty_form(game):
+    assert [game.call("trail", given) for given in (None, {}, [])] == [[]] * 3
+    for given in (True, [1], 7):
+        with fails("bad_value", "trail takes no arguments"):
+            game.call("trail", given)
+
+
 def test_a_command_is_part_of_its_batch(play):
     game = play(HEAL)
     ops = [["create", [["Health"]]], ["call", ["heal", {"target": -1, "amount": 1}]]]

@@ -198,6 +198,15 @@ def test_an_unknown_machine_or_state_is_refused(play):
         play(SHOP.replace('start = "Idle"', 'start = "Idel"'))
 
 
+def test_a_new_machine_needs_a_name_and_has_a_state_and_vars(play):
+    game = play('wd.machine("Idle", { start = "Wait", states = { Wait = print } })')
+    entity = game.create({"@machine": {"name": "Idle"}})
+    machine = {"name": "Idle", "state": "Wait", "vars": {}}
+    assert game.value(entity, "@machine") == machine
+    with fails("bad_value", "@machine needs a name"):
+        game.set(entity, {"@machine": {"state": "Wait"}})
+
+
 def test_a_reload_that_lacks_a_state_in_use_is_refused(play):
     game = play(SHOP)
     begin(game, "Shop", state="Show")

@@ -62,6 +62,24 @@ def test_a_component_in_reads_cannot_be_written(play):
     assert game.line("velocity.y = 1") in error and "reads" in error
 
 
+def test_reads_may_name_what_a_system_reads_in_other_ways(play):
+    game = play(
+        """
+        wd.system("look", {
+          query = { all = { "Health" }, any = { "Name" } },
+          reads = { "Name" },
+          each = function(world, entity, health)
+            health.value = #world:ref(entity, "Name").value
+          end,
+        })
+        wd.system("tell", { reads = { "Health" }, run = function() note("ran") end })
+        """
+    )
+    entity = game.create({"Health": {}, "Name": "Ann"})
+    game.step()
+    assert (game.value(entity, "Health"), game.trail()) == ({"value": 3}, ["ran"])
+
+
 def test_a_loop_that_is_not_compiled_says_why(play):
     game = play(
         """
@@ -201,7 +219,7 @@ def test_a_service_is_what_load_returned(play):
         ('wd.system("a", { qurey = {} })', ["world.lua:1", "did you mean query?"]),
         ('wd.system("a", { each = print })', ["needs a query"]),
         ('wd.system("a", { every = 0.5, run = print })', ["every", "whole number"]),
-        ('wd.system("a", { query = {}, reads = { "Name" }, each = print })', ["Name"]),
+        ('wd.system("a", { query = {}, reads = { "Nam" }, each = print })', ["Name"]),
         ('wd.system("a", { load = function() error("no dice") end })', ["no dice"]),
     ],
 )

@@ -152,6 +152,13 @@ def test_get_gives_only_what_the_entity_has(world):
     assert world.get(entity, []) == {}
 
 
+def test_a_list_of_components_is_called_by_its_own_name_when_it_is_none(world):
+    with fails("bad_request", "components must be a list"):
+        world.get(world.create({}), "Health")
+    with fails("bad_request", "select must be a list"):
+        world.query({}, select="Health")
+
+
 def test_has_asks_for_life_and_every_component(world, dead):
     entity = world.create(["Shield", "Elf"])
     assert world.has(entity, []) is True

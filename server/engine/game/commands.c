@@ -81,6 +81,18 @@ static bool run(wd_call *call, const wd_command *command, const void *args) {
     return ok && (call->out->size > start || wd_call_done(call));
 }
 
+/* A command with no fields has a tag's type, but its arguments are no tag. */
+static bool read_args(wd_call *call, const wd_command *command, void *args) {
+    const msgpack_object *given = wd_call_arg(call, 1);
+    if (given && wd_type_is_tag(command->args) && given->type != MSGPACK_OBJECT_MAP) {
+        return (given->type == MSGPACK_OBJECT_ARRAY && given->via.array.size == 0) ||
+               wd_fail(call->error, WD_BAD_VALUE, "%s takes no arguments, but was given %s",
+                       command->def.name, wd_object_kind(given));
+    }
+    return wd_decode_value(&call->decoder, command->args, given, command->def.name, args, NULL,
+                           call->error);
+}
+
 static bool call_command(wd_call *call) {
     const wd_names *commands = &call->engine->game->command_names;
     wd_bytes name;
@@ -94,9 +106,7 @@ static bool call_command(wd_call *call) {
     const wd_type *type = command->args;
     void *args = wd_arena_alloc(&call->engine->scratch, type->size + 1);
 
-    bool ok = admit(call, command) &&
-              wd_decode_value(&call->decoder, type, wd_call_arg(call, 1), command->def.name, args,
-                              NULL, call->error) &&
+    bool ok = admit(call, command) && read_args(call, command, args) &&
               (!call->viewer || check_entities(call, type, args)) && run(call, command, args);
     wd_value_release(type, args, 1);
     return ok;

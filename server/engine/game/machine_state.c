@@ -2,6 +2,8 @@
 #include "game/machines.h"
 #include "methods/call.h"
 
+#define EMPTY_MAP "\x80"
+
 const wd_type *wd_machines_make_type(wd_arena *arena) {
     const wd_field fields[] = {
         {.name = "name",
@@ -71,11 +73,17 @@ bool wd_machine_find_state(const wd_machine *machine, wd_bytes name, size_t *sta
 }
 
 static bool is_a_table(wd_bytes packed) {
-    uint8_t head = packed.size ? *(const uint8_t *)packed.data : 0x80;
+    uint8_t head = *(const uint8_t *)packed.data;
     return (head >= 0x80 && head <= 0x9f) || (head >= 0xdc && head <= 0xdf);
 }
 
 bool wd_machines_complete(wd_engine *engine, wd_machine_value *value, wd_error *error) {
+    if (!value->name) {
+        return wd_fail(error, WD_BAD_VALUE, "@machine needs a name");
+    }
+    if (!value->vars) {
+        value->vars = wd_blob_copy(&engine->schema->heap, wd_bytes_of(EMPTY_MAP));
+    }
     const wd_machine *machine = wd_machine_find(engine, wd_blob_bytes(value->name), error);
     if (machine && !value->state) {
         value->state = wd_blob_copy(&engine->schema->heap,

@@ -38,6 +38,16 @@ static void write_key(wd_buffer *key, wd_engine *engine, wd_entity entity, wd_by
     }
 }
 
+bool wd_pending_check(const wd_engine *engine, wd_error *error) {
+    const wd_ledger_book *messages = &engine->ledger.books[WD_BOOK_MESSAGES],
+                         *letters = &engine->ledger.books[WD_BOOK_OUTBOX];
+    return WD_WITHIN(&engine->limits, pending_messages,
+                     messages->entries.count + letters->entries.count, WD_OVERLOADED,
+                     "the number of pending messages and letters", error) &&
+           WD_WITHIN(&engine->limits, pending_message_bytes, messages->bytes + letters->bytes,
+                     WD_OVERLOADED, "the memory that pending messages and letters take", error);
+}
+
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error) {
     wd_buffer bytes = {0};
     write_key(&bytes, engine, sending->entity, sending->timer);
@@ -55,11 +65,7 @@ bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *er
                                                       engine->moment.time_seconds),
                       .group = sending->entity});
     wd_buffer_free(&bytes);
-    const wd_ledger_book *book = &engine->ledger.books[WD_BOOK_MESSAGES];
-    return WD_WITHIN(&engine->limits, pending_messages, book->entries.count, WD_OVERLOADED,
-                     "the number of pending messages", error) &&
-           WD_WITHIN(&engine->limits, pending_message_bytes, book->bytes, WD_OVERLOADED,
-                     "the memory that pending messages take", error);
+    return wd_pending_check(engine, error);
 }
 
 bool wd_method_send(wd_call *call) {

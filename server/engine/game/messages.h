@@ -14,6 +14,9 @@ typedef struct wd_sending {
 
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error);
 
+/* Fails if messages, timers and mail are together past their limits. */
+bool wd_pending_check(const wd_engine *engine, wd_error *error);
+
 /* All but when it is due. It points into the entry. */
 wd_sending wd_message_of(const wd_entry *entry);
 void wd_messages_deliver(wd_engine *engine);

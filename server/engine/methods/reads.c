@@ -28,7 +28,8 @@ void wd_pack_components(wd_call *call, wd_entity entity, const wd_terms *select)
 }
 
 bool wd_call_select(wd_call *call, const msgpack_object *object, wd_terms *select) {
-    if (!wd_call_components(call, object, "select", select)) {
+    const char *what = call->method->id == WD_METHOD_get ? "components" : "select";
+    if (!wd_call_components(call, object, what, select)) {
         return false;
     }
     wd_component *ids = (wd_component *)select->ids;

@@ -1,3 +1,4 @@
+#include "game/messages.h"
 #include "protocol/message.h"
 #include "worlds/errands.h"
 #include "worlds/mail.h"
@@ -53,8 +54,6 @@ static bool read_world(wd_call *call, wd_bytes *world) {
 }
 
 static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
-    const wd_ledger_book *books = call->engine->ledger.books;
-    const wd_limits *limits = &call->engine->limits;
     wd_buffer packed = {0};
     bool ok = read_world(call, &letter->world) && wd_call_payload(call, body, "args", &packed);
     if (ok) {
@@ -62,14 +61,7 @@ static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
         put(call->engine, letter);
     }
     wd_buffer_free(&packed);
-    size_t count = books[WD_BOOK_OUTBOX].entries.count + books[WD_BOOK_MESSAGES].entries.count;
-    size_t bytes = books[WD_BOOK_OUTBOX].bytes + books[WD_BOOK_MESSAGES].bytes;
-    return ok &&
-           WD_WITHIN(limits, pending_messages, count, WD_OVERLOADED,
-                     "the number of pending messages and letters", call->error) &&
-           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
-                     "the memory that pending messages and letters take", call->error) &&
-           wd_call_done(call);
+    return ok && wd_pending_check(call->engine, call->error) && wd_call_done(call);
 }
 
 bool wd_method_post(wd_call *call) {

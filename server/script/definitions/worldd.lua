@@ -321,6 +321,7 @@ function wd.define_type(name, fields, opts) end
 ---@param name string
 ---@param type string|worldd.Fields a type's name, or fields; no fields make a tag
 ---@param opts? worldd.RegisterOptions
+---@return string name
 function wd.register(name, type, opts) end
 
 ---@param name string
@@ -409,7 +410,7 @@ function wd.query() end
 ---@return T[]
 function wd.list(items) end
 
---- A file in the game's folder; only while loading.
+--- A file in the game's folder; only while loading, which includes `load`, `on_create` and migrations.
 ---@param path string
 ---@return string
 function wd.read(path) end

@@ -92,7 +92,7 @@ static void push_args(lua_State *lua, wd_bytes packed) {
 
 /* Systems and watchers */
 
-static void resolve_reads(lua_State *lua, wd_declaration *system, const wd_filter *filter) {
+static void resolve_reads(lua_State *lua, wd_declaration *system) {
     lua_getfield(lua, TABLE, "reads");
     msgpack_object list = wd_lua_to_object(lua, -1);
     size_t count = list.type == MSGPACK_OBJECT_ARRAY ? list.via.array.size : 0;
@@ -104,22 +104,20 @@ static void resolve_reads(lua_State *lua, wd_declaration *system, const wd_filte
         if (!component) {
             wd_lua_raise(lua, &error);
         }
-        if (!filter || !wd_terms_contain(filter->all, component->id)) {
-            luaL_error(lua, "%s is in reads, but not in the query's all", component->name);
-        }
         ids[i] = component->id;
     }
     system->reads = (wd_terms){ids, count};
 }
 
 static void load_system(lua_State *lua, const task *job) {
-    resolve_reads(lua, job->declaration, job->input);
+    resolve_reads(lua, job->declaration);
     push_function(lua, job, "load");
     lua_call(lua, 1, 0);
 }
 
 bool wd_lua_system_load(void *context, const wd_filter *filter, wd_error *error) {
-    return run_task(&(task){context, WD_BUDGET_LOAD, .body = load_system, .input = filter}, error);
+    (void)filter;
+    return run_task(&(task){context, WD_BUDGET_LOAD, .body = load_system}, error);
 }
 
 static void call_with_world(lua_State *lua, const task *job) {

@@ -44,7 +44,7 @@ static wd_loop *next_loop(lua_State *lua, wd_script *script) {
     return script->loops.items[depth];
 }
 
-bool wd_terms_contain(wd_terms terms, wd_component component) {
+static bool terms_contain(wd_terms terms, wd_component component) {
     for (size_t i = 0; i < terms.count; i++) {
         if (terms.ids[i] == component) {
             return true;
@@ -61,7 +61,7 @@ static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_fil
         if (!wd_type_is_tag(component->type)) {
             wd_vector_push(&loop->columns, (wd_lua_column){
                                                .component = (int32_t)component->id,
-                                               .read_only = wd_terms_contain(reads, component->id),
+                                               .read_only = terms_contain(reads, component->id),
                                            });
         }
     }

@@ -4,8 +4,6 @@
 
 #include "game/script.h"
 
-bool wd_terms_contain(wd_terms terms, wd_component component);
-
 /* Opens a loop and pushes its cursor. The components in `reads` cannot be written. */
 void wd_loop_begin(lua_State *lua, wd_script *script, const wd_filter *filter, wd_terms reads);
 

@@ -33,8 +33,8 @@ end
 ---@return string
 function common.read(path)
   check.value(path, "name", "the path to read")
-  if not sandbox.loading then
-    check.fail "wd.read works only while the game is loading: read the file at the top of a Lua file"
+  if not native.is_loading() then
+    check.fail "wd.read works only while the game is loading: read the file at the top of a Lua file, or in a load"
   end
   return native.read_file(path)
 end

@@ -32,8 +32,11 @@ function declare.define_type(...)
   native.declare_schema(native.where(), "define_type", ...)
 end
 
+--- It has no id until the game is installed, but its name does wherever an id would.
+---@return string name
 function declare.register(...)
   native.declare_schema(native.where(), "register", ...)
+  return (...)
 end
 
 ---@param name string
@@ -77,8 +80,6 @@ function declare.system(name, options)
     check.fail("system '%s' has both each and run; make them two systems", name)
   elseif options.each and not options.query then
     check.fail("system '%s' has each, and so needs a query", name)
-  elseif options.reads and not options.each then
-    check.fail("system '%s' has reads, which applies only to each", name)
   end
   system.after, system.every = options.after or {}, options.every
   system.query, system.reads = options.query, options.reads

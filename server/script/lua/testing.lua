@@ -89,7 +89,9 @@ setmetatable(test, {
 })
 
 -- A test may require the game's files for their data and functions. What they declare is ignored.
-local function ignore() end
+local function ignore(name)
+  return name -- as wd.register does
+end
 modules.loaded.worldd = setmetatable(require "common", { __index = function() return ignore end })
 modules.loaded["worldd.test"] = test
 sandbox.loading = true

@@ -14,7 +14,7 @@ for name, declare in pairs(require "declare") do
     if not sandbox.loading then
       check.fail("wd.%s works only while the game is loading", name)
     end
-    declare(...)
+    return (declare(...))
   end
 end
 

@@ -146,6 +146,12 @@ static int native_has_file(lua_State *lua) {
     return 1;
 }
 
+/* Also in `load`, `on_create` and migrations, which come after the declarations. */
+static int native_is_loading(lua_State *lua) {
+    lua_pushboolean(lua, wd_vm_of(lua)->budget.kind == WD_BUDGET_LOAD);
+    return 1;
+}
+
 static int native_read_file(lua_State *lua) {
     push_file(lua, check_path(lua));
     return 1;
@@ -168,11 +174,9 @@ static int native_load_text(lua_State *lua) {
 
 void wd_files_open(lua_State *lua) {
     static const luaL_Reg natives[] = {
-        {"has_file", native_has_file},
-        {"read_file", native_read_file},
-        {"load_file", native_load_file},
-        {"load_text", native_load_text},
-        {0},
+        {"has_file", native_has_file},   {"is_loading", native_is_loading},
+        {"read_file", native_read_file}, {"load_file", native_load_file},
+        {"load_text", native_load_text}, {0},
     };
     wd_vm_add_natives(lua, natives, NULL);
 }

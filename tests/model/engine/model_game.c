@@ -80,7 +80,7 @@ void model_start_machine(request *self, entity *holder, value given) {
     } else if (holder) {
         holder->machine = (machine){MACHINE_NEW};
         model_put(self->model, holder, MACHINE,
-                  MAP({"name", name}, {"state", state}, {"vars", vars}));
+                  MAP({"name", name}, {"state", state}, {"vars", is_nil(vars) ? NO_PAIRS : vars}));
     }
 }
 

@@ -27,7 +27,6 @@ static void see_players_off(model *self) {
 
 static void blink(model *self, entity *one, bool is_lit, int poke) {
     value vars = get(*one->values[MACHINE], "vars");
-    vars = is_nil(vars) ? NO_PAIRS : vars;
     uint64_t blinks = natural_of(get(vars, "blinks"));
     if (is_lit && one->values[POISONED]) {
         one->machine = (machine){MACHINE_PARKED, .failed_lit = true, .poke = poke};
