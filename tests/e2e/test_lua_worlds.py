@@ -1,7 +1,7 @@
 """Starting, closing and writing to other worlds from Lua."""
 
 import pytest
-from support import fails, wait_until
+from support import everything, fails, wait_until
 
 POST = """
     wd.on_create(function(world, args) note("created", world.name, args.size) end)
@@ -89,3 +89,18 @@ def test_a_temporary_world_closes_itself_after_its_last_mail(play):
     assert gather_trail(game, 1) == ["@match 1"]
     match.wait_closed()
     wait_until(lambda: names(game) == ["main"])
+
+
+def test_mail_that_is_rejected_comes_back_with_the_data(play):
+    game = play(
+        """
+        wd.command("ask", { args = { data = "any" }, roles = { "world" },
+          run = function(world, args) world:reject("no", args.data) end })
+        wd.on_returned(function(world, _, _, error) world:create { Notes = error } end)
+        """
+    )
+    game.run("world:post('main', 'ask', { data = { 7 } }) world:post('main', 'ask')")
+    wait_until(lambda: game.count({}) == 2, "both letters to come back")
+    error = {"code": "rejected", "message": "no"}
+    errors = [row["Notes"] for row in everything(game).values()]
+    assert errors == [{**error, "data": [7]}, error]

@@ -30,6 +30,7 @@ void *wd_engine_take_receipt(wd_engine *engine, bool *delivered) {
 
 static void open_letter(wd_engine *engine, wd_bytes sender, const wd_letter *letter) {
     wd_error error;
+    engine->rejection.size = 0;
     if (letter->kind == WD_LETTER_RETURN) {
         if (engine->game->hooks[WD_ON_RETURNED].count == 0) {
             wd_log_printf(

@@ -35,7 +35,11 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
     wd_pack_array(&body, 3);
     wd_pack_str(&body, letter->command);
     wd_pack_packed(&body, letter->body);
-    wd_pack_error(&body, wd_code_name(why->code), why->message, 0);
+    bool has_data = why->code == WD_REJECTED && engine->rejection.size;
+    wd_pack_error(&body, wd_code_name(why->code), why->message, has_data);
+    if (has_data) {
+        wd_pack_packed(wd_key(&body, "data"), wd_buffer_bytes(&engine->rejection));
+    }
     put(engine, &(wd_letter){WD_LETTER_RETURN, world, letter->command, wd_buffer_bytes(&body)});
     wd_buffer_free(&body);
 }

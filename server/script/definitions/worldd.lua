@@ -363,8 +363,10 @@ function wd.on_join(fn) end
 ---@param fn fun(world: worldd.World, identity: string)
 function wd.on_leave(fn) end
 
+---@alias worldd.Refusal { code: string, message: string, data: any }
+
 --- Runs for mail that was refused, or that had no world to go to.
----@param fn fun(world: worldd.World, command: string, args: table?, error: { code: string, message: string })
+---@param fn fun(world: worldd.World, command: string, args: table?, error: worldd.Refusal)
 function wd.on_returned(fn) end
 
 ---@param name string
