@@ -35,6 +35,14 @@ def outcomes(client, requests):
     return found
 
 
+def kill_and_deliver(cluster, node):
+    """Returns once the database has dealt with all that waited in its cable."""
+    sessions = f"pg_stat_activity WHERE application_name = 'worldd {node.server}'"
+    node.kill()
+    node.cable.open.set()
+    wait_until(lambda: not cluster.sql(f"SELECT pid FROM {sessions}"))
+
+
 def test_a_dead_nodes_worlds_go_on_elsewhere(cluster):
     a = cluster.add(limits=SHORT)
     client = cluster.enter()
@@ -83,7 +91,7 @@ def test_a_node_that_wakes_too_late_answers_nothing(cluster, temporary):
     wait_until(lambda: len(b.connect().nodes()) == 2)
 
 
-def test_a_node_that_is_cut_off_gives_up_and_its_last_commit_never_lands(cluster):
+def test_a_node_that_is_cut_off_gives_up_and_comes_back(cluster):
     a, b = cluster.add(limits=SHORT, cable=True), cluster.add()
     client = cluster.enter()
     client.call("note", {"text": "before"})
@@ -102,6 +110,18 @@ def test_a_node_that_is_cut_off_gives_up_and_its_last_commit_never_lands(cluster
     assert figure(a, "lease_lapses_total") >= 1
     b.stop()
     assert notes(cluster.enter()) == ["before", "after"]
+
+
+def test_a_late_commit_never_lands_even_where_no_successor_has_written(cluster):
+    a, bare = cluster.add(limits=SHORT, cable=True), cluster.add(game=None)
+    client = cluster.enter()
+    client.call("note", {"text": "before"})
+    a.cable.close_before = b"in the cable"
+    with fails("storage_error"):
+        client.call("note", {"text": "in the cable"})
+    wait_until(lambda: len(bare.connect().nodes()) == 1)
+    kill_and_deliver(cluster, a)
+    assert notes(cluster.add().connect()) == ["before"]
 
 
 def test_worldctl_waits_for_a_world_whose_node_has_just_died(cluster):
@@ -131,10 +151,7 @@ def test_a_drop_that_comes_late_spares_the_next_world_of_that_name(cluster):
     a.cable.cut()
     with fails("storage_error"):
         late.finish(asked)
-    busy = f"SELECT pid FROM pg_stat_activity WHERE application_name LIKE '%{a.server}'"
-    a.kill()
-    a.cable.open.set()
-    wait_until(lambda: not cluster.sql(busy))
+    kill_and_deliver(cluster, a)
     for _ in range(2):  # b reads its post after each answer
         assert names(main) == ["main", "zone"]
     assert notes(cluster.enter("zone")) == ["second"]
