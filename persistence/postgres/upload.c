@@ -2,12 +2,18 @@
 #include "../page.h"
 #include "state.h"
 
+/* Held by the transaction, so that its end can be waited for. */
+#define LOCK "SELECT pg_advisory_xact_lock(x'57524c55'::bigint)"
+
 struct wd_upload {
+    wd_database *database;
     wd_pg pg;
     wd_page_reader pages;
     const char *(*game_of)(void *context, const char *store);
     void *context;
     uint64_t world, last_sequence; /* of the store in progress */
+    uint64_t last_whole_world;
+    bool has_landed;
 };
 
 /* Running nodes sign with the secret that is there, so it stays. */
@@ -61,6 +67,7 @@ static bool end_store(void *context, bool is_whole, wd_error *error) {
         return WD_PG_RUN(&upload->pg, error, "DELETE FROM worldd_worlds WHERE id = $1",
                          wd_pg_number(upload->world));
     }
+    upload->last_whole_world = upload->world;
     return WD_PG_RUN(&upload->pg, error, "UPDATE worldd_worlds SET sequence = $2 WHERE id = $1",
                      wd_pg_number(upload->world), wd_pg_number(upload->last_sequence));
 }
@@ -71,12 +78,13 @@ wd_upload *wd_upload_begin(wd_database *database,
     static const wd_page_sink sink = {add_secret, begin_store, add_point, add_row, end_store};
     wd_upload *upload = WD_NEW(wd_upload);
     *upload = (wd_upload){
+        .database = database,
         .pg = {.server = &database->server, .silence_ms = database->def.patience_ms},
         .pages = {.sink = &sink, .context = upload},
         .game_of = game_of,
         .context = context,
     };
-    if (!wd_pg_connect(&upload->pg, error) || !wd_pg_script(&upload->pg, "BEGIN", error)) {
+    if (!wd_pg_connect(&upload->pg, error) || !wd_pg_script(&upload->pg, "BEGIN; " LOCK, error)) {
         wd_upload_close(upload);
         return NULL;
     }
@@ -87,8 +95,30 @@ bool wd_upload_write(wd_upload *upload, wd_bytes page, wd_error *error) {
     return wd_page_read(&upload->pages, page, error);
 }
 
+static bool look_for_it(wd_pg *pg, void *context, wd_error *error) {
+    wd_upload *upload = context;
+    bool looked = wd_pg_script(pg, LOCK, error) &&
+                  WD_PG_RUN(pg, error, "SELECT FROM worldd_worlds WHERE id = $1",
+                            wd_pg_number(upload->last_whole_world));
+    upload->has_landed = looked && wd_pg_row_count(pg) > 0;
+    return looked;
+}
+
+/* A commit that got no answer may have landed. */
+static bool settle(wd_upload *upload, const wd_error *failure, wd_error *error) {
+    wd_pg_disconnect(&upload->pg);
+    if (!wd_pool_do(upload->database, look_for_it, upload, NULL)) {
+        return wd_fail(error, failure->code, "either all was uploaded or nothing was: %s",
+                       failure->message);
+    }
+    return upload->has_landed ||
+           wd_fail(error, failure->code, "nothing was uploaded: %s", failure->message);
+}
+
 bool wd_upload_finish(wd_upload *upload, wd_error *error) {
-    return wd_page_check_end(&upload->pages, error) && wd_pg_script(&upload->pg, "COMMIT", error);
+    wd_error failure;
+    return wd_page_check_end(&upload->pages, error) &&
+           (wd_pg_script(&upload->pg, "COMMIT", &failure) || settle(upload, &failure, error));
 }
 
 void wd_upload_close(wd_upload *upload) {

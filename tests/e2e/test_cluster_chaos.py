@@ -1,5 +1,6 @@
 """Three nodes and thirty worlds trade, through one fault after another."""
 
+import collections
 import contextlib
 import random
 import signal
@@ -38,6 +39,7 @@ class Chaos:
             persist(node.start, "a node")
         for world in WORLDS:
             persist(lambda: self.make(world), world)
+        self.faults = collections.Counter()
         self.traders = Traders(self.nodes, WORLDS, seed)
 
     def ask(self, *request):
@@ -121,6 +123,7 @@ class Chaos:
                 self.await_health()
                 print(fault.__name__, flush=True)
                 fault(self.busiest())
+                self.faults[fault.__name__] += 1
         self.await_trade()
         wait_until(self.traders.finish, "the last trades")
 
@@ -167,3 +170,4 @@ def test_no_acknowledged_write_is_lost_or_doubled_and_no_world_has_two_hosts(
             gold += column(rows, "Books")[0]["gold"]
         assert gold == PURSE * len(WORLDS)
         print(len(shipped), "trades;", chaos.traders.late_requests, "late requests")
+        print("faults:", dict(chaos.faults))

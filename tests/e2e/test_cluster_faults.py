@@ -203,6 +203,31 @@ def test_a_commit_whose_answer_is_lost_is_settled_and_counts_once(cluster):
     assert notes(node.start().connect()) == ["unanswered", "next"]
 
 
+def test_an_upload_whose_answer_is_lost_finds_out_how_it_went(cluster, daemon):
+    node = cluster.make(cable=True)
+    node.cable.lose_answer_to = b"COMMIT"
+    daemon.stop()
+    upload = "upload", daemon.data, "--store", node.env["WORLDD_STORE"]
+    assert daemon.ctl(*upload).stdout.startswith("Uploaded 1 world")
+    assert node.cable.lose_answer_to is None
+    assert cluster.sql("SELECT name FROM worldd_worlds WHERE sequence > 0") == "main"
+
+
+def test_an_upload_that_is_cut_off_as_it_commits_adds_nothing(cluster, daemon):
+    cluster.add().stop()
+    cluster.sql(
+        "DELETE FROM worldd_worlds;"
+        "CREATE FUNCTION quit() RETURNS trigger LANGUAGE plpgsql AS"
+        " 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';"
+        "CREATE CONSTRAINT TRIGGER quit AFTER INSERT ON worldd_worlds"
+        " INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION quit()"
+    )
+    daemon.stop()
+    refusal = daemon.ctl("upload", daemon.data, "--store", cluster.url, status=1)
+    assert "nothing was uploaded" in refusal.stderr
+    assert cluster.sql("SELECT count(*) FROM worldd_worlds") == "0"
+
+
 def test_a_row_that_a_dead_node_left_locked_does_not_hold_up_failover(cluster):
     a, b = cluster.add(limits=SHORT), cluster.add()
     url = f"{cluster.url}&application_name=worldd%20{a.server}"
