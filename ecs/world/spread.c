@@ -3,7 +3,7 @@
 
 /* Waking a thread and waiting for it takes some tens of microseconds. Several shares for each
  * thread even out their speeds. */
-enum { LEAST_HELPED_NS = 100000, LEAST_SHARE_NS = 20000, SHARES_PER_THREAD = 8 };
+enum { LEAST_SPREAD_NS = 100000, LEAST_SHARE_NS = 20000, SHARES_PER_THREAD = 8 };
 
 enum { TRIM_EVERY_ROUNDS = 1024 };
 
@@ -84,7 +84,7 @@ static void list_pieces(wd_spread *spread, wd_pass *pass) {
 }
 
 static uint64_t expected_ns(const wd_pass *pass) {
-    return pass->piece_count * (pass->batch_ns ? pass->batch_ns : LEAST_HELPED_NS);
+    return pass->piece_count * (pass->batch_ns ? pass->batch_ns : LEAST_SPREAD_NS);
 }
 
 static void cut(wd_spread *spread, wd_pass *pass, size_t most_shares) {
@@ -143,21 +143,21 @@ static void gather(const wd_spread *spread, wd_pass *pass) {
 }
 
 void wd_spread_run(wd_spread *spread, wd_pass *passes, size_t count) {
-    const wd_helpers *helpers = &spread->def.helpers;
+    const wd_thread_pool *pool = &spread->def.pool;
     uint64_t total_ns = 0;
     spread->pieces.count = 0;
     for (size_t i = 0; i < count; i++) {
         list_pieces(spread, &passes[i]);
         total_ns += expected_ns(&passes[i]);
     }
-    bool is_helped = helpers->count && total_ns >= LEAST_HELPED_NS && spread->pieces.count > 1;
+    bool is_spread = pool->count && total_ns >= LEAST_SPREAD_NS && spread->pieces.count > 1;
     spread->first_job = spread->shares_used;
     for (size_t i = 0; i < count; i++) {
-        cut(spread, &passes[i], is_helped ? (helpers->count + 1) * SHARES_PER_THREAD : 1);
+        cut(spread, &passes[i], is_spread ? (pool->count + 1) * SHARES_PER_THREAD : 1);
     }
     size_t job_count = spread->shares_used - spread->first_job;
-    size_t threads = is_helped ? helpers->run(helpers->context, run_share, spread, job_count) : 1;
-    for (size_t i = 0; !is_helped && i < job_count; i++) {
+    size_t threads = is_spread ? pool->run(pool->context, run_share, spread, job_count) : 1;
+    for (size_t i = 0; !is_spread && i < job_count; i++) {
         run_share(spread, i);
     }
     for (size_t i = 0; i < count; i++) {

@@ -22,7 +22,7 @@ static void tell_once(const wd_hosted *world, wd_milestone milestone, bool *told
 wd_engine_def wd_hosted_engine_def(const wd_hosted *world) {
     const wd_grounds *grounds = world->def.grounds;
     wd_engine_def def = wd_games_engine_def(grounds->config, wd_hosted_name(world), world->game);
-    def.host.helpers = wd_workers_helpers(grounds->workers);
+    def.host.pool = wd_workers_pool(grounds->workers);
     return def;
 }
 

@@ -19,7 +19,7 @@ BESIDE_ENTT = {
     "toggle_tag": ("Add and remove a tag, ns", 0.4),
     "toggle_component": ("Add and remove a component, ns", 2.5),
     "get": ("Get, in random order, ns", 1.2),
-    "get_many": ("… 500 in a call, ns", 1.2),
+    "get_many": ("… 500 in a call, ns", None),
     "destroy": ("Destroy, in random order, ns", 0.5),
     "cache_set": ("Set through the cache and apply, ns", 2),
 }

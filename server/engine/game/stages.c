@@ -175,7 +175,7 @@ void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count) {
     wd_game *game = engine->game;
     if (!game->spread) {
         game->spread = wd_spread_create(&(wd_spread_def){
-            engine->world, engine->host.helpers, engine->host.stopwatch_ns, engine->host.context});
+            engine->world, engine->host.pool, engine->host.stopwatch_ns, engine->host.context});
     }
     wd_arena_mark start = wd_arena_now(&engine->scratch);
     wd_pass *passes = WD_ARENA_NEW(&engine->scratch, wd_pass, count);

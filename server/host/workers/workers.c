@@ -140,8 +140,8 @@ static size_t run(void *context, wd_job_fn *fn, void *jobs, size_t job_count) {
     return mine.threads;
 }
 
-wd_helpers wd_workers_helpers(wd_workers *workers) {
-    return (wd_helpers){workers, workers->count, run};
+wd_thread_pool wd_workers_pool(wd_workers *workers) {
+    return (wd_thread_pool){workers, workers->count, run};
 }
 
 void wd_workers_note_busy(wd_workers *workers) {

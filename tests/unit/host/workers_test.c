@@ -26,9 +26,9 @@ static void count(void *jobs, size_t index) {
 }
 
 static size_t run(wd_workers *workers, tally *jobs) {
-    wd_helpers helpers = wd_workers_helpers(workers);
+    wd_thread_pool pool = wd_workers_pool(workers);
     wd_workers_note_busy(workers);
-    size_t threads = helpers.run(helpers.context, count, jobs, JOBS);
+    size_t threads = pool.run(pool.context, count, jobs, JOBS);
     wd_workers_note_idle(workers);
     return threads;
 }

@@ -7,7 +7,7 @@
 #ifndef WORLD_SPREAD_H
 #define WORLD_SPREAD_H
 
-#include "base/helpers.h"
+#include "base/pool.h"
 #include "schema/schema.h"
 #include "world/filter.h"
 
@@ -48,7 +48,7 @@ typedef struct wd_spread wd_spread;
 
 typedef struct wd_spread_def {
     wd_world *world;
-    wd_helpers helpers;
+    wd_thread_pool pool;
     uint64_t (*stopwatch_ns)(void *context); /* for any thread */
     void *stopwatch_context;
 } wd_spread_def;

@@ -11,7 +11,7 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
-#include "base/helpers.h"
+#include "base/pool.h"
 #include "engine/commit.h"
 #include "protocol/limits.h"
 #include "protocol/methods.h"
@@ -45,7 +45,7 @@ typedef struct wd_engine_host {
 
     /* For parallel systems, whose results are the same with none. Their threads read the stopwatch.
      */
-    wd_helpers helpers;
+    wd_thread_pool pool;
 } wd_engine_host;
 
 /* Whose stored parts an engine is given. */

@@ -6,7 +6,7 @@
 #ifndef WORKERS_WORKERS_H
 #define WORKERS_WORKERS_H
 
-#include "base/helpers.h"
+#include "base/pool.h"
 
 typedef struct wd_workers wd_workers;
 
@@ -17,7 +17,7 @@ wd_workers *wd_workers_create(size_t count);
 void wd_workers_destroy(wd_workers *workers);
 
 /* For any thread. They last as long as the workers. */
-wd_helpers wd_workers_helpers(wd_workers *workers);
+wd_thread_pool wd_workers_pool(wd_workers *workers);
 
 /* A shard calls these around its work. */
 void wd_workers_note_busy(wd_workers *workers);
