@@ -9,14 +9,19 @@ pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(CLI_SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 
 add_library(worldctl_verbs STATIC
-  embedded.c
+  command_line.c daemon.c data_search.c dispatch.c embedded.c examples.c help.c interrupt.c method.c
+  method_args.c new.c parameters.c reply.c token.c typed.c verbs.c
   bench/histogram.c bench/load.c bench/placeholders.c bench/plan.c bench/player.c bench/pulse.c
   bench/results.c bench/verb.c
-  backup.c codegen.c codegen_c.c codegen_ts.c columns.c command_line.c complete.c daemon.c data_search.c
-  diff.c difference.c dispatch.c display.c editor.c examples.c export.c export_csv.c export_sqlite.c
-  graph.c help.c import.c inspection.c interrupt.c logs.c method.c method_args.c new.c output_file.c parameters.c
-  progress.c record_file.c reply.c report.c salvage.c screen.c shell.c show.c show_page.c source.c table.c
-  terminal.c text_stream.c token.c top.c tree.c typed.c upload.c verbs.c verify.c watch.c words.c)
+  codegen/codegen.c codegen/codegen_c.c codegen/codegen_ts.c
+  output/display.c output/output_file.c output/progress.c output/report.c output/screen.c
+  output/show.c output/show_page.c output/table.c output/terminal.c
+  shell/complete.c shell/editor.c shell/shell.c shell/words.c
+  stores/backup.c stores/inspection.c stores/salvage.c stores/upload.c stores/verify.c
+  transfer/columns.c transfer/diff.c transfer/difference.c transfer/export.c transfer/export_csv.c
+  transfer/export_sqlite.c transfer/import.c transfer/record_file.c transfer/source.c
+  transfer/text_stream.c
+  views/graph.c views/logs.c views/top.c views/tree.c views/watch.c)
 target_include_directories(worldctl_verbs PUBLIC . PRIVATE ../c/load)
 target_link_libraries(worldctl_verbs
   PUBLIC worldd_client worldd_protocol

@@ -1,6 +1,6 @@
 #include "daemon.h"
 
-#include "report.h"
+#include "output/report.h"
 
 static const char *setting(const wd_command_line *line, const char *flag, const char *variable) {
     const char *given = wd_line_flag(line, flag), *inherited = getenv(variable);

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "help.h"
+#include "output/report.h"
 #include "parameters.h"
-#include "report.h"
 
 static int run(const wd_command_line *line) {
     wd_error error;

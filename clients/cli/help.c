@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "examples.h"
+#include "output/report.h"
 #include "parameters.h"
 #include "protocol/object.h"
-#include "report.h"
 
 enum { VERB_COLUMNS = 16, PARAMETER_COLUMNS = 24 };
 

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "report.h"
+#include "output/report.h"
 
 static volatile sig_atomic_t caught;
 

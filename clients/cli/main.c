@@ -1,6 +1,6 @@
 #include <locale.h>
 
-#include "complete.h"
+#include "shell/complete.h"
 #include "verbs.h"
 
 int main(int count, char **arguments) {

@@ -1,10 +1,10 @@
 /* A verb that is a method of the daemon. */
 #include "daemon.h"
-#include "display.h"
 #include "method_args.h"
+#include "output/display.h"
+#include "output/report.h"
+#include "output/show.h"
 #include "reply.h"
-#include "report.h"
-#include "show.h"
 
 static bool is(const wd_verb *verb, const char *name) {
     return strcmp(verb->name, name) == 0;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "report.h"
+#include "output/report.h"
 #include "template.h"
 
 /* What has been made so far, oldest first. */

@@ -2,7 +2,7 @@
 #ifndef CLI_REPLY_H
 #define CLI_REPLY_H
 
-#include "progress.h"
+#include "output/progress.h"
 
 /* All zero at first. It must outlive its client, unless it was waited for. */
 typedef struct wd_reply {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "report.h"
+#include "output/report.h"
 #include "token/token.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MOST_DAYS = 36500 };

@@ -11,12 +11,16 @@ add_subdirectory(gate)
 add_subdirectory(web)
 add_subdirectory(workers)
 
-add_executable(worldd backup.c connection.c crowd.c daemon.c deadlines.c directory.c directory_errands.c errands.c
-                      front.c games.c greeting.c hosted.c hosted_calls.c keys.c link.c listener.c log.c mailbox.c main.c
-                      metric_families.c metrics.c question.c scrape.c shard.c store_job.c succession.c throwaway.c
-                      watch.c watchdog.c wish.c
-                      cluster/clerk.c cluster/cluster.c cluster/lease.c cluster/methods.c cluster/parcel.c
-                      cluster/placement.c cluster/relay.c cluster/round.c)
+add_executable(worldd
+  daemon.c front.c keys.c log.c mailbox.c main.c watchdog.c
+  cluster/clerk.c cluster/cluster.c cluster/lease.c cluster/methods.c cluster/parcel.c
+  cluster/placement.c cluster/relay.c cluster/round.c
+  connections/connection.c connections/crowd.c connections/deadlines.c connections/greeting.c
+  connections/link.c connections/listener.c connections/question.c
+  hosting/backup.c hosting/directory.c hosting/directory_errands.c hosting/errands.c hosting/games.c
+  hosting/hosted.c hosting/hosted_calls.c hosting/shard.c hosting/store_job.c hosting/succession.c
+  hosting/throwaway.c hosting/watch.c hosting/wish.c
+  metrics/metric_families.c metrics/metrics.c metrics/scrape.c)
 target_include_directories(worldd PRIVATE .)
 
 # Native modules call into the daemon, also functions that the daemon itself never uses.

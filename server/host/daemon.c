@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "connections/listener.h"
 #include "front.h"
+#include "hosting/watch.h"
 #include "keys.h"
-#include "listener.h"
 #include "log.h"
 #include "persistence/folder.h"
-#include "watch.h"
 
 /* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
 enum { STORE_THREADS = 8, DESCRIPTORS_PER_SHARD = 6, FILES_PER_STORE = 32, FILES_PER_SHARD = 64 };

@@ -2,7 +2,7 @@
 #ifndef HOST_DAEMON_H
 #define HOST_DAEMON_H
 
-#include "games.h"
+#include "hosting/games.h"
 
 /* Returns after SIGTERM or SIGINT. False if it could not start, or could not save at the end. It
  * may lower the limits `connections` and `open_stores`, and settles the number of shards. */

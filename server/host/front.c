@@ -2,7 +2,7 @@
 
 #include "cluster/cluster.h"
 #include "log.h"
-#include "scrape.h"
+#include "metrics/scrape.h"
 
 struct wd_front {
     uv_loop_t loop;

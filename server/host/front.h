@@ -3,7 +3,7 @@
 #ifndef HOST_FRONT_H
 #define HOST_FRONT_H
 
-#include "directory.h"
+#include "hosting/directory.h"
 
 /* All that it points at must outlive the front. */
 typedef struct wd_front_def {

@@ -5,9 +5,9 @@
 #include <uv.h>
 
 #include "daemon.h"
+#include "hosting/throwaway.h"
 #include "log.h"
 #include "persistence/passwords.h"
-#include "throwaway.h"
 
 enum { EXIT_USAGE = 2 };
 

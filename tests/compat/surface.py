@@ -114,7 +114,9 @@ def present():
         named("flag", r"^ +(--[\w-]+)", run(BUILD / "worldd", "--help")),
         named("verb", r"^  ([a-z_]+)  ", run(BUILD / "worldctl", "--help")),
         named("limit", r"^ +X\((\w+),", source("protocol/include/protocol/limits.h")),
-        named("metric", r'^ +\{"(\w+)"', source("server/host/metric_families.c")),
+        named(
+            "metric", r'^ +\{"(\w+)"', source("server/host/metrics/metric_families.c")
+        ),
     )
     return lines
 

@@ -27,6 +27,7 @@ def headers_in(*parts):
 def test_exactly_what_the_headers_declare_is_exported(file, table, parts):
     listing = surface.run("nm", "--defined-only", table, BUILD / file)
     names = {line.split()[2] for line in listing.splitlines() if line.count(" ") == 2}
-    # A program holds the C library's variables that it uses, under their versions.
-    ours = {name for name in names if "@" not in name}
+    # A program holds the variables that it uses of the C library, under their versions,
+    # and of a sanitizer.
+    ours = {name for name in names if "@" not in name and not name.startswith("__asan")}
     assert ours == surface.linked_functions(headers_in(*parts))

@@ -7,7 +7,7 @@
 #include "bench/placeholders.h"
 #include "bench/plan.h"
 #include "client/load.h"
-#include "progress.h"
+#include "output/progress.h"
 
 typedef struct wd_load wd_load;
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "bench/load.h"
-#include "display.h"
-#include "table.h"
-#include "terminal.h"
+#include "output/display.h"
+#include "output/table.h"
+#include "output/terminal.h"
 
 static const double BUSIEST_SHARE = 0.9, LATEST_SECONDS = 0.01;
 

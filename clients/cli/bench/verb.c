@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "bench/load.h"
 #include "daemon.h"
-#include "display.h"
 #include "interrupt.h"
-#include "report.h"
+#include "output/display.h"
+#include "output/report.h"
 
 /* It is no player, unless it can only be a guest. */
 static wd_client *connect_first(const wd_plan *plan, const wd_command_line *line, wd_error *error) {

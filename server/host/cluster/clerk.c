@@ -1,4 +1,4 @@
-#include "clerk.h"
+#include "cluster/clerk.h"
 
 #include <pthread.h>
 #include <sys/eventfd.h>

@@ -3,8 +3,8 @@
 #ifndef CLUSTER_CLERK_H
 #define CLUSTER_CLERK_H
 
+#include "cluster/round.h"
 #include "mailbox.h"
-#include "round.h"
 
 typedef struct wd_clerk wd_clerk;
 

@@ -1,6 +1,6 @@
+#include "cluster/state.h"
 #include "log.h"
 #include "protocol/pack.h"
-#include "state.h"
 #include "wire/origin.h"
 
 enum { ADDRESSES_FOR_A_CLIENT = 8, REMEMBERED_ADDRESSES = 4096 };

@@ -6,7 +6,7 @@
 #ifndef CLUSTER_CLUSTER_H
 #define CLUSTER_CLUSTER_H
 
-#include "directory.h"
+#include "hosting/directory.h"
 
 typedef struct wd_listing wd_listing;
 

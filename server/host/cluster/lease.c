@@ -1,4 +1,4 @@
-#include "lease.h"
+#include "cluster/lease.h"
 
 #include <poll.h>
 #include <pthread.h>

@@ -5,7 +5,7 @@
 #ifndef CLUSTER_LEASE_H
 #define CLUSTER_LEASE_H
 
-#include "games.h"
+#include "hosting/games.h"
 #include "persistence/roster.h"
 
 typedef struct wd_lease wd_lease;

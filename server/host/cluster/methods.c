@@ -1,6 +1,6 @@
 /* What is done with an errand once the roster has said where it belongs. */
+#include "cluster/state.h"
 #include "protocol/pack.h"
-#include "state.h"
 
 static bool end_trip(wd_passage *passage) {
     wd_trip *trip = passage->trip;

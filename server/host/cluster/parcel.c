@@ -4,7 +4,7 @@
  * sized method (empty for mail), world, game, bytes and claims; an answer with a u32 code, and a
  * sized message and result. */
 #include "base/reader.h"
-#include "state.h"
+#include "cluster/state.h"
 
 enum { ERRAND, ANSWER };
 

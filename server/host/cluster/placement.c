@@ -1,4 +1,4 @@
-#include "placement.h"
+#include "cluster/placement.h"
 
 wd_node *wd_nodes_with_id(const wd_nodes *nodes, uint64_t id) {
     for (size_t i = 0; i < nodes->count; i++) {

@@ -3,7 +3,7 @@
  * An errand goes to another node as post, and so does its answer. It is sent again only after an
  * answer that says that nothing was done. Silence ends in WD_STORAGE_ERROR, an unknown outcome. */
 #include "clock.h"
-#include "state.h"
+#include "cluster/state.h"
 
 /* Long enough for a failover. */
 enum { LEASES_OF_PATIENCE = 2 };

@@ -1,8 +1,8 @@
-#include "round.h"
+#include "cluster/round.h"
 
+#include "cluster/placement.h"
 #include "gate/lobby.h"
 #include "log.h"
-#include "placement.h"
 
 static bool bury_the_dead(wd_round *round, wd_roster *roster) {
     bool any = false;

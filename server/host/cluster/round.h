@@ -5,7 +5,7 @@
 #ifndef CLUSTER_ROUND_H
 #define CLUSTER_ROUND_H
 
-#include "lease.h"
+#include "cluster/lease.h"
 
 typedef enum wd_inquiry_kind {
     WD_FIND_WORLD, /* `name` */

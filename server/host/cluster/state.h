@@ -4,10 +4,10 @@
 #define CLUSTER_STATE_H
 
 #include "base/map.h"
-#include "clerk.h"
-#include "cluster.h"
-#include "directory_state.h"
-#include "placement.h"
+#include "cluster/clerk.h"
+#include "cluster/cluster.h"
+#include "cluster/placement.h"
+#include "hosting/directory_state.h"
 
 typedef struct wd_passage wd_passage;
 

@@ -1,8 +1,8 @@
 /* A file for `worldctl import`, or its records already packed. JSON that is read can be written and
  * read again, and a world that is taken is valid, can be played, and exports as itself. */
 #include "data.h"
-#include "record_file.h"
 #include "scene.h"
+#include "transfer/record_file.h"
 
 enum { PACKED = 1, WITH_GAME = 2 };
 

@@ -1,0 +1,135 @@
+#include "output/report.h"
+
+#include <stdarg.h>
+
+#include "help.h"
+#include "output/display.h"
+#include "output/terminal.h"
+#include "persistence/passwords.h"
+
+/* A script's traceback keeps its lines, indented so that none passes for a message. */
+static void print_message(wd_colour colour, char *message) {
+    wd_hide_passwords(message);
+    wd_buffer out = {0};
+    wd_buffer_printf(&out, "%sworldctl:%s ", wd_colour_for(stderr, colour),
+                     wd_colour_for(stderr, WD_PLAIN));
+    for (char *rest = message; rest;) {
+        const char *one_line = strsep(&rest, "\n");
+        wd_display_text(&out, wd_bytes_of(one_line + strspn(one_line, "\t")));
+        wd_buffer_printf(&out, rest ? "\n    " : "\n");
+    }
+    (void)fflush(stdout);
+    (void)fwrite(out.data, 1, out.size, stderr);
+    wd_buffer_free(&out);
+    free(message);
+}
+
+void wd_report(const char *format, ...) {
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    WD_CHECK(vasprintf(&message, format, arguments) >= 0);
+    va_end(arguments);
+    print_message(WD_FAINT, message);
+}
+
+static void report_fault(const char *code, const char *text) {
+    char *message;
+    WD_CHECK(asprintf(&message, "%s%s%s", code, *code ? ": " : "", text) >= 0);
+    print_message(WD_RED, message);
+}
+
+int wd_report_usage(const wd_verb *verb, const wd_error *error) {
+    report_fault("", error->message);
+    if (verb) {
+        wd_help_usage(stderr, verb);
+        (void)fprintf(stderr, "Run 'worldctl help %s' for more.\n", verb->name);
+    } else {
+        (void)fputs("Run 'worldctl help' for the verbs and options.\n", stderr);
+    }
+    return WD_EXIT_USAGE;
+}
+
+static const char *advice_for_unreachable(const char *message) {
+    if (strstr(message, "certificate")) {
+        return "Pass its authority's PEM file as --ca-file, and a --server that it names.";
+    }
+    if (strstr(message, "TLS") || strstr(message, "closed") || strstr(message, "reset") ||
+        strstr(message, "cannot read")) {
+        return "Is that worldd's port? Pass --tls or --ca-file if it uses TLS, and only then.";
+    }
+    if (strstr(message, "redirected")) {
+        return "If that node has just gone, try again. If not, check its --advertise.";
+    }
+    return "Start worldd, or say where it is with --server HOST:PORT.";
+}
+
+/* The message names what was not found, in the daemon's words. */
+static const char *advice_for_not_found(const char *message) {
+    static const char *const advice[][2] = {
+        {"no world", "'worldctl worlds' lists the worlds, and --world chooses one."},
+        {"point", "'worldctl history' lists the kept points."},
+        {"no system", "'worldctl systems' lists the systems."},
+        {"no command", "'worldctl schema' lists the commands."},
+        {"no type", "'worldctl schema' lists the types."},
+    };
+    for (size_t i = 0; i < WD_COUNT(advice); i++) {
+        if (strstr(message, advice[i][0])) {
+            return advice[i][1];
+        }
+    }
+    return NULL;
+}
+
+static const char *advice_for(const wd_error *error) {
+    switch (error->code) {
+    case WD_UNREACHABLE: return advice_for_unreachable(error->message);
+    case WD_CONNECTION_LOST:
+    case WD_STORAGE_ERROR:
+        return "See the daemon's log, and check the world before you repeat a write.";
+    case WD_UNKNOWN_METHOD:
+        return "The daemon is older than this worldctl: use the one built with it.";
+    case WD_NOT_FOUND: return advice_for_not_found(error->message);
+    case WD_NO_SUCH_ENTITY: return "'worldctl query' lists the entities.";
+    case WD_NO_SUCH_COMPONENT:
+    case WD_BAD_VALUE: return "'worldctl schema' lists the components and their types.";
+    case WD_UNAUTHENTICATED: return "Pass a valid --token; 'worldctl token' mints one.";
+    case WD_FORBIDDEN:
+        return "Use a --token, or without auth a --role, that is allowed to do this.";
+    case WD_SCRIPT_ERROR: return "'worldctl logs' shows the game's recent errors.";
+    case WD_TOO_LARGE: return "Send less at once, or start worldd with a higher --limit.";
+    case WD_OVERLOADED: return "Try again later; 'worldctl stats' shows the limits.";
+    default: return NULL;
+    }
+}
+
+static void report_details(const wd_data *refusal) {
+    for (size_t i = 0; i < wd_data_count(refusal); i++) {
+        const char *key = wd_data_text(wd_data_key(refusal, i));
+        if (!wd_words_have("code message", key)) {
+            char *json = wd_data_json(wd_data_at(refusal, i));
+            wd_report("%s: %s", key, json);
+            free(json);
+        }
+    }
+}
+
+int wd_report_failure(const wd_command_line *line, const wd_error *error, const wd_data *refusal) {
+    /* The daemon's own message may be longer than a wd_error holds. */
+    const char *message = refusal ? wd_data_text(wd_data_get(refusal, "message")) : error->message;
+    if (error->code == WD_LOCAL) {
+        report_fault("", message);
+        return WD_EXIT_REFUSED;
+    }
+    report_fault(wd_code_name(error->code), message);
+    report_details(refusal);
+    const char *advice = advice_for(error);
+    wd_verb verb;
+    if (advice) {
+        (void)fprintf(stderr, "%s\n", advice);
+    } else if (error->code == WD_BAD_REQUEST && line->verb &&
+               wd_verb_find(line->verb, &verb, NULL)) {
+        (void)fprintf(stderr, "Run 'worldctl help %s' for what it takes.\n", verb.name);
+    }
+    return WD_EXIT_REFUSED;
+}

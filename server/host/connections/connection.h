@@ -1,0 +1,85 @@
+/* One peer, from its first byte to its last.
+ *
+ *     greeting <-> asking    |  waiting for its world -> in a session -> draining -> lingering
+ *     HTTP, or the lobby     |
+ *        the main thread     |  its world's shard
+ *
+ * Closing a socket with unread input resets it, and the peer may then never see why. So a
+ * connection that is done sends the rest, ends its output, and discards input until the peer closes
+ * too. */
+#ifndef HOST_CONNECTION_H
+#define HOST_CONNECTION_H
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "gate/lobby.h"
+#include "hosting/hosted.h"
+#include "web/site.h"
+#include "wire/channel.h"
+
+typedef struct wd_connection wd_connection;
+
+/* A connection on its way to another loop. */
+typedef struct wd_traveller wd_traveller;
+
+/* The main thread's dealings with connections that belong to no world yet. */
+typedef struct wd_reception {
+    wd_tls_identity *identity; /* NULL without TLS */
+    wd_lobby_rules rules;      /* whose worlds are wd_hosted */
+    wd_site site;
+
+    /* All are given the rules' context. */
+    void (*send_off)(void *context, wd_hosted *world, wd_traveller *traveller);
+    void (*ask)(void *context, wd_trip *trip);
+    wd_bytes (*nodes)(void *context); /* for a pass; none without a cluster */
+} wd_reception;
+
+/* What all loops' connections add up to. Start with all zero. */
+typedef struct wd_crowds {
+    WD_VECTOR(struct wd_crowd *) each;
+    atomic_size_t count, buffer_bytes;
+} wd_crowds;
+
+/* What the connections of one loop share. The owner fills in the first group, and zeroes the rest.
+ */
+typedef struct wd_crowd {
+    uv_loop_t *loop;
+    wd_mailbox *mailbox;
+    const wd_limits *limits;
+    const wd_reception *reception; /* NULL on a shard */
+
+    wd_crowds *together;
+    LIST_HEAD(, wd_connection) all, waiting;
+    size_t count, refused_count, greeting_count;
+    atomic_size_t largest_bytes; /* none of its connections holds more */
+    uv_timer_t farewell;
+    uint64_t farewell_ends_ns;
+
+    wd_channel_scratch scratch;
+    wd_buffer received, replies;
+} wd_crowd;
+
+/* Takes the descriptor over. With a `refusal`, the peer is told that in its own protocol. */
+void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal);
+
+/* Takes the traveller over. */
+void wd_connection_arrive(wd_crowd *crowd, wd_traveller *traveller);
+
+/* For a session that its engine has named as ready. */
+void wd_connection_serve(wd_connection *connection);
+
+/* Any of these may take it out of the crowd, but its memory lasts until the loop's next turn. */
+void wd_connection_retry_world(wd_connection *connection);
+void wd_connection_close(wd_connection *connection, const char *code, const char *message);
+void wd_connection_drop(wd_connection *connection);
+
+wd_connection *wd_connection_next(const wd_connection *connection);
+wd_connection *wd_connection_next_waiting(const wd_connection *connection);
+size_t wd_connection_buffer_bytes(const wd_connection *connection);
+
+/* Whether it is closing, its peer has everything, and no input has come since this was last asked.
+ */
+bool wd_connection_is_spent(wd_connection *connection);
+
+#endif

@@ -1,0 +1,143 @@
+#include "hosting/store_job.h"
+
+#include "clock.h"
+
+static bool restore_part(void *engine, wd_bytes part, wd_error *error) {
+    return wd_engine_restore(engine, part, error);
+}
+
+static bool load(wd_store_job *job) {
+    uint64_t last = 0;
+    if (!wd_store_load(job->store, restore_part, job->engine, &last, &job->error)) {
+        return false;
+    }
+    /* Or a world whose file was deleted under it would quietly begin again. */
+    if (last < job->sequence) {
+        return wd_fail(&job->error, WD_STORAGE_ERROR,
+                       "the store ends at commit %" PRIu64 ", though it had taken %" PRIu64
+                       ": put its file back, or restart to accept the loss",
+                       last, job->sequence);
+    }
+    job->sequence = last;
+    return true;
+}
+
+static bool stop_at_part(void *found, wd_bytes part, wd_error *error) {
+    (void)part;
+    *(bool *)found = true;
+    return wd_fail(error, WD_CONFLICT, "it is not empty");
+}
+
+static bool check_is_empty(wd_store_job *job) {
+    uint64_t last = 0;
+    bool found = false;
+    return wd_store_load(job->store, stop_at_part, &found, &last, &job->error) ||
+           (found &&
+            wd_fail(&job->error, WD_CONFLICT,
+                    "the data folder has gained a file for the world %s: restart to open it",
+                    job->name));
+}
+
+static bool copy(wd_store_job *job) {
+    const wd_source *source = &job->source;
+    bool ok = !job->is_new || check_is_empty(job);
+    for (size_t i = 0; ok && source->image && i < source->image->part_count; i++) {
+        ok = wd_engine_restore(job->engine, source->image->parts[i], &job->error);
+    }
+    if (ok && !source->image && source->world) {
+        ok = wd_depot_load_point(job->depot, source->world, source->label, source->tick,
+                                 restore_part, job->engine, &job->error);
+    }
+    return ok &&
+           (!source->legacy.size || wd_engine_restore(job->engine, source->legacy, &job->error));
+}
+
+static bool write_commit(wd_store_job *job, const wd_commit *commit) {
+    wd_store_commit numbered = {
+        .sequence = job->sequence + 1,
+        .tick = commit->tick,
+        .snapshot = commit->snapshot,
+        .label = commit->label,
+        .dropped_label = commit->dropped_label,
+        .parts = commit->parts,
+        .part_count = commit->part_count,
+    };
+    if (!wd_store_write(job->store, &numbered, &job->error)) {
+        job->is_fenced_out = job->error.code == WD_CONFLICT;
+        job->error.code = WD_STORAGE_ERROR;
+        if (job->is_new) {
+            wd_depot_drop(job->depot, job->name, job->tenure, &(wd_error){0});
+        }
+        return false;
+    }
+    job->sequence++;
+    job->is_new = false;
+    return true;
+}
+
+void wd_store_job_close(wd_store_job *job) {
+    if (job->store) {
+        wd_store_close(job->store);
+        job->store = NULL;
+    }
+}
+
+/* A temporary world has only its name in a cluster's database, and that goes later if not now. */
+static bool erase(wd_store_job *job) {
+    if ((job->store || job->tenure.lease) &&
+        !wd_depot_drop(job->depot, job->name, job->tenure, &job->error) && job->store) {
+        return false;
+    }
+    wd_store_job_close(job); /* before another world can have the name */
+    return true;
+}
+
+static void work_on(uv_work_t *work) {
+    wd_store_job *job = work->data;
+    switch (job->kind) {
+    case WD_JOB_LOAD: job->succeeded = load(job); break;
+    case WD_JOB_COPY: job->succeeded = copy(job); break;
+    case WD_JOB_ERASE: job->succeeded = erase(job); break;
+    case WD_JOB_COMMIT:
+        job->succeeded = write_commit(job, job->commits[0]) &&
+                         (!job->commits[1] || write_commit(job, job->commits[1]));
+        break;
+    }
+}
+
+static void on_finished(uv_work_t *work, int status) {
+    (void)status;
+    wd_store_job *job = work->data;
+    job->state = WD_JOB_FINISHED;
+    *job->due_ns = 0;
+}
+
+static void begin(wd_store_job *job, wd_job_kind kind) {
+    WD_CHECK(job->state == WD_JOB_IDLE);
+    job->state = WD_JOB_RUNNING;
+    job->kind = kind;
+    job->began_ns = wd_clock_monotonic_ns();
+    job->work.data = job;
+    WD_CHECK(uv_queue_work(job->loop, &job->work, work_on, on_finished) == 0);
+}
+
+void wd_store_job_load(wd_store_job *job, wd_engine *engine) {
+    job->engine = engine;
+    begin(job, WD_JOB_LOAD);
+}
+
+void wd_store_job_copy(wd_store_job *job, wd_engine *engine, wd_source source) {
+    job->engine = engine;
+    job->source = source;
+    begin(job, WD_JOB_COPY);
+}
+
+void wd_store_job_commit(wd_store_job *job, const wd_commit *commit, const wd_commit *next) {
+    job->commits[0] = commit;
+    job->commits[1] = next;
+    begin(job, WD_JOB_COMMIT);
+}
+
+void wd_store_job_erase(wd_store_job *job) {
+    begin(job, WD_JOB_ERASE);
+}
