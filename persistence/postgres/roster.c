@@ -193,12 +193,15 @@ bool wd_roster_claim(wd_roster *roster, wd_seat *seat, wd_error *error) {
     return asked;
 }
 
-bool wd_roster_pass(wd_roster *roster, uint64_t lease, uint64_t node, wd_error *error) {
-    return RUN(roster, error,
-               "UPDATE worldd_worlds SET lease = nextval('worldd_numbers'), fence = 0,"
-               " node = (SELECT id FROM worldd_nodes WHERE id = $2 FOR KEY SHARE)"
-               " WHERE lease = $1 RETURNING " ANNOUNCE,
-               wd_pg_number(lease), wd_pg_number(node));
+bool wd_roster_pass(wd_roster *roster, uint64_t lease, uint64_t node, bool *was_passed,
+                    wd_error *error) {
+    bool asked = RUN(roster, error,
+                     "UPDATE worldd_worlds SET lease = nextval('worldd_numbers'), fence = 0,"
+                     " node = (SELECT id FROM worldd_nodes WHERE id = $2 FOR KEY SHARE)"
+                     " WHERE lease = $1 RETURNING " ANNOUNCE,
+                     wd_pg_number(lease), wd_pg_number(node));
+    *was_passed = asked && wd_pg_row_count(&roster->pg) > 0;
+    return asked;
 }
 
 bool wd_roster_forget(wd_roster *roster, uint64_t lease, wd_error *error) {

@@ -72,7 +72,8 @@ bool wd_roster_claim(wd_roster *roster, wd_seat *seat, wd_error *error);
 
 /* These do nothing unless the world's lease is still `lease`. Passing gives it a new one, on `node`
  * or on none. Forgetting deletes a world that has no commit. */
-bool wd_roster_pass(wd_roster *roster, uint64_t lease, uint64_t node, wd_error *error);
+bool wd_roster_pass(wd_roster *roster, uint64_t lease, uint64_t node, bool *was_passed,
+                    wd_error *error);
 bool wd_roster_forget(wd_roster *roster, uint64_t lease, wd_error *error);
 
 /* ---- Post, which arrives at most once ---- */

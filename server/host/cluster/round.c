@@ -38,29 +38,40 @@ static bool read_nodes(wd_round *round, wd_roster *roster, bool counts_worlds) {
     return true;
 }
 
-static bool pass_to(wd_round *round, wd_roster *roster, uint64_t lease, wd_node *node) {
-    if (node) {
+static bool pass_to(wd_round *round, wd_roster *roster, uint64_t lease, wd_node *node,
+                    bool *was_passed) {
+    bool asked = wd_roster_pass(roster, lease, node ? node->id : 0, was_passed, &round->error);
+    if (node && *was_passed) {
         node->world_count++;
     }
-    return wd_roster_pass(roster, lease, node ? node->id : 0, &round->error);
+    return asked;
 }
 
 static bool depart(wd_round *round, wd_roster *roster, wd_departure *departure) {
     wd_node *node = wd_nodes_with_id(&round->nodes, departure->to_node);
     node = node ? node : wd_nodes_choose(&round->nodes, departure->game, round->node);
+    bool was_passed;
     departure->is_done =
         (departure->is_main || wd_roster_forget(roster, departure->lease, &round->error)) &&
-        pass_to(round, roster, departure->lease, node);
+        pass_to(round, roster, departure->lease, node, &was_passed);
     return departure->is_done;
 }
 
-/* Every node may do this at once, since each change holds only for the lease that was read. */
-static bool place(wd_round *round, wd_roster *roster, const wd_seat *seat) {
-    if (!seat->is_stored && strcmp(seat->name, WD_MAIN_WORLD) != 0) {
-        return wd_roster_forget(roster, seat->lease, &round->error);
+/* Every node may do this at once, since each change holds only for the lease that was read. One
+ * that is overtaken leaves the rest to the other, as its own counts of worlds are then out of date.
+ */
+static bool place_strays(wd_round *round, wd_roster *roster) {
+    bool asked = true, is_ahead = true;
+    for (size_t i = 0; asked && is_ahead && i < round->strays.count; i++) {
+        const wd_seat *seat = &round->strays.items[i];
+        wd_node *node = wd_nodes_choose_refuge(&round->nodes, seat->game);
+        if (!seat->is_stored && strcmp(seat->name, WD_MAIN_WORLD) != 0) {
+            asked = wd_roster_forget(roster, seat->lease, &round->error);
+        } else if (node) {
+            asked = pass_to(round, roster, seat->lease, node, &is_ahead);
+        }
     }
-    wd_node *node = wd_nodes_choose_refuge(&round->nodes, seat->game);
-    return !node || pass_to(round, roster, seat->lease, node);
+    return asked;
 }
 
 static bool survey(wd_round *round, wd_roster *roster, const wd_lease *lease) {
@@ -72,10 +83,7 @@ static bool survey(wd_round *round, wd_roster *roster, const wd_lease *lease) {
     for (size_t i = 0; done && i < round->departures.count; i++) {
         done = depart(round, roster, &round->departures.items[i]);
     }
-    for (size_t i = 0; done && !round->is_stopping && i < strays->count; i++) {
-        done = place(round, roster, &strays->items[i]);
-    }
-    return done;
+    return done && (round->is_stopping || place_strays(round, roster));
 }
 
 /* For a write that failed: it may yet take effect, so it is not tried again. */

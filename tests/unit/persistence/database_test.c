@@ -31,14 +31,20 @@ Test(database, a_load_fences_out_whoever_wrote_before) {
     wd_store_close(earlier);
 }
 
+static bool pass(uint64_t lease, uint64_t to_node) {
+    bool was_passed;
+    cr_assert(wd_roster_pass(roster, lease, to_node, &was_passed, &error));
+    return was_passed;
+}
+
 Test(database, a_lease_that_has_passed_on_allows_nothing) {
     journal(1, "a");
     wd_tenure old = tenure_of("main");
-    cr_assert(wd_roster_pass(roster, old.lease, node.id, &error));
+    cr_assert(pass(old.lease, node.id));
     expect_fenced_out(store, 2, "x");
     cr_assert(strstr(load(), "has passed on"));
     cr_assert_not(wd_depot_drop(depot, "main", old, &error));
-    cr_assert(wd_roster_pass(roster, old.lease, 0, &error));
+    cr_assert_not(pass(old.lease, 0));
     reopen();
     cr_assert_str_eq(load(), "a,");
 }
@@ -149,7 +155,7 @@ Test(database, nothing_is_posted_from_a_buried_node_or_for_a_lease_that_has_pass
     uint64_t lease = tenure_of("main").lease;
     cr_assert(post(node.id, lease, 1));
     cr_assert_not(post(node.id + 1, lease, 2));
-    cr_assert(wd_roster_pass(roster, lease, node.id, &error));
+    cr_assert(pass(lease, node.id));
     cr_assert_not(post(node.id, lease, 3));
     cr_assert_str_eq(ask_database("SELECT count(*) FROM worldd_post"), "1");
 }
