@@ -88,7 +88,8 @@ WD_SLOW_PATH static const run *begin_run(wd_cache *cache, op_kind kind, wd_compo
 static inline op *record(wd_cache *cache, op_kind kind, wd_entity entity, wd_component component,
                          const wd_type *type) {
     const run *last = cache->runs.count ? runs_end(cache) - 1 : NULL;
-    if (!last || last->kind != kind || last->component != component || last->type != type) {
+    if (!cache->runs.count || last->kind != kind || last->component != component ||
+        last->type != type) {
         last = begin_run(cache, kind, component, type);
     }
     op *recorded = (op *)wd_buffer_extend(&cache->ops, last->op_bytes);

@@ -22,11 +22,11 @@ static inline bool wd_object_is(const msgpack_object *object, msgpack_object_typ
 
 /* Str or bin: some clients send every name as bin. */
 static inline bool wd_object_text(const msgpack_object *object, wd_bytes *text) {
-    if (wd_object_is(object, MSGPACK_OBJECT_STR)) {
+    if (object && object->type == MSGPACK_OBJECT_STR) {
         *text = (wd_bytes){object->via.str.ptr, object->via.str.size};
         return true;
     }
-    if (wd_object_is(object, MSGPACK_OBJECT_BIN)) {
+    if (object && object->type == MSGPACK_OBJECT_BIN) {
         *text = (wd_bytes){object->via.bin.ptr, object->via.bin.size};
         return true;
     }
