@@ -8,6 +8,10 @@ static bool tells_of_no_entity(wd_method_id method) {
     case WD_METHOD_join:
     case WD_METHOD_ping:
     case WD_METHOD_pause:
+    case WD_METHOD_resume:
+    case WD_METHOD_step:
+    case WD_METHOD_define_type:
+    case WD_METHOD_register:
     case WD_METHOD_schema:
     case WD_METHOD_stats:
     case WD_METHOD_count:
