@@ -117,9 +117,9 @@ def test_an_import_gives_no_used_id_to_another_entity(source, daemon, client, di
 @pytest.mark.parametrize("witness", [None, "admin", "player", "restart"])
 def test_what_on_create_made_may_be_replaced_until_it_is_seen(source, start, witness):
     target = start("--paused", game=GAME + "wd.on_create(function(w) w:create {} end)")
+    assert target.connect().count({}) == 1
     target.connect().register("Spare", "u8")
     target.connect().step()
-    assert target.connect().count({}) == 1
     if witness == "admin":
         target.connect().query({})
     elif witness == "player":
