@@ -75,7 +75,7 @@ test("the query box filters, and the table sorts and pages", async (t) => {
   await press("Health.value");
   await shows("th[aria-sort=ascending]", "Health.value");
   await press("Health.value");
-  await lists(made.toReversed().slice(0, 50));
+  await lists([...made].reverse().slice(0, 50));
 
   for (const [text, indexes] of [
     ["Health.value < 4 !Cursed", [3, 2]],
