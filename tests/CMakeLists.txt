@@ -1,6 +1,7 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-# One Criterion program from every C file in the calling folder.
+# One Criterion program from every C file in the calling folder. Give all its suites one timeout:
+# Criterion leaks when a later test has the earlier deadline.
 function(worldd_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)
   add_executable(test_${name} ${sources})

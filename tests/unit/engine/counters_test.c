@@ -4,7 +4,7 @@
 #include "core/state.h"
 #include "scene.h"
 
-TestSuite(counters, .timeout = 120);
+TestSuite(counters, .timeout = 300);
 
 static void wind_on(wd_engine *engine, uint64_t start) {
     engine->moment.tick += start;

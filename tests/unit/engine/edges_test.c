@@ -34,7 +34,7 @@ static void stop(void) {
     sim_free(&world);
 }
 
-TestSuite(edges, .init = start_paused, .fini = stop, .timeout = 120);
+TestSuite(edges, .init = start_paused, .fini = stop, .timeout = 300);
 
 static wd_session *join(const char *role) {
     wd_session *session = wd_session_open(world.engine, NULL, NULL);

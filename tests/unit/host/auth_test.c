@@ -19,7 +19,7 @@ static void tear_down(void) {
     wd_auth_free(&auth);
 }
 
-TestSuite(auth, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(auth, .init = set_up, .fini = tear_down, .timeout = 300);
 
 static bool admits(const wd_bytes *token, double now_unix_seconds) {
     wd_pass_free(&pass);

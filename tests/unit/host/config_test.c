@@ -21,7 +21,7 @@ static void tear_down(void) {
     unlink(file);
 }
 
-TestSuite(config, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(config, .init = set_up, .fini = tear_down, .timeout = 300);
 
 static bool try_read(char **arguments, char **environment) {
     wd_config_free(&config);

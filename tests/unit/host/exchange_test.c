@@ -3,7 +3,7 @@
 #include "web/site.h"
 #include "wire/channel.h"
 
-TestSuite(exchange, .timeout = 60);
+TestSuite(exchange, .timeout = 300);
 
 static const char script[] = "export const sdk = 1;";
 static const wd_builtin_file files[] = {{"/sdk.js", script, script + sizeof script - 1}, {0}};

@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(origin, .timeout = 60);
+TestSuite(origin, .timeout = 300);
 
 static const wd_origins listed = {(char *[]){"https://Game.example/", "http://localhost:5173"}, 2};
 
