@@ -125,11 +125,27 @@ def recorded():
     return set(RECORD.read_text().splitlines())
 
 
+def names_in(line):
+    """What the changelog may call it: `stats`, or `reload.dry_run` for an option."""
+    kind, name, *rest = line.replace("size of", "size").split()
+    name = name.rstrip(":").partition("(")[0]
+    if kind == "method" and rest:
+        return {name, f"{name}.{rest[-1]}"}
+    return {name, name.partition(".")[0]} if kind == "field" else {name}
+
+
+def unannounced(lost, changelog):
+    """The lines that no section "Removed" of the changelog names."""
+    sections = re.findall(r"^#+ Removed\n(.*?)(?=^#|\Z)", changelog, re.M | re.S)
+    removed = set(re.findall(r"`([^`]+)`", "".join(sections)))
+    return sorted(line for line in lost if not names_in(line) & removed)
+
+
 def main():
     lines = present()
-    if lost := sorted(recorded() - lines):
+    if lost := unannounced(recorded() - lines, source("CHANGELOG.md")):
         sys.exit("These were promised, and have gone or changed:\n" + "\n".join(lost))
-    print(f"{len(lines - recorded())} added")
+    print(f"{len(lines - recorded())} added, {len(recorded() - lines)} removed")
     RECORD.write_text("".join(f"{line}\n" for line in sorted(lines)))
 
 

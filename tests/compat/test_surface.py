@@ -1,4 +1,4 @@
-"""What is public only grows, and nothing else is exported."""
+"""What is public goes only if the changelog says so, and nothing else is exported."""
 
 import pytest
 import surface
@@ -8,8 +8,27 @@ from support import BUILD
 
 def test_the_public_surface_only_grows():
     present, recorded = surface.present(), surface.recorded()
-    assert not recorded - present, "these were promised, and have gone or changed"
+    lost = surface.unannounced(recorded - present, surface.source("CHANGELOG.md"))
+    assert not lost, "these were promised, and have gone or changed"
     assert not present - recorded, "if these are meant to be public, run ./dev surface"
+
+
+def test_only_a_removal_that_the_changelog_names_is_accepted():
+    changelog = (
+        "### Added\n\n- `hash`\n\n### Removed\n\n"
+        "- `reload.dry_run`, `--seed`, `wd_batch`, `wd_ping` and `World:ref`.\n\n"
+        "### Fixed\n\n- `stats`\n"
+    )
+    named = [
+        "method reload option dry_run",
+        "flag --seed",
+        "field wd_batch.count at 0: uint32_t",
+        "size of wd_batch = 96",
+        "function wd_ping: void (void)",
+        "lua World:ref",
+    ]
+    others = ["flag --seeds", "method hash", "method reload", "verb stats"]
+    assert surface.unannounced(named + others, changelog) == others
 
 
 def headers_in(*parts):

@@ -17,7 +17,7 @@ from support.methods import METHODS
 
 README = PROJECT / "README.md"
 PROTOCOL = PROJECT / "docs/protocol.md"
-PAGES = [README, *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [README, PROJECT / "CHANGELOG.md", *sorted((PROJECT / "docs").glob("*.md"))]
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 
 
@@ -50,7 +50,7 @@ def test_the_map_names_real_paths():
 
 def test_the_readme_links_every_page():
     linked = set(re.findall(r"\]\(docs/([^)#]+\.md)", prose(README)))
-    assert linked == {page.name for page in PAGES[1:]}
+    assert linked == {page.name for page in PAGES[2:]}
 
 
 def test_the_protocol_gives_every_method_its_arguments_and_options():
