@@ -107,7 +107,7 @@ void wd_backup_end(wd_backup *backup) {
 static bool fill_page(wd_folder *folder, bool is_first, wd_buffer *page, wd_error *error) {
     wd_backup *backup = &folder->backup;
     size_t full_size = page->size + WD_PAGE_BYTES;
-    wd_page_begin(page);
+    wd_page_begin(page, WD_FORMAT_VERSION);
     if (is_first) {
         wd_backup_end(backup);
     }

@@ -54,7 +54,7 @@ static bool begin_store(void *context, const char *name, wd_error *error) {
     char *path = wd_folder_path_of(writer->folder, name, WD_STORE_SUFFIX);
     wd_vector_push(&writer->made, path);
     writer->file.path = path;
-    return wd_sqlite_create(&writer->file, path, error) &&
+    return wd_sqlite_create(&writer->file, path, writer->pages.version, error) &&
            wd_sqlite_prepare_insert(&writer->file, &writer->insert_part, error) &&
            wd_sqlite_run(&writer->file, "BEGIN", error);
 }

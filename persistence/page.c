@@ -13,8 +13,8 @@ typedef enum record {
     DROPPED, /* the store was deleted meanwhile, so it is left out */
 } record;
 
-void wd_page_begin(wd_buffer *page) {
-    wd_write_u32(page, WD_PAGE_VERSION);
+void wd_page_begin(wd_buffer *page, uint32_t version) {
+    wd_write_u32(page, version);
 }
 
 void wd_page_put_secret(wd_buffer *page, const char *name, wd_bytes secret) {
@@ -135,12 +135,12 @@ static bool read_record(wd_page_reader *reader, wd_reader *in, wd_error *error) 
 
 bool wd_page_read(wd_page_reader *reader, wd_bytes page, wd_error *error) {
     wd_reader in = wd_reader_of(page);
-    uint32_t version = wd_read_u32(&in);
-    if (!in.failed && version != WD_PAGE_VERSION) {
+    uint32_t version = reader->version = wd_read_u32(&in);
+    if (!in.failed && (version == 0 || version > WD_FORMAT_VERSION)) {
         return wd_fail(error, WD_STORAGE_ERROR,
                        "the daemon's files have format version %u, and this program writes "
                        "version %d: use the worldctl that came with the daemon",
-                       version, WD_PAGE_VERSION);
+                       version, WD_FORMAT_VERSION);
     }
     while (in.left && !in.failed) {
         if (!read_record(reader, &in, error)) {

@@ -1,14 +1,15 @@
-/* A page of a backup: WD_PAGE_VERSION, then records. Each is a kind and then its fields. The
- * version and kinds take 4 bytes, numbers 8, and names and data follow their size. */
+/* A page of a backup: the format version of what it holds, then records. Each is a kind and then
+ * its fields. The version and kinds take 4 bytes, numbers 8, and names and data follow their size.
+ */
 #ifndef PERSISTENCE_PAGE_H
 #define PERSISTENCE_PAGE_H
 
 #include "persistence/depot.h"
 #include "row.h"
 
-enum { WD_PAGE_VERSION = 1, WD_PAGE_BYTES = 4 << 20 };
+enum { WD_PAGE_BYTES = 4 << 20 };
 
-void wd_page_begin(wd_buffer *page);
+void wd_page_begin(wd_buffer *page, uint32_t version);
 void wd_page_put_secret(wd_buffer *page, const char *name, wd_bytes secret);
 
 /* The store's rows follow, up to its end. One that was deleted meanwhile is not whole. */
@@ -35,6 +36,7 @@ typedef struct wd_page_sink {
 typedef struct wd_page_reader {
     const wd_page_sink *sink;
     void *context;
+    uint32_t version; /* of the last page */
     bool is_in_store;
 } wd_page_reader;
 

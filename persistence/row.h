@@ -6,6 +6,9 @@
 
 enum { WD_MOST_PARTS = 1 << 20 };
 
+/* Of files, a cluster's tables and a backup's pages. Every version from 1 on is read. */
+enum { WD_FORMAT_VERSION = 2 };
+
 /* A commit with no parts has one row, with no data. */
 typedef struct wd_stored_row {
     uint64_t id; /* the commit's sequence * WD_MOST_PARTS + the part's index */

@@ -14,13 +14,13 @@ typedef struct salvage {
 static bool send_page(wd_backup_writer *to, wd_buffer *page, wd_error *error) {
     bool sent = wd_backup_write(to, wd_buffer_bytes(page), error);
     page->size = 0;
-    wd_page_begin(page);
+    wd_page_begin(page, WD_FORMAT_VERSION);
     return sent;
 }
 
 bool wd_salvage_secrets(wd_backup_writer *to, const wd_folder *from, wd_error *error) {
     wd_buffer page = {0};
-    wd_page_begin(&page);
+    wd_page_begin(&page, WD_FORMAT_VERSION);
     bool copied = wd_backup_put_secrets(from, &page, error) && send_page(to, &page, error);
     wd_buffer_free(&page);
     return copied;
@@ -71,7 +71,7 @@ static bool copy_file(const wd_sqlite *file, void *context, wd_error *error) {
 bool wd_salvage_store(wd_backup_writer *to, wd_folder *from, const char *name,
                       const wd_points *points, uint64_t *tick, wd_error *error) {
     salvage self = {.to = to, .name = name, .points = points};
-    wd_page_begin(&self.page);
+    wd_page_begin(&self.page, WD_FORMAT_VERSION);
     wd_shelved *store = wd_shelf_take(&from->shelf, name);
     bool copied = wd_shelved_visit(store, copy_file, &self, error);
     wd_shelf_put_back(store);

@@ -6,12 +6,17 @@
 
 #include "files.h"
 
-/* A journal entry touches one table and no index, so a small one costs a single page. */
-bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error) {
-    _Static_assert(WD_SQLITE_PAGE_BYTES == 65536, "as the statement below says");
+bool wd_sqlite_set_version(const wd_sqlite *file, uint32_t version, wd_error *error) {
     char marks[96];
-    (void)snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                   WD_SQLITE_APPLICATION_ID, WD_SQLITE_FORMAT_VERSION);
+    (void)snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %u",
+                   WD_SQLITE_APPLICATION_ID, version);
+    return wd_sqlite_run(file, marks, error);
+}
+
+/* A journal entry touches one table and no index, so a small one costs a single page. */
+bool wd_sqlite_create(wd_sqlite *file, const char *path, uint32_t version, wd_error *error) {
+    _Static_assert(WD_SQLITE_PAGE_BYTES == 65536, "as the statement below says");
+    file->version = version;
     return wd_sqlite_open_to_write(file, path, SQLITE_OPEN_CREATE, error) &&
            wd_sqlite_run(file,
                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
@@ -22,7 +27,7 @@ bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error) {
                          " tick INTEGER NOT NULL, unix_seconds INTEGER NOT NULL,"
                          " bytes INTEGER NOT NULL, label TEXT)",
                          error) &&
-           wd_sqlite_run(file, marks, error);
+           wd_sqlite_set_version(file, version, error);
 }
 
 bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error) {
@@ -47,7 +52,7 @@ bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_stor
     return true;
 }
 
-bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error) {
+bool wd_sqlite_check_format(wd_sqlite *file, wd_error *error) {
     uint64_t application = 0, version = 0;
     if (!wd_sqlite_number(file, "PRAGMA application_id", &application, error) ||
         !wd_sqlite_number(file, "PRAGMA user_version", &version, error)) {
@@ -58,12 +63,13 @@ bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error) {
                        "%s is not a worldd file: it is another program's SQLite database",
                        file->path);
     }
-    if (version > WD_SQLITE_FORMAT_VERSION) {
+    if (version > WD_FORMAT_VERSION) {
         return wd_fail(error, WD_STORAGE_ERROR,
                        "%s has format version %" PRIu64 ", which is newer than this worldd's "
                        "version %d: upgrade worldd",
-                       file->path, version, WD_SQLITE_FORMAT_VERSION);
+                       file->path, version, WD_FORMAT_VERSION);
     }
+    file->version = version;
     return version > 0 || wd_sqlite_damaged(file->path, "it states no format version", error);
 }
 

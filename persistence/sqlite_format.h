@@ -8,9 +8,7 @@
 
 enum {
     WD_SQLITE_APPLICATION_ID = 0x57524c44, /* "WRLD" */
-    WD_SQLITE_FORMAT_VERSION = 1,
     WD_SQLITE_PAGE_BYTES = 65536,
-
 };
 
 #define WD_SQLITE_ALL_COMMITS ((uint64_t)INT64_MAX)
@@ -18,17 +16,19 @@ enum {
 typedef struct wd_sqlite {
     const char *path; /* as messages name it */
     sqlite3 *db;
+    uint64_t version; /* of its format, once it is made or checked */
 } wd_sqlite;
 
 /* Opens a new file with empty tables, which has no journal and is never synced. */
-bool wd_sqlite_create(wd_sqlite *file, const char *path, wd_error *error);
+bool wd_sqlite_create(wd_sqlite *file, const char *path, uint32_t version, wd_error *error);
+bool wd_sqlite_set_version(const wd_sqlite *file, uint32_t version, wd_error *error);
 
 bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error);
 bool wd_sqlite_insert(const wd_sqlite *file, sqlite3_stmt *insert, const wd_stored_row *row,
                       wd_error *error);
 
 /* Refuses another program's database, and a newer format. */
-bool wd_sqlite_check_format(const wd_sqlite *file, wd_error *error);
+bool wd_sqlite_check_format(wd_sqlite *file, wd_error *error);
 
 /* Opens `name` as `file->db`, which must be closed even if this fails. */
 bool wd_sqlite_open(wd_sqlite *file, const char *name, int flags, wd_error *error);

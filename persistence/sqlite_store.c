@@ -52,9 +52,13 @@ static bool begin_snapshot(wd_sqlite_store *store, const wd_store_commit *commit
            (!limits || wd_sqlite_prune(&store->file, limits, error));
 }
 
+/* A file of an older version takes ours with the first commit that an older daemon cannot read. */
 static bool append(wd_sqlite_store *store, const wd_store_commit *commit,
                    const wd_folder_limits *limits, wd_error *error) {
+    bool is_older = store->file.version < WD_FORMAT_VERSION;
+    store->file.version = WD_FORMAT_VERSION;
     return wd_sqlite_run(&store->file, "BEGIN IMMEDIATE", error) &&
+           (!is_older || wd_sqlite_set_version(&store->file, WD_FORMAT_VERSION, error)) &&
            (!commit->snapshot || begin_snapshot(store, commit, limits, error)) &&
            insert_parts(store, commit, error) && wd_sqlite_run(&store->file, "COMMIT", error);
 }
@@ -76,7 +80,7 @@ static bool create(wd_sqlite_store *store, const wd_store_commit *commit, wd_err
     bool made =
         (unlink(draft) == 0 || errno == ENOENT ||
          wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", draft, strerror(errno))) &&
-        wd_sqlite_create(&store->file, draft, error) &&
+        wd_sqlite_create(&store->file, draft, WD_FORMAT_VERSION, error) &&
         wd_sqlite_prepare_insert(&store->file, &store->insert_part, error) &&
         append(store, commit, NULL, error);
     disconnect(store);
@@ -115,7 +119,7 @@ static bool switch_to_log(const wd_sqlite *file, wd_error *error) {
 }
 
 static bool connect_to_file(wd_sqlite_store *store, wd_error *error) {
-    const wd_sqlite *file = &store->file;
+    wd_sqlite *file = &store->file;
     if (!wd_sqlite_rewrite_log(file->path, error) ||
         !wd_sqlite_open_to_write(&store->file, store->file.path, 0, error)) {
         return false;

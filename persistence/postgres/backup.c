@@ -75,7 +75,7 @@ static bool copy_some(wd_pg_backup *backup, wd_buffer *page, wd_error *error) {
 static bool fill_page(wd_database *database, bool is_first, wd_buffer *page, wd_error *error) {
     wd_pg_backup *backup = &database->backup;
     size_t full_size = page->size + WD_PAGE_BYTES;
-    wd_page_begin(page);
+    wd_page_begin(page, database->version);
     bool filled = !is_first || begin(database, page, error);
     while (filled && backup->next_name < backup->names.count && page->size < full_size) {
         filled = copy_some(backup, page, error);

@@ -115,7 +115,7 @@ wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
     bool opened = wd_libpq_load(&server->pq, error) &&
                   wd_url_read(&server->url, &server->pq, def->url, error) &&
                   wd_pg_connect(&first, error) &&
-                  wd_pg_provide_tables(&first, def->must_exist, error);
+                  wd_pg_provide_tables(&first, def->must_exist, &database->version, error);
     wd_pg_disconnect(&first);
     if (!opened) {
         close_depot(&database->depot);

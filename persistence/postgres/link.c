@@ -10,9 +10,14 @@ enum { BYTEA = 17, BIGINT = 20, TEXT = 25 };
 enum { MOST_VALUES = 16, BINARY = 1, SLICE_MS = 50 };
 
 /* Whatever the server's own settings are: a commit is on disk before it is reported and is never
- * cancelled, and a plan made while a table was small still suits it when it is large. */
+ * cancelled, and a plan made while a table was small still suits it when it is large. Not every
+ * version has every timeout. Tables are looked for in the first schema alone. */
 static const char session_settings[] =
     "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;"
+    "SELECT set_config(name, '0', false) FROM "
+    "unnest('{transaction_timeout,idle_session_timeout}'::text[])"
+    " AS name WHERE current_setting(name, true) IS NOT NULL;"
+    "SELECT set_config('search_path', coalesce(quote_ident(current_schema()), ''), false);"
     "SET default_transaction_isolation = 'read committed'; SET client_min_messages = error;"
     "SET enable_seqscan = off; SET jit = off;"
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
@@ -55,6 +60,30 @@ static void ignore_notice(void *context, const char *message) {
     (void)context, (void)message;
 }
 
+/* The leases and fences that a promoted standby never got are still held by someone, so its
+ * numbers skip them. Some hosted services refuse to name their log, and have one timeline. */
+static bool read_timeline(wd_pg *pg, wd_error *error) {
+    pg->timeline = 1;
+    if (wd_pg_run(pg,
+                  "SELECT ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint"
+                  " | oid::bigint << 32 FROM pg_database WHERE datname = current_database()",
+                  NULL, 0, error)) {
+        pg->timeline = wd_pg_number_at(pg, 0, 0);
+    }
+    uint64_t before = pg->server->timeline;
+    bool is_ready =
+        pg->connection &&
+        (!before || before == pg->timeline ||
+         wd_pg_script(pg,
+                      "SELECT pg_advisory_xact_lock(x'57524c4e'::bigint);"
+                      "SELECT setval('worldd_numbers', nextval('worldd_numbers') + (1 << 24))",
+                      error));
+    if (is_ready) {
+        pg->server->timeline = pg->timeline;
+    }
+    return is_ready;
+}
+
 /* Only libpq's blocking call goes on to a URL's next host when one is silent. */
 bool wd_pg_connect(wd_pg *pg, wd_error *error) {
     if (pg->connection) {
@@ -74,7 +103,7 @@ bool wd_pg_connect(wd_pg *pg, wd_error *error) {
         return lose(pg, error);
     }
     server->pq.setNoticeProcessor(pg->connection, ignore_notice, NULL);
-    if (!wd_pg_script(pg, session_settings, error)) {
+    if (!wd_pg_script(pg, session_settings, error) || !read_timeline(pg, error)) {
         wd_pg_disconnect(pg);
     }
     return pg->connection != NULL;

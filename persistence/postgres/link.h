@@ -12,11 +12,12 @@ typedef struct wd_pg_server {
     wd_libpq pq;
     wd_url url;
     char *application_name;
+    _Atomic uint64_t timeline; /* of the newest connection */
 } wd_pg_server;
 
 /* The owner fills in the first group, and zeroes the rest. */
 typedef struct wd_pg {
-    const wd_pg_server *server;
+    wd_pg_server *server;
     uint64_t silence_ms;
     bool (*may_wait)(void *context); /* or NULL */
     void *context;
@@ -24,6 +25,9 @@ typedef struct wd_pg {
     PGconn *connection; /* NULL after a failure that another connection may not meet */
     PGresult *result;   /* the last statement's */
     WD_VECTOR(const char *) prepared;
+
+    /* Never zero. It changes when a standby is promoted, or the database is made again. */
+    uint64_t timeline;
 } wd_pg;
 
 uint64_t wd_pg_now_ms(void);

@@ -82,13 +82,13 @@ bool wd_roster_enrol(wd_roster *roster, wd_node *node, uint64_t lease_ms, uint64
                      wd_error *error) {
     if (!bury(roster, node->address, error) ||
         !RUN(roster, error,
-             "WITH added AS (INSERT INTO worldd_nodes (address, games, capacity, lease)"
-             " VALUES ($1, $2, $3, $4 * interval '1 ms') ON CONFLICT DO NOTHING"
+             "WITH added AS (INSERT INTO worldd_nodes (address, games, capacity, lease, format)"
+             " VALUES ($1, $2, $3, $4 * interval '1 ms', $5) ON CONFLICT DO NOTHING"
              " RETURNING id, " ANNOUNCE ")"
              "SELECT (SELECT id FROM added), (SELECT (extract(epoch FROM renewed) * 1000)::bigint"
              " FROM worldd_nodes WHERE address = $1)",
              wd_pg_text(node->address), wd_pg_text(node->games), wd_pg_number(node->capacity),
-             wd_pg_number(lease_ms))) {
+             wd_pg_number(lease_ms), wd_pg_number(WD_FORMAT_VERSION))) {
         return false;
     }
     node->id = wd_pg_number_at(&roster->pg, 0, 0);

@@ -35,6 +35,7 @@ struct wd_database {
     wd_depot depot; /* first, so that it leads back here */
     wd_database_def def;
     wd_pg_server server;
+    uint32_t version; /* of its tables */
 
     pthread_mutex_t lock;
     pthread_cond_t has_idle;
@@ -52,7 +53,7 @@ bool wd_pool_read(wd_database *database, wd_pg_work *work, void *context, wd_err
 #define WD_PG_BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 /* format.c */
-bool wd_pg_provide_tables(wd_pg *pg, bool must_exist, wd_error *error);
+bool wd_pg_provide_tables(wd_pg *pg, bool must_exist, uint32_t *version, wd_error *error);
 
 /* reading.c */
 bool wd_pg_list(wd_pg *pg, void *names, wd_error *error);

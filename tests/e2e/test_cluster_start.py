@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 
+from support.cluster import tables_open_to_others
 from support import BUILD, PATIENCE_SECONDS, PROJECT, StartFailed, wait_until, web
 from support.c_sdk import shell
 from support.daemon import assert_no_sanitizer_report, environment_with
@@ -43,8 +44,8 @@ def test_two_nodes_cannot_have_one_address(cluster):
 
 def test_a_newer_format_is_refused_by_name(cluster):
     cluster.add().stop()
-    cluster.sql("UPDATE worldd_format SET version = 2")
-    with pytest.raises(StartFailed, match="database postgres at .* format version 2"):
+    cluster.sql("UPDATE worldd_format SET version = 3")
+    with pytest.raises(StartFailed, match="database postgres at .* format version 3"):
         cluster.add()
 
 
@@ -155,3 +156,52 @@ def test_the_manual_lists_a_nodes_metrics(cluster, daemon):
 
     own = families(cluster.add()) - families(daemon)
     assert own and [name for name in own if f"`{name}`" not in MANUAL.read_text()] == []
+
+
+def with_search_path(cluster, path):
+    return f"{cluster.postgres.url}?options=-csearch_path%3D{path}"
+
+
+def test_only_the_first_schema_of_the_search_path_counts(make_cluster):
+    live, staging = make_cluster(), make_cluster()
+    live.add().connect().create({})
+    first, second = (each.sql("SELECT current_schema()") for each in (staging, live))
+    node = staging.make()
+    node.env["WORLDD_STORE"] = with_search_path(staging, f"misspelt,{second}")
+    with pytest.raises(StartFailed, match="no schema misspelt"):
+        node.start()
+    node.env["WORLDD_STORE"] = with_search_path(staging, f"{first},{second}")
+    client = node.start().connect()
+    assert client.count({}) == 0 and len(client.nodes()) == 1
+    assert staging.sql("SELECT name FROM worldd_worlds") == "main"
+
+
+def test_default_grants_do_not_reach_the_tables(cluster):
+    schema = cluster.sql("SELECT current_schema()")
+    cluster.sql(f'CREATE ROLE "Anon {schema}"')
+    for kind in "TABLES", "SEQUENCES":
+        cluster.sql(
+            f"ALTER DEFAULT PRIVILEGES IN SCHEMA {schema}"
+            f' GRANT ALL ON {kind} TO "Anon {schema}", PUBLIC'
+        )
+    cluster.sql("CREATE TABLE not_ours ()")
+    cluster.add()
+    assert tables_open_to_others(cluster.url) == "not_ours"
+
+
+def test_the_servers_timeouts_are_turned_off(cluster):
+    """Each commit notes the settings of the session that makes it."""
+    names = "'statement_timeout', 'idle_session_timeout', 'transaction_timeout'"
+    node = cluster.make()
+    for name in cluster.sql(
+        f"SELECT name FROM pg_settings WHERE name IN ({names})"
+    ).split():
+        node.env["WORLDD_STORE"] += f"%20-c{name}%3D50000"
+    client = node.start().connect()
+    cluster.sql(
+        "CREATE FUNCTION timeouts() RETURNS text LANGUAGE sql AS $$"
+        f" SELECT max(setting) FROM pg_settings WHERE name IN ({names}) $$;"
+        "ALTER TABLE worldd_parts ADD timeouts text DEFAULT timeouts()"
+    )
+    client.create({})
+    assert cluster.sql("SELECT DISTINCT timeouts FROM worldd_parts") == "0"

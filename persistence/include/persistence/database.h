@@ -13,7 +13,7 @@ typedef struct wd_database_def {
     const char *user_of_it;  /* for pg_stat_activity: a node's address, or a program's name */
     wd_folder_limits limits; /* all but open_stores */
     size_t connections;      /* for its stores together. A backup and each roster take one more */
-    bool must_exist;         /* it is refused if it has no tables yet */
+    bool must_exist;         /* it is only read: its tables are neither made nor upgraded */
 
     /* A connection that says nothing for `silence_ms` is given up, and a call goes on with new ones
      * for `patience_ms`, or until `may_wait`, which any thread may call, says no. */
@@ -22,7 +22,7 @@ typedef struct wd_database_def {
     void *context;
 } wd_database_def;
 
-/* Connects, once. Makes the tables if there are none, and refuses those of a newer format. */
+/* Connects, once. Makes or upgrades the tables, and refuses those of a newer format. */
 wd_database *wd_database_open(const wd_database_def *def, wd_error *error);
 
 /* Closing this closes the database, so close its rosters first. */

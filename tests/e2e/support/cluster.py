@@ -67,6 +67,14 @@ def sql(url, statement):
     ).strip()
 
 
+def tables_open_to_others(url):
+    return sql(
+        url,
+        "SELECT DISTINCT relname FROM pg_class, aclexplode(relacl) WHERE"
+        " relnamespace = current_schema()::regnamespace AND grantee <> relowner",
+    )
+
+
 class Cable:
     """One node's way to the database. While it is not `open`, what is sent waits in
     it, and arrives afterwards even if its sender has given up."""

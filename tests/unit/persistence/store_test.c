@@ -205,13 +205,13 @@ Test(store, notices_that_its_file_was_deleted) {
 
 static void upgrade_in_the_log(void) {
     write_three_commits();
-    sql("PRAGMA user_version = 2");
+    sql("PRAGMA user_version = 3");
 }
 
 Test(store, refuses_a_newer_format_that_only_the_log_states) {
     needs_folder();
     crash_after(upgrade_in_the_log);
-    expect_load_untouched("main.sqlite has format version 2");
+    expect_load_untouched("main.sqlite has format version 3");
 }
 
 Test(store, refuses_what_is_newer_foreign_or_damaged) {
