@@ -48,6 +48,14 @@ def test_only_admins_and_the_log_get_the_details(play):
     game.daemon.wait_for_log("world.lua:3: secret")
 
 
+def test_short_functions_are_refused_since_they_would_burn_no_fuel(play):
+    with pytest.raises(StartFailed, match="world.lua:3: short functions"):
+        play("local f\n-- x -> y\nf = x -> f(x)")
+    game = play("local _ = '->', [[->]] --> fine")
+    with fails("script_error", "short functions"):
+        game.run("assert(load('return |x| -> x'))")
+
+
 def test_runaway_code_is_stopped_whatever_catches_it(play):
     game = play(limits={"command_cpu_ms": 20})
     for code in [

@@ -102,6 +102,12 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
         lua_pushfstring(lua, "%s:1: bytecode cannot be loaded", name + 1);
         return false;
     }
+    int arrow_line = wd_fuel_find_short_function(skip_preamble(source));
+    if (arrow_line) {
+        lua_pushfstring(lua, "%s:%d: short functions (->) are not supported; write function(x) ... end",
+                        name + 1, arrow_line);
+        return false;
+    }
     /* As written first, so that a syntax error is reported in the author's own terms. */
     if (luaL_loadbufferx(lua, source.data, source.size, name, "t") != 0) {
         return false;

@@ -170,6 +170,21 @@ static bool begins_each_function(scanner ahead) {
     return is(sign, "=") && is(next_token(&ahead), "function");
 }
 
+int wd_fuel_find_short_function(wd_bytes source) {
+    const char *start = source.data;
+    scanner scan = {start, start + source.size};
+    for (wd_bytes token; (token = next_token(&scan)).size;) {
+        if (is(token, "-") && looks_at(&scan, ">")) {
+            int line = 1;
+            for (const char *at = start; at < scan.at; at++) {
+                line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+            }
+            return line;
+        }
+    }
+    return 0;
+}
+
 typedef struct injector {
     wd_buffer *out;
     const char *copied; /* how far the source is in `out` */

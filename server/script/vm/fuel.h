@@ -11,7 +11,11 @@
 
 enum { WD_FUEL_STEPS = 1000 };
 
-/* `source` must be valid Lua. The chunk in `out` takes the tank, `refuel` (which returns the next
+/* The line of the first `->`, or 0. Newer LuaJITs read `x -> f(x)` as a function, and its body has
+ * no place for a statement that counts. */
+int wd_fuel_find_short_function(wd_bytes source);
+
+/* `source` must be valid Lua, with no short function. The chunk in `out` takes the tank, `refuel` (which returns the next
  * count) and `pass` (which returns its arguments), and returns the source's own function. */
 void wd_fuel_inject(wd_bytes source, wd_buffer *out);
 

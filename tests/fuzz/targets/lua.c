@@ -107,7 +107,7 @@ static size_t count_lines(wd_bytes text) {
 }
 
 static void try_source(wd_bytes source) {
-    if (fuzz_contains(source, "__wd_") ||
+    if (fuzz_contains(source, "__wd_") || wd_fuel_find_short_function(source) ||
         luaL_loadbufferx(plain_lua(), source.data, source.size, "@input", "t") != 0) {
         return;
     }
