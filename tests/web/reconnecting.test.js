@@ -99,6 +99,24 @@ test("an idle daemon is pinged, and a silent one given up on", async (t) => {
   assert.deepEqual(states, [["reconnecting", "connection_lost"]]);
 });
 
+test("a long step is not taken for silence, and what follows it is", async (t) => {
+  const intervals = t.mock.method(globalThis, "setInterval");
+  const { proxy, alice, states } = await setUp(t, { role: "admin" });
+  const [check, everyMs] = intervals.mock.calls.at(-1).arguments;
+  const wait = (ms) => Array.from({ length: ms / everyMs }, check);
+  await alice.pause();
+  proxy.down.hold();
+  const stepped = alice.step(3);
+  wait(300_000);
+  assert.deepEqual(states, []);
+  proxy.down.release();
+  await stepped;
+
+  proxy.down.hold();
+  wait(40_000);
+  assert.deepEqual(states, [["reconnecting", "connection_lost"]]);
+});
+
 test("requests do not wait for a connection for ever, nor without bound", async (t) => {
   const { proxy, alice, target, states } = await setUp(t);
   proxy.refusing = true;

@@ -71,3 +71,16 @@ test("a browser keeps its guest in localStorage, unless told not to", async (t) 
   assert.notEqual(await visit({ storage: null }), guest);
   assert.equal(await visit({}), guest);
 });
+
+test("the browser's build, where there is no WebSocket, names the npm package", async (t) => {
+  const daemon = await startDaemon(t);
+  const source = await (await fetch(`http://${daemon.url}/worldd.js`)).text();
+  const sdk = await import(`data:text/javascript,${encodeURIComponent(source)}`);
+  const builtIn = Object.getOwnPropertyDescriptor(globalThis, "WebSocket");
+  delete globalThis.WebSocket;
+  t.after(() => builtIn && Object.defineProperty(globalThis, "WebSocket", builtIn));
+  await assert.rejects(sdk.connect({ url: daemon.url }), {
+    code: "unreachable",
+    message: /npm package "worldd"/,
+  });
+});

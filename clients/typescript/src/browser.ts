@@ -1,5 +1,5 @@
 import { Client, type ClientOptions } from "./client.js";
-import { errorFrom } from "./errors.js";
+import { WorlddError, errorFrom } from "./errors.js";
 import type { Socket, SocketEvents } from "./link.js";
 import type { AnyGame, GameTypes } from "./types.js";
 
@@ -25,5 +25,9 @@ function dial(url: string, events: SocketEvents): Socket {
 export function connect<G extends GameTypes = AnyGame>(
   options: ClientOptions = {},
 ): Promise<Client<G>> {
+  if (typeof WebSocket === "undefined") {
+    const advice = 'this build is for browsers and needs WebSocket; in Node, import the npm package "worldd"';
+    return Promise.reject(new WorlddError("unreachable", advice));
+  }
   return Client.open(options, dial);
 }

@@ -31,7 +31,7 @@ export class Link {
   readonly #socket: Socket;
   readonly #events: LinkEvents;
   readonly #watch: ReturnType<typeof setInterval>;
-  readonly #awaited = new Map<number, OnReply>();
+  readonly #awaited = new Map<number, { onReply: OnReply; isSlow: boolean }>();
   #state: "opening" | "open" | "ended" = "opening";
   #lastId = 0;
   #silentChecks = 0;
@@ -51,8 +51,8 @@ export class Link {
   }
 
   /** `body` is from `encodeBody`. `onReply` runs before any later message is looked at. */
-  request(body: Uint8Array, onReply: OnReply): void {
-    this.#awaited.set(++this.#lastId, onReply);
+  request(body: Uint8Array, onReply: OnReply, isSlow = false): void {
+    this.#awaited.set(++this.#lastId, { onReply, isSlow });
     this.#send([0, this.#lastId], body);
   }
 
@@ -89,6 +89,8 @@ export class Link {
   }
 
   #check(timeoutMs: number): void {
+    const [oldest] = this.#awaited.values();
+    if (oldest?.isSlow) return;
     if (++this.#silentChecks > CHECKS_IN_TIMEOUT) {
       this.#lose(`the daemon said nothing for ${timeoutMs / 1000} seconds`);
     } else if (this.#silentChecks > 1 && this.#awaited.size === 0) {
@@ -110,7 +112,7 @@ export class Link {
   #dispatch(message: unknown): void {
     if (Array.isArray(message) && message[0] === 1) {
       const [, id, error, result] = message as [1, number, unknown, unknown];
-      const onReply = this.#awaited.get(id);
+      const onReply = this.#awaited.get(id)?.onReply;
       this.#awaited.delete(id);
       onReply?.(error === null ? null : errorFromWire(error), result);
     } else if (Array.isArray(message) && message[0] === 2) {

@@ -9,8 +9,12 @@ export * from "./api.js";
 /** The package itself would keep the process alive for 30 seconds, waiting for a dead peer. */
 const GOODBYE_MS = 1000;
 
+/** Browsers do likewise. It finds a dead peer during a request that has no time limit. */
+const KEEP_ALIVE_MS = 15_000;
+
 function dial(url: string, events: SocketEvents, ca: string | undefined): Socket {
   const socket = new WebSocket(url, { ca, perMessageDeflate: false });
+  socket.on("upgrade", (response) => response.socket.setKeepAlive(true, KEEP_ALIVE_MS));
   socket.on("open", () => events.open());
   socket.on("message", (data) => events.message(data as Buffer));
   socket.on("error", (error: NodeJS.ErrnoException) => {

@@ -2,7 +2,7 @@
 
 import { WorlddError } from "./errors.js";
 import { type Link, encodeBody } from "./link.js";
-import { READS } from "./methods.js";
+import { READS, SLOW } from "./methods.js";
 import type { RetryOptions } from "./types.js";
 
 const MOST_SENDS = 8;
@@ -12,6 +12,7 @@ const DEFAULT_KEY_SECONDS = 600;
 interface Request {
   readonly body: Uint8Array;
   readonly isRead: boolean;
+  readonly isSlow: boolean;
   /** How long after it was made a write may be sent again; 0 without a key. */
   readonly retryMs: number;
   readonly madeAt: number;
@@ -59,6 +60,7 @@ export class Requests {
       const request: Request = {
         body,
         isRead: READS.has(method),
+        isSlow: SLOW.has(method),
         retryMs: retryMs(method, args),
         madeAt: Date.now(),
         resolve,
@@ -103,7 +105,7 @@ export class Requests {
   #send(link: Link, request: Request): void {
     clearTimeout(request.expiry);
     request.sends++;
-    link.request(request.body, (error, result) => this.#settle(request, error, result));
+    link.request(request.body, (error, result) => this.#settle(request, error, result), request.isSlow);
   }
 
   #hold(request: Request): void {
