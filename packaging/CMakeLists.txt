@@ -35,5 +35,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION games)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only a cluster loads it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libpq5)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmsgpack-dev, libssl-dev, pkgconf")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmsgpack-c-dev | libmsgpack-dev, libssl-dev, pkgconf")
 include(CPack)

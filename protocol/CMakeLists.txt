@@ -1,9 +1,12 @@
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+# No imported target: CMake refuses the relative include folder in msgpack-c 6.0.1's .pc file.
+pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
+find_path(MSGPACK_HEADERS msgpack.h HINTS ${MSGPACK_INCLUDEDIR} ${MSGPACK_PREFIX}/include REQUIRED)
 
 # Messages and the method table: all that a client needs.
 add_library(worldd_protocol STATIC frame.c limits.c message.c methods.c object.c)
 target_include_directories(worldd_protocol PUBLIC include)
-target_link_libraries(worldd_protocol PUBLIC worldd_ecs_base PkgConfig::MSGPACK)
+target_include_directories(worldd_protocol SYSTEM PUBLIC ${MSGPACK_HEADERS})
+target_link_libraries(worldd_protocol PUBLIC worldd_ecs_base ${MSGPACK_LINK_LIBRARIES})
 
 # Typed values, for the daemon.
 add_library(worldd_codec STATIC decode.c decode_any.c encode.c)

@@ -17,7 +17,8 @@ set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITIO
 target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/ecs/include PRIVATE load)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 
-pkg_search_module(PC_MSGPACK REQUIRED msgpack-c msgpack)
+# Users need msgpack's library but not its headers, whose folder its own .pc file may get wrong.
+list(JOIN MSGPACK_LDFLAGS " " pc_msgpack)
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(worldd-client.pc.in worldd-client.pc @ONLY)
 worldd_install_archive(worldd_client client ${CMAKE_CURRENT_SOURCE_DIR}/include/worldd/client.h)

@@ -104,6 +104,7 @@ static const wd_parameter parameters[] = {
     {"lang", WD_TAKES_TEXT, "c|ts", "The language to write"},
     {"prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)"},
     {"secret_file", WD_TAKES_TEXT, "FILE", "The daemon's --auth-secret-file"},
+    {"audience", WD_TAKES_TEXT, "NAME", "The daemon's --auth-audience, if it has one"},
     {"sub", WD_TAKES_TEXT, "IDENTITY", "Whom it is for"},
     {"worlds", WD_TAKES_LIST, "A,B", "The worlds that it opens (all)"},
     {"expires_in", WD_TAKES_TEXT, "TIME", "Such as 90s, 15m, 12h or 30d (24h)"},

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "output/report.h"
+#include "token/key_file.h"
 #include "token/token.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MOST_DAYS = 36500 };
@@ -61,6 +62,7 @@ static json_t *make_claims(const wd_command_line *line, wd_error *error) {
     if (!claims) {
         wd_fail(error, WD_BAD_REQUEST, "--sub and --role must be UTF-8");
     } else if (!add_worlds(claims, line, error) ||
+               !wd_token_set_audience(claims, wd_line_flag(line, "audience"), error) ||
                !wd_token_check_claims(claims, (double)now, error)) {
         json_decref(claims);
         return NULL;

@@ -28,9 +28,9 @@ static const wd_verb own_verbs[] = {
      "Print what matches, and then each change and event", wd_run_watch},
     {"bench", "command? args? query",
      "players ramp duration call_rate avatar select rate margin format no_subscription secret_file "
-     "guests join_args ack seed",
+     "audience guests join_args ack seed",
      "Load the world with simulated players, and time its answers", wd_run_bench},
-    {"token", "", "secret_file sub role worlds expires_in", "Mint a token", wd_run_token},
+    {"token", "", "secret_file sub role worlds audience expires_in", "Mint a token", wd_run_token},
     {"codegen", "", "lang prefix", "Write the game's types for C or TypeScript", wd_run_codegen},
     {"new", "dir", "", "Write a small game to start from", wd_run_new},
     {"help", "verb?", "", "Describe a verb", wd_run_help},

@@ -11,6 +11,7 @@
 #include "keys.h"
 #include "log.h"
 #include "persistence/folder.h"
+#include "workers/cores.h"
 
 /* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
 enum { STORE_THREADS = 8, DESCRIPTORS_PER_SHARD = 6, FILES_PER_STORE = 32, FILES_PER_SHARD = 64 };
@@ -29,7 +30,7 @@ typedef struct daemon_state {
     WD_VECTOR(wd_watch *) watches;
     int signal_descriptor;
     uv_poll_t signals;
-    bool told_to_stop;
+    bool told_to_stop, began_on_terminal;
 } daemon_state;
 
 static bool join_cluster(daemon_state *daemon, wd_error *error) {
@@ -84,7 +85,7 @@ static void share_out_descriptors(wd_config *config) {
     uint64_t most_shards = WD_MIN(WD_MAX(files.rlim_max / FILES_PER_SHARD, 1), WD_MOST_SHARDS);
     config->limits.open_stores = WD_MIN(config->limits.open_stores, most_stores);
     if (!config->shards.given) {
-        config->shards.value = WD_MIN(uv_available_parallelism(), most_shards);
+        config->shards.value = WD_MIN(wd_usable_cores(), most_shards);
     }
 }
 
@@ -103,19 +104,40 @@ static void fit_connections(wd_config *config) {
 
 static void on_signal(uv_poll_t *signals, int status, int events) {
     (void)status, (void)events;
-    ((daemon_state *)signals->data)->told_to_stop = true;
-    uv_poll_stop(signals);
+    daemon_state *daemon = signals->data;
+    struct signalfd_siginfo caught;
+    if (read(daemon->signal_descriptor, &caught, sizeof caught) != sizeof caught) {
+        return;
+    }
+    /* Closing a terminal sends SIGHUP too, and should not leave a daemon behind that holds the
+     * port. */
+    bool lost_terminal = daemon->began_on_terminal && !isatty(STDERR_FILENO);
+    if (caught.ssi_signo == SIGHUP && !lost_terminal) {
+        wd_keys_reload(&daemon->keys, daemon->config);
+    } else {
+        daemon->told_to_stop = true;
+        uv_poll_stop(signals);
+    }
+}
+
+/* A renewal's SIGHUP may come during a slow start, and is then dealt with afterwards. */
+static void defer_hangups(void) {
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    WD_CHECK(sigprocmask(SIG_BLOCK, &hangup, NULL) == 0);
 }
 
 /* They are blocked before there is a second thread and stay so, so that one more, however late,
  * cannot cut the stop short. */
 static void catch_signals(daemon_state *daemon) {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    WD_CHECK(sigprocmask(SIG_BLOCK, &stops, NULL) == 0);
-    daemon->signal_descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGTERM);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGHUP);
+    WD_CHECK(sigprocmask(SIG_BLOCK, &caught, NULL) == 0);
+    daemon->signal_descriptor = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
     WD_CHECK(uv_poll_init(wd_front_loop(daemon->front), &daemon->signals,
                           daemon->signal_descriptor) == 0);
     daemon->signals.data = daemon;
@@ -239,7 +261,9 @@ static bool run(daemon_state *daemon, wd_error *error) {
 }
 
 bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error) {
-    daemon_state daemon = {.config = config, .games = games};
+    daemon_state daemon = {
+        .config = config, .games = games, .began_on_terminal = isatty(STDERR_FILENO)};
+    defer_hangups();
     share_out_descriptors(config);
     bool ran = claim(&daemon, error) && run(&daemon, error);
     if (daemon.lease) {

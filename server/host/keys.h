@@ -15,6 +15,9 @@ typedef struct wd_keys {
 /* `keys` starts as all zero. Free it after a failure too. */
 bool wd_keys_read(wd_keys *keys, const wd_config *config, wd_error *error);
 
+/* Reads the same files again. Unless all of them can be used, nothing changes. It logs which. */
+void wd_keys_reload(wd_keys *keys, const wd_config *config);
+
 /* A public key cannot sign guests' tokens, so with no secret given one is kept with the worlds. */
 bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot *depot,
                                 wd_error *error);

@@ -8,6 +8,7 @@
 #include "hosting/throwaway.h"
 #include "log.h"
 #include "persistence/passwords.h"
+#include "workers/cores.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -27,7 +28,7 @@ static void prepare_process(void) {
     mallopt(M_TRIM_THRESHOLD, LARGE_BYTES);
     /* Nor does each store thread need a heap of its own, which would creep up for hours to the most
      * that it had ever held. */
-    mallopt(M_ARENA_MAX, (int)uv_available_parallelism() + 1);
+    mallopt(M_ARENA_MAX, (int)wd_usable_cores() + 1);
 #endif
 
     /* Were a standard stream closed, the next file opened would take its place and get the log. */

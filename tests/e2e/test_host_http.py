@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support.web import fetch, read_to_end, request_text
+from support.web import exchange, fetch, read_to_end, request_text
 
 FILES = {
     "world.lua": "-- PRIVATE",
@@ -93,6 +93,81 @@ def test_a_range_of_a_file_is_served(site):
     assert fetch(site, "/digits.txt", stale).status == 200
 
 
+def test_only_get_has_ranges(site):
+    head = fetch(site, "/digits.txt", {"Range": "bytes=2-4"}, "HEAD")
+    assert (head.status, head.headers["Content-Length"]) == (200, "10")
+    assert "Content-Range" not in head.headers
+    assert fetch(site, "/digits.txt", {"Range": "Bytes=2-4"}).body == b"234"
+    assert fetch(site, "/empty.bin", {"Range": "bytes=-5"}).status == 200
+
+
+@pytest.mark.parametrize("path", ["/digits.txt", "/worldd.js"])
+def test_conditions_are_weighed_in_the_order_of_rfc_9110(site, path):
+    tag = fetch(site, path).headers["ETag"]
+    for headers, status in [
+        ({"If-None-Match": "*"}, 304),
+        ({"If-None-Match": f'"a", W/{tag}', "Range": "bytes=0-1"}, 304),
+        ({"If-None-Match": '"*"'}, 200),
+        ({"If-Match": "*"}, 200),
+        ({"If-Match": f'"a",{tag}', "Range": "bytes=0-1"}, 206),
+        ({"If-Match": f"W/{tag}"}, 412),
+        ({"If-Match": '"a"', "If-None-Match": tag}, 412),
+        ({"If-Range": f"W/{tag}", "Range": "bytes=0-1"}, 200),
+    ]:
+        assert fetch(site, path, headers).status == status, headers
+    assert fetch(site, "/missing", {"If-None-Match": "*"}).status == 404
+
+
+def test_requests_are_read_as_rfc_9112_says(site):
+    host = "Host: localhost\r\n"
+    for head, status in [
+        ("OPTIONS /healthz HTTP/1.0\r\n", 200),
+        ("OPTIONS / HTTP/1.0\r\n", 200),
+        (f"OPTIONS * HTTP/1.1\r\n{host}", 200),
+        (f"GET * HTTP/1.1\r\n{host}", 400),
+        (f"\r\nGET /healthz HTTP/1.1\r\n{host}", 200),
+        (f"\r\n\r\n\nGET /healthz HTTP/1.1\n{host}", 200),
+        ("GET http://localhost/healthz HTTP/1.1\r\nHost: other.example\r\n", 200),
+        (f"GET HTTPS://localhost:1 HTTP/1.1\r\n{host}", 200),
+        (f"GET http://localhost?a=/b HTTP/1.1\r\n{host}", 200),
+        (f"GET http://other.example/healthz HTTP/1.1\r\n{host}", 403),
+        (f"GET http://me@localhost/healthz HTTP/1.1\r\n{host}", 400),
+        (f"GET ftp://localhost/healthz HTTP/1.1\r\n{host}", 400),
+        ("GET http://localhost/healthz HTTP/1.1\r\n", 400),
+        ("GET /healthz HTTP/1.0\r\n", 200),
+        ("GET /healthz HTTP/1.1\r\n", 400),
+        (f"GET /healthz HTTP/1.1\r\n{host}{host}", 400),
+        (f"GET /healthz HTTP/1.1\r\nHost:\r\n{host}", 400),
+        ("GET /healthz HTTP/1.1\r\nHost: local host\r\n", 400),
+        ("GET /healthz HTTP/1.1\r\nHost: localhost:x\r\n", 400),
+        ("GET /healthz HTTP/1.1\r\nHost: [::1]:80\r\n", 200),
+        (f"GET /healthz HTTP/1.1\r\nAccept:\r\n{host}", 200),
+        (f"GET /healthz HTTP/1.1\r\n{host}Accept : a\r\n", 400),
+        (f"GET /healthz HTTP/1.2\r\n{host}", 200),
+        (f"GET /healthz HTTP/2.0\r\n{host}", 505),
+        (f"PROPFIND / HTTP/1.1\r\n{host}", 405),
+        (f"BREW / HTTP/1.1\r\n{host}", 501),
+        (f"GET /{'a' * 40_000} HTTP/1.1\r\n{host}", 414),
+    ]:
+        page = exchange(site.connect().socket, f"{head}\r\n".encode())
+        assert page.status == status, (head[:80], page.body)
+    for method in "OPTIONS", "DELETE":
+        assert fetch(site, "/", method=method).headers["Allow"] == "GET, HEAD, OPTIONS"
+
+
+def test_idle_connections_give_way_to_new_ones_oldest_first(start):
+    daemon = start("--paused", limits={"connections": 3})
+    admin = daemon.connect()
+    admin.ping()
+    older, newer = daemon.connect().socket, daemon.connect().socket
+    for link in older, newer:
+        assert exchange(link, request_text(daemon, "/healthz")).status == 200
+    assert admin.worlds()
+    assert daemon.connect().count({}) == 0
+    assert read_to_end(older) == b""
+    assert exchange(newer, request_text(daemon, "/healthz")).status == 200
+
+
 def test_only_listed_origins_may_read_files_from_their_pages(site):
     for origin, allowed in [("https://cdn.example", "*"), ("https://x.example", None)]:
         page = fetch(site, "/digits.txt", {"Origin": origin})
@@ -128,11 +203,11 @@ def test_headers_are_limited_in_size_and_time(start):
     daemon = start(limits={"handshake_seconds": 2, "http_header_bytes": 1000})
     quiet, slow, idle, garbled = (daemon.connect() for _ in range(4))
     slow.socket.sendall(b"GET / HTTP/1.1\r\nHost: local")
-    idle.socket.sendall(request_text(daemon, "/healthz"))
+    exchange(idle.socket, request_text(daemon, "/healthz"))
     garbled.socket.sendall(b"GET / HTTP/one\r\n\r\n")
     page = fetch(daemon, "/healthz", {"Cookie": "x" * 1000})
     assert page.status == 431 and b"http_header_bytes" in page.body
     assert read_to_end(garbled.socket).startswith(b"HTTP/1.1 400 ")
     assert read_to_end(slow.socket) == b""
-    assert read_to_end(idle.socket).endswith(b"\r\n\r\nok\n")
+    assert exchange(idle.socket, request_text(daemon, "/healthz")).status == 200
     assert quiet.count({}) == 0

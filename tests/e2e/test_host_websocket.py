@@ -76,7 +76,7 @@ def test_a_stop_is_announced_and_then_the_socket_is_closed_properly(port):
     client.ping()
     port.stop()
     assert client.wait_closed()["code"] == "shutdown"
-    assert client.socket.controls == [(web.CLOSE, (1000).to_bytes(2, "big"))]
+    assert client.socket.controls == [(web.CLOSE, (1001).to_bytes(2, "big"))]
 
 
 def test_requests_before_a_closing_frame_take_effect(port):
@@ -100,8 +100,11 @@ def test_requests_before_a_closing_frame_take_effect(port):
         (frame(b"", 0x40 | web.BINARY), 1002),
         (frame(bytes(126), web.PING), 1002),
         (frame(b"", web.PING, last=False), 1002),
+        (frame(b"\x03", web.CLOSE), 1002),
+        (frame(b"\x03\xe8\xff", web.CLOSE), 1007),
     ],
-    ids="text unmasked stray nested opcode extension long-ping cut-ping".split(),
+    ids="text unmasked stray nested opcode extension long-ping cut-ping"
+    " half-status bad-reason".split(),
 )
 def test_a_frame_that_breaks_the_rules_closes_with_the_reason(daemon, bad, status):
     client = upgrade(daemon, daemon.connect())
@@ -110,6 +113,41 @@ def test_a_frame_that_breaks_the_rules_closes_with_the_reason(daemon, bad, statu
     closing = client.wait_closed()
     assert closing["code"] == "bad_request" and "WebSocket" in closing["message"]
     assert client.socket.controls == [(web.CLOSE, status.to_bytes(2, "big"))]
+
+
+def close_status(client):
+    client.wait_closed()
+    ((opcode, payload),) = client.socket.controls
+    assert opcode == web.CLOSE
+    return int.from_bytes(payload, "big")
+
+
+def test_a_closing_status_is_echoed_if_it_may_be_sent(daemon):
+    allowed = [1000, 1001, 1003, 1007, 1011, 1014, 3000, 4999]
+    for status in [*allowed, 0, 999, 1004, 1005, 1006, 1015, 2999, 5000]:
+        farewell = frame(status.to_bytes(2, "big") + "adiós".encode(), web.CLOSE)
+        client = upgrade(daemon, daemon.connect(), early=farewell)
+        assert close_status(client) == (status if status in allowed else 1002)
+
+
+def test_the_closing_status_says_why_the_daemon_closed(start):
+    daemon = start("--paused", limits={"message_bytes": 10_000})
+    kicked, large, restored = (upgrade(daemon, daemon.connect()) for _ in range(3))
+    kicked.join("main", identity="alice")
+    restored.kick("alice")
+    assert close_status(kicked) == 1008
+    large.ping()
+    large.begin("count", "x" * 10_000)
+    assert close_status(large) == 1009
+    restored.snapshot("point")
+    restored.restore(label="point")
+    assert close_status(restored) == 1012
+
+
+def test_an_upgrade_needs_http_1_1_and_may_list_other_protocols(daemon):
+    old = web.request_text(daemon, "/ws", UPGRADE).replace(b"HTTP/1.1", b"HTTP/1.0")
+    assert web.exchange(daemon.connect().socket, old).status == 426
+    assert upgrade(daemon, daemon.connect(), {"Upgrade": "h2c, WebSocket"}).ping()
 
 
 def test_a_corrupted_stream_always_ends_and_disturbs_nobody(start, tmp_path):

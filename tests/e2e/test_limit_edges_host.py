@@ -12,7 +12,7 @@ import pytest
 
 from support import WireError, fails, pack_request, wait_until
 from support.edges import limit
-from support.web import fetch, read_to_end, request_text
+from support.web import CLOSE, PING, exchange, fetch, read_to_end, request_text, upgrade
 from test_host_auth import SECRET, token
 from test_host_connections import ask_without_reading, go_deaf, identities, is_admitted
 from test_host_storage import stalled_disk
@@ -138,8 +138,66 @@ def test_connections_that_never_finish_their_greeting(edge, auth, crowd):
     for link, start in zip(links, [b"", b"G", b"GET / HTTP/1.1\r\n", b"\x94\x00"]):
         link.sendall(start)
     edge.outlasts(began, lambda: any(map(has_news, links)))
+    edge.outlasts(began, lambda: all(map(has_news, links)))
     for link in links:
         read_to_end(link)
+
+
+@limit(handshake_seconds=2)
+@pytest.mark.parametrize("asked_before", [False, True], ids=["new", "kept alive"])
+def test_the_time_to_join_begins_at_the_upgrade(edge, auth, asked_before):
+    daemon = edge.start(*auth)
+    client = daemon.connect()
+    if asked_before:
+        exchange(client.socket, request_text(daemon, "/healthz"))
+        daemon.connect().wait_closed()  # that takes the whole limit
+    else:
+        time.sleep(0.3)  # a clock that ran on would end this much too early
+    began = time.monotonic()
+    upgrade(daemon, client)
+    edge.outlasts(began, lambda: has_news(client.socket))
+    edge.refuses(client.wait_closed(), "unauthenticated")
+
+
+@limit(handshake_seconds=1)
+def test_a_second_request_that_never_ends(edge):
+    daemon = edge.start()
+    link = daemon.connect().socket
+    exchange(link, request_text(daemon, "/healthz"))
+    began = time.monotonic()
+    link.sendall(b"GET / HTTP/1.1\r\n")
+    edge.outlasts(began, lambda: has_news(link))
+
+
+@limit(http_idle_seconds=2)
+def test_an_idle_http_connection(edge, auth):
+    assert edge.default > 60, "it must outlast the usual load balancer's"
+    daemon = edge.start(*auth, handshake_seconds=1)
+    began, link = time.monotonic(), daemon.connect().socket
+    exchange(link, request_text(daemon, "/healthz") + b"\r\n")
+    edge.outlasts(began, lambda: has_news(link))
+    assert read_to_end(link) == b""
+
+
+@limit(dead_peer_seconds=2)
+def test_a_websocket_that_answers_no_ping(edge):
+    daemon = edge.start()
+    began = time.monotonic()
+    admin, client = daemon.connect(), upgrade(daemon, daemon.connect())
+    client.join("main", identity="gone")
+    edge.outlasts(began, lambda: "gone" not in identities(admin))
+    edge.refuses(client.wait_closed(), "connection_lost")
+    assert client.socket.controls == [(PING, b""), (CLOSE, (1011).to_bytes(2, "big"))]
+
+
+@limit(commit_lag_seconds=1)
+def test_a_commit_that_is_late(edge):
+    daemon = edge.start()
+    client = daemon.connect()
+    with stalled_disk(daemon):
+        began = time.monotonic()
+        client.begin("create", {})
+        edge.outlasts(began, lambda: fetch(daemon, "/healthz").status == 503)
 
 
 @limit(write_stall_seconds=1)

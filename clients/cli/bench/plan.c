@@ -8,6 +8,7 @@
 #include "bench/placeholders.h"
 #include "daemon.h"
 #include "method_args.h"
+#include "token/key_file.h"
 #include "token/token.h"
 #include "typed.h"
 
@@ -65,6 +66,7 @@ static bool read_players(wd_plan *plan, const wd_command_line *line, wd_error *e
     plan->world = wd_daemon_world(line);
     plan->name = name ? name : "bench";
     plan->role = role ? role : "player";
+    plan->audience = wd_line_flag(line, "audience");
     plan->guests = wd_line_switch(line, "guests");
     plan->ack_applied = ack && strcmp(ack, "applied") == 0;
     if (plan->guests && (secret || name || role)) {
@@ -184,6 +186,7 @@ char *wd_plan_token(const wd_plan *plan, const char *identity, const char *role)
     double seconds = plan->ramp_seconds + plan->duration_seconds + 2 * plan->timeout_seconds;
     json_t *claims = json_pack("{s:s, s:s, s:I}", "sub", identity, "role", role, "exp",
                                (json_int_t)time(NULL) + (json_int_t)seconds + CLOCK_SKEW_SECONDS);
+    wd_token_set_audience(claims, plan->audience, NULL); /* the daemon names a bad one */
     char *token = wd_token_sign(claims, plan->secret);
     json_decref(claims);
     return token;

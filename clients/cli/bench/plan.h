@@ -10,7 +10,7 @@ typedef struct wd_plan {
     uint64_t players, seed;
     double ramp_seconds, duration_seconds, call_rate_hz, timeout_seconds;
 
-    const char *world, *name, *role;
+    const char *world, *name, *role, *audience;
     wd_key *secret; /* NULL unless tokens are to be minted */
     bool guests, ack_applied;
 

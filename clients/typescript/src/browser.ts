@@ -26,7 +26,8 @@ export function connect<G extends GameTypes = AnyGame>(
   options: ClientOptions = {},
 ): Promise<Client<G>> {
   if (typeof WebSocket === "undefined") {
-    const advice = 'this build is for browsers and needs WebSocket; in Node, import the npm package "worldd"';
+    const advice =
+      'this build is for browsers and needs WebSocket; in Node, import the npm package "worldd"';
     return Promise.reject(new WorlddError("unreachable", advice));
   }
   return Client.open(options, dial);

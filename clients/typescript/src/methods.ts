@@ -9,7 +9,9 @@ export const READS: ReadonlySet<string> = new Set(
 
 /** These may take any time, and a ping would only wait behind them. */
 export const SLOW: ReadonlySet<string> = new Set(
-  "step reload snapshot drop_label fork restore import create_world drop_world move drain".split(" "),
+  "step reload snapshot drop_label fork restore import create_world drop_world move drain".split(
+    " ",
+  ),
 );
 
 /** The daemon's methods, under the names that docs/protocol.md gives them. */

@@ -105,7 +105,11 @@ export class Requests {
   #send(link: Link, request: Request): void {
     clearTimeout(request.expiry);
     request.sends++;
-    link.request(request.body, (error, result) => this.#settle(request, error, result), request.isSlow);
+    link.request(
+      request.body,
+      (error, result) => this.#settle(request, error, result),
+      request.isSlow,
+    );
   }
 
   #hold(request: Request): void {

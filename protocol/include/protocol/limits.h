@@ -54,6 +54,7 @@
     X(http_header_bytes, 32 * WD_KIB, 64 * WD_KIB)                                                 \
     X(watchdog_seconds, 120, 86400)                                                                \
     X(handshake_seconds, 10, 86400)                                                                \
+    X(http_idle_seconds, 75, 86400)                                                                \
     X(dead_peer_seconds, 60, 32767)                                                                \
     X(write_stall_seconds, 120, 86400)                                                             \
     X(unanswered_requests, 16384, WD_NO_CEILING)                                                   \

@@ -19,11 +19,13 @@ wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_
                      .error = error};
 }
 
+/* clang-format off */
 #define GAME_METHOD(index, name, fewest, most, args, options)                                      \
     {                                                                                              \
         WD_METHOD_COUNT + (index), name, sizeof(name) - 1, fewest, most, WD_WRITE, WD_IN_LUA,      \
             args, options, ""                                                                      \
     }
+/* clang-format on */
 
 /* In the order of WD_GAME_METHODS. */
 static const wd_method game_methods[] = {

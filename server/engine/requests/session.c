@@ -1,5 +1,7 @@
 #include "requests/session.h"
 
+#include <stdio.h>
+
 #include "game/players.h"
 #include "replication/publisher.h"
 #include "replication/sharing.h"
@@ -8,6 +10,11 @@
 #include "worlds/transfer.h"
 
 enum { SPARE_BYTES = 256 * 1024 };
+
+static void set_farewell(wd_session *session, const char *code, const char *message) {
+    (void)snprintf(session->closing_code, sizeof session->closing_code, "%s", code);
+    wd_pack_closing(&session->farewell, code, message);
+}
 
 wd_session *wd_session_open(wd_engine *engine, void *user, const wd_credentials *credentials) {
     wd_session *session = WD_NEW(wd_session);
@@ -109,7 +116,7 @@ static void break_off(wd_session *session, wd_bytes rest, wd_error *error) {
     if (message.has_id) {
         wd_pack_error_response(&session->farewell, message.id, error);
     }
-    wd_pack_closing(&session->farewell, wd_code_name(error->code), error->message);
+    set_farewell(session, wd_code_name(error->code), error->message);
     session->input_ended = true;
     session->input.size = session->framed_bytes;
 }
@@ -176,8 +183,8 @@ void wd_session_pop(wd_session *session) {
 
 void wd_session_end_input(wd_session *session) {
     if (!session->input_ended && session->input.size > session->framed_bytes) {
-        wd_pack_closing(&session->farewell, wd_code_name(WD_BAD_REQUEST),
-                        "the connection ended in the middle of a message");
+        set_farewell(session, wd_code_name(WD_BAD_REQUEST),
+                     "the connection ended in the middle of a message");
     }
     session->input_ended = true;
     wd_session_review(session);
@@ -216,7 +223,7 @@ void wd_session_dismiss(wd_session *session, const char *code, const char *messa
     session->next_at = session->framed_bytes;
     session->input_ended = true;
     session->farewell.size = 0;
-    wd_pack_closing(&session->farewell, code, message);
+    set_farewell(session, code, message);
     wd_session_review(session);
 }
 
@@ -324,4 +331,8 @@ void wd_sessions_free_all(wd_engine *engine) {
     for (size_t i = 0; i < WD_COUNT(lists); i++) {
         wd_vector_free(lists[i]);
     }
+}
+
+const char *wd_session_closing_code(const wd_session *session) {
+    return session->closing_code;
 }

@@ -75,6 +75,7 @@ struct wd_session {
     bool input_ended;
     wd_buffer farewell; /* to follow the last reply */
     bool closing, released;
+    char closing_code[24];
 
     WD_VECTOR(struct wd_subscription *) subscriptions;
     uint32_t last_subscription;

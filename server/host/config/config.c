@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "config_file.h"
 #include "options.h"
 #include "wire/origin.h"
@@ -90,6 +91,8 @@ static bool apply_flags(wd_config *config, char *const *words, wd_error *error) 
         uint64_t bit = UINT64_C(1) << (option - wd_options);
         if (!(seen & bit)) {
             wd_option_clear(option, config);
+        } else if (option->flags & WD_OPTION_ONCE) {
+            return wd_fail(error, WD_BAD_VALUE, "--%s can be given only once", option->name);
         }
         seen |= bit;
         if (!wd_option_set(option, config, value, error)) {
@@ -130,6 +133,15 @@ static bool check_together(const wd_config *config, wd_error *error) {
     }
     if (!config->tls_cert != !config->tls_key) {
         return wd_fail(error, WD_BAD_VALUE, "--tls-cert and --tls-key go together");
+    }
+    if (config->auth_audiences.count && !wd_config_has_auth(config)) {
+        return wd_fail(error, WD_BAD_VALUE,
+                       "--auth-audience needs a key: add --auth-secret-file or --auth-public-key");
+    }
+    for (size_t i = 0; i < config->auth_audiences.count; i++) {
+        if (!wd_text_is_utf8(wd_bytes_of(config->auth_audiences.items[i]))) {
+            return wd_fail(error, WD_BAD_VALUE, "--auth-audience must be UTF-8");
+        }
     }
     if (config->guests && !wd_config_has_auth(config)) {
         return wd_fail(error, WD_BAD_VALUE,

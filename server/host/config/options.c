@@ -35,21 +35,23 @@ const wd_option wd_options[] = {
      "Reload a game whenever one of its files is saved"},
     {"limit", "NAME=VALUE", AT(LIMIT, limits), 0, NULL,
      "Change a limit; repeatable"},
-    {"auth-secret-file", "FILE", AT(TEXT, auth_secret_file), PATH, NULL,
-     "Require tokens, signed by HS256 with this file's text"},
-    {"auth-public-key", "FILE", AT(TEXT, auth_public_key), PATH, NULL,
-     "Require tokens, signed by RS256 or ES256 for this PEM key"},
+    {"auth-secret-file", "FILE", AT(LIST, auth_secret_files), PATH, NULL,
+     "Require tokens, signed by HS256 with this file's text; repeatable"},
+    {"auth-public-key", "FILE", AT(LIST, auth_public_keys), PATH, NULL,
+     "Require tokens, signed by RS256 or ES256 for these PEM keys; repeatable"},
+    {"auth-audience", "NAME", AT(LIST, auth_audiences), 0, NULL,
+     "Require that a token's aud names this; repeatable"},
     {"guests", NULL, AT(SWITCH, guests), 0, NULL,
      "With auth, give a join without a token a new player identity"},
-    {"tls-cert", "FILE", AT(TEXT, tls_cert), PATH, NULL,
+    {"tls-cert", "FILE", AT(TEXT, tls_cert), PATH | WD_OPTION_ONCE, NULL,
      "Speak only TLS, with this PEM certificate chain"},
-    {"tls-key", "FILE", AT(TEXT, tls_key), PATH, NULL,
+    {"tls-key", "FILE", AT(TEXT, tls_key), PATH | WD_OPTION_ONCE, NULL,
      "The certificate's PEM key"},
     {"allow-origin", "URL", AT(LIST, allowed_origins), 0, NULL,
      "Let web pages from there connect; repeatable"},
     {"log-format", "FORMAT", AT(TEXT, log_format), 0, "text",
      "Write the log as text or json"},
-    {"config", "FILE", AT(TEXT, config), WD_OPTION_NOT_IN_FILE, NULL,
+    {"config", "FILE", AT(TEXT, config), WD_OPTION_NOT_IN_FILE | WD_OPTION_ONCE, NULL,
      "Read settings from a JSON file"},
     {"check", NULL, AT(SWITCH, check), FLAG_ONLY, NULL,
      "Load each game and exit, without touching any data"},
@@ -168,6 +170,7 @@ void wd_config_print_help(FILE *out) {
     }
     (void)fputs(
         "\nA setting such as --tick-rate 60 is also WORLDD_TICK_RATE=60 in the environment,\n"
-        "and {\"tick-rate\": 60} in the --config file.\n",
+        "and {\"tick-rate\": 60} in the --config file.\n"
+        "SIGHUP reads the certificates and keys again.\n",
         out);
 }

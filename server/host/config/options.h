@@ -16,6 +16,7 @@ enum {
     WD_OPTION_PATH = 1,        /* in a file, it is relative to that file */
     WD_OPTION_NOT_IN_FILE = 2, /* it says what this run is, not how the daemon is set up */
     WD_OPTION_NOT_IN_ENVIRONMENT = 4,
+    WD_OPTION_ONCE = 8, /* whoever repeats the flag expects both to count, so refuse that */
 };
 
 typedef struct wd_option {

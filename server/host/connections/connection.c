@@ -18,14 +18,22 @@ struct wd_traveller {
     wd_pass pass;
 };
 
+static bool is_greeting(wd_phase phase) {
+    return phase == WD_GREETING || phase == WD_IDLE;
+}
+
 void wd_connection_enter(wd_connection *connection, wd_phase phase) {
     wd_crowd *crowd = connection->crowd;
-    crowd->greeting_count += (phase == WD_GREETING) - (connection->phase == WD_GREETING);
+    crowd->greeting_count += is_greeting(phase) - is_greeting(connection->phase);
     if (connection->phase == WD_WAITING) {
         LIST_REMOVE(connection, in_waiting);
+    } else if (connection->phase == WD_IDLE) {
+        TAILQ_REMOVE(&crowd->idle, connection, in_idle);
     }
     if (phase == WD_WAITING) {
         LIST_INSERT_HEAD(&crowd->waiting, connection, in_waiting);
+    } else if (phase == WD_IDLE) {
+        TAILQ_INSERT_TAIL(&crowd->idle, connection, in_idle);
     }
     connection->phase = phase;
     connection->phase_began_ns = wd_clock_monotonic_ns();
@@ -89,9 +97,9 @@ static void depart(wd_connection *connection) {
     reception->send_off(reception->rules.context, traveller->world, traveller);
 }
 
-void wd_connection_finish(wd_connection *connection) {
+void wd_connection_finish(wd_connection *connection, const char *code) {
+    wd_channel_finish(&connection->link.channel, code, &connection->link.backlog);
     let_go(connection);
-    wd_channel_finish(&connection->link.channel, &connection->link.backlog);
     wd_connection_enter(connection, WD_DRAINING);
 }
 
@@ -99,7 +107,7 @@ static void send_session_output(wd_connection *connection) {
     wd_link_send(&connection->link, wd_session_take_output(connection->session));
     wd_buffer_reset(wd_session_output(connection->session), KEPT_OUTPUT_BYTES);
     if (wd_session_closing(connection->session)) {
-        wd_connection_finish(connection);
+        wd_connection_finish(connection, wd_session_closing_code(connection->session));
     }
 }
 
@@ -122,7 +130,7 @@ void wd_connection_begin_closing(wd_connection *connection, const char *code, co
             wd_pack_closing(notice, code, message);
         }
         wd_link_send(&connection->link, wd_buffer_bytes(notice));
-        wd_connection_finish(connection);
+        wd_connection_finish(connection, code);
     }
 }
 
@@ -147,8 +155,12 @@ static bool receive(wd_connection *connection) {
     wd_bytes input =
         wd_link_read(link, wd_buffer_reserve(&connection->crowd->received, READ_BYTES), READ_BYTES);
     if (connection->phase > WD_IN_SESSION || connection->input_ended) {
-        connection->heard = true;
+        connection->discarded = true;
         return input.size > 0;
+    }
+    if (input.size) {
+        connection->heard_ns = wd_clock_monotonic_ns();
+        connection->pinged_ns = 0;
     }
     connection->counts_to_skip = 0;
     wd_bytes payload = {0};
@@ -158,7 +170,7 @@ static bool receive(wd_connection *connection) {
     connection->input_ended = sound && (link->read_to_end || link->channel.ended);
     deliver(connection, payload);
     if (!sound) {
-        if (connection->phase == WD_GREETING && link->channel.protocol == WD_PROTOCOL_HTTP) {
+        if (is_greeting(connection->phase) && link->channel.protocol == WD_PROTOCOL_HTTP) {
             wd_buffer *reply = &connection->crowd->replies;
             reply->size = 0;
             wd_http_reply(reply, &(wd_http_request){0}, 400, error.message);
@@ -175,7 +187,8 @@ static bool wants_input(const wd_connection *connection) {
         return false;
     }
     switch (connection->phase) {
-    case WD_GREETING: return !link->full && !connection->responding;
+    case WD_GREETING:
+    case WD_IDLE: return !link->full && !connection->responding;
     case WD_IN_SESSION:
         /* The engine does not know that a ping is answered, too. */
         return wd_session_wants_input(connection->session) &&
@@ -199,12 +212,11 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     wd_connection *connection = poll->data;
     connection->link.broken |= status < 0;
     if (events & UV_WRITABLE) {
-        connection->link.full = false;
-        wd_link_flush(&connection->link);
+        wd_link_resume(&connection->link);
     }
     if (events & UV_READABLE) {
         receive(connection);
-    } else if (connection->phase == WD_GREETING && !connection->link.broken) {
+    } else if (is_greeting(connection->phase) && !connection->link.broken) {
         wd_greeting_advance(connection);
     }
     wd_connection_settle(connection);
@@ -290,6 +302,7 @@ static wd_connection *join_crowd(wd_crowd *crowd, wd_link link) {
     connection->crowd = crowd;
     connection->phase = WD_CLOSED;
     connection->timer_ns = WD_NEVER;
+    connection->heard_ns = wd_clock_monotonic_ns();
     connection->link = link;
     connection->link.channel.scratch = &crowd->scratch;
     LIST_INSERT_HEAD(&crowd->all, connection, in_crowd);
@@ -360,7 +373,7 @@ size_t wd_connection_buffer_bytes(const wd_connection *connection) {
 }
 
 bool wd_connection_is_spent(wd_connection *connection) {
-    bool quiet = !connection->heard;
-    connection->heard = false;
+    bool quiet = !connection->discarded;
+    connection->discarded = false;
     return quiet && connection->phase == WD_LINGERING && wd_link_is_delivered(&connection->link);
 }

@@ -1,7 +1,7 @@
 /* One peer, from its first byte to its last.
  *
  *     greeting <-> asking    |  waiting for its world -> in a session -> draining -> lingering
- *     HTTP, or the lobby     |
+ *        <-> idle (HTTP)     |
  *        the main thread     |  its world's shard
  *
  * Closing a socket with unread input resets it, and the peer may then never see why. So a
@@ -51,8 +51,9 @@ typedef struct wd_crowd {
 
     wd_crowds *together;
     LIST_HEAD(, wd_connection) all, waiting;
-    size_t count, refused_count, greeting_count;
-    atomic_size_t largest_bytes; /* none of its connections holds more */
+    TAILQ_HEAD(, wd_connection) idle;            /* the longest idle first */
+    size_t count, refused_count, greeting_count; /* the last includes the idle */
+    atomic_size_t largest_bytes;                 /* none of its connections holds more */
     uv_timer_t farewell;
     uint64_t farewell_ends_ns;
 

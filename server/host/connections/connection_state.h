@@ -8,6 +8,7 @@
 
 typedef enum wd_phase {
     WD_GREETING,
+    WD_IDLE, /* between HTTP requests */
     WD_ASKING,
     WD_WAITING,
     WD_IN_SESSION,
@@ -23,7 +24,7 @@ struct wd_connection {
     wd_phase phase;
     int events;       /* that the loop is watching for */
     bool input_ended; /* by the socket or by the channel */
-    bool heard;       /* input was discarded lately */
+    bool discarded;   /* input was discarded lately */
     uint8_t counts_to_skip;
     size_t counted_bytes, reported_unsent_bytes;
     uint64_t timer_ns; /* WD_NEVER unless the timer is running */
@@ -38,9 +39,15 @@ struct wd_connection {
     bool responding; /* the exchange is to go on when the socket has room */
 
     uint64_t phase_began_ns;
-    double expires_unix_seconds; /* zero for never */
+    uint64_t heard_ns;  /* when input last came */
+    uint64_t pinged_ns; /* zero unless a WebSocket ping has gone out since then */
+
+    /* Of the token, for a session that ends with it; otherwise zero. */
+    double expires_unix_seconds;
+    const wd_key *key;
 
     LIST_ENTRY(wd_connection) in_crowd, in_waiting;
+    TAILQ_ENTRY(wd_connection) in_idle;
     uv_poll_t poll;
     uv_timer_t timer;
     int holds; /* its open handles, and a question that is out */
@@ -49,7 +56,7 @@ struct wd_connection {
 /* connection.c. Settle once after each event, whatever was done. */
 void wd_connection_enter(wd_connection *connection, wd_phase phase);
 void wd_connection_begin_closing(wd_connection *connection, const char *code, const char *message);
-void wd_connection_finish(wd_connection *connection);
+void wd_connection_finish(wd_connection *connection, const char *code);
 void wd_connection_settle(wd_connection *connection);
 void wd_connection_unhold(wd_connection *connection);
 

@@ -20,6 +20,7 @@ enum { FAREWELL_POLL_MS = 2 };
 
 void wd_crowd_open(wd_crowd *crowd, wd_crowds *together) {
     crowd->together = together;
+    TAILQ_INIT(&crowd->idle);
     wd_vector_push(&together->each, crowd);
     uv_timer_init(crowd->loop, &crowd->farewell);
     crowd->farewell.data = crowd;
@@ -34,14 +35,22 @@ static void turn_away_at_once(wd_crowd *crowd, int descriptor, const wd_error *r
     close(descriptor);
 }
 
-bool wd_crowd_admit(wd_crowd *crowd, int descriptor, wd_error *refusal) {
+static bool has_room(const wd_crowd *crowd, wd_error *refusal) {
     size_t strangers = crowd->greeting_count - WD_MIN(crowd->greeting_count, crowd->refused_count);
-    bool fits =
-        WD_WITHIN(crowd->limits, connections, crowd->together->count - crowd->refused_count + 1,
-                  WD_OVERLOADED, "the number of connections", refusal) &&
-        (!crowd->reception->rules.auth ||
-         WD_WITHIN(crowd->limits, unauthenticated_connections, strangers + 1, WD_OVERLOADED,
-                   "the number of connections that have not joined", refusal));
+    return WD_WITHIN(crowd->limits, connections, crowd->together->count - crowd->refused_count + 1,
+                     WD_OVERLOADED, "the number of connections", refusal) &&
+           (!crowd->reception->rules.auth ||
+            WD_WITHIN(crowd->limits, unauthenticated_connections, strangers + 1, WD_OVERLOADED,
+                      "the number of connections that have not joined", refusal));
+}
+
+bool wd_crowd_admit(wd_crowd *crowd, int descriptor, wd_error *refusal) {
+    /* An idle HTTP connection is only a convenience, and its peer expects to lose it. */
+    bool fits = has_room(crowd, refusal);
+    if (!fits && !TAILQ_EMPTY(&crowd->idle)) {
+        wd_connection_drop(TAILQ_FIRST(&crowd->idle));
+        fits = has_room(crowd, refusal);
+    }
     if (fits || crowd->refused_count < WD_MOST_REFUSED) {
         wd_connection_open(crowd, descriptor, fits ? NULL : refusal);
     } else {

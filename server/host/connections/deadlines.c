@@ -9,7 +9,7 @@
 /* How long a peer that is being turned away has to show which protocol to say that in. */
 #define REFUSAL_NS (500 * MILLISECOND_NS)
 
-enum { AUDITS_IN_A_DEAD_PEER_LIMIT = 6 };
+enum { AUDITS_IN_A_DEAD_PEER_LIMIT = 6, PINGS_IN_A_DEAD_PEER_LIMIT = 3 };
 
 static bool is_handshaking(const wd_connection *connection) {
     const wd_channel *channel = &connection->link.channel;
@@ -26,6 +26,7 @@ static uint64_t phase_deadline_ns(const wd_connection *connection) {
     }
     switch (connection->phase) {
     case WD_GREETING: return is_handshaking(connection) ? handshake_ns : WD_NEVER;
+    case WD_IDLE: return began_ns + connection->crowd->limits->http_idle_seconds * WD_SECOND_NS;
     case WD_WAITING: return handshake_ns;
     case WD_LINGERING: return began_ns + LINGER_NS;
     default: return WD_NEVER;
@@ -37,10 +38,43 @@ static uint64_t stall_deadline_ns(const wd_connection *connection) {
     return connection->link.full ? connection->link.progress_ns + limit_ns : WD_NEVER;
 }
 
+/* Behind a proxy, TCP's keepalive reaches only the proxy, so a quiet WebSocket is pinged. That also
+ * keeps the proxy from closing it. This is when to ping, or after a ping when to give up. */
+static uint64_t silence_deadline_ns(const wd_connection *connection) {
+    if (!connection->link.channel.websocket || connection->input_ended ||
+        connection->phase > WD_IN_SESSION) {
+        return WD_NEVER;
+    }
+    uint64_t limit_ns = connection->crowd->limits->dead_peer_seconds * WD_SECOND_NS;
+    uint64_t quiet_ns = limit_ns / PINGS_IN_A_DEAD_PEER_LIMIT;
+    return connection->pinged_ns ? connection->pinged_ns + limit_ns - quiet_ns
+                                 : connection->heard_ns + quiet_ns;
+}
+
+/* A pong may be there unread, or the ping may still be behind output that the peer is reading. */
+static bool may_be_alive(const wd_connection *connection) {
+    return wd_link_has_unread_input(&connection->link) ||
+           connection->link.resumed_ns > connection->pinged_ns;
+}
+
+static void break_silence(wd_connection *connection, uint64_t now_ns) {
+    if (connection->pinged_ns && !may_be_alive(connection)) {
+        wd_error why;
+        wd_fail(&why, WD_CONNECTION_LOST, "no pong within %" PRIu64 " s (limit dead_peer_seconds)",
+                connection->crowd->limits->dead_peer_seconds);
+        wd_connection_begin_closing(connection, wd_code_name(why.code), why.message);
+    } else {
+        wd_channel_ping(&connection->link.channel, &connection->link.backlog);
+        connection->pinged_ns = now_ns;
+    }
+}
+
 static void end_phase(wd_connection *connection) {
     wd_error why;
     if (connection->phase > WD_IN_SESSION) {
         wd_connection_drop(connection);
+    } else if (connection->phase == WD_IDLE) {
+        wd_connection_finish(connection, "");
     } else if (connection->refusal) {
         wd_connection_begin_closing(connection, "overloaded", connection->refusal->message);
     } else if (connection->phase == WD_WAITING) {
@@ -67,6 +101,11 @@ static void on_timer(uv_timer_t *timer) {
         end_phase(connection);
     } else if (has_expiry(connection) && now.unix_seconds >= connection->expires_unix_seconds) {
         wd_connection_begin_closing(connection, "unauthenticated", "the token has expired");
+    } else if (has_expiry(connection) && wd_key_is_withdrawn(connection->key)) {
+        wd_connection_begin_closing(connection, "unauthenticated",
+                                    "the token's key has been removed");
+    } else if (now.monotonic_ns >= silence_deadline_ns(connection)) {
+        break_silence(connection, now.monotonic_ns);
     }
     wd_connection_settle(connection);
     wd_deadlines_arm(connection);
@@ -85,6 +124,7 @@ void wd_deadlines_arm(wd_connection *connection) {
     uint64_t next_ns = now.monotonic_ns + (uint64_t)(WD_MAX(wait_seconds, 0) * 1e9);
     next_ns = WD_MIN(next_ns, phase_deadline_ns(connection));
     next_ns = WD_MIN(next_ns, stall_deadline_ns(connection));
+    next_ns = WD_MIN(next_ns, silence_deadline_ns(connection));
     if (next_ns < connection->timer_ns) {
         uint64_t wait_ns = next_ns - WD_MIN(next_ns, now.monotonic_ns);
         connection->timer_ns = next_ns;

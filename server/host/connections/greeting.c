@@ -14,6 +14,7 @@ static void open_session(wd_connection *connection) {
     }
     if (pass->token.subject && pass->token.role != WD_PLAYER) {
         connection->expires_unix_seconds = pass->token.expires_unix_seconds;
+        connection->key = pass->token.key;
     }
     connection->session = wd_hosted_open_session(connection->world, connection,
                                                  pass->token.subject ? &credentials : NULL);
@@ -77,7 +78,7 @@ static void advance_lobby(wd_connection *connection) {
     } else if (step == WD_LOBBY_MORE && connection->input_ended && connection->held.size) {
         wd_connection_begin_closing(connection, "bad_request", "the input ended inside a message");
     } else if (step == WD_LOBBY_MORE && connection->input_ended) {
-        wd_connection_finish(connection);
+        wd_connection_finish(connection, "");
     }
 }
 
@@ -85,6 +86,7 @@ static void upgrade(wd_connection *connection) {
     wd_link *link = &connection->link;
     wd_exchange_destroy(connection->exchange);
     connection->exchange = NULL;
+    wd_connection_enter(connection, WD_GREETING); /* the time to join begins now */
 
     wd_bytes payload;
     wd_error error;
@@ -97,6 +99,16 @@ static void upgrade(wd_connection *connection) {
     if (!sound) {
         wd_connection_begin_closing(connection, wd_code_name(error.code), error.message);
     }
+}
+
+/* The clock restarts only when the phase changes, so a trickle of bytes gains no time. */
+static void await_request(wd_connection *connection) {
+    wd_phase phase = wd_exchange_is_idle(connection->exchange) ? WD_IDLE : WD_GREETING;
+    wd_buffer_free(&connection->held);
+    if (phase != connection->phase) {
+        wd_connection_enter(connection, phase);
+    }
+    wd_deadlines_arm(connection);
 }
 
 /* One request or one piece of a file a round, so that no download holds a tick up. */
@@ -120,10 +132,11 @@ static void advance_http(wd_connection *connection) {
     if (step == WD_EXCHANGE_UPGRADE) {
         upgrade(connection);
     } else if (step == WD_EXCHANGE_CLOSE || (step == WD_EXCHANGE_MORE && connection->input_ended)) {
-        wd_connection_finish(connection);
+        wd_connection_finish(connection, "");
     } else if (step == WD_EXCHANGE_MORE) {
-        wd_buffer_free(&connection->held);
-        wd_deadlines_arm(connection);
+        await_request(connection);
+    } else if (connection->phase == WD_IDLE) {
+        wd_connection_enter(connection, WD_GREETING);
     }
 }
 
@@ -132,7 +145,7 @@ void wd_greeting_advance(wd_connection *connection) {
         try_world(connection);
         return;
     }
-    if (connection->phase != WD_GREETING) {
+    if (connection->phase != WD_GREETING && connection->phase != WD_IDLE) {
         return;
     }
     switch (connection->link.channel.protocol) {
@@ -141,7 +154,7 @@ void wd_greeting_advance(wd_connection *connection) {
     case WD_PROTOCOL_WEBSOCKET: advance_lobby(connection); break;
     default:
         if (connection->input_ended) {
-            wd_connection_finish(connection);
+            wd_connection_finish(connection, "");
         }
     }
 }

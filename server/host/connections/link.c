@@ -93,6 +93,14 @@ void wd_link_flush(wd_link *link) {
     }
 }
 
+void wd_link_resume(wd_link *link) {
+    if (link->full) {
+        link->resumed_ns = wd_clock_monotonic_ns();
+    }
+    link->full = false;
+    wd_link_flush(link);
+}
+
 void wd_link_end_output(wd_link *link) {
     link->broken |= shutdown(link->descriptor, SHUT_WR) != 0;
 }
@@ -101,6 +109,11 @@ bool wd_link_is_delivered(const wd_link *link) {
     int queued_bytes = 0;
     (void)ioctl(link->descriptor, SIOCOUTQ, &queued_bytes);
     return link->backlog.size == 0 && queued_bytes <= 1; /* the stream's end counts as a byte */
+}
+
+bool wd_link_has_unread_input(const wd_link *link) {
+    int unread_bytes = 0;
+    return ioctl(link->descriptor, SIOCINQ, &unread_bytes) == 0 && unread_bytes > 0;
 }
 
 /* Keepalive covers only an idle socket, and TCP_USER_TIMEOUT would also cut off a peer that is

@@ -15,6 +15,7 @@ typedef struct wd_link {
     wd_buffer backlog;
     size_t backlog_sent_bytes;
     uint64_t progress_ns; /* when it became full, or last took something since */
+    uint64_t resumed_ns;  /* when it last had room again after being full */
     wd_channel channel;
 } wd_link;
 
@@ -29,6 +30,9 @@ wd_bytes wd_link_read(wd_link *link, void *room, size_t room_bytes);
 void wd_link_send(wd_link *link, wd_bytes payload);
 void wd_link_flush(wd_link *link);
 
+/* Once the socket is writable. */
+void wd_link_resume(wd_link *link);
+
 static inline size_t wd_link_unsent_bytes(const wd_link *link) {
     return link->backlog.size - link->backlog_sent_bytes;
 }
@@ -38,6 +42,8 @@ void wd_link_end_output(wd_link *link);
 
 /* Whether the peer's machine has acknowledged everything. */
 bool wd_link_is_delivered(const wd_link *link);
+
+bool wd_link_has_unread_input(const wd_link *link);
 
 /* Whether it has left sent data unacknowledged for that long. */
 bool wd_link_peer_is_dead(const wd_link *link, uint64_t dead_peer_seconds);

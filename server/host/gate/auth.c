@@ -4,11 +4,62 @@
 
 #include "claims.h"
 
+#define GUEST_PREFIX "guest-"
+
 void wd_auth_free(wd_auth *auth) {
-    wd_key_free(auth->secret);
-    wd_key_free(auth->public_key);
-    wd_key_free(auth->guest_secret);
+    wd_key_list_free(&auth->keys);
+    wd_key_list_free(&auth->withdrawn);
     *auth = (wd_auth){0};
+}
+
+/* Sessions point at the old key, so that is the copy to keep. */
+static bool carry_over(wd_key *old, wd_key_list *keys) {
+    for (size_t i = 0; i < keys->count; i++) {
+        if (wd_key_equal(old, keys->items[i])) {
+            wd_key_free(keys->items[i]);
+            keys->items[i] = old;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_equal(const wd_key_list *keys, const wd_key *key) {
+    for (size_t i = 0; i < keys->count; i++) {
+        if (wd_key_equal(key, keys->items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void wd_auth_set_keys(wd_auth *auth, wd_key_list keys) {
+    wd_key_list olds = auth->keys;
+    auth->keys = (wd_key_list){0};
+    for (size_t i = 0; i < keys.count; i++) {
+        wd_key *key = keys.items[i];
+        if (has_equal(&auth->keys, key)) {
+            wd_key_free(key);
+        } else {
+            wd_vector_push(&auth->keys, key);
+        }
+    }
+    for (size_t i = 0; i < olds.count; i++) {
+        wd_key *old = olds.items[i];
+        if (old == auth->guest_secret) {
+            wd_vector_push(&auth->keys, old);
+        } else if (!carry_over(old, &auth->keys)) {
+            wd_key_withdraw(old);
+            wd_vector_push(&auth->withdrawn, old);
+        }
+    }
+    wd_vector_free(&olds);
+    wd_vector_free(&keys);
+}
+
+void wd_auth_add_guest_secret(wd_auth *auth, wd_key *secret) {
+    auth->guest_secret = secret;
+    wd_vector_push(&auth->keys, secret);
 }
 
 void wd_random_hex(char *text, size_t size_bytes) {
@@ -20,7 +71,12 @@ void wd_random_hex(char *text, size_t size_bytes) {
 }
 
 static const wd_key *guest_key(const wd_auth *auth) {
-    return auth->secret ? auth->secret : auth->guest_secret;
+    for (size_t i = 0; i < auth->keys.count; i++) {
+        if (wd_key_is_secret(auth->keys.items[i])) {
+            return auth->keys.items[i];
+        }
+    }
+    return NULL;
 }
 
 /* A bucket that holds one second's worth. */
@@ -48,7 +104,7 @@ static bool make_guest(wd_auth *auth, const wd_limits *limits, double now_unix_s
     if (!count_guest(auth, limits, now_unix_seconds, error)) {
         return false;
     }
-    char identity[sizeof "guest-" + 20] = "guest-";
+    char identity[sizeof GUEST_PREFIX + 20] = GUEST_PREFIX;
     wd_random_hex(identity + strlen(identity), sizeof identity - strlen(identity));
     json_t *claims = json_pack("{s:s, s:s, s:b}", "sub", identity, "role", "player", "guest", 1);
     WD_CHECK(claims);
@@ -61,22 +117,42 @@ static bool make_guest(wd_auth *auth, const wd_limits *limits, double now_unix_s
     return true;
 }
 
-static bool is_guest(const wd_auth *auth, const wd_token *token) {
-    return token->key == guest_key(auth) && token->role == WD_PLAYER &&
+static bool is_guest(const wd_token *token) {
+    return wd_key_is_secret(token->key) && token->role == WD_PLAYER &&
            json_is_true(json_object_get(token->claims, "guest"));
+}
+
+static bool check_purpose(const wd_auth *auth, const wd_token *token, wd_error *error) {
+    bool is_our_guest =
+        is_guest(token) && strncmp(token->subject, GUEST_PREFIX, strlen(GUEST_PREFIX)) == 0;
+    /* That secret lies in the data folder, and a copy of the data must not make anyone an admin. */
+    if (token->key == auth->guest_secret && !is_our_guest) {
+        return wd_fail(error, WD_UNAUTHENTICATED,
+                       "the token is signed as a guest's, but is not one");
+    }
+    /* A guest from before the daemon had an audience has no other way back to their identity. */
+    if (auth->guests && is_our_guest && !json_object_get(token->claims, "aud")) {
+        return true;
+    }
+    return wd_token_check_audience(token, auth->audiences, auth->audience_count, error);
+}
+
+bool wd_auth_verify(const wd_auth *auth, wd_bytes text, double now_unix_seconds, wd_token *token,
+                    wd_error *error) {
+    if (!wd_token_verify(text, &auth->keys, now_unix_seconds, token, error)) {
+        return false;
+    }
+    if (!check_purpose(auth, token, error)) {
+        wd_token_free(token);
+        return false;
+    }
+    return true;
 }
 
 static bool check_token(const wd_auth *auth, const wd_limits *limits, wd_bytes text, wd_bytes world,
                         double now_unix_seconds, wd_token *token, wd_error *error) {
-    const wd_key *keys[] = {auth->secret, auth->public_key, auth->guest_secret};
-    if (!wd_token_verify(text, keys, WD_COUNT(keys), now_unix_seconds, token, error)) {
+    if (!wd_auth_verify(auth, text, now_unix_seconds, token, error)) {
         return false;
-    }
-    /* That secret lies in the data folder, and a copy of the data must not make anyone an admin. */
-    if (token->key == auth->guest_secret &&
-        (!is_guest(auth, token) || strncmp(token->subject, "guest-", strlen("guest-")) != 0)) {
-        return wd_fail(error, WD_UNAUTHENTICATED,
-                       "the token is signed as a guest's, but is not one");
     }
     if (!wd_token_allows_world(token, world)) {
         return wd_fail(error, WD_FORBIDDEN, "the token is not for the world '%.*s'",
@@ -86,11 +162,16 @@ static bool check_token(const wd_auth *auth, const wd_limits *limits, wd_bytes t
                      "the length of the token's sub", error);
 }
 
-static void renew(const wd_limits *limits, double now_unix_seconds, wd_pass *pass) {
+/* With the newest secret and audience, so that the older ones can be dropped in time. */
+static void renew(const wd_auth *auth, const wd_limits *limits, double now_unix_seconds,
+                  wd_pass *pass) {
     json_int_t expires = (json_int_t)now_unix_seconds + (json_int_t)limits->guest_token_seconds;
     WD_CHECK(json_object_set_new(pass->token.claims, "exp", json_integer(expires)) == 0);
+    if (auth->audience_count) {
+        WD_CHECK(wd_token_set_audience(pass->token.claims, auth->audiences[0], NULL));
+    }
     pass->token.expires_unix_seconds = (double)expires;
-    pass->guest_token = wd_token_sign(pass->token.claims, pass->token.key);
+    pass->guest_token = wd_token_sign(pass->token.claims, guest_key(auth));
 }
 
 bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token, wd_bytes world,
@@ -99,8 +180,8 @@ bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token
     bool admitted =
         token ? check_token(auth, limits, *token, world, now_unix_seconds, &pass->token, error)
               : make_guest(auth, limits, now_unix_seconds, &pass->token, error);
-    if (admitted && auth->guests && is_guest(auth, &pass->token)) {
-        renew(limits, now_unix_seconds, pass);
+    if (admitted && auth->guests && is_guest(&pass->token)) {
+        renew(auth, limits, now_unix_seconds, pass);
     }
     if (admitted && !wd_claims_pack(pass->token.claims, limits->value_depth, &pass->claims)) {
         admitted = wd_fail(error, WD_TOO_LARGE,

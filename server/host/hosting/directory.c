@@ -2,6 +2,7 @@
 #include "cluster/cluster.h"
 #include "hosting/directory_state.h"
 #include "log.h"
+#include "workers/cores.h"
 
 typedef struct news {
     wd_listing *listing;
@@ -212,9 +213,9 @@ wd_directory *wd_directory_create(const wd_config *config, const wd_games *games
     wd_directory *directory = WD_NEW(wd_directory);
     directory->grounds =
         (wd_grounds){config, games, depot, lease, metrics, .tell = tell, .send = send_trip};
-    directory->grounds.workers = wd_workers_create(
-        config->workers.given ? config->workers.value
-                              : WD_MIN(uv_available_parallelism() - 1, WD_MOST_WORKERS));
+    directory->grounds.workers =
+        wd_workers_create(config->workers.given ? config->workers.value
+                                                : WD_MIN(wd_usable_cores() - 1, WD_MOST_WORKERS));
     directory->mailbox = mailbox;
     directory->cluster = lease ? wd_cluster_create(directory) : NULL;
     for (size_t i = 0; i < config->shards.value; i++) {

@@ -6,7 +6,6 @@
 
 #define SCHEME "Bearer "
 
-/* The guests' own secret is left out: it vouches for nobody else. */
 static bool read_token(const wd_auth *auth, const char *header, wd_token *token, wd_error *error) {
     if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0) {
         return wd_fail(error, WD_UNAUTHENTICATED,
@@ -14,9 +13,8 @@ static bool read_token(const wd_auth *auth, const char *header, wd_token *token,
                        "an admin's token");
     }
     header += strlen(SCHEME);
-    const wd_key *keys[] = {auth->secret, auth->public_key};
-    return wd_token_verify(wd_bytes_of(header + strspn(header, " ")), keys, WD_COUNT(keys),
-                           wd_clock_now().unix_seconds, token, error);
+    return wd_auth_verify(auth, wd_bytes_of(header + strspn(header, " ")),
+                          wd_clock_now().unix_seconds, token, error);
 }
 
 static void send_metrics(wd_metrics *metrics, bool is_healthy, wd_bytes more, const wd_token *token,

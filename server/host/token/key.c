@@ -1,37 +1,18 @@
 #include "token/key.h"
 
-#include <ctype.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/hmac.h>
-#include <openssl/pem.h>
+#include <stdatomic.h>
 
-#include "text_file/text_file.h"
-
-enum { FEWEST_RSA_BITS = 2048, P256_NUMBER_BYTES = 32 };
+enum { P256_NUMBER_BYTES = 32 };
 
 struct wd_key {
     const char *algorithm;
     wd_buffer secret;
     EVP_PKEY *public_key; /* NULL for a secret */
+    atomic_bool withdrawn;
 };
-
-static void wipe(wd_buffer *buffer) {
-    if (buffer->data) {
-        OPENSSL_cleanse(buffer->data, buffer->size);
-    }
-    wd_buffer_free(buffer);
-}
-
-static bool read_text(const char *path, wd_buffer *text, wd_error *error) {
-    if (!wd_text_file_read(path, text, error)) {
-        return false;
-    }
-    while (text->size && isspace(text->data[text->size - 1])) {
-        text->size--;
-    }
-    return text->size || wd_fail(error, WD_BAD_VALUE, "%s is empty", path);
-}
 
 wd_key *wd_key_of_secret(wd_bytes secret) {
     wd_key *key = WD_NEW(wd_key);
@@ -40,38 +21,9 @@ wd_key *wd_key_of_secret(wd_bytes secret) {
     return key;
 }
 
-/* Anyone who had the public key could sign with it. */
-static bool check_not_public(const char *path, const wd_buffer *text, wd_error *error) {
-    static const char mark[] = "PUBLIC KEY-----";
-    return !memmem(text->data, text->size, mark, sizeof mark - 1) ||
-           wd_fail(error, WD_BAD_VALUE, "%s holds a public key, which is no secret", path);
-}
-
-wd_key *wd_key_read_secret(const char *path, wd_error *error) {
-    wd_buffer text = {0};
-    bool read = read_text(path, &text, error) && check_not_public(path, &text, error);
-    wd_key *key = read ? wd_key_of_secret(wd_buffer_bytes(&text)) : NULL;
-    wipe(&text);
-    return key;
-}
-
-static EVP_PKEY *parse_public(const wd_buffer *text) {
-    /* An empty password keeps OpenSSL from asking the terminal for one. */
-    BIO *pem = BIO_new_mem_buf(text->data, (int)text->size);
-    EVP_PKEY *key = PEM_read_bio_PUBKEY(pem, NULL, NULL, "");
-    if (!key && BIO_reset(pem) > 0) {
-        X509 *certificate = PEM_read_bio_X509(pem, NULL, NULL, "");
-        key = certificate ? X509_get_pubkey(certificate) : NULL;
-        X509_free(certificate);
-    }
-    BIO_free(pem);
-    ERR_clear_error();
-    return key;
-}
-
 static const char *algorithm_for(const EVP_PKEY *key) {
     if (EVP_PKEY_is_a(key, "RSA")) {
-        return EVP_PKEY_get_bits(key) >= FEWEST_RSA_BITS ? "RS256" : NULL;
+        return EVP_PKEY_get_bits(key) >= WD_FEWEST_RSA_BITS ? "RS256" : NULL;
     }
     char curve[64];
     bool named =
@@ -79,32 +31,51 @@ static const char *algorithm_for(const EVP_PKEY *key) {
     return named && strcmp(curve, SN_X9_62_prime256v1) == 0 ? "ES256" : NULL;
 }
 
-wd_key *wd_key_read_public(const char *path, wd_error *error) {
-    wd_buffer text = {0};
-    wd_key *key = WD_NEW(wd_key);
-    if (read_text(path, &text, error)) {
-        key->public_key = parse_public(&text);
-        key->algorithm = key->public_key ? algorithm_for(key->public_key) : NULL;
-        if (!key->algorithm) {
-            wd_fail(error, WD_BAD_VALUE,
-                    "%s must hold a PEM public key: RSA of at least %d bits, or EC on P-256", path,
-                    FEWEST_RSA_BITS);
-        }
-    }
-    wipe(&text);
-    if (!key->algorithm) {
-        wd_key_free(key);
+wd_key *wd_key_of_public(EVP_PKEY *public_key) {
+    if (!algorithm_for(public_key)) {
         return NULL;
     }
+    wd_key *key = WD_NEW(wd_key);
+    key->algorithm = algorithm_for(public_key);
+    key->public_key = public_key;
+    WD_CHECK(EVP_PKEY_up_ref(public_key));
     return key;
 }
 
 void wd_key_free(wd_key *key) {
     if (key) {
         EVP_PKEY_free(key->public_key);
-        wipe(&key->secret);
+        if (key->secret.data) {
+            OPENSSL_cleanse(key->secret.data, key->secret.size);
+        }
+        wd_buffer_free(&key->secret);
         free(key);
     }
+}
+
+void wd_key_list_free(wd_key_list *keys) {
+    for (size_t i = 0; i < keys->count; i++) {
+        wd_key_free(keys->items[i]);
+    }
+    wd_vector_free(keys);
+}
+
+bool wd_key_equal(const wd_key *a, const wd_key *b) {
+    return a->public_key && b->public_key
+               ? EVP_PKEY_eq(a->public_key, b->public_key) == 1
+               : wd_bytes_equal(wd_buffer_bytes(&a->secret), wd_buffer_bytes(&b->secret));
+}
+
+void wd_key_withdraw(wd_key *key) {
+    key->withdrawn = true;
+}
+
+bool wd_key_is_withdrawn(const wd_key *key) {
+    return key->withdrawn;
+}
+
+bool wd_key_is_secret(const wd_key *key) {
+    return !key->public_key;
 }
 
 const char *wd_key_algorithm(const wd_key *key) {

@@ -45,16 +45,16 @@ static json_t *decode_object(wd_bytes segment) {
 }
 
 static const wd_key *find_signer(const segments *parts, const char *algorithm,
-                                 const wd_key *const *keys, size_t key_count, wd_error *error) {
+                                 const wd_key_list *keys, wd_error *error) {
     wd_buffer signature = {0};
     bool decoded = wd_base64url_decode(parts->signature, &signature), tried = false;
     const wd_key *signer = NULL;
-    for (size_t i = 0; i < key_count && !signer; i++) {
-        if (keys[i] && strcmp(algorithm, wd_key_algorithm(keys[i])) == 0) {
+    for (size_t i = 0; i < keys->count && !signer; i++) {
+        if (strcmp(algorithm, wd_key_algorithm(keys->items[i])) == 0) {
             tried = true;
             if (decoded &&
-                wd_key_verify(keys[i], parts->signed_text, wd_buffer_bytes(&signature))) {
-                signer = keys[i];
+                wd_key_verify(keys->items[i], parts->signed_text, wd_buffer_bytes(&signature))) {
+                signer = keys->items[i];
             }
         }
     }
@@ -66,8 +66,8 @@ static const wd_key *find_signer(const segments *parts, const char *algorithm,
     return signer;
 }
 
-static bool check_signature(const segments *parts, const wd_key *const *keys, size_t key_count,
-                            wd_token *token, wd_error *error) {
+static bool check_signature(const segments *parts, const wd_key_list *keys, wd_token *token,
+                            wd_error *error) {
     json_t *header = decode_object(parts->header);
     const char *algorithm = json_string_value(json_object_get(header, "alg"));
     if (!algorithm) {
@@ -75,7 +75,7 @@ static bool check_signature(const segments *parts, const wd_key *const *keys, si
     } else if (json_object_get(header, "crit")) {
         refuse(error, "needs an extension (crit) that is not supported");
     } else {
-        token->key = find_signer(parts, algorithm, keys, key_count, error);
+        token->key = find_signer(parts, algorithm, keys, error);
     }
     json_decref(header);
     return token->key != NULL;
@@ -125,14 +125,14 @@ static bool read_claims(wd_token *token, double now_unix_seconds, wd_error *erro
     return read_times(token, now_unix_seconds, error);
 }
 
-bool wd_token_verify(wd_bytes text, const wd_key *const *keys, size_t key_count,
-                     double now_unix_seconds, wd_token *token, wd_error *error) {
+bool wd_token_verify(wd_bytes text, const wd_key_list *keys, double now_unix_seconds,
+                     wd_token *token, wd_error *error) {
     segments parts;
     *token = (wd_token){0};
     if (!split(text, &parts)) {
         return refuse(error, "is not a JWT: it must have three parts");
     }
-    if (!check_signature(&parts, keys, key_count, token, error)) {
+    if (!check_signature(&parts, keys, token, error)) {
         return false;
     }
     token->claims = decode_object(parts.claims);
@@ -149,6 +149,36 @@ void wd_token_free(wd_token *token) {
     *token = (wd_token){0};
 }
 
+static bool names_audience(const json_t *claim, const char *audience) {
+    for (size_t i = 0; i < json_array_size(claim); i++) {
+        if (strcmp(json_string_value(json_array_get(claim, i)), audience) == 0) {
+            return true;
+        }
+    }
+    return json_is_string(claim) && strcmp(json_string_value(claim), audience) == 0;
+}
+
+bool wd_token_check_audience(const wd_token *token, char *const *audiences, size_t audience_count,
+                             wd_error *error) {
+    const json_t *claim = json_object_get(token->claims, "aud");
+    if (!claim) {
+        return audience_count == 0 ||
+               refuse(error, "needs aud, naming this daemon's audience (--auth-audience)");
+    }
+    if (!json_is_string(claim) && !is_list_of_strings(claim)) {
+        return refuse(error, "has an aud that is neither a string nor a list of them");
+    }
+    for (size_t i = 0; i < audience_count; i++) {
+        if (names_audience(claim, audiences[i])) {
+            return true;
+        }
+    }
+    return refuse(error,
+                  audience_count
+                      ? "is for another audience: its aud is not this daemon's --auth-audience"
+                      : "is for an audience (aud), and this daemon has no --auth-audience");
+}
+
 bool wd_token_allows_world(const wd_token *token, wd_bytes world) {
     const json_t *worlds = json_object_get(token->claims, "worlds");
     for (size_t i = 0; i < json_array_size(worlds); i++) {
@@ -161,6 +191,12 @@ bool wd_token_allows_world(const wd_token *token, wd_bytes world) {
 
 bool wd_token_check_claims(json_t *claims, double now_unix_seconds, wd_error *error) {
     return read_claims(&(wd_token){.claims = claims}, now_unix_seconds, error);
+}
+
+bool wd_token_set_audience(json_t *claims, const char *audience, wd_error *error) {
+    return !audience ||
+           (*audience && json_object_set_new(claims, "aud", json_string(audience)) == 0) ||
+           wd_fail(error, WD_BAD_REQUEST, "the audience must be a name, in UTF-8");
 }
 
 char *wd_token_sign(const json_t *claims, const wd_key *secret) {

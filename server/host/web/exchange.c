@@ -8,7 +8,7 @@ struct wd_exchange {
     const char *refusal;
     wd_http_parser *parser;
     wd_sequel sequel;
-    bool keep_alive;
+    bool keep_alive; /* the last request asked for that; false before the first */
 };
 
 wd_exchange *wd_exchange_create(const wd_site *site, const char *refusal) {
@@ -59,14 +59,21 @@ wd_exchange_step wd_exchange_advance(wd_exchange *exchange, wd_buffer *input, wd
     }
     wd_http_request request = {0};
     wd_error error;
+    int status;
     wd_bytes rest = wd_buffer_bytes(input);
-    wd_http_parse parsed = wd_http_read(exchange->parser, &rest, &request, &error);
+    wd_http_parse parsed = wd_http_read(exchange->parser, &rest, &request, &status, &error);
     wd_buffer_consume(input, input->size - rest.size);
     switch (parsed) {
     case WD_HTTP_MORE: return WD_EXCHANGE_MORE;
     case WD_HTTP_WHOLE: return answer(exchange, &request, out);
     default:
-        wd_http_reply(out, &request, error.code == WD_TOO_LARGE ? 431 : 400, error.message);
+        request.keep_alive = false;
+        wd_http_reply(out, &request, status, error.message);
         return WD_EXCHANGE_CLOSE;
     }
+}
+
+bool wd_exchange_is_idle(const wd_exchange *exchange) {
+    return exchange->keep_alive && !exchange->sequel.left_bytes &&
+           !wd_http_is_reading(exchange->parser);
 }

@@ -37,8 +37,8 @@ static void upgrade(const wd_site *site, const wd_http_request *request, wd_buff
             "refused a page with the Origin '%.200s'; if it is yours, add it with --allow-origin",
             headers[WD_HEADER_ORIGIN]);
         refuse_page(site, request, &why, out);
-    } else if (!request->upgrade || request->head_only || !protocol ||
-               strcasecmp(protocol, "websocket") != 0 || !version || strcmp(version, "13") != 0) {
+    } else if (!request->upgrade || request->head_only ||
+               !wd_http_list_has(protocol, "websocket") || !version || strcmp(version, "13") != 0) {
         wd_http_reply(out, request, 426, "/ws is for WebSocket, version 13");
     } else if (!key || !wd_websocket_accept(key, accept)) {
         wd_http_reply(out, request, 400, "Sec-WebSocket-Key is missing or malformed");
@@ -64,7 +64,7 @@ static bool take_number(const char **text, uint64_t *number) {
 /* Narrows the body to one range of bytes, and gives the status. Anything else means all of it. */
 static int choose_range(const char *range, wd_sequel *body) {
     uint64_t size = body->left_bytes, first = 0, last = UINT64_MAX;
-    if (!range || strncmp(range, "bytes=", strlen("bytes=")) != 0) {
+    if (!range || strncasecmp(range, "bytes=", strlen("bytes=")) != 0) {
         return 200;
     }
     range += strlen("bytes=");
@@ -73,7 +73,7 @@ static int choose_range(const char *range, wd_sequel *body) {
         return 200;
     }
     bool has_last = take_number(&range, &last);
-    if (*range || !(has_first || has_last) || last < first) {
+    if (*range || !(has_first || has_last) || last < first || (!has_first && last && !size)) {
         return 200;
     }
     body->offset = has_first ? first : size - WD_MIN(last, size);
@@ -85,22 +85,39 @@ static int choose_range(const char *range, wd_sequel *body) {
     return 206;
 }
 
+/* In the order of RFC 9110, 13.2.2. If-None-Match compares weakly, and the other two strongly. */
+static int choose_status(const wd_http_request *request, const char *weak_tag, wd_sequel *body) {
+    const char *tag = weak_tag + strlen("W/");
+    const char *wanted = request->headers[WD_HEADER_IF_MATCH];
+    const char *known = request->headers[WD_HEADER_IF_NONE_MATCH];
+    const char *resumed = request->headers[WD_HEADER_IF_RANGE];
+    if (wanted && !wd_http_list_has(wanted, "*") && !wd_http_list_has(wanted, tag)) {
+        body->left_bytes = 0;
+        return 412;
+    }
+    if (wd_http_list_has(known, "*") || wd_http_list_has(known, tag) ||
+        wd_http_list_has(known, weak_tag)) {
+        return 304;
+    }
+    /* Only GET has ranges (14.2). */
+    if (request->head_only || (resumed && strcmp(resumed, tag) != 0)) {
+        return 200;
+    }
+    return choose_range(request->headers[WD_HEADER_RANGE], body);
+}
+
 /* `body` comes as the whole content, and is left as the part to send. */
 static void offer(const wd_site *site, const wd_http_request *request, const char *path,
                   uint64_t version, wd_buffer *out, wd_sequel *body) {
-    const char *known = request->headers[WD_HEADER_IF_NONE_MATCH];
-    const char *resumed = request->headers[WD_HEADER_IF_RANGE];
     const char *origin = request->headers[WD_HEADER_ORIGIN];
     uint64_t size = body->left_bytes;
-    char tag[24];
-    (void)snprintf(tag, sizeof tag, "\"%016" PRIx64 "\"", version);
-    int status = known && strstr(known, tag) ? 304
-                 : resumed && strcmp(resumed, tag) != 0
-                     ? 200
-                     : choose_range(request->headers[WD_HEADER_RANGE], body);
+    char weak_tag[24];
+    (void)snprintf(weak_tag, sizeof weak_tag, "W/\"%016" PRIx64 "\"", version);
+    int status = choose_status(request, weak_tag, body);
 
     wd_http_begin_head(out, status, request->keep_alive);
-    wd_buffer_printf(out, "ETag: %s\r\nAccept-Ranges: bytes\r\nVary: Origin\r\n", tag);
+    wd_buffer_printf(out, "ETag: %s\r\nAccept-Ranges: bytes\r\nVary: Origin\r\n",
+                     weak_tag + strlen("W/"));
     if (origin && wd_origin_allowed(site->origins, origin, NULL)) {
         wd_buffer_printf(out, "Access-Control-Allow-Origin: *\r\n");
     }
@@ -171,23 +188,37 @@ static void serve_file(const wd_site *site, const wd_http_request *request, wd_b
     wd_buffer_free(&path);
 }
 
+/* Without auth, whoever gets in is an admin. */
+static bool check_is_local(const wd_site *site, const wd_http_request *request, wd_error *why) {
+    const char *host = request->headers[WD_HEADER_HOST];
+    if (request->proxy_mark) {
+        return wd_fail(why, WD_FORBIDDEN,
+                       "refused a request that came through a proxy (by its header %s): without "
+                       "auth everyone is an admin, so add --auth-secret-file or --auth-public-key",
+                       request->proxy_mark);
+    }
+    return !host || wd_host_allowed(site->origins, host) ||
+           wd_fail(
+               why, WD_FORBIDDEN,
+               "refused a request for the Host '%.200s': without auth only localhost is served, "
+               "and what --allow-origin names",
+               host);
+}
+
 void wd_route(const wd_site *site, const wd_http_request *request, wd_buffer *out,
               wd_sequel *sequel) {
-    const char *host = request->headers[WD_HEADER_HOST];
-    if (site->loopback_only && host && !wd_host_allowed(site->origins, host)) {
-        wd_error why;
-        wd_fail(&why, WD_FORBIDDEN,
-                "refused a request for the Host '%.200s': without auth only localhost is served, "
-                "and what --allow-origin names",
-                host);
+    wd_error why;
+    if (site->loopback_only && !check_is_local(site, request, &why)) {
         refuse_page(site, request, &why, out);
-    } else if (strcmp(request->method, "GET") != 0 && !request->head_only) {
-        wd_http_reply(out, request, 405, "only GET and HEAD are served");
-    } else if (strcmp(request->path, "/ws") == 0) {
-        upgrade(site, request, out, sequel);
-    } else if (strcmp(request->path, "/healthz") == 0) {
+    } else if (strcmp(request->method, "GET") != 0 && !request->head_only &&
+               !request->asks_options) {
+        wd_http_reply(out, request, 405, "only GET, HEAD and OPTIONS are served");
+    } else if (request->asks_options || strcmp(request->path, "/healthz") == 0) {
+        /* HAProxy checks health with OPTIONS, by default of "/". */
         const char *trouble = site->trouble(site->context);
         wd_http_reply(out, request, trouble ? 503 : 200, trouble ? trouble : "ok");
+    } else if (strcmp(request->path, "/ws") == 0) {
+        upgrade(site, request, out, sequel);
     } else if (strcmp(request->path, "/metrics") == 0) {
         site->serve_metrics(site->context, request, out);
     } else if (strcmp(request->path, INSPECTOR) == 0) {

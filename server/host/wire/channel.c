@@ -110,10 +110,16 @@ wd_bytes wd_channel_wrap(wd_channel *channel, wd_bytes payload) {
     return payload;
 }
 
-void wd_channel_finish(wd_channel *channel, wd_buffer *wire) {
+void wd_channel_ping(wd_channel *channel, wd_buffer *wire) {
+    wd_buffer *ping = emptied(&channel->scratch->framed);
+    wd_websocket_ping(ping);
+    add_frames(channel, ping, wire);
+}
+
+void wd_channel_finish(wd_channel *channel, const char *code, wd_buffer *wire) {
     if (channel->websocket) {
         wd_buffer *farewell = emptied(&channel->scratch->framed);
-        wd_websocket_close(channel->websocket, farewell);
+        wd_websocket_close(channel->websocket, code, farewell);
         add_frames(channel, farewell, wire);
     }
     if (channel->tls) {

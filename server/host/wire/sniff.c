@@ -1,26 +1,31 @@
 #include "wire/sniff.h"
 
-/* Everything that a web page can make a browser begin with must be here. If it were taken for
- * MessagePack, the page could hide requests in what follows. Other methods need a preflight. */
-static const struct {
-    const char *start;
-    wd_protocol protocol;
-} signs[] = {
-    {"\x16\x03", WD_PROTOCOL_TLS},  {"GET ", WD_PROTOCOL_HTTP},     {"HEAD ", WD_PROTOCOL_HTTP},
-    {"POST ", WD_PROTOCOL_HTTP},    {"OPTIONS ", WD_PROTOCOL_HTTP}, {"PUT ", WD_PROTOCOL_HTTP},
-    {"PATCH ", WD_PROTOCOL_HTTP},   {"DELETE ", WD_PROTOCOL_HTTP},  {"TRACE ", WD_PROTOCOL_HTTP},
-    {"CONNECT ", WD_PROTOCOL_HTTP}, {"PRI ", WD_PROTOCOL_HTTP},
-};
+enum { TLS_HANDSHAKE = 0x16, TLS_MAJOR_VERSION = 3, SHORTEST_METHOD = 3 };
 
-wd_protocol wd_sniff(wd_bytes first) {
-    if (first.size == 0) {
-        return WD_PROTOCOL_UNKNOWN;
-    }
-    for (size_t i = 0; i < WD_COUNT(signs); i++) {
-        size_t length = strlen(signs[i].start);
-        if (memcmp(first.data, signs[i].start, WD_MIN(length, first.size)) == 0) {
-            return first.size >= length ? signs[i].protocol : WD_PROTOCOL_UNKNOWN;
+/* A method is capitals and then a space, and an empty line may come before it (RFC 9112, 2.2). That
+ * covers all that a web page can make a browser begin with. If such a request were taken for
+ * MessagePack, the page could hide messages in its body. */
+static wd_protocol sniff_text(const uint8_t *bytes, size_t size) {
+    size_t capitals = 0;
+    for (size_t i = 0; i < WD_SNIFF_BYTES; i++) {
+        if (i == size) {
+            return WD_PROTOCOL_UNKNOWN;
+        }
+        if (bytes[i] >= 'A' && bytes[i] <= 'Z') {
+            capitals++;
+        } else if (capitals || (bytes[i] != '\r' && bytes[i] != '\n')) {
+            return capitals >= SHORTEST_METHOD && bytes[i] == ' ' ? WD_PROTOCOL_HTTP
+                                                                  : WD_PROTOCOL_RPC;
         }
     }
-    return WD_PROTOCOL_RPC;
+    return WD_PROTOCOL_HTTP;
+}
+
+wd_protocol wd_sniff(wd_bytes first) {
+    const uint8_t *bytes = first.data;
+    if (first.size == 0 || (first.size == 1 && bytes[0] == TLS_HANDSHAKE)) {
+        return WD_PROTOCOL_UNKNOWN;
+    }
+    bool is_tls = bytes[0] == TLS_HANDSHAKE && bytes[1] == TLS_MAJOR_VERSION;
+    return is_tls ? WD_PROTOCOL_TLS : sniff_text(bytes, first.size);
 }

@@ -6,6 +6,10 @@
 /* A memory BIO never shrinks, so data passes through it a record at a time. */
 enum { RECORD_BYTES = 16384 };
 
+struct wd_tls_identity {
+    SSL_CTX *context;
+};
+
 static bool unusable(const char *what, const char *path, wd_error *error) {
     unsigned long code = ERR_peek_error();
     const char *reason =
@@ -29,8 +33,19 @@ static bool load_files(SSL_CTX *context, const char *chain_path, const char *key
     return true;
 }
 
-wd_tls_identity *wd_tls_identity_read(const char *chain_path, const char *key_path,
-                                      wd_error *error) {
+wd_tls_identity *wd_tls_identity_create(void) {
+    return WD_NEW(wd_tls_identity);
+}
+
+void wd_tls_identity_free(wd_tls_identity *identity) {
+    if (identity) {
+        SSL_CTX_free(identity->context);
+        free(identity);
+    }
+}
+
+bool wd_tls_identity_load(wd_tls_identity *identity, const char *chain_path, const char *key_path,
+                          wd_error *error) {
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
     WD_CHECK(context);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -39,17 +54,42 @@ wd_tls_identity *wd_tls_identity_read(const char *chain_path, const char *key_pa
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF); /* tickets need no memory here */
     if (!load_files(context, chain_path, key_path, error)) {
         SSL_CTX_free(context);
-        return NULL;
+        return false;
     }
-    return context;
+    SSL_CTX_free(identity->context); /* each of its connections has a reference */
+    identity->context = context;
+    return true;
 }
 
-void wd_tls_identity_free(wd_tls_identity *identity) {
-    SSL_CTX_free(identity);
+static bool check_dates(const X509 *certificate, wd_error *error) {
+    const ASN1_TIME *begins = X509_get0_notBefore(certificate);
+    const ASN1_TIME *ends = X509_get0_notAfter(certificate);
+    bool has_expired = X509_cmp_current_time(ends) < 0;
+    if (!has_expired && X509_cmp_current_time(begins) <= 0) {
+        return true;
+    }
+    char name[128] = "", date[32] = "";
+    struct tm parts;
+    X509_NAME_oneline(X509_get_subject_name(certificate), name, sizeof name);
+    if (ASN1_TIME_to_tm(has_expired ? ends : begins, &parts)) {
+        (void)strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", &parts);
+    }
+    return wd_fail(error, WD_BAD_VALUE, "the certificate '%s' %s %s", name,
+                   has_expired ? "expired on" : "is not valid until", date);
+}
+
+bool wd_tls_identity_is_current(const wd_tls_identity *identity, wd_error *error) {
+    STACK_OF(X509) *issuers = NULL;
+    SSL_CTX_get0_chain_certs(identity->context, &issuers);
+    bool current = check_dates(SSL_CTX_get0_certificate(identity->context), error);
+    for (int i = 0; current && i < sk_X509_num(issuers); i++) {
+        current = check_dates(sk_X509_value(issuers, i), error);
+    }
+    return current;
 }
 
 wd_tls *wd_tls_create(wd_tls_identity *identity) {
-    SSL *tls = SSL_new(identity);
+    SSL *tls = SSL_new(identity->context);
     BIO *input = BIO_new(BIO_s_mem()), *output = BIO_new(BIO_s_mem());
     WD_CHECK(tls && input && output);
     SSL_set_bio(tls, input, output);

@@ -4,13 +4,18 @@
 #include <stdio.h>
 #include <wslay/wslay.h>
 
+#include "base/text.h"
+
+/* IANA has added these to the statuses of RFC 6455. */
+enum { SERVICE_RESTART = 1012, TRY_AGAIN_LATER = 1013, BAD_GATEWAY = 1014 };
+
 enum { KEY_CHARACTERS = 24, LONGEST_CONTROL_BYTES = 125 };
 
 /* wslay's frame layer does the reading, since its event layer copies and queues every message.
  * Sending needs no state, so a tick's output touches none of this. */
 struct wd_websocket {
     wslay_frame_context_ptr codec;
-    uint16_t close_status;
+    uint16_t close_status; /* zero until a fault or the peer's own close decides it */
     bool ended;
 
     bool in_message; /* a binary message has begun, and not had its last frame */
@@ -51,7 +56,6 @@ static ssize_t take_input(uint8_t *to, size_t room, int flags, void *context) {
 wd_websocket *wd_websocket_create(void) {
     static const struct wslay_frame_callbacks callbacks = {.recv_callback = take_input};
     wd_websocket *socket = WD_NEW(wd_websocket);
-    socket->close_status = WSLAY_CODE_NORMAL_CLOSURE;
     WD_CHECK(wslay_frame_context_init(&socket->codec, &callbacks, socket) == 0);
     return socket;
 }
@@ -107,8 +111,31 @@ static bool begin_frame(wd_websocket *socket, const struct wslay_frame_iocb *fra
     }
 }
 
-static void take_piece(wd_websocket *socket, const struct wslay_frame_iocb *frame,
-                       wd_buffer *payload, wd_buffer *frames) {
+/* RFC 6455, 7.4: the others are reserved, or only for reporting within a program. */
+static bool may_be_sent(unsigned status) {
+    return (status >= WSLAY_CODE_NORMAL_CLOSURE && status <= WSLAY_CODE_UNSUPPORTED_DATA) ||
+           (status >= WSLAY_CODE_INVALID_FRAME_PAYLOAD_DATA && status <= BAD_GATEWAY) ||
+           (status >= 3000 && status <= 4999);
+}
+
+static bool take_close(wd_websocket *socket, wd_error *error) {
+    size_t size = socket->frame_bytes;
+    unsigned status =
+        size ? (unsigned)socket->control[0] << 8 | socket->control[1] : WSLAY_CODE_NORMAL_CLOSURE;
+    if (size == 1 || !may_be_sent(status)) {
+        return violation(socket, "closes with a status that may not be sent", error);
+    }
+    if (size > 2 && !wd_text_is_utf8((wd_bytes){socket->control + 2, size - 2})) {
+        socket->close_status = WSLAY_CODE_INVALID_FRAME_PAYLOAD_DATA;
+        return wd_fail(error, WD_BAD_REQUEST, "a WebSocket's reason for closing must be UTF-8");
+    }
+    socket->close_status = (uint16_t)status;
+    socket->ended = true;
+    return true;
+}
+
+static bool take_piece(wd_websocket *socket, const struct wslay_frame_iocb *frame,
+                       wd_buffer *payload, wd_buffer *frames, wd_error *error) {
     if (!wslay_is_ctrl_frame(frame->opcode)) {
         wd_buffer_append(payload, frame->data, frame->data_length);
     } else if (frame->data_length) {
@@ -120,7 +147,7 @@ static void take_piece(wd_websocket *socket, const struct wslay_frame_iocb *fram
     if (!socket->in_frame && frame->opcode == WSLAY_PING) {
         add_frame(WSLAY_PONG, (wd_bytes){socket->control, socket->frame_bytes}, frames);
     }
-    socket->ended = !socket->in_frame && frame->opcode == WSLAY_CONNECTION_CLOSE;
+    return socket->in_frame || frame->opcode != WSLAY_CONNECTION_CLOSE || take_close(socket, error);
 }
 
 bool wd_websocket_receive(wd_websocket *socket, wd_bytes input, wd_buffer *payload,
@@ -138,10 +165,10 @@ bool wd_websocket_receive(wd_websocket *socket, wd_bytes input, wd_buffer *paylo
         if (status < 0) {
             return violation(socket, "is malformed", error);
         }
-        if (!socket->in_frame && !begin_frame(socket, &frame, error)) {
+        if ((!socket->in_frame && !begin_frame(socket, &frame, error)) ||
+            !take_piece(socket, &frame, payload, frames, error)) {
             return false;
         }
-        take_piece(socket, &frame, payload, frames);
     }
     return true;
 }
@@ -154,7 +181,34 @@ void wd_websocket_frame(wd_bytes payload, wd_buffer *frames) {
     add_frame(WSLAY_BINARY_FRAME, payload, frames);
 }
 
-void wd_websocket_close(const wd_websocket *socket, wd_buffer *frames) {
-    const uint8_t status[] = {(uint8_t)(socket->close_status >> 8), (uint8_t)socket->close_status};
-    add_frame(WSLAY_CONNECTION_CLOSE, (wd_bytes){status, sizeof status}, frames);
+void wd_websocket_ping(wd_buffer *frames) {
+    add_frame(WSLAY_PING, (wd_bytes){0}, frames);
+}
+
+static uint16_t status_for(const char *code) {
+    static const struct {
+        const char *code;
+        uint16_t status;
+    } statuses[] = {
+        {"", WSLAY_CODE_NORMAL_CLOSURE},
+        {"shutdown", WSLAY_CODE_GOING_AWAY},
+        {"too_large", WSLAY_CODE_MESSAGE_TOO_BIG},
+        {"storage_error", WSLAY_CODE_INTERNAL_SERVER_ERROR},
+        {"connection_lost", WSLAY_CODE_INTERNAL_SERVER_ERROR},
+        {"reopening", SERVICE_RESTART},
+        {"redirect", SERVICE_RESTART},
+        {"overloaded", TRY_AGAIN_LATER},
+    };
+    for (size_t i = 0; i < WD_COUNT(statuses); i++) {
+        if (strcmp(code, statuses[i].code) == 0) {
+            return statuses[i].status;
+        }
+    }
+    return WSLAY_CODE_POLICY_VIOLATION;
+}
+
+void wd_websocket_close(const wd_websocket *socket, const char *code, wd_buffer *frames) {
+    uint16_t status = socket->close_status ? socket->close_status : status_for(code);
+    const uint8_t bytes[] = {(uint8_t)(status >> 8), (uint8_t)status};
+    add_frame(WSLAY_CONNECTION_CLOSE, (wd_bytes){bytes, sizeof bytes}, frames);
 }

@@ -104,7 +104,8 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
     }
     int arrow_line = wd_fuel_find_short_function(skip_preamble(source));
     if (arrow_line) {
-        lua_pushfstring(lua, "%s:%d: short functions (->) are not supported; write function(x) ... end",
+        lua_pushfstring(lua,
+                        "%s:%d: short functions (->) are not supported; write function(x) ... end",
                         name + 1, arrow_line);
         return false;
     }

@@ -15,8 +15,9 @@ enum { WD_FUEL_STEPS = 1000 };
  * no place for a statement that counts. */
 int wd_fuel_find_short_function(wd_bytes source);
 
-/* `source` must be valid Lua, with no short function. The chunk in `out` takes the tank, `refuel` (which returns the next
- * count) and `pass` (which returns its arguments), and returns the source's own function. */
+/* `source` must be valid Lua, with no short function. The chunk in `out` takes the tank, `refuel`
+ * (which returns the next count) and `pass` (which returns its arguments), and returns the source's
+ * own function. */
 void wd_fuel_inject(wd_bytes source, wd_buffer *out);
 
 #endif

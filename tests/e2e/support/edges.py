@@ -28,10 +28,29 @@ def is_sanitized():
     return "san.so" in needs
 
 
+def assert_comes_on_time(condition, began, seconds, default_seconds):
+    """A timer may be late on a busy machine, but never early. So a daemon that ignored
+    the setting could not act before its default, and all the time until then is slack.
+    """
+    latest = seconds + 30
+    if seconds < default_seconds:
+        latest = min(latest, default_seconds - 0.5)
+    while True:
+        waited = time.monotonic() - began
+        if condition():
+            break
+        assert (
+            waited < latest
+        ), f"nothing after {waited:.1f} s, for a limit of {seconds} s"
+        time.sleep(0.05)
+    assert time.monotonic() - began > seconds - 0.1
+
+
 class Edge:
     def __init__(self, start, name, value, defaults):
         self._start = start
         self.name = name
+        self.default = defaults[name]
         self.value = defaults[name] if AT_DEFAULTS or value is None else value
 
     def start(self, *flags, game=None, **other_limits):
@@ -63,8 +82,4 @@ class Edge:
         pytest.fail(f"{most} went through")
 
     def outlasts(self, began, condition):
-        """A timer may be late on a busy machine, but never early."""
-        while not condition():
-            assert time.monotonic() < began + self.value + 60
-            time.sleep(0.05)
-        assert time.monotonic() - began > self.value - 0.1
+        assert_comes_on_time(condition, began, self.value, self.default)

@@ -46,13 +46,18 @@ def request_text(daemon, path, headers=(), method="GET"):
 def fetch(daemon, path, headers=(), method="GET", trust=None):
     """Sends the path exactly as given. The response has a `body`."""
     link = socket.create_connection(daemon.address, PATIENCE_SECONDS)
-    with trust.wrap_socket(
-        link, server_hostname="localhost"
-    ) if trust else link as link:
-        link.sendall(request_text(daemon, path, headers, method))
-        with http.client.HTTPResponse(link, method=method) as response:
-            response.begin()
-            response.body = response.read()
+    if trust:
+        link = trust.wrap_socket(link, server_hostname="localhost")
+    with link:
+        return exchange(link, request_text(daemon, path, headers, method), method)
+
+
+def exchange(link, text, method="GET"):
+    """Sends the bytes on an open socket, and reads one response."""
+    link.sendall(text)
+    with http.client.HTTPResponse(link, method=method) as response:
+        response.begin()
+        response.body = response.read()
     return response
 
 

@@ -51,6 +51,7 @@ static void check_signed(wd_bytes token) {
 static void check_pass(const wd_pass *pass) {
     const wd_token *token = &pass->token;
     WD_CHECK(token->subject && *token->subject && *token->subject != '@');
+    WD_CHECK(!json_object_get(token->claims, "aud"));
     WD_CHECK(token->expires_unix_seconds > NOW_UNIX_SECONDS);
     WD_CHECK(token->role == WD_PLAYER || json_object_get(token->claims, "role"));
     wd_bytes rest = wd_buffer_bytes(&pass->claims), claims;
@@ -104,7 +105,8 @@ static void wait_in_lobby(wd_auth *auth, const wd_limits *limits, wd_bytes input
 
 static bool present(wd_bytes input) {
     uint8_t mode = fuzz_take_mode(&input);
-    wd_auth auth = {.secret = wd_key_of_secret(wd_bytes_of(SECRET)), .guests = input.size % 2};
+    wd_auth auth = {.guests = input.size % 2};
+    wd_vector_push(&auth.keys, wd_key_of_secret(wd_bytes_of(SECRET)));
     wd_limits limits = wd_limits_default();
     limits.refusals_before_join = 4;
     wd_buffer token = {0};

@@ -91,7 +91,7 @@ static wd_buffer play(const wd_site *site, wd_bytes input, uint64_t *cuts) {
     }
     wd_bytes reply = wd_buffer_bytes(&self.messages);
     WD_CHECK(wd_channel_wrap(&self.channel, reply).size >= reply.size);
-    wd_channel_finish(&self.channel, &self.frames);
+    wd_channel_finish(&self.channel, "", &self.frames);
     blank_dates(&self.pages);
     wd_buffer_append(&self.pages, self.messages.data, self.messages.size);
     wd_exchange_destroy(self.exchange);

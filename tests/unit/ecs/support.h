@@ -56,8 +56,9 @@ void replace_world(wd_world_def def);
 #define FIELDS(...)                                                                                \
     .fields = (wd_field_def[]){__VA_ARGS__},                                                       \
     .field_count = sizeof((wd_field_def[]){__VA_ARGS__}) / sizeof(wd_field_def)
-#define FIELD(field_name, field_type)                                                              \
-    { .name = (field_name), .type = (field_type) }
+/* clang-format off */
+#define FIELD(field_name, field_type) {.name = (field_name), .type = (field_type)}
+/* clang-format on */
 
 #define try_define(...) wd_type_define(world, &(wd_type_def){.name = __VA_ARGS__}, &error)
 #define try_register(...)                                                                          \

@@ -10,7 +10,8 @@ static wd_pass pass;
 static wd_error error;
 
 static void set_up(void) {
-    auth = (wd_auth){.secret = wd_key_of_secret(wd_bytes_of("secret")), .guests = true};
+    auth = (wd_auth){.guests = true};
+    wd_vector_push(&auth.keys, wd_key_of_secret(wd_bytes_of("secret")));
     limits = wd_limits_default();
 }
 

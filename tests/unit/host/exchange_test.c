@@ -33,8 +33,8 @@ static char *answer(const char *text, size_t piece_bytes) {
 
 Test(exchange, serves_a_builtin_file_however_the_requests_are_cut) {
     const char *requests = "GET /sdk.js HTTP/1.1\r\nHost: a\r\nAccept:\r\n\r\n"
-                           "GET /sdk.js?v=2 HTTP/1.1\r\nrange:  bytes=13-15 \r\n\r\n"
-                           "GET /sdk.jsx HTTP/1.1\r\n\r\n";
+                           "GET /sdk.js?v=2 HTTP/1.1\r\nHost: a\r\nrange:  bytes=13-15 \r\n\r\n"
+                           "\r\nGET http://a/sdk.jsx HTTP/1.1\r\nHost: a\r\n\r\n";
     for (size_t piece_bytes = 1; piece_bytes <= strlen(requests); piece_bytes++) {
         char *text = answer(requests, piece_bytes);
         cr_assert(strstr(text, "text/javascript"), "%s", text);

@@ -7,9 +7,8 @@ TestSuite(frame, .init = set_up, .fini = tear_down, .timeout = 60);
 static const wd_frame_limits roomy = {1 << 20, 32, 1000};
 
 /* One value in each format of MessagePack. */
-#define F(literal)                                                                                 \
-    { literal, sizeof(literal) - 1 }
 /* clang-format off */
+#define F(literal) {literal, sizeof(literal) - 1}
 static const wd_bytes formats[] = {
     F("\x00"), F("\x7f"), F("\xe0"), F("\xff"), F("\xc0"), F("\xc2"), F("\xc3"), F("\x80"),
     F("\x81\x01\x02"), F("\x90"), F("\x92\x01\x91\x90"), F("\xa0"), F("\xa2hi"), F("\xc4\x01\xc1"),

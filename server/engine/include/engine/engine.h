@@ -175,6 +175,9 @@ void wd_session_close(wd_session *session, const char *code, const char *message
 /* True once the output is all that there will be: send it, close the socket and release. */
 bool wd_session_closing(const wd_session *session);
 
+/* The code in its `closing` notification; "" if it has none. */
+const char *wd_session_closing_code(const wd_session *session);
+
 /* The host is done with it. Whole requests that it had received still take effect. */
 void wd_session_release(wd_session *session);
 

@@ -37,8 +37,9 @@ typedef struct wd_module wd_module;
 #define WD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Spells a field of a struct: WD_FIELD(vec2, x, "f32"). */
-#define WD_FIELD(type, field, text)                                                                \
-    { #field, text, offsetof(type, field), NULL }
+/* clang-format off */
+#define WD_FIELD(type, field, text) {#field, text, offsetof(type, field), NULL}
+/* clang-format on */
 
 /* What every callback is told. It lasts for the callback. */
 typedef struct wd_module_call {

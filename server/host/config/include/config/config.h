@@ -25,7 +25,7 @@ typedef struct wd_config {
     bool paused, watch;
     wd_limits limits;
 
-    char *auth_secret_file, *auth_public_key;
+    wd_texts auth_secret_files, auth_public_keys, auth_audiences;
     bool guests;
     char *tls_cert, *tls_key;
     wd_texts allowed_origins;
@@ -40,7 +40,7 @@ bool wd_config_read(wd_config *config, char *const *arguments, char *const *envi
 void wd_config_free(wd_config *config);
 
 static inline bool wd_config_has_auth(const wd_config *config) {
-    return config->auth_secret_file || config->auth_public_key;
+    return config->auth_secret_files.count || config->auth_public_keys.count;
 }
 
 static inline bool wd_config_logs_json(const wd_config *config) {

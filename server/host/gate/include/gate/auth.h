@@ -5,16 +5,31 @@
 #include "protocol/limits.h"
 #include "token/token.h"
 
-/* Start with all zero, then fill in the first four. It owns the keys; any may be NULL. */
+/* Start with all zero, then fill in the first group and give it keys. */
 typedef struct wd_auth {
-    wd_key *secret, *public_key;
-    wd_key *guest_secret; /* signs guests' tokens when there is no `secret`, and nobody else's */
+    char *const *audiences; /* not copied; the first goes into guests' tokens */
+    size_t audience_count;
     bool guests;
 
+    wd_key_list keys;      /* the first secret among them signs guests' tokens */
+    wd_key_list withdrawn; /* sessions may still point at these */
+    wd_key *guest_secret;  /* the last of `keys`, if it has been added */
     double guests_spent, guests_counted_unix_seconds;
 } wd_auth;
 
 void wd_auth_free(wd_auth *auth);
+
+/* Takes the keys over, in place of those that it had. Any that is no longer among them is
+ * withdrawn.
+ */
+void wd_auth_set_keys(wd_auth *auth, wd_key_list keys);
+
+/* Takes over a key that signs guests' tokens where no secret was given, and nobody else's. */
+void wd_auth_add_guest_secret(wd_auth *auth, wd_key *secret);
+
+/* The one check of a token, wherever it is shown. After a failure there is nothing to free. */
+bool wd_auth_verify(const wd_auth *auth, wd_bytes text, double now_unix_seconds, wd_token *token,
+                    wd_error *error);
 
 /* All zero is nobody. */
 typedef struct wd_pass {

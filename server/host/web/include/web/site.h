@@ -15,7 +15,7 @@ extern const wd_builtin_file wd_builtin_files[];
 
 typedef struct wd_site {
     wd_origins origins;
-    bool loopback_only;        /* without auth, a request must be addressed to this machine */
+    bool loopback_only;        /* without auth, a request must come from this machine, to it */
     const char *public_folder; /* NULL without a game */
     const wd_builtin_file *builtin_files;
     uint64_t header_bytes;
@@ -49,5 +49,8 @@ typedef enum wd_exchange_step {
 
 /* Takes at most one request off `input`, and adds a bounded piece of a response to `out`. */
 wd_exchange_step wd_exchange_advance(wd_exchange *exchange, wd_buffer *input, wd_buffer *out);
+
+/* Whether it has answered a request, and the next has not begun. */
+bool wd_exchange_is_idle(const wd_exchange *exchange);
 
 #endif

@@ -44,8 +44,11 @@ bool wd_channel_upgrade(wd_channel *channel, wd_bytes rest, wd_bytes *payload, w
 /* The bytes to send for a payload, which last until the thread's next call of any channel. */
 wd_bytes wd_channel_wrap(wd_channel *channel, wd_bytes payload);
 
-/* Adds each layer's own farewell. */
-void wd_channel_finish(wd_channel *channel, wd_buffer *wire);
+/* Only for a WebSocket. */
+void wd_channel_ping(wd_channel *channel, wd_buffer *wire);
+
+/* Adds each layer's own farewell. `code` is that of the `closing` notification, or "". */
+void wd_channel_finish(wd_channel *channel, const char *code, wd_buffer *wire);
 
 /* Whether TLS is still to be agreed, or some bytes have come but too few to tell the protocol. */
 bool wd_channel_negotiating(const wd_channel *channel);

@@ -5,13 +5,20 @@
 #include "base/buffer.h"
 #include "worldd/error.h"
 
-/* A certificate and its key. Threads may share it; it must outlive its connections. */
-typedef struct ssl_ctx_st wd_tls_identity;
+/* A certificate and its key, for the one thread that begins handshakes. */
+typedef struct wd_tls_identity wd_tls_identity;
 typedef struct ssl_st wd_tls;
 
-wd_tls_identity *wd_tls_identity_read(const char *chain_path, const char *key_path,
-                                      wd_error *error);
+/* Load it before its first use. */
+wd_tls_identity *wd_tls_identity_create(void);
 void wd_tls_identity_free(wd_tls_identity *identity);
+
+/* Handshakes that have begun keep what they had, as does the identity after a failure. */
+bool wd_tls_identity_load(wd_tls_identity *identity, const char *chain_path, const char *key_path,
+                          wd_error *error);
+
+/* Fails, with the name and the date, if a certificate of the chain is not valid today. */
+bool wd_tls_identity_is_current(const wd_tls_identity *identity, wd_error *error);
 
 wd_tls *wd_tls_create(wd_tls_identity *identity);
 void wd_tls_destroy(wd_tls *tls);

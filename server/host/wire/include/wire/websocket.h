@@ -28,7 +28,10 @@ bool wd_websocket_ended(const wd_websocket *socket);
 /* One binary message. */
 void wd_websocket_frame(wd_bytes payload, wd_buffer *frames);
 
-/* The closing frame, whose status says why if receiving failed. */
-void wd_websocket_close(const wd_websocket *socket, wd_buffer *frames);
+void wd_websocket_ping(wd_buffer *frames);
+
+/* The closing frame. Its status says why receiving failed, or echoes the peer's, or else stands for
+ * `code`: that of the `closing` notification, or "" if there was none. */
+void wd_websocket_close(const wd_websocket *socket, const char *code, wd_buffer *frames);
 
 #endif
