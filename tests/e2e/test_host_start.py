@@ -214,6 +214,26 @@ def test_the_watchdog_ends_a_tick_that_never_does(start):
     assert daemon.start().connect().has(entity, [])
 
 
+def test_threads_follow_a_containers_cpu_quota(start):
+    """The quota is a file in a private mount, as a container would see it."""
+    private = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*private, "true"]).returncode != 0:
+        pytest.skip("this process may not make a mount namespace")
+    script = """
+        mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu
+        echo "$0 100000" > cpu.max
+        echo "$0" > cpu/cpu.cfs_quota_us && echo 100000 > cpu/cpu.cfs_period_us
+        exec "$@"
+    """
+    cores = len(os.sched_getaffinity(0))
+    for quota_us, shards in (50_000, 1), (150_000, min(cores, 2)):
+        daemon = start(wrapper=[*private, "sh", "-ec", script, quota_us])
+        admin = daemon.connect()
+        for name in "abc":
+            admin.create_world(name)
+        assert len({world["shard"] for world in admin.worlds()}) == shards
+
+
 def test_the_watchdog_leaves_an_idle_daemon_alone(start):
     daemon = start("--paused", limits={"watchdog_seconds": 1, "handshake_seconds": 2})
     unfinished = daemon.connect()

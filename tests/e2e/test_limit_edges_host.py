@@ -5,16 +5,20 @@ import os
 import resource
 import select
 import socket
+import subprocess
 import time
 
 import jwt
 import pytest
 
-from support import WireError, fails, pack_request, wait_until
-from support.edges import limit
-from support.web import CLOSE, PING, exchange, fetch, read_to_end, request_text, upgrade
+from support import BUILD, WireError, fails, pack_request, wait_until
+from support.daemon import environment_with
+from support.edges import assert_comes_on_time, limit
+from support.web import CLOSE, PING, PONG, exchange, fetch, frame, read_to_end
+from support.web import request_text, upgrade
 from test_host_auth import SECRET, token
-from test_host_connections import ask_without_reading, go_deaf, identities, is_admitted
+from test_host_connections import BLOB, ask_without_reading, go_deaf, identities
+from test_host_connections import is_admitted, suspended
 from test_host_storage import stalled_disk
 from test_limit_edges import padded
 
@@ -190,6 +194,24 @@ def test_a_websocket_that_answers_no_ping(edge):
     assert client.socket.controls == [(PING, b""), (CLOSE, (1011).to_bytes(2, "big"))]
 
 
+def test_a_websocket_is_kept_if_its_pong_is_unread_or_its_ping_is_queued(start):
+    daemon = start("--paused", limits={"dead_peer_seconds": 6})
+    admin = daemon.connect()
+    admin.register("Blob", "bytes")
+    entity = admin.create({"Blob": BLOB})
+    slow = upgrade(daemon, daemon.connect(slow=True))
+    asked = [slow.begin("get", entity) for _ in range(3)]
+    wait_until(lambda: has_news(slow.socket))
+    prompt = upgrade(daemon, daemon.connect())
+    prompt.ping()
+    wait_until(lambda: has_news(prompt.socket), "its ping, which follows the other's")
+    slow.finish(asked[0])
+    with suspended(daemon):
+        prompt.socket.raw.sendall(frame(b"", PONG))
+        time.sleep(4.1)  # the rest of the limit
+    assert prompt.ping() and slow.ping()
+
+
 @limit(commit_lag_seconds=1)
 def test_a_commit_that_is_late(edge):
     daemon = edge.start()
@@ -230,6 +252,25 @@ def test_a_commit_that_never_ends(edge):
         with fails("storage_error", edge.name):
             client.finish(request)
     wait_until(lambda: fetch(daemon, "/healthz").status == 200)
+
+
+def test_a_silent_node_keeps_its_worlds_for_its_whole_lease(make_cluster):
+    """The lease is longer than the default, so that load cannot hide a wrong one."""
+    cluster = make_cluster(lease_seconds=10)
+    began = time.monotonic()
+    silent = cluster.add()
+    silent.kill()
+    cluster.enter(through=[cluster.add()])
+    assert time.monotonic() - began > 10
+
+
+def test_worldctl_gives_up_on_a_silent_daemon_after_its_timeout(daemon):
+    command = [BUILD / "worldctl", "--server", daemon.server, "--timeout", "1", "ping"]
+    with suspended(daemon):
+        began = time.monotonic()
+        with subprocess.Popen(command, env=environment_with({})) as process:
+            assert_comes_on_time(lambda: process.poll() is not None, began, 1, 30)
+    assert process.returncode != 0
 
 
 @limit(watchdog_seconds=2)
