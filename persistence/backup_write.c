@@ -9,6 +9,7 @@
 #include "folder_state.h"
 #include "page.h"
 #include "sqlite_points.h"
+#include "sqlite_stamp.h"
 
 struct wd_backup_writer {
     wd_folder *folder;
@@ -80,9 +81,11 @@ static bool cannot(const char *verb, const char *path, wd_error *error) {
 }
 
 static bool finish_store(wd_backup_writer *writer, wd_error *error) {
-    if (!wd_sqlite_run(&writer->file, "COMMIT", error)) {
+    if (!wd_sqlite_run(&writer->file, "COMMIT", error) ||
+        !wd_sqlite_switch_to_log(&writer->file, error)) {
         return false;
     }
+    wd_stamp_write(&writer->file, NULL, 0);
     close_store(writer);
     writer->store_count++;
     return wd_file_sync(writer->file.path) || cannot("write", writer->file.path, error);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -28,6 +29,18 @@ bool wd_file_sync_parent(const char *path) {
 
 bool wd_file_publish(const char *draft, const char *path) {
     return wd_file_sync(draft) && rename(draft, path) == 0 && wd_file_sync_parent(path);
+}
+
+uint64_t wd_file_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+bool wd_file_exists(const char *stem, const char *suffix) {
+    char *path = wd_file_name(stem, suffix);
+    bool exists = lstat(path, &(struct stat){0}) == 0;
+    free(path);
+    return exists;
 }
 
 char *wd_file_name(const char *stem, const char *suffix) {

@@ -44,10 +44,10 @@ static void forget_made(wd_folder *folder) {
 
 static bool take(wd_folder *folder, wd_error *error) {
     if (make_with_parents(folder)) {
-        folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        folder->shelf.descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     }
-    if (folder->descriptor >= 0 && flock(folder->descriptor, LOCK_EX | LOCK_NB) == 0) {
-        return faccessat(folder->descriptor, WD_UNFINISHED_MARK, F_OK, 0) != 0 ||
+    if (folder->shelf.descriptor >= 0 && flock(folder->shelf.descriptor, LOCK_EX | LOCK_NB) == 0) {
+        return faccessat(folder->shelf.descriptor, WD_UNFINISHED_MARK, F_OK, 0) != 0 ||
                wd_fail(error, WD_STORAGE_ERROR,
                        "%s holds a backup that was never finished: delete it", folder->path);
     }
@@ -63,7 +63,7 @@ static bool take(wd_folder *folder, wd_error *error) {
 
 wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *error) {
     wd_folder *folder = WD_NEW(wd_folder);
-    *folder = (wd_folder){.path = wd_strdup(path), .descriptor = -1};
+    *folder = (wd_folder){.path = wd_strdup(path)};
     wd_shelf_init(&folder->shelf, folder->path, limits);
     pthread_mutex_init(&folder->backup.lock, NULL);
     if (!take(folder, error)) {
@@ -74,13 +74,11 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
 }
 
 void wd_folder_close(wd_folder *folder) {
+    wd_folder_stop_watching(folder);
     for (size_t i = folder->made.count; i-- > 0;) {
         (void)rmdir(folder->made.items[i]);
     }
     forget_made(folder);
-    if (folder->descriptor >= 0) {
-        close(folder->descriptor);
-    }
     wd_backup_end(&folder->backup);
     pthread_mutex_destroy(&folder->backup.lock);
     wd_shelf_destroy(&folder->shelf);
@@ -112,9 +110,10 @@ bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store
     }
     for (int i = 0; i < count; i++) {
         char *name = entries[i]->d_name;
-        char *dot = strrchr(name, '.');
-        if (name[0] != '.' && dot && strcmp(dot, suffix) == 0) {
-            *dot = '\0';
+        size_t length = strlen(name);
+        char *end = name + length - WD_MIN(length, strlen(suffix));
+        if (name[0] != '.' && strcmp(end, suffix) == 0) {
+            *end = '\0';
             wd_vector_push(names, wd_strdup(name));
         }
         free(entries[i]);
@@ -125,7 +124,56 @@ bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store
 }
 
 bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
-    return wd_folder_list_suffix(folder, WD_STORE_SUFFIX, names, error);
+    static const char *const suffixes[] = {WD_STORE_SUFFIX, WD_STORE_SUFFIX "-wal",
+                                           WD_STORE_SUFFIX "-shm",
+                                           WD_STORE_SUFFIX WD_RESCUE_SUFFIX};
+    bool listed = true;
+    for (size_t i = 0; listed && i < WD_COUNT(suffixes); i++) {
+        listed = wd_folder_list_suffix(folder, suffixes[i], names, error);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        char *name = names->items[i], *path = wd_folder_path_of(folder, name, WD_STORE_SUFFIX);
+        bool was_dropped = !wd_file_exists(path, "") && wd_sqlite_check_absence(path, NULL);
+        if (was_dropped || (kept && strcmp(names->items[kept - 1], name) == 0)) {
+            free(name);
+        } else {
+            names->items[kept++] = name;
+        }
+        free(path);
+    }
+    names->count = kept;
+    return listed;
+}
+
+static bool do_nothing(const wd_sqlite *file, void *context, wd_error *error) {
+    (void)file, (void)context, (void)error;
+    return true;
+}
+
+bool wd_folder_check_complete(wd_folder *folder, const char *first, wd_error *error) {
+    char *first_path = wd_folder_path_of(folder, first, WD_STORE_SUFFIX);
+    bool lacks_first =
+        !wd_file_exists(first_path, "") && !wd_file_exists(first_path, WD_DRAFT_SUFFIX);
+    wd_store_names names = {0};
+    bool is_complete = wd_folder_list(folder, &names, error);
+    for (size_t i = 0; is_complete && i < names.count; i++) {
+        char *path = wd_folder_path_of(folder, names.items[i], WD_STORE_SUFFIX);
+        if (!wd_file_exists(path, "")) {
+            is_complete = wd_sqlite_check_absence(path, error);
+        } else if (lacks_first &&
+                   wd_sqlite_visit(path, WD_SQLITE_AS_IT_IS, do_nothing, NULL, &(wd_error){0})) {
+            is_complete = wd_fail(error, WD_STORAGE_ERROR,
+                                  "%s is missing, though the world %s is there: put it back, or "
+                                  "make an empty file %s" WD_STORE_SUFFIX WD_DRAFT_SUFFIX
+                                  " there to begin it anew",
+                                  first_path, names.items[i], first);
+        }
+        free(path);
+    }
+    wd_store_names_free(&names);
+    free(first_path);
+    return is_complete;
 }
 
 void wd_store_names_free(wd_store_names *names) {

@@ -32,6 +32,15 @@ static bool load_point(wd_depot *depot, const char *name, const char *label, uin
     return wd_folder_load_point(folder_of(depot), name, label, tick, reader, context, error);
 }
 
+static bool delete_point(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
+                         wd_error *error) {
+    (void)tenure;
+    wd_shelved *shelved = wd_shelf_take(&folder_of(depot)->shelf, name);
+    bool deleted = wd_shelved_delete_point(shelved, label, error);
+    wd_shelf_put_back(shelved);
+    return deleted;
+}
+
 static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
                    wd_error *error) {
     wd_folder *folder = folder_of(depot);
@@ -39,6 +48,9 @@ static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer 
     char *path = wd_folder_path_of(folder, file, "");
     bool read = (access(path, F_OK) == 0 || wd_folder_write_secret(folder, file, fresh, error)) &&
                 wd_folder_read_secret(folder, name, kept, error);
+    if (read) {
+        wd_folder_watch_secret(folder, file, wd_buffer_bytes(kept));
+    }
     free(path);
     free(file);
     return read;
@@ -53,8 +65,8 @@ static void close_depot(wd_depot *depot) {
 }
 
 wd_depot *wd_folder_depot(wd_folder *folder) {
-    static const wd_depot_ops ops = {store,      list,   drop,        points,
-                                     load_point, secret, read_backup, close_depot};
+    static const wd_depot_ops ops = {store,        list,   drop,        points,     load_point,
+                                     delete_point, secret, read_backup, close_depot};
     folder->depot.ops = &ops;
     return &folder->depot;
 }

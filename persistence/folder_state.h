@@ -23,13 +23,15 @@ typedef struct wd_backup {
     wd_sqlite_cursor run;
 } wd_backup;
 
+typedef struct wd_folder_watcher wd_folder_watcher;
+
 struct wd_folder {
     wd_depot depot; /* first, so that it leads back here */
     char *path;
-    int descriptor;         /* the lock is on the folder itself, so that it leaves no file behind */
     WD_VECTOR(char *) made; /* outermost first */
     wd_shelf shelf;
     wd_backup backup;
+    wd_folder_watcher *watcher; /* or NULL */
 };
 
 /* To be released with free(). */
@@ -42,6 +44,10 @@ bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store
 /* Appends what NAME.secret holds. */
 bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer *secret,
                            wd_error *error);
+
+/* If the folder is watched, that one file is written again whenever it is missing. */
+void wd_folder_watch_secret(wd_folder *folder, const char *file, wd_bytes secret);
+void wd_folder_stop_watching(wd_folder *folder);
 
 bool wd_backup_put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error);
 void wd_backup_end(wd_backup *backup);

@@ -1,19 +1,61 @@
 #include "shelf.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files.h"
+
 void wd_shelf_init(wd_shelf *shelf, const char *path, wd_folder_limits limits) {
-    *shelf = (wd_shelf){.path = path, .limits = limits};
+    *shelf = (wd_shelf){.path = path, .descriptor = -1, .limits = limits};
     pthread_mutex_init(&shelf->lock, NULL);
+    pthread_mutex_init(&shelf->place_lock, NULL);
 }
 
 void wd_shelf_destroy(wd_shelf *shelf) {
     WD_CHECK(shelf->stores.count == 0);
     wd_vector_free(&shelf->stores);
+    if (shelf->descriptor >= 0) {
+        close(shelf->descriptor);
+    }
     pthread_mutex_destroy(&shelf->lock);
+    pthread_mutex_destroy(&shelf->place_lock);
+}
+
+static bool make_folder_again(const wd_shelf *shelf) {
+    (void)mkdir(shelf->path, 0777);
+    int descriptor = open(shelf->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool made = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0 &&
+                wd_file_sync_parent(shelf->path) &&
+                dup3(descriptor, shelf->descriptor, O_CLOEXEC) >= 0;
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return made;
+}
+
+/* One that was deleted is made again. One that was moved still has everything, and what has its
+ * name now is not ours to write. */
+static bool check_folder(wd_shelf *shelf, wd_error *error) {
+    struct stat held, named;
+    pthread_mutex_lock(&shelf->place_lock);
+    bool is_in_place = fstat(shelf->descriptor, &held) == 0 &&
+                       ((stat(shelf->path, &named) == 0 && named.st_ino == held.st_ino &&
+                         named.st_dev == held.st_dev) ||
+                        (held.st_nlink == 0 && make_folder_again(shelf)));
+    pthread_mutex_unlock(&shelf->place_lock);
+    return is_in_place || wd_fail(error, WD_STORAGE_ERROR,
+                                  "the data folder %s was moved or replaced", shelf->path);
 }
 
 /* Gives up the store's lock after anything that may have opened or closed its file. */
 static void note_file_and_unlock(wd_shelved *store) {
     wd_shelf *shelf = store->shelf;
+    if (store->sqlite.news && shelf->tell) {
+        shelf->tell(store->name, store->sqlite.news);
+    }
+    store->sqlite.news = NULL;
     pthread_mutex_lock(&shelf->lock);
     shelf->open_count -= store->last_turn != 0;
     store->last_turn = store->sqlite.file.db ? ++shelf->turn : 0;
@@ -43,6 +85,14 @@ static wd_shelved *take_idlest(wd_shelf *shelf) {
     return idlest;
 }
 
+/* The log is folded in by its descriptor, which a moved folder does not hinder. */
+static void rest(wd_shelved *store) {
+    if (store->sqlite.file.db && check_folder(store->shelf, &(wd_error){0})) {
+        wd_sqlite_store_mend(&store->sqlite);
+    }
+    wd_sqlite_store_rest(&store->sqlite);
+}
+
 static void close_spare_files(wd_shelf *shelf) {
     for (;;) {
         pthread_mutex_lock(&shelf->lock);
@@ -52,7 +102,7 @@ static void close_spare_files(wd_shelf *shelf) {
         if (!idlest) {
             return;
         }
-        wd_sqlite_store_rest(&idlest->sqlite);
+        rest(idlest);
         pthread_mutex_unlock(&idlest->lock);
         wd_shelf_put_back(idlest);
     }
@@ -62,7 +112,9 @@ static bool store_commit(wd_store *base, const wd_store_commit *commit, wd_error
     wd_shelved *store = (wd_shelved *)base;
     pthread_mutex_lock(&store->lock);
     const wd_folder_limits *limits = wd_shelved_is_held(store) ? NULL : &store->shelf->limits;
-    bool stored = wd_sqlite_store_commit(&store->sqlite, commit, limits, error);
+    bool stored = check_folder(store->shelf, error) &&
+                  wd_sqlite_store_commit(&store->sqlite, commit, limits, error);
+    base->is_short_of_space = wd_sqlite_store_is_short_of_space(&store->sqlite);
     if (stored) {
         wd_shelved_note_stored(store, commit->sequence);
     }
@@ -76,6 +128,8 @@ static bool store_load(wd_store *base, wd_store_reader *reader, void *context,
     wd_shelved *store = (wd_shelved *)base;
     pthread_mutex_lock(&store->lock);
     bool loaded = wd_sqlite_store_load(&store->sqlite, reader, context, last_sequence, error);
+    base->may_be_behind = store->sqlite.is_copy;
+    base->is_short_of_space = wd_sqlite_store_is_short_of_space(&store->sqlite);
     note_file_and_unlock(store);
     return loaded;
 }
@@ -83,7 +137,7 @@ static bool store_load(wd_store *base, wd_store_reader *reader, void *context,
 static void store_close(wd_store *base) {
     wd_shelved *store = (wd_shelved *)base;
     pthread_mutex_lock(&store->lock);
-    wd_sqlite_store_rest(&store->sqlite);
+    rest(store);
     note_file_and_unlock(store);
     wd_shelf_put_back(store);
 }
@@ -162,4 +216,41 @@ bool wd_shelved_delete(wd_shelved *store, wd_error *error) {
     }
     note_file_and_unlock(store);
     return deleted;
+}
+
+bool wd_shelved_delete_point(wd_shelved *store, const char *label, wd_error *error) {
+    pthread_mutex_lock(&store->lock);
+    bool deleted =
+        check_folder(store->shelf, error) &&
+        wd_sqlite_store_delete_point(&store->sqlite, label, wd_shelved_is_held(store), error);
+    note_file_and_unlock(store);
+    return deleted;
+}
+
+/* One that is busy is passed over, since a commit looks for itself. */
+bool wd_shelf_mend(wd_shelf *shelf) {
+    wd_shelved_list open = {0};
+    bool is_in_place = check_folder(shelf, &(wd_error){0});
+    pthread_mutex_lock(&shelf->lock);
+    for (size_t i = 0; is_in_place && i < shelf->stores.count; i++) {
+        if (shelf->stores.items[i]->last_turn) {
+            shelf->stores.items[i]->users++;
+            wd_vector_push(&open, shelf->stores.items[i]);
+        }
+    }
+    pthread_mutex_unlock(&shelf->lock);
+    for (size_t i = 0; i < open.count; i++) {
+        wd_shelved *store = open.items[i];
+        if (pthread_mutex_trylock(&store->lock) == 0) {
+            wd_sqlite_store_mend(&store->sqlite);
+            if (store->sqlite.file.db) {
+                pthread_mutex_unlock(&store->lock);
+            } else {
+                note_file_and_unlock(store);
+            }
+        }
+        wd_shelf_put_back(store);
+    }
+    wd_vector_free(&open);
+    return is_in_place;
 }

@@ -34,7 +34,11 @@ typedef WD_VECTOR(wd_shelved *) wd_shelved_list;
 
 struct wd_shelf {
     const char *path;
+    int descriptor; /* the lock is on the folder itself, so that it leaves no file behind */
     wd_folder_limits limits;
+    void (*tell)(const char *store, const char *news); /* or NULL */
+
+    pthread_mutex_t place_lock; /* held while the folder is looked for, or made again */
 
     pthread_mutex_t lock;
     wd_shelved_list stores;
@@ -59,6 +63,10 @@ bool wd_shelved_visit(wd_shelved *store, wd_sqlite_visitor *visitor, void *conte
                       wd_error *error);
 
 bool wd_shelved_delete(wd_shelved *store, wd_error *error);
+bool wd_shelved_delete_point(wd_shelved *store, const char *label, wd_error *error);
+
+/* As wd_sqlite_store_mend, for each whose file is open. False if the folder itself has moved. */
+bool wd_shelf_mend(wd_shelf *shelf);
 
 /* ---- The hold, of which there is one at a time. While it lasts, snapshots delete nothing. ---- */
 

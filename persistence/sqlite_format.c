@@ -20,7 +20,7 @@ bool wd_sqlite_create(wd_sqlite *file, const char *path, uint32_t version, wd_er
     return wd_sqlite_open_to_write(file, path, SQLITE_OPEN_CREATE, error) &&
            wd_sqlite_run(file,
                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                         "PRAGMA page_size = 65536;"
+                         "PRAGMA page_size = 65536; PRAGMA auto_vacuum = INCREMENTAL;"
                          "CREATE TABLE parts (id INTEGER PRIMARY KEY, part_count INTEGER NOT NULL,"
                          " tick INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL);"
                          "CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY,"
@@ -28,6 +28,16 @@ bool wd_sqlite_create(wd_sqlite *file, const char *path, uint32_t version, wd_er
                          " bytes INTEGER NOT NULL, label TEXT)",
                          error) &&
            wd_sqlite_set_version(file, version, error);
+}
+
+/* A rollback journal that a crash left would make the file unreadable to wd_sqlite_visit. None is
+ * needed, since all that changes lies in the first sector. */
+bool wd_sqlite_switch_to_log(const wd_sqlite *file, wd_error *error) {
+    uint64_t has_log = 0;
+    return wd_sqlite_number(file, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &has_log,
+                            error) &&
+           (has_log ||
+            wd_sqlite_run(file, "PRAGMA journal_mode = OFF; PRAGMA journal_mode = WAL", error));
 }
 
 bool wd_sqlite_prepare_insert(const wd_sqlite *file, sqlite3_stmt **insert, wd_error *error) {
@@ -102,6 +112,12 @@ bool wd_sqlite_prepare(const wd_sqlite *file, const char *sql, sqlite3_stmt **st
            wd_sqlite_fail(file, error);
 }
 
+sqlite3_file *wd_sqlite_bytes(const wd_sqlite *file) {
+    sqlite3_file *bytes = NULL;
+    sqlite3_file_control(file->db, NULL, SQLITE_FCNTL_FILE_POINTER, (void *)&bytes);
+    return bytes;
+}
+
 bool wd_sqlite_number(const wd_sqlite *file, const char *sql, uint64_t *number, wd_error *error) {
     sqlite3_stmt *statement;
     if (!wd_sqlite_prepare(file, sql, &statement, error)) {
@@ -125,9 +141,8 @@ static bool blame_disk_or_file(const wd_sqlite *file, const char *how, wd_error 
 /* SQLite's check passes over this byte of the header, and only a write would fail. */
 static bool check_write_version(const wd_sqlite *file, wd_error *error) {
     enum { OFFSET = 18, NEWEST = 2 };
-    sqlite3_file *bytes = NULL;
+    sqlite3_file *bytes = wd_sqlite_bytes(file);
     uint8_t version = 0;
-    sqlite3_file_control(file->db, NULL, SQLITE_FCNTL_FILE_POINTER, (void *)&bytes);
     return (bytes->pMethods->xRead(bytes, &version, 1, OFFSET) == SQLITE_OK && version <= NEWEST) ||
            blame_disk_or_file(file, "its header forbids writing", error);
 }
@@ -156,6 +171,7 @@ bool wd_sqlite_fail(const wd_sqlite *file, wd_error *error) {
         return blame_disk_or_file(file, words, error);
     }
     int cause = sqlite3_system_errno(file->db);
+    words = code == SQLITE_IOERR && cause == ENOSPC ? sqlite3_errstr(SQLITE_FULL) : words;
     /* Having failed to make a file, SQLite tries to read it, and keeps only the second error. */
     if (code == SQLITE_CANTOPEN && cause == ENOENT) {
         return wd_fail(error, WD_STORAGE_ERROR,

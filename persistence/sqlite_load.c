@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "files.h"
 #include "sqlite_log.h"
 
 /* An ordinary connection, even a read-only one, makes or rewrites the files beside a database. With
@@ -26,13 +27,27 @@ static bool open_without_trace(wd_sqlite *file, wd_sqlite_rigour rigour, wd_erro
     return opened;
 }
 
+bool wd_sqlite_check_absence(const char *path, wd_error *error) {
+    static const char *const traces[] = {"-wal", "-shm", WD_RESCUE_SUFFIX};
+    for (size_t i = 0; i < WD_COUNT(traces); i++) {
+        if (wd_file_exists(path, traces[i]) && !wd_file_exists(path, WD_DRAFT_SUFFIX)) {
+            return wd_fail(error, WD_STORAGE_ERROR,
+                           "%s is missing, though its %s file is there: put it back, or delete "
+                           "what is left of that world",
+                           path, traces[i]);
+        }
+    }
+    return true;
+}
+
 bool wd_sqlite_visit(const char *path, wd_sqlite_rigour rigour, wd_sqlite_visitor *visitor,
                      void *context, wd_error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
         /* A link to a file that is not there is a disk that is not mounted, not a new world. */
-        return (errno == ENOENT && lstat(path, &status) != 0) ||
-               wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path, strerror(errno));
+        return errno == ENOENT && lstat(path, &status) != 0
+                   ? wd_sqlite_check_absence(path, error)
+                   : wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path, strerror(errno));
     }
     /* SQLite would take a file of one byte or none for a new database, and delete its log. */
     if (!S_ISREG(status.st_mode) || status.st_size <= 1) {

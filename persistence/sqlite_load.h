@@ -11,8 +11,11 @@ typedef enum wd_sqlite_rigour {
     WD_SQLITE_AS_IT_IS, /* only a read of what is damaged fails */
 } wd_sqlite_rigour;
 
+/* For a file that is not there: fails if what lies beside it shows that it should be. */
+bool wd_sqlite_check_absence(const char *path, wd_error *error);
+
 /* Opens a file that this process does not have open, and changes no file by a byte. If there is no
- * such file it succeeds, and calls nothing. */
+ * such file it calls nothing, and does as wd_sqlite_check_absence. */
 bool wd_sqlite_visit(const char *path, wd_sqlite_rigour rigour, wd_sqlite_visitor *visitor,
                      void *context, wd_error *error);
 

@@ -26,6 +26,10 @@ typedef struct index_head {
     uint32_t before[4], synced_frames, between[3], salt[2], checksum[2];
 } index_head;
 
+int64_t wd_sqlite_log_bytes(int frames) {
+    return (int64_t)(sizeof(log_head) + (size_t)frames * sizeof(log_frame));
+}
+
 /* SQLite keeps these files beside what a link leads to. */
 static char *path_beside(const char *path, const char *suffix) {
     char *real_path = realpath(path, NULL);

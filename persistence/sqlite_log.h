@@ -4,8 +4,12 @@
 #define PERSISTENCE_SQLITE_LOG_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "worldd/error.h"
+
+/* The size of a log that holds so many pages. */
+int64_t wd_sqlite_log_bytes(int frames);
 
 /* False only if it is known that there is none. */
 bool wd_sqlite_has_log(const char *path);

@@ -1,5 +1,8 @@
 #include "sqlite_points.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "thinning.h"
 
 /* A label stands on several rows while pruning is held back. The newest has it. */
@@ -45,16 +48,35 @@ bool wd_sqlite_add_point(const wd_sqlite *file, const wd_point *point, wd_error 
     return added;
 }
 
-bool wd_sqlite_drop_label(const wd_sqlite *file, const char *label, wd_error *error) {
-    sqlite3_stmt *update;
-    if (!wd_sqlite_prepare(file, "UPDATE snapshots SET label = NULL WHERE label = ?", &update,
-                           error)) {
+static bool run_with_label(const wd_sqlite *file, const char *sql, const char *label,
+                           wd_error *error) {
+    sqlite3_stmt *statement;
+    if (!wd_sqlite_prepare(file, sql, &statement, error)) {
         return false;
     }
-    sqlite3_bind_text(update, 1, label, -1, SQLITE_STATIC);
-    bool dropped = sqlite3_step(update) == SQLITE_DONE || wd_sqlite_fail(file, error);
-    sqlite3_finalize(update);
-    return dropped;
+    sqlite3_bind_text(statement, 1, label, -1, SQLITE_STATIC);
+    bool ran = sqlite3_step(statement) == SQLITE_DONE || wd_sqlite_fail(file, error);
+    sqlite3_finalize(statement);
+    return ran;
+}
+
+bool wd_sqlite_drop_label(const wd_sqlite *file, const char *label, wd_error *error) {
+    return run_with_label(file, "UPDATE snapshots SET label = NULL WHERE label = ?", label, error);
+}
+
+bool wd_sqlite_unlist_labelled(const wd_sqlite *file, const char *label, wd_error *error) {
+    return run_with_label(file,
+                          "DELETE FROM snapshots"
+                          " WHERE label = ? AND sequence < (SELECT max(sequence) FROM snapshots)",
+                          label, error);
+}
+
+bool wd_sqlite_unlist_automatic(const wd_sqlite *file, uint64_t last_sequence, wd_error *error) {
+    char sql[96];
+    (void)snprintf(sql, sizeof sql,
+                   "DELETE FROM snapshots WHERE label IS NULL AND sequence <= %" PRIu64,
+                   last_sequence);
+    return wd_sqlite_run(file, sql, error);
 }
 
 bool wd_sqlite_prune(const wd_sqlite *file, const wd_folder_limits *limits, wd_error *error) {

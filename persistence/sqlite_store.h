@@ -3,6 +3,7 @@
 #define PERSISTENCE_SQLITE_STORE_H
 
 #include "persistence/folder.h"
+#include "sqlite_files.h"
 #include "sqlite_load.h"
 
 /* It begins as zeros and `file.path`. */
@@ -10,11 +11,32 @@ typedef struct wd_sqlite_store {
     wd_sqlite file; /* not open until a commit needs it */
     sqlite3_stmt *insert_part;
     uint64_t last_sequence; /* known while the file is open */
+    bool is_copy;           /* as the last load found it */
+
+    /* Once it has committed, until a failure or a load: what it left on the disk. */
+    bool has_committed;
+    uint64_t last_checksum;
+    wd_sqlite_files files;
+    bool is_lost; /* that is gone, so only a snapshot can follow */
+
+    bool ran_out_of_space; /* since the last snapshot that fitted */
+    bool was_tidied, is_shrinking;
+    const char *news; /* for the log. Whoever takes it sets it to NULL */
 } wd_sqlite_store;
 
 /* As wd_store_write. A snapshot deletes nothing if `limits` is NULL. */
 bool wd_sqlite_store_commit(wd_sqlite_store *store, const wd_store_commit *commit,
                             const wd_folder_limits *limits, wd_error *error);
+
+/* Saves again what a file that was moved, deleted or replaced held, if it can. */
+void wd_sqlite_store_mend(wd_sqlite_store *store);
+
+/* A commit has not fitted, or the disk has less room than two more such files take. */
+bool wd_sqlite_store_is_short_of_space(const wd_sqlite_store *store);
+
+/* As wd_depot_delete_point. While the store is held the point only loses its label. */
+bool wd_sqlite_store_delete_point(wd_sqlite_store *store, const char *label, bool is_held,
+                                  wd_error *error);
 
 /* As wd_store_load. */
 bool wd_sqlite_store_load(wd_sqlite_store *store, wd_store_reader *reader, void *context,

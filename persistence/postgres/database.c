@@ -89,8 +89,9 @@ static void close_depot(wd_depot *depot) {
 }
 
 wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
-    static const wd_depot_ops ops = {wd_pg_store, list,   wd_pg_drop,        points,
-                                     load_point,  secret, wd_pg_read_backup, close_depot};
+    static const wd_depot_ops ops = {
+        wd_pg_store,        list,   wd_pg_drop,        points,     load_point,
+        wd_pg_delete_point, secret, wd_pg_read_backup, close_depot};
     WD_CHECK(def->connections > 0);
     wd_database *database = WD_NEW(wd_database);
     wd_pg_server *server = &database->server;
@@ -125,6 +126,10 @@ wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
 
 wd_depot *wd_database_depot(wd_database *database) {
     return &database->depot;
+}
+
+uint64_t wd_database_timeline(const wd_database *database) {
+    return database->server.timeline;
 }
 
 const char *wd_database_name(const wd_database *database) {

@@ -144,7 +144,7 @@ static bool upgrade(wd_pg *pg, uint32_t *version, wd_error *error) {
          WD_PG_RUN(pg, error, "UPDATE worldd_worlds SET timeline = $1",
                    wd_pg_number(pg->timeline)));
     *version = WD_FORMAT_VERSION;
-    return is_upgraded && wd_pg_script(pg, "COMMIT", error);
+    return is_upgraded && wd_pg_script(pg, "END", error);
 }
 
 bool wd_pg_provide_tables(wd_pg *pg, bool must_exist, uint32_t *version, wd_error *error) {

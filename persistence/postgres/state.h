@@ -70,6 +70,8 @@ bool wd_pg_read_parts(wd_pg *pg, const wd_pg_world *world, uint64_t first_sequen
 /* store.c */
 wd_store *wd_pg_store(wd_depot *depot, const char *name, wd_tenure tenure);
 bool wd_pg_drop(wd_depot *depot, const char *name, wd_tenure tenure, wd_error *error);
+bool wd_pg_delete_point(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
+                        wd_error *error);
 
 /* backup.c */
 bool wd_pg_read_backup(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error);

@@ -18,6 +18,7 @@ typedef struct pg_store {
     char *name, *game;
     uint64_t lease;
     uint64_t id, fence; /* zero until it is first used */
+    uint64_t timeline;  /* on which it took that fence */
 } pg_store;
 
 static bool lacks_lease(const wd_pg *pg, const char *name, wd_error *error) {
@@ -29,8 +30,10 @@ static bool take_fence(wd_pg *pg, void *context, wd_error *error) {
     pg_store *store = context;
     if (!WD_PG_RUN(pg, error,
                    "UPDATE worldd_worlds SET fence = nextval('worldd_numbers')"
-                   " WHERE lease = $1 AND node IS NOT NULL RETURNING id, fence",
-                   wd_pg_number(store->lease))) {
+                   " WHERE lease = $1 AND name = $2 AND node IS NOT NULL"
+                   " RETURNING id, fence, sequence > 0 AND timeline <> $3",
+                   wd_pg_number(store->lease), wd_pg_text(store->name),
+                   wd_pg_number(pg->timeline))) {
         return false;
     }
     if (wd_pg_row_count(pg) == 0) {
@@ -38,6 +41,8 @@ static bool take_fence(wd_pg *pg, void *context, wd_error *error) {
     }
     store->id = wd_pg_number_at(pg, 0, 0);
     store->fence = wd_pg_number_at(pg, 0, 1);
+    store->base.may_be_behind = wd_pg_number_at(pg, 0, 2);
+    store->timeline = pg->timeline;
     return true;
 }
 
@@ -80,7 +85,8 @@ static const char add_row[] = "WITH fenced AS (SELECT id FROM worldd_worlds WHER
 
 static const char add_last_row[] =
     "WITH fenced AS (UPDATE worldd_worlds"
-    " SET sequence = $3 >> 20, checksum = $8, game = coalesce($9, game) WHERE " FENCED
+    " SET sequence = $3 >> 20, checksum = $8, game = coalesce($9, game), timeline = $14 "
+    "WHERE " FENCED
     " AND (sequence = ($3 >> 20) - 1 OR (sequence = $3 >> 20 AND checksum = $8)) RETURNING id),"
     "unlabelled AS (UPDATE worldd_snapshots SET label = NULL FROM fenced"
     " WHERE $13 IS NOT NULL AND world = fenced.id AND label = $13 AND sequence < $3 >> 20),"
@@ -122,6 +128,10 @@ static bool write_commit(wd_pg *pg, void *context, wd_error *error) {
     pg_store *store = ((writing *)context)->store;
     const wd_store_commit *commit = ((writing *)context)->commit;
     bool written = store->fence || take_fence(pg, store, error);
+    /* Even a world that has lost no commit may hold mail from one that has. */
+    if (written && store->timeline != pg->timeline) {
+        return wd_fail(error, WD_CONFLICT, "%s has failed over", pg->server->url.name);
+    }
     uint64_t whole_checksum = 0, whole_bytes = 0;
     for (size_t i = 0; written && i < wd_row_count(commit); i++) {
         wd_stored_row row = wd_row_of(commit, i);
@@ -142,6 +152,7 @@ static bool write_commit(wd_pg *pg, void *context, wd_error *error) {
             wd_pg_number(whole_bytes),
             wd_pg_label(commit->label),
             wd_pg_label(commit->dropped_label),
+            wd_pg_number(store->timeline),
         };
         written = i + 1 < wd_row_count(commit)
                       ? wd_pg_run(pg, add_row, values, VALUES_OF_A_ROW, error)
@@ -201,4 +212,31 @@ static bool drop_world(wd_pg *pg, void *context, wd_error *error) {
 bool wd_pg_drop(wd_depot *depot, const char *name, wd_tenure tenure, wd_error *error) {
     dropping drop = {.name = name, .lease = tenure.lease};
     return wd_pool_do((wd_database *)depot, drop_world, &drop, error);
+}
+
+typedef struct point_deletion {
+    const char *label;
+    uint64_t lease;
+} point_deletion;
+
+static bool delete_point(wd_pg *pg, void *context, wd_error *error) {
+    const point_deletion *deletion = context;
+    return WD_PG_RUN(
+        pg, error,
+        "WITH newest AS (SELECT world, max(kept.sequence) AS sequence FROM worldd_worlds"
+        " JOIN worldd_snapshots AS kept ON world = id WHERE lease = $1 GROUP BY world),"
+        "unlabelled AS (UPDATE worldd_snapshots SET label = NULL"
+        " WHERE (world, sequence) IN (TABLE newest) AND label = $2),"
+        "gone AS (DELETE FROM worldd_snapshots AS kept USING newest WHERE kept.world = newest.world"
+        " AND label = $2 AND kept.sequence < newest.sequence RETURNING kept.*)"
+        "DELETE FROM worldd_parts AS part USING gone"
+        " WHERE part.world = gone.world AND id >> 20 = sequence",
+        wd_pg_number(deletion->lease), wd_pg_label(deletion->label));
+}
+
+bool wd_pg_delete_point(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
+                        wd_error *error) {
+    (void)name;
+    return wd_pool_do((wd_database *)depot, delete_point, &(point_deletion){label, tenure.lease},
+                      error);
 }

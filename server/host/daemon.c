@@ -22,7 +22,8 @@ typedef struct daemon_state {
     wd_address address;
     wd_keys keys;
     wd_depot *depot;
-    wd_lease *lease; /* NULL without a cluster; it owns the depot */
+    wd_folder *folder; /* the depot, without a cluster */
+    wd_lease *lease;   /* NULL without a cluster; it owns the depot */
     wd_listener *listener;
 
     wd_front *front;
@@ -74,7 +75,10 @@ static bool claim(daemon_state *daemon, wd_error *error) {
                              config->limits.open_stores, config->limits.backup_idle_seconds};
     wd_folder *folder = wd_folder_open(config->data, kept, error);
     daemon->depot = folder ? wd_folder_depot(folder) : NULL;
-    daemon->listener = daemon->depot ? wd_listener_open(&daemon->address, error) : NULL;
+    daemon->folder = folder;
+    daemon->listener = folder && wd_folder_check_complete(folder, WD_MAIN_WORLD, error)
+                           ? wd_listener_open(&daemon->address, error)
+                           : NULL;
     return daemon->listener != NULL;
 }
 
@@ -235,6 +239,10 @@ static void size_store_threads(void) {
     (void)setenv("UV_THREADPOOL_SIZE", count, false);
 }
 
+static void log_store_news(const char *world, const char *news) {
+    wd_log(WD_LOG_WARN, world, "%s", news);
+}
+
 static bool run(daemon_state *daemon, wd_error *error) {
     fit_connections(daemon->config);
     size_store_threads();
@@ -242,6 +250,8 @@ static bool run(daemon_state *daemon, wd_error *error) {
     catch_signals(daemon);
     if (daemon->lease) {
         wd_lease_start(daemon->lease);
+    } else {
+        wd_folder_watch(daemon->folder, log_store_news);
     }
     watch_games(daemon);
     wd_directory_start(daemon->directory);

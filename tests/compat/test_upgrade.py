@@ -58,6 +58,7 @@ def test_a_folder_is_upgraded_by_a_daemon_and_by_nothing_else(tmp_path):
         files = list(daemon.data.glob("*.sqlite"))
         assert len(files) > 1
         assert {pragma(file, "user_version") for file in files} == {2}
+        assert {pragma(file, "auto_vacuum") for file in files} == {2}
         worldctl("verify", daemon.data)
 
 

@@ -83,17 +83,6 @@ class Patient:
         for place in [1, *self.dice.sample(places, 40 if is_long_run() else 1)]:
             yield "a cut", place, whole[:place]
 
-    def looks_like_a_power_cut(self, name, how, place):
-        """The cases that docs/storage.md says cannot be told."""
-        if name != LOG or how == "a cut":
-            return name == LOG and (place < LOG_HEAD_BYTES or INDEX not in self.image)
-        log = self.image[LOG]
-        heads = range(LOG_HEAD_BYTES, len(log), FRAME_BYTES)
-        commit_ends = [at + FRAME_BYTES for at in heads if any(log[at + 4 : at + 8])]
-        its_head = commit_ends[-2] - FRAME_BYTES
-        in_last_mark = its_head + 4 <= place < its_head + 16
-        return INDEX not in self.image and (place >= commit_ends[-2] or in_last_mark)
-
     def check_salvage(self, verdict):
         damaged, rescued = self.daemon.data, self.daemon.folder / "rescued"
         write_image(rescued, {})
@@ -119,7 +108,7 @@ class Patient:
                 )
         return True
 
-    def examine(self, image, may_be_older):
+    def examine(self, image):
         daemon = self.daemon
         write_image(daemon.data, image)
         verified = story.offline("verify", daemon.data, "--json")
@@ -128,15 +117,10 @@ class Patient:
         try:
             with story.enter(daemon.start(), "main") as client:
                 contents = story.contents_of(client)
-            if contents != self.last.contents:
-                assert may_be_older, "it opened as another world"
-                assert contents in self.contents.values()
-                return "older, as after a power cut"
+            assert contents == self.last.contents, "it opened as another world"
             if not verdict["damage"]:
                 points = story.look(daemon)["main"].labelled.values()
-                assert may_be_older or sorted(points) == sorted(
-                    self.last.labelled.values()
-                )
+                assert sorted(points) == sorted(self.last.labelled.values())
             return (
                 "opened, with damage that verify finds"
                 if verdict["damage"]
@@ -165,8 +149,14 @@ def test_damage_is_refused_or_harmless(scratch, seed, tally, ending, name):
     patient = Patient(scratch / "patient", seed, ending)
     for how, place, content in patient.injuries(name):
         print(f"seed {seed}: {how} at {place} of {name}")
-        may_be_older = patient.looks_like_a_power_cut(name, how, place)
-        tally[patient.examine({**patient.image, name: content}, may_be_older)] += 1
+        tally[patient.examine({**patient.image, name: content})] += 1
+
+
+@pytest.mark.parametrize("gone", [[LOG], [LOG, INDEX]])
+def test_a_log_that_was_deleted_after_a_crash_is_missed(scratch, seed, gone):
+    patient = Patient(scratch / "patient", seed, "killed")
+    left = {name: data for name, data in patient.image.items() if name not in gone}
+    assert patient.examine(left) == "refused and salvaged"
 
 
 def test_a_hidden_end_of_the_journal_is_noticed(scratch, seed):
@@ -175,11 +165,11 @@ def test_a_hidden_end_of_the_journal_is_noticed(scratch, seed):
     write_image(patient.daemon.data, patient.image)
     run_sql(patient.daemon.data / FILE, "PRAGMA wal_checkpoint")
     content = bytearray((patient.daemon.data / FILE).read_bytes())
-    page = PAGE_BYTES  # the root of the table parts
+    page = 2 * PAGE_BYTES  # the root of the table parts
     while content[page] == 5:  # an inner page, which names its last child
         page = (int.from_bytes(content[page + 8 : page + 12], "big") - 1) * PAGE_BYTES
     content[page + 4] -= 1
-    assert patient.examine({FILE: bytes(content)}, False).startswith("refused")
+    assert patient.examine({FILE: bytes(content)}).startswith("refused")
 
 
 @pytest.mark.parametrize("place", [18, 53])
@@ -187,7 +177,7 @@ def test_damage_that_only_a_write_would_meet_is_refused_first(scratch, seed, pla
     patient = Patient(scratch / "patient", seed, "stopped")
     content = bytearray(patient.image[FILE])
     content[place] ^= 16
-    assert patient.examine({FILE: bytes(content)}, False).startswith("refused")
+    assert patient.examine({FILE: bytes(content)}).startswith("refused")
 
 
 def test_an_operator_gets_a_sound_point_back(scratch, seed):

@@ -240,7 +240,7 @@ LAST = "(SELECT max(id) FROM parts)"
             "CREATE TABLE lost (x); PRAGMA writable_schema = ON;"
             "DELETE FROM sqlite_schema WHERE name = 'lost'",
             "the file",
-            "never used",
+            "disagrees with header",
         ),
     ],
 )

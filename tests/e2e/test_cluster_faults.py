@@ -161,7 +161,8 @@ def test_an_answer_that_comes_twice_does_not_repeat_its_request(cluster):
     """The other node is played by hand, in the parcels of format version 1."""
     client = cluster.add().connect()
     cluster.sql(
-        "INSERT INTO worldd_nodes VALUES (-1, '127.0.0.1:1', '/', 0, false, '1 day');"
+        "INSERT INTO worldd_nodes"
+        " VALUES (-1, '127.0.0.1:1', '/', 0, false, '1 day', now(), 2);"
         "INSERT INTO worldd_worlds (name, node, sequence) VALUES ('zone', -1, 1)"
     )
 

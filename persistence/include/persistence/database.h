@@ -28,6 +28,9 @@ wd_database *wd_database_open(const wd_database_def *def, wd_error *error);
 /* Closing this closes the database, so close its rosters first. */
 wd_depot *wd_database_depot(wd_database *database);
 
+/* Changes when this process first reaches a promoted standby. Any thread may call it. */
+uint64_t wd_database_timeline(const wd_database *database);
+
 /* Such as "the database game at db.example:5432". */
 const char *wd_database_name(const wd_database *database);
 

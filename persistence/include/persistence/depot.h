@@ -37,6 +37,8 @@ typedef struct wd_depot_ops {
     bool (*points)(wd_depot *depot, const char *name, wd_points *points, wd_error *error);
     bool (*load_point)(wd_depot *depot, const char *name, const char *label, uint64_t tick,
                        wd_store_reader *reader, void *context, wd_error *error);
+    bool (*delete_point)(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
+                         wd_error *error);
     bool (*secret)(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *secret,
                    wd_error *error);
     bool (*read_backup)(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error);
@@ -75,6 +77,13 @@ static inline bool wd_depot_load_point(wd_depot *depot, const char *name, const 
                                        uint64_t tick, wd_store_reader *reader, void *context,
                                        wd_error *error) {
     return depot->ops->load_point(depot, name, label, tick, reader, context, error);
+}
+
+/* Deletes the point with this label, if any, with no need of a commit or of free space. The newest
+ * point, which the journal follows, only loses its label. */
+static inline bool wd_depot_delete_point(wd_depot *depot, const char *name, wd_tenure tenure,
+                                         const char *label, wd_error *error) {
+    return depot->ops->delete_point(depot, name, tenure, label, error);
 }
 
 /* Appends the secret of that name, which is `fresh`, for good, if there was none. */

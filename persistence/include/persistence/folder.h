@@ -29,13 +29,22 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
 /* Close its stores first. Folders that opening made are removed again if they are still empty. */
 void wd_folder_close(wd_folder *folder);
 
+/* Fails, by name, if the folder shows that a store's file is missing. `first` is the store that is
+ * made before any other. Changes nothing. */
+bool wd_folder_check_complete(wd_folder *folder, const char *first, wd_error *error);
+
+/* From now on, files that are taken away are noticed within a second, even with no commit. `tell`
+ * hears, on any thread, what was done about that or about a full disk. */
+void wd_folder_watch(wd_folder *folder, void (*tell)(const char *store, const char *news));
+
 /* The same folder, as the daemon uses it. Closing either closes both. */
 wd_depot *wd_folder_depot(wd_folder *folder);
 
 /* The store in NAME.sqlite. That file appears, whole, with the first commit. Does not block. */
 wd_store *wd_folder_store(wd_folder *folder, const char *name);
 
-/* The stores that have a file, in order of name. Free the names even after a failure. */
+/* The stores that have a file, or should have, in order of name. Free the names even after a
+ * failure. */
 bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error);
 
 /* Deletes a store for good, if there is one. No commit to it may be in flight, or follow. */

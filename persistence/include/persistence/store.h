@@ -32,6 +32,13 @@ typedef struct wd_store_ops {
 
 struct wd_store {
     const wd_store_ops *ops;
+
+    /* Set by a load: this is a copy, or a promoted standby's, so later commits may have been made
+     * elsewhere. It stays so until a commit is made here. */
+    bool may_be_behind;
+
+    /* Set by a load or a commit: a snapshot may not fit. */
+    bool is_short_of_space;
 };
 
 /* Reads the newest snapshot's parts and then each later commit's, in order, and changes nothing.
@@ -43,7 +50,8 @@ static inline bool wd_store_load(wd_store *store, wd_store_reader *reader, void 
 
 /* True once all of it is on disk. After a failure either all of it is stored or none is, and nobody
  * knows which: load to find out, or commit the same again, which is harmless. Only a load
- * gets past WD_CONFLICT, which says that someone else has had the store meanwhile. */
+ * gets past WD_CONFLICT, which says that someone else has had the store meanwhile. WD_NOT_FOUND
+ * says that the earlier commits are gone, and that a snapshot with this number would be taken. */
 static inline bool wd_store_write(wd_store *store, const wd_store_commit *commit, wd_error *error) {
     return store->ops->commit(store, commit, error);
 }

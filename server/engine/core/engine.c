@@ -108,6 +108,9 @@ bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
     if (engine->saver.restored && !wd_restored_check(engine, error)) {
         return false;
     }
+    if (engine->saver.may_be_behind) {
+        wd_saver_skip_lost_numbers(engine);
+    }
     engine->epoch = WD_MAX(engine->epoch + 1, (uint64_t)(now.unix_seconds * 1000));
     if (engine->origin == WD_FORKED) {
         wd_ledger_clear(&engine->ledger,

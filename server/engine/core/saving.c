@@ -13,6 +13,28 @@ enum {
 /* Far more than one commit's time can use. A crash skips what is left of them. */
 #define RESERVED_IDS (UINT64_C(1) << 28)
 
+/* What lost commits are taken to have used: the reservations of 64 crashes, and a quarter of a
+ * million a second ever since the world was last opened. The second part also keeps apart two
+ * openings of the same backup. */
+#define LOST_NUMBERS (64 * RESERVED_IDS)
+enum { LOST_NUMBERS_PER_MS = 256 };
+
+uint64_t wd_engine_stored_tick(const wd_engine *engine) {
+    return engine->moment.tick;
+}
+
+void wd_engine_skip_lost_numbers(wd_engine *engine) {
+    engine->saver.may_be_behind = true;
+}
+
+void wd_saver_skip_lost_numbers(wd_engine *engine) {
+    uint64_t now_ms = (uint64_t)(engine->now.unix_seconds * 1000);
+    uint64_t elapsed_ms = engine->epoch ? now_ms - WD_MIN(now_ms, engine->epoch) : 0;
+    uint64_t count = LOST_NUMBERS + elapsed_ms * LOST_NUMBERS_PER_MS;
+    engine->saver.id_ceiling += count;
+    engine->ledger.last_order += count;
+}
+
 void wd_saver_open(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
     /* Nobody has seen an id of a fork's, so it goes on exactly as its original would. */
@@ -231,6 +253,16 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine) {
     saver->stage = WD_COMMIT_TAKEN;
     saver->taken_ns = wd_engine_stopwatch_ns(engine);
     return &saver->commit;
+}
+
+void wd_engine_redo_commit_as_snapshot(wd_engine *engine) {
+    WD_CHECK(engine->saver.stage == WD_COMMIT_TAKEN);
+    engine->saver.stage = WD_NO_COMMIT;
+    wd_saver_make_commit(engine, true, NULL);
+}
+
+void wd_engine_note_space(wd_engine *engine, bool is_short) {
+    engine->saver.is_short_of_space = is_short;
 }
 
 void wd_engine_commit_done(wd_engine *engine) {

@@ -37,9 +37,14 @@ typedef struct wd_saver {
     uint64_t prepared_by_ns;
     uint64_t commits, snapshots, last_duration_ns;
 
-    bool restored;
+    bool is_short_of_space;
+
+    bool restored, may_be_behind;
     char *stored_game;
 } wd_saver;
+
+/* Before the epoch moves on. */
+void wd_saver_skip_lost_numbers(wd_engine *engine);
 
 /* After the last stored part, and before the game is installed. */
 void wd_saver_open(wd_engine *engine);

@@ -1,6 +1,7 @@
 /* ping, pause, resume, step and snapshot. */
 #include "methods/call.h"
 #include "requests/session.h"
+#include "worlds/errands.h"
 
 static bool answer_tick(wd_call *call) {
     wd_pack_uint(call->out, call->engine->moment.tick);
@@ -76,10 +77,14 @@ bool wd_method_drop_label(wd_call *call) {
     if (!wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) {
         return false;
     }
-    if (!wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, label)) {
+    if (!wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label)) {
         return wd_fail(call->error, WD_NOT_FOUND, "no kept point has the label '%.*s': see history",
                        WD_SHOW(label));
     }
+    if (engine->read_only || engine->saver.is_short_of_space) {
+        return wd_errand_delete_point(call, label);
+    }
+    wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, label);
     wd_saver_drop_label(engine, wd_arena_copy(&engine->scratch, label.data, label.size));
     return wd_call_done(call);
 }

@@ -133,7 +133,8 @@ bool wd_request_execute(wd_session *session) {
     const wd_method *method = session->next_method
                                   ? session->next_method
                                   : wd_method_find(message.method, is_well_formed ? &error : NULL);
-    bool writes = is_well_formed && method &&
+    bool makes_room = method && method->id == WD_METHOD_drop_label && engine->read_only;
+    bool writes = is_well_formed && method && !makes_room &&
                   (method->kind != WD_READ ||
                    (method->id == WD_METHOD_join && wd_join_is_a_players(session, message.args)));
     if (is_well_formed && method && has_to_wait(session, method, writes)) {

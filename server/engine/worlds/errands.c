@@ -85,6 +85,13 @@ HANDED_ON(nodes)
 HANDED_ON(move)
 HANDED_ON(drain)
 
+bool wd_errand_delete_point(wd_call *call, wd_bytes label) {
+    wd_task *task = hand_on(call, false);
+    wd_buffer_printf(&task->label, "%.*s", (int)label.size, (const char *)label.data);
+    task->errand.label = (const char *)task->label.data;
+    return true;
+}
+
 bool wd_method_create_world(wd_call *call) {
     return call->session ? hand_on(call, true) != NULL : wd_mail_create_world(call);
 }
@@ -171,6 +178,13 @@ void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_byte
     }
     engine->tasks.count = kept;
 
+    if (errand->label && !error) {
+        wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, wd_buffer_bytes(&task->label));
+        if (!engine->stands_still) {
+            wd_saver_note_version(engine);
+            engine->saver.awaited_version = engine->saver.version;
+        }
+    }
     wd_session *session = task->session;
     if (session) {
         wd_errands_disown(session);

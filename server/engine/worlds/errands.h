@@ -38,4 +38,7 @@ void wd_errands_free(wd_engine *engine);
 void wd_side_image_make(wd_side_image *side, wd_engine *engine);
 void wd_side_image_free(wd_side_image *side);
 
+/* Has the host delete a labelled point, which takes no commit. */
+bool wd_errand_delete_point(wd_call *call, wd_bytes label);
+
 #endif

@@ -2,7 +2,7 @@
 #include "hosting/hosted_state.h"
 #include "protocol/pack.h"
 
-/* `history`, on one of libuv's threads. */
+/* `history` or `drop_label`, on one of libuv's threads. */
 typedef struct reading {
     wd_trip trip; /* first, so that it is freed as one */
     uv_work_t work;
@@ -87,9 +87,15 @@ static void list_history(const wd_hosted *world, wd_buffer *out, wd_error *error
     wd_points_free(&points);
 }
 
-static void read_history(uv_work_t *work) {
+static void use_points(uv_work_t *work) {
     wd_trip *trip = work->data;
-    list_history(trip->from, &trip->result, &trip->error);
+    const wd_store_job *job = &trip->from->job;
+    if (trip->errand->method == WD_METHOD_history) {
+        list_history(trip->from, &trip->result, &trip->error);
+    } else {
+        wd_depot_delete_point(job->depot, job->name, job->tenure, trip->errand->label,
+                              &trip->error);
+    }
 }
 
 static void on_read(uv_work_t *work, int status) {
@@ -103,11 +109,12 @@ void wd_errands_take(wd_hosted *world) {
             wd_succession_begin(world, errand);
         } else if (errand->kind == WD_ERRAND_MAIL) {
             send_mail(world, errand);
-        } else if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_history) {
+        } else if (errand->kind == WD_ERRAND_METHOD && (errand->method == WD_METHOD_history ||
+                                                        errand->method == WD_METHOD_drop_label)) {
             reading *job = WD_NEW(reading);
             job->trip = set_out(world, errand);
             job->work.data = &job->trip;
-            WD_CHECK(uv_queue_work(world->job.loop, &job->work, read_history, on_read) == 0);
+            WD_CHECK(uv_queue_work(world->job.loop, &job->work, use_points, on_read) == 0);
         } else {
             wd_trip *trip = WD_NEW(wd_trip);
             *trip = set_out(world, errand);

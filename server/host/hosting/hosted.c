@@ -26,11 +26,17 @@ wd_engine_def wd_hosted_engine_def(const wd_hosted *world) {
     return def;
 }
 
+static uint64_t timeline_of(const wd_hosted *world) {
+    const wd_lease *lease = world->def.grounds->lease;
+    return lease ? wd_database_timeline(wd_lease_database(lease)) : 0;
+}
+
 static void load(wd_hosted *world) {
     wd_engine_def def = wd_hosted_engine_def(world);
     def.read_only = world->degraded;
     world->engine = wd_engine_create(&def);
     world->state = WD_HOSTED_LOADING;
+    world->timeline = timeline_of(world);
     wd_store_job_load(&world->job, world->engine);
 }
 
@@ -42,6 +48,7 @@ static void make_new(wd_hosted *world) {
     def.args = wd_buffer_bytes(&wish->args);
     def.own_tick_rate_hz = wish->tick_rate_hz;
     def.stays_paused = wish->paused;
+    world->timeline = timeline_of(world);
     world->engine = wd_engine_create(&def);
     wd_store_job_copy(&world->job, world->engine, world->def.source);
 }
@@ -198,10 +205,16 @@ static void finish_commit(wd_hosted *world) {
     if (world->job.succeeded) {
         world->commit = NULL;
         wd_engine_commit_done(world->engine);
+        wd_engine_note_space(world->engine, world->job.store->is_short_of_space);
         note_success(world);
+    } else if (world->job.needs_snapshot && !world->commit->snapshot) {
+        world->commit = NULL;
+        wd_engine_redo_commit_as_snapshot(world->engine);
     } else if (world->degraded && !world->stopping && !world->job.is_fenced_out) {
         note_failure(world, "for reads only, until the store takes commits", &world->job.error);
     } else {
+        /* A world that could be read opens for reads, so that an admin can make room. */
+        world->def.is_essential &= world->job.sequence == 0;
         wd_hosted_abandon(world, &world->job.error);
     }
 }
@@ -410,6 +423,11 @@ bool wd_hosted_holds_lease(const wd_hosted *world) {
 static void mind_lease(wd_hosted *world) {
     wd_error error;
     if (world->state != WD_HOSTED_RUNNING) {
+        return;
+    }
+    if (!world->def.wish.temporary && world->timeline != timeline_of(world)) {
+        wd_fail(&error, WD_STORAGE_ERROR, "the database has failed over");
+        abandon(world, "the world reopens", &error);
         return;
     }
     if (wd_hosted_holds_lease(world)) {

@@ -53,6 +53,7 @@ struct wd_hosted {
     wd_error failure;  /* the last one, until it is over */
     uint64_t retry_ns; /* when to load, or to write `commit`, again */
     uint64_t retired_ns;
+    uint64_t timeline; /* of a cluster's database, when the engine was loaded */
 
     _Atomic(const wd_game_folder *) game;
     atomic_bool degraded;        /* the store failed, and no commit has succeeded since */

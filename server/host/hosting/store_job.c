@@ -1,6 +1,7 @@
 #include "hosting/store_job.h"
 
 #include "clock.h"
+#include "log.h"
 
 static bool restore_part(void *engine, wd_bytes part, wd_error *error) {
     return wd_engine_restore(engine, part, error);
@@ -11,14 +12,32 @@ static bool load(wd_store_job *job) {
     if (!wd_store_load(job->store, restore_part, job->engine, &last, &job->error)) {
         return false;
     }
-    /* Or a world whose file was deleted under it would quietly begin again. */
-    if (last < job->sequence) {
+    /* A file can be put back. A promoted standby will never get the commits that it lacks. */
+    bool has_lost = last < job->sequence;
+    if (has_lost && !job->tenure.lease) {
         return wd_fail(&job->error, WD_STORAGE_ERROR,
                        "the store ends at commit %" PRIu64 ", though it had taken %" PRIu64
                        ": put its file back, or restart to accept the loss",
                        last, job->sequence);
     }
+    uint64_t tick = wd_engine_stored_tick(job->engine);
+    if (has_lost) {
+        wd_log(WD_LOG_ERROR, job->name,
+               "the database has lost commits %" PRIu64 " to %" PRIu64
+               ", so the world goes back from tick %" PRIu64 " to tick %" PRIu64,
+               last + 1, job->sequence, job->tick, tick);
+    } else if (job->store->may_be_behind && !job->sequence) {
+        wd_log(WD_LOG_INFO, job->name,
+               "its store was copied or has failed over, and ends at tick %" PRIu64
+               ": any later tick is lost",
+               tick);
+    }
+    job->is_behind |= has_lost || job->store->may_be_behind;
+    if (job->is_behind) {
+        wd_engine_skip_lost_numbers(job->engine);
+    }
     job->sequence = last;
+    job->tick = tick;
     return true;
 }
 
@@ -64,6 +83,7 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
     };
     if (!wd_store_write(job->store, &numbered, &job->error)) {
         job->is_fenced_out = job->error.code == WD_CONFLICT;
+        job->needs_snapshot = job->error.code == WD_NOT_FOUND;
         job->error.code = WD_STORAGE_ERROR;
         if (job->is_new) {
             wd_depot_drop(job->depot, job->name, job->tenure, &(wd_error){0});
@@ -71,7 +91,8 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
         return false;
     }
     job->sequence++;
-    job->is_new = false;
+    job->tick = commit->tick;
+    job->is_new = job->is_behind = false;
     return true;
 }
 

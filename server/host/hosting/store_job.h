@@ -35,9 +35,11 @@ typedef struct wd_store_job {
     uint64_t began_ns;
 
     bool succeeded;
-    bool is_fenced_out; /* no commit will succeed before a load */
+    bool is_fenced_out;  /* no commit will succeed before a load */
+    bool needs_snapshot; /* in place of the commit that failed */
     wd_error error;
-    uint64_t sequence; /* of the last commit known to be stored */
+    uint64_t sequence, tick; /* of the last commit known to be stored */
+    bool is_behind;          /* later ones may have been lost, and none has been made since */
 
     uv_work_t work;
     wd_engine *engine;

@@ -21,20 +21,26 @@ SCRIPT = PROJECT / "packaging/private-postgres"
 
 
 class Postgres:
-    def __init__(self, within=None):
+    def __init__(self, within=None, standby_of=None):
         # Not under pytest's folders, which the user that it runs as may not enter.
         self._folder = tempfile.mkdtemp(prefix="worldd-postgres-", dir=within)
         self._schemas = itertools.count(1)
         self.running = False
-        self.start()
+        self.start(standby_of)
 
-    def start(self):
-        self.url = subprocess.check_output(
-            [SCRIPT, "start", self._folder], text=True
-        ).strip()
+    def start(self, standby_of=None):
+        words = (
+            ["standby", self._folder, standby_of.url]
+            if standby_of
+            else ["start", self._folder]
+        )
+        self.url = subprocess.check_output([SCRIPT, *words], text=True).strip()
         self.password, self.port = urlsplit(self.url).password, urlsplit(self.url).port
         self.running = True
         self.pid = int(Path(self._folder, "data/postmaster.pid").read_text().split()[0])
+
+    def promote(self):
+        subprocess.check_call([SCRIPT, "promote", self._folder])
 
     def stop(self, mode="fast"):
         subprocess.check_call([SCRIPT, "stop", self._folder, mode])

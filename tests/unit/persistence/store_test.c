@@ -187,20 +187,46 @@ Test(store, reads_a_crashed_file_without_touching_it) {
     cr_assert_str_eq(load(), "a,b,c,d,e,f,g,");
 }
 
-Test(store, ignores_the_log_of_a_deleted_file) {
+Test(store, a_log_shows_a_file_to_be_missing_unless_it_was_being_dropped) {
     needs_folder();
     crash_after(write_three_commits);
-    cr_assert_eq(unlink(MAIN), 0);
+    cr_assert_eq(rename(MAIN, "away"), 0);
+    expect_load_untouched("main.sqlite is missing");
+    cr_assert_not(try_write(1, true, NULL, "x"));
+    cr_assert_eq(rename("away", MAIN ".new"), 0);
     snapshot(1, NULL, "x");
     cr_assert_str_eq(load(), "x,");
 }
 
-Test(store, notices_that_its_file_was_deleted) {
+Test(store, saves_a_deleted_file_again_or_else_asks_for_a_snapshot) {
     needs_folder();
     write_three_commits();
     cr_assert_eq(unlink(MAIN), 0);
-    cr_assert_not(try_write(4, false, NULL, "g"));
-    cr_assert(strstr(error.message, "main.sqlite was moved or deleted"));
+    journal(4, "g");
+    cr_assert_str_eq(load(), "a,b,c,d,e,f,g,");
+
+    journal(5, "h");
+    cr_assert_eq(truncate(MAIN "-wal", 0), 0);
+    cr_assert_not(try_write(6, false, NULL, "i"));
+    cr_assert_eq(error.code, WD_NOT_FOUND);
+    snapshot(6, NULL, "x");
+    cr_assert_str_eq(load(), "x,");
+    cr_assert_eq(access(MAIN ".replaced-1", F_OK), 0);
+}
+
+Test(store, a_point_is_deleted_with_no_commit) {
+    snapshot(1, "one", "a");
+    snapshot(2, "two", "b");
+    snapshot(3, "three", "c");
+    journal(4, "d");
+    cr_assert(wd_depot_delete_point(depot, "main", tenure_of("main"), "one", &error) &&
+                  wd_depot_delete_point(depot, "main", tenure_of("main"), "three", &error),
+              "%s", error.message);
+    cr_assert_str_eq(history(), "20 two,30,");
+    cr_assert_str_eq(load(), "c,d,");
+    cr_assert_str_eq(database ? ask_database("SELECT count(*) FROM worldd_parts")
+                              : sql("SELECT count(*) FROM parts"),
+                     "3");
 }
 
 static void upgrade_in_the_log(void) {

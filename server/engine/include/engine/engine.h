@@ -83,6 +83,11 @@ bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error);
 const char *wd_engine_stored_game(const wd_engine *engine);
 void wd_engine_set_game(wd_engine *engine, const char *game_name, const wd_engine_host *host);
 
+/* Also between the two: the tick that was restored; and saying that the world may have gone on from
+ * there, in commits that are lost, so that it uses none of their entity ids or letter numbers. */
+uint64_t wd_engine_stored_tick(const wd_engine *engine);
+void wd_engine_skip_lost_numbers(wd_engine *engine);
+
 /* Loads the game, and creates the world if nothing was restored. A first commit is then due, and
  * nothing ticks and no write is applied until it is done. After a failure, destroy the engine. */
 bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error);
@@ -96,6 +101,12 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine);
 
 /* The commit is on disk. There is no way to say that it failed: try it again, or give up. */
 void wd_engine_commit_done(wd_engine *engine);
+
+/* The store has lost what came before the commit in flight. Take a snapshot in its place. */
+void wd_engine_redo_commit_as_snapshot(wd_engine *engine);
+
+/* While the store is short of space, `drop_label` is an errand and takes no snapshot. */
+void wd_engine_note_space(wd_engine *engine, bool is_short);
 
 /* Gives up: the waiting writes get `storage_error`, and every session closes with `reopening`. Take
  * their output, release them and, once the store no longer reads the commit, destroy the engine. */

@@ -28,6 +28,9 @@ typedef struct wd_errand {
     const char *world; /* NULL if a connection asks */
     wd_bytes claims;   /* those of the asking connection's token, if it has one */
 
+    /* Of the point that `drop_label` deletes at once, when the store is short of space. */
+    const char *label;
+
     /* A snapshot: of the present for a `fork` that names no point, or what `import` was given. */
     const wd_commit *image;
 
