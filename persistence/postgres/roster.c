@@ -36,6 +36,10 @@ void wd_roster_close(wd_roster *roster) {
     free(roster);
 }
 
+uint64_t wd_roster_timeline(const wd_roster *roster) {
+    return roster->pg.timeline;
+}
+
 static bool reach(wd_roster *roster, wd_error *error) {
     if (roster->pg.connection) {
         return true;

@@ -2,11 +2,13 @@
 
 import contextlib
 import re
+import signal
+import subprocess
 
 import pytest
 
 from support import Closed, WireError, everything, wait_until
-from support.cluster import Cluster, Postgres, sql
+from support.cluster import Cluster, Postgres, psql, sql
 from support.worlds import POST_OFFICE, names, notes
 
 
@@ -43,10 +45,10 @@ def pair(tmp_path):
         yield Pair(tmp_path, cleanup)
 
 
-def reopened(cluster, world, old_epoch):
+def reopened(cluster, world, old_epoch, through=None):
     def attempt():
         with contextlib.suppress(WireError, Closed):
-            client = cluster.enter(world)
+            client = cluster.enter(world, through)
             client.register("Mark", "u8")
             return client.greeting["epoch"] > old_epoch and client
 
@@ -92,6 +94,33 @@ def test_worlds_go_on_from_what_the_standby_has(pair, nodes_restart):
 
     told = "has failed over, and ends at tick" if nodes_restart else "lost commits"
     assert re.search(rf"main: .*{told} \d+", first.log), first.log
+
+
+def test_a_letter_of_a_lost_commit_is_not_delivered_afterwards(pair):
+    """Its sender goes back to before it, so what it carries would exist twice."""
+    cluster = pair.cluster
+    cluster.add("--paused")
+    main = cluster.enter()
+    other = cluster.add("--paused")
+    main.create_world("zone", game="game", paused=True)
+    zone_epoch = cluster.enter("zone").greeting["epoch"]
+    pair.stop_replicating()
+    hold_post = "BEGIN; LOCK worldd_post; SELECT pg_sleep(600)"
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    with subprocess.Popen(
+        [*psql(cluster.url), "-c", hold_post], stderr=subprocess.DEVNULL
+    ):
+        wait_until(lambda: cluster.sql(waiting) == "2", "both nodes to wait")
+        main.call("post", {"to": "zone", "text": "lost"})
+        cluster.nodes[0].process.send_signal(signal.SIGSTOP)
+        pair.fail_over()
+    try:
+        zone = reopened(cluster, "zone", zone_epoch, through=[other])
+    finally:
+        cluster.nodes[0].process.send_signal(signal.SIGCONT)
+    main = reopened(cluster, "main", main.greeting["epoch"])
+    main.call("post", {"to": "zone", "text": "after"})
+    assert wait_until(lambda: notes(zone)) == ["after"]
 
 
 def test_a_restart_of_the_database_reopens_no_world(pair):

@@ -209,7 +209,7 @@ def test_an_import_shows_progress_and_can_be_interrupted(daemon, lines, terminal
             print(
                 json.dumps({"kind": "entity", "id": next(ids), "values": {}}), file=feed
             )
-            return "\rimporting: " in screen.text and "new" in worlds_of(daemon)
+            return "\rimporting: " in screen.text
 
         print(lines[0], file=feed)
         wait_until(feed_until_shown, "progress")

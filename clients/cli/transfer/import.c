@@ -21,7 +21,8 @@ typedef struct job {
     wd_record_file *file;
     wd_progress progress;
     wd_client *client;
-    wd_client *creator; /* NULL unless the world was made for this import */
+    bool is_new;   /* the records are staged in another world, and the last call makes this one */
+    wd_data *game; /* of a new world, or NULL */
     size_t batch_bytes, most_record_bytes;
 
     wd_data *next; /* read, and in no batch yet */
@@ -53,28 +54,29 @@ static bool read_first(job *self, wd_error *error) {
     return true;
 }
 
-static bool create_world(job *self, const wd_data *game, wd_error *error) {
+/* In a cluster the new world is made on the node that staged it, which must have its game. */
+static bool reach_staging_world(job *self, wd_error *error) {
     wd_client_def def = {.world = WD_FIRST_WORLD, .no_reconnect = true};
-    wd_client *creator = wd_daemon_open(self->line, def, error);
-    wd_data *result =
-        creator ? wd_client_call(creator, error, "create_world(%s, {game: %p, paused: true})",
-                                 self->world, (const void *)game)
-                : NULL;
-    if (!result) {
-        wd_client_close(creator);
-        return error->code == WD_NOT_FOUND && wd_fail(error, WD_LOCAL,
-                                                      "cannot create %s: %s\nChoose its game with "
-                                                      "--game NAME, or none with --game false.",
-                                                      self->world, error->message);
+    self->client = wd_daemon_open(self->line, def, error);
+    wd_data *worlds = self->client ? wd_client_call(self->client, error, "worlds()") : NULL;
+    for (size_t i = 0; self->game && i < wd_data_count(worlds); i++) {
+        const wd_data *row = wd_data_at(worlds, i);
+        if (*wd_data_text(wd_data_get(row, "node")) &&
+            !wd_data_bool(wd_data_get(row, "temporary")) &&
+            strcmp(wd_data_text(wd_data_get(row, "game")), wd_data_text(self->game)) == 0) {
+            def.world = wd_data_text(wd_data_get(row, "name"));
+            wd_client_close(self->client);
+            self->client = wd_daemon_open(self->line, def, error);
+            break;
+        }
     }
-    wd_data_free(result);
-    self->creator = creator;
-    return true;
+    bool reached = worlds && self->client;
+    wd_data_free(worlds);
+    return reached;
 }
 
 static bool reach_world(job *self, const wd_data *chosen_game, wd_error *error) {
-    wd_client_def def = {.no_reconnect = true};
-    self->client = wd_daemon_open(self->line, def, error);
+    self->client = wd_daemon_open(self->line, (wd_client_def){.no_reconnect = true}, error);
     if (self->client && chosen_game) {
         return wd_fail(error, WD_LOCAL, "--game is for a new world, but %s is there already",
                        self->world);
@@ -83,11 +85,11 @@ static bool reach_world(job *self, const wd_data *chosen_game, wd_error *error) 
         return self->client != NULL;
     }
     const wd_data *game = chosen_game ? chosen_game : wd_data_get(self->next, "game");
-    bool wants_none = wd_data_kind_of(game) == WD_DATA_BOOL && !wd_data_bool(game);
-    if (create_world(self, wants_none ? NULL : game, error)) {
-        self->client = wd_daemon_open(self->line, def, error);
-    }
-    return self->client != NULL;
+    bool wants_none = wd_data_kind_of(game) == WD_DATA_NIL ||
+                      (wd_data_kind_of(game) == WD_DATA_BOOL && !wd_data_bool(game));
+    self->is_new = true;
+    self->game = wants_none ? NULL : wd_data_make(NULL, "%p", (const void *)game);
+    return reach_staging_world(self, error);
 }
 
 static bool fit_limits(job *self, wd_error *error) {
@@ -141,9 +143,11 @@ static bool send_records(job *self, wd_error *error) {
             self->asked = true;
             self->finishing = !self->next;
             WD_ASK(self->client, &self->reply,
-                   "import(%p, {after: %" PRIu64 ", more: bool(%d), force: bool(%d)})",
+                   "import(%p, {after: %" PRIu64
+                   ", more: bool(%d), force: bool(%d), create: %s, game: %p})",
                    (void *)records, self->sent, !self->finishing,
-                   wd_line_switch(self->line, "force"));
+                   wd_line_switch(self->line, "force"), self->is_new ? self->world : NULL,
+                   (void *)self->game);
             wd_data_free(records);
             first = self->sent;
             self->sent += batch.count;
@@ -167,8 +171,8 @@ static int report_failure(job *self, const wd_error *error) {
     } else {
         wd_report_failure(self->line, error, NULL);
     }
-    if (self->creator) {
-        wd_daemon_drop_world(self->creator, self->world);
+    if (self->is_new && self->finishing && error->code == WD_NOT_FOUND && !self->blames_file) {
+        wd_report("Choose its game with --game NAME, or none with --game false.");
     }
     if (!unknown && self->client) {
         wd_report("nothing was imported");
@@ -180,14 +184,14 @@ static void report_success(const job *self) {
     if (wd_line_switch(self->line, "json")) {
         wd_data *result =
             wd_data_make(NULL, "{world: %s, entities: %" PRIu64 ", created: bool(%d)}", self->world,
-                         self->progress.count, self->creator != NULL);
+                         self->progress.count, self->is_new);
         wd_display_json(result);
         wd_data_free(result);
     } else {
         wd_report("imported %" PRIu64 " entit%s into %s%s", self->progress.count,
                   self->progress.count == 1 ? "y" : "ies", self->world,
-                  self->creator ? ", a new world that is paused until 'resume'"
-                                : "; 'worldctl history' lists what it replaced");
+                  self->is_new ? ", a new world that is paused until 'resume'"
+                               : "; 'worldctl history' lists what it replaced");
     }
 }
 
@@ -213,7 +217,7 @@ int wd_run_import(const wd_verb *verb, const wd_command_line *line) {
         report_success(&self);
     }
     wd_client_close(self.client);
-    wd_client_close(self.creator);
+    wd_data_free(self.game);
     wd_record_file_close(self.file);
     wd_data_free(self.next);
     wd_data_free(options);

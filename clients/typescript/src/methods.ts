@@ -235,7 +235,7 @@ export abstract class Methods<G extends T.GameTypes> {
 
   import(
     records: readonly T.WorldRecord[],
-    options?: { after?: number; more?: boolean; force?: boolean },
+    options?: { after?: number; more?: boolean; force?: boolean; create?: string; game?: string },
   ): Promise<null> {
     return this.request("import", records, options);
   }

@@ -17,6 +17,9 @@ typedef struct wd_roster wd_roster;
 wd_roster *wd_roster_open(wd_database *database, uint64_t silence_ms, bool listens);
 void wd_roster_close(wd_roster *roster);
 
+/* As wd_database_timeline, of its last connection. */
+uint64_t wd_roster_timeline(const wd_roster *roster);
+
 /* ---- Nodes ---- */
 
 typedef struct wd_node {

@@ -105,6 +105,23 @@ bool wd_method_fork(wd_call *call) {
     return true;
 }
 
+bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgpack_object *game,
+                           wd_engine *source) {
+    wd_task *task = hand_on(call, false);
+    task->bytes.size = 0;
+    wd_pack_array(&task->bytes, 2);
+    wd_pack_object(&task->bytes, name);
+    wd_pack_map(&task->bytes, game != NULL);
+    if (game) {
+        wd_pack_object(wd_key(&task->bytes, "game"), game);
+    }
+    task->errand.method = WD_METHOD_create_world;
+    task->errand.bytes = wd_buffer_bytes(&task->bytes);
+    wd_side_image_make(&task->image, source);
+    task->errand.image = &task->image.commit;
+    return true;
+}
+
 bool wd_errand_replace(wd_call *call, wd_engine *source) {
     wd_engine *engine = call->engine;
     if (!wd_saver_has_room_for_label(engine, wd_bytes_of(""), call->error)) {

@@ -38,6 +38,10 @@ void wd_errands_free(wd_engine *engine);
 void wd_side_image_make(wd_side_image *side, wd_engine *engine);
 void wd_side_image_free(wd_side_image *side);
 
+/* Has the host make the world `name` from `source`, in its first commit. `game` may be NULL. */
+bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgpack_object *game,
+                           wd_engine *source);
+
 /* Has the host delete a labelled point, which takes no commit. */
 bool wd_errand_delete_point(wd_call *call, wd_bytes label);
 

@@ -250,6 +250,17 @@ static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array 
     return ok;
 }
 
+static bool finish(wd_call *call, const wd_transfer *transfer, bool is_forced) {
+    const msgpack_object *name = wd_call_option(call, "create"),
+                         *game = wd_call_option(call, "game");
+    if (name) {
+        return wd_errand_create_from(call, name, game, transfer->side);
+    }
+    return (!game || wd_fail(call->error, WD_BAD_REQUEST, "the option game goes with create")) &&
+           (is_forced || wd_used_ids_check(call, transfer)) &&
+           wd_errand_replace(call, transfer->side);
+}
+
 bool wd_method_import(wd_call *call) {
     msgpack_object_array records;
     bool has_more = false, is_forced = false;
@@ -270,8 +281,7 @@ bool wd_method_import(wd_call *call) {
          (transfer->has_ended ||
           wd_fail(call->error, WD_BAD_REQUEST,
                   "the export is cut short: it lacks its last record, of the kind end")) &&
-         (is_forced || wd_used_ids_check(call, transfer)) &&
-         wd_errand_replace(call, transfer->side);
+         finish(call, transfer, is_forced);
     wd_transfer_end(call->session);
     return ok;
 }

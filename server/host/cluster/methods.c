@@ -247,9 +247,10 @@ static wd_passage passage_to(wd_inquiry_kind kind, const char *name, wd_arrival 
                         .arrive = arrive};
 }
 
-/* A fork is made beside its original, whose present is in this node's memory. */
+/* A fork or an import is made here, since its contents are in this node's memory. */
 static wd_passage passage_to_make(const wd_wish *wish, const wd_trip *trip) {
-    bool is_for_here = trip->is_visit || trip->errand->method == WD_METHOD_fork;
+    bool is_for_here =
+        trip->is_visit || trip->errand->method == WD_METHOD_fork || trip->errand->image;
     wd_passage passage =
         passage_to(is_for_here ? WD_CLAIM_HERE : WD_FIND_ROOM, wish->name, arrive_to_make);
     passage.inquiry.game = wish->game_name ? wd_strdup(wish->game_name) : NULL;
@@ -281,6 +282,8 @@ void wd_cluster_serve_method(wd_cluster *cluster, wd_wish *wish, wd_trip *trip) 
 void wd_cluster_send_mail(wd_cluster *cluster, wd_trip *trip) {
     wd_passage passage = passage_to(WD_FIND_WORLD, trip->errand->world, arrive_at_world);
     passage.trip = trip;
+    /* A promoted standby may lack the commit that posted these letters. */
+    passage.inquiry.timeline = wd_database_timeline(wd_lease_database(cluster->lease));
     wd_relay_begin(cluster, passage, true);
 }
 

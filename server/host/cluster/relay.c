@@ -169,10 +169,13 @@ static void check_hope(const wd_cluster *cluster, wd_passage *passage, const wd_
     bool is_late = wd_clock_monotonic_ns() >= passage->ends_ns;
     bool has_lost_node = is_away && round->has_holdings && round->error.code == WD_OK &&
                          !wd_nodes_with_id(&round->nodes, passage->inquiry.node);
+    uint64_t timeline = passage->inquiry.timeline;
+    bool has_lost_post =
+        timeline && timeline != wd_database_timeline(wd_lease_database(cluster->lease));
     if (!wd_lease_is_held(cluster->lease)) {
         wd_lease_refuse(&why);
         fail_trip(passage, &why);
-    } else if (is_away && (is_late || has_lost_node)) {
+    } else if (is_away && (is_late || has_lost_node || has_lost_post)) {
         wd_fail(&why, WD_STORAGE_ERROR, "the node that was asked has not answered");
         fail_trip(passage, &why);
     } else if (is_late && passage->stage == WD_PARKED) {

@@ -137,6 +137,11 @@ static bool read_seat(wd_round *round, wd_roster *roster, const char *name, wd_s
 static bool find_world(wd_round *round, wd_roster *roster, wd_inquiry *inquiry,
                        const wd_seat *seat) {
     const wd_node *node = seat ? wd_nodes_with_id(&round->nodes, seat->node) : NULL;
+    if (inquiry->timeline && inquiry->timeline != wd_roster_timeline(roster)) {
+        inquiry->verdict = WD_REFUSED;
+        wd_fail(&inquiry->error, WD_STORAGE_ERROR, "the database has failed over");
+        return true;
+    }
     if (node) {
         inquiry->lease = seat->lease;
         return go_to(round, roster, inquiry, node);

@@ -31,6 +31,7 @@ typedef struct wd_inquiry {
     bool is_temporary;
     bool needs_counts; /* of each node's worlds, fresh */
     wd_buffer parcel;  /* unless it is empty, it is sent to another node that is found */
+    uint64_t timeline; /* unless it is zero, it is refused on any other of the database's */
 
     wd_verdict verdict;
     uint64_t node, lease;

@@ -99,7 +99,7 @@ bool wd_directory_make(wd_directory *directory, wd_hosted_def def, wd_wish *wish
         return false;
     }
     def.wish = *wish;
-    if (trip->errand->method == WD_METHOD_fork) {
+    if (trip->errand->method == WD_METHOD_fork || trip->errand->image) {
         def.source = (wd_source){.image = trip->errand->image,
                                  .world = wd_hosted_name(trip->from),
                                  .label = wish->label,

@@ -31,7 +31,8 @@ typedef struct wd_errand {
     /* Of the point that `drop_label` deletes at once, when the store is short of space. */
     const char *label;
 
-    /* A snapshot: of the present for a `fork` that names no point, or what `import` was given. */
+    /* A snapshot: of the present for a `fork` that names no point, or what `import` was given.
+     * An import with the option `create` comes as a `create_world` that has one. */
     const wd_commit *image;
 
     /* For `restore` and `import`, during which this world stands still and makes no commit. Make an
