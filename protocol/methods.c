@@ -84,6 +84,10 @@ const wd_method wd_methods[WD_METHOD_COUNT] = {
            "Close someone's connections"),
     METHOD(logs, 0, 1, WD_READ, READERS, "opts?", "limit after",
            "Show the world's recent log lines"),
+    METHOD(failures, 0, 1, WD_READ, READERS, "opts?", "limit after",
+           "List what the game's code could not handle"),
+    METHOD(retry_failures, 1, 1, WD_WRITE, 0, "ids", NULL, "Hand failures to the game again"),
+    METHOD(drop_failures, 1, 1, WD_WRITE, 0, "ids", NULL, "Discard failures"),
 
     METHOD(history, 0, 0, WD_READ, WD_BY_HOST | READERS, "", NULL, "List the kept points"),
     METHOD(fork, 1, 2, WD_BETWEEN, WD_BY_HOST, "name opts?", "label tick game temporary",

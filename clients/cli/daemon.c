@@ -9,7 +9,7 @@ static const char *setting(const wd_command_line *line, const char *flag, const 
 
 const char *wd_daemon_world(const wd_command_line *line) {
     const char *world = setting(line, "world", "WORLDD_WORLD");
-    return world ? world : WD_FIRST_WORLD;
+    return world ? world : WD_MAIN_WORLD;
 }
 
 void wd_daemon_settle(const wd_command_line *line, wd_client_def *def) {

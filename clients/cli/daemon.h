@@ -3,11 +3,9 @@
 #define CLI_DAEMON_H
 
 #include "persistence/database.h"
+#include "protocol/methods.h"
 #include "verbs.h"
 #include "worldd/client.h"
-
-/* The one world that every daemon has. */
-#define WD_FIRST_WORLD "main"
 
 const char *wd_daemon_world(const wd_command_line *line);
 

@@ -81,7 +81,7 @@ int wd_run_method(const wd_verb *verb, const wd_command_line *line) {
     if (wd_words_have("worlds create_world drop_world nodes move drain", verb->name)) {
         /* These need no world, and the chosen one may be just the one that is not there. */
         client = wd_daemon_open(line, def, &error);
-        def.world = !client && error.code == WD_NOT_FOUND ? WD_FIRST_WORLD : NULL;
+        def.world = !client && error.code == WD_NOT_FOUND ? WD_MAIN_WORLD : NULL;
     }
     client = client ? client : wd_daemon_connect(verb, line, def, &status);
     if (client) {

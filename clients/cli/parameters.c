@@ -44,6 +44,7 @@ static const wd_parameter parameters[] = {
     {"interactor", WD_TAKES_NUMBER, "ID", "The entity that acts"},
     {"interacted", WD_TAKES_JSON, "ID", "The entity that holds the interactions"},
     {"id", WD_TAKES_NUMBER, "N", "What subscribe gave"},
+    {"ids", WD_TAKES_IDS, "1,2|all", "Some of those that 'worldctl failures' lists, or all"},
     {"args", WD_TAKES_JSON, "JSON", "For the game's code"},
     {"payload", WD_TAKES_JSON, "JSON", "What the message carries"},
     {"verb", WD_TAKES_TEXT, "VERB", "One of those that 'worldctl help' lists"},

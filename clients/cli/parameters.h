@@ -11,6 +11,7 @@ typedef enum wd_parameter_kind {
     WD_TAKES_NOTHING, /* a switch */
     WD_TAKES_NUMBER,
     WD_TAKES_LIST,      /* A,B,C, or JSON */
+    WD_TAKES_IDS,       /* numbers between commas, or a word */
     WD_TAKES_TARGET,    /* an id, a list of them, or JSON */
     WD_TAKES_CONDITION, /* of --where */
     WD_TAKES_PLACE,     /* of --near */

@@ -157,6 +157,8 @@ wd_data *wd_typed_value(wd_bytes name, const char *text, wd_error *error) {
     case WD_TAKES_LIST: return split(text, ",", false, error);
     case WD_TAKES_TARGET:
         return strchr(text, ',') ? split(text, ",", false, error) : read_number(bare, error);
+    case WD_TAKES_IDS:
+        return strchr(text, ',') ? split(text, ",", false, error) : json_or_word(bare, error);
     case WD_TAKES_CONDITION: return read_condition(text, error);
     case WD_TAKES_PLACE: return read_place(text, error);
     default: return json_or_word(bare, error);

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import StartFailed, fails
+from support import StartFailed, fails, wait_until
 from support.edges import limit
 from support.lua import AMPLE_TIME, Game, files_of
 
@@ -49,6 +49,34 @@ def test_mail_and_messages_share_one_limit(start):
     for code in (send + post, post + send):
         with fails("script_error", "pending_messages"):
             game.run(code)
+
+
+@limit(kept_failures=5)
+def test_failures_drop_changes_then_the_oldest_and_never_mail(edge):
+    game = play(
+        edge,
+        """
+        wd.on_message("Ring", error)
+        wd.watch("born", { query = { all = { "Health" } }, added = error })
+        """,
+    )
+    letters = 7
+    game.run("for n = 1, input do world:post('nowhere', 'pay', { n = n }) end", letters)
+    wait_until(lambda: game.stats()["failures"] == letters)
+    entity = game.create({})
+    ring = f"for n = 1, input do world:send({entity}, 'Ring', {{ n = n }}) end"
+    game.run(ring, edge.value)
+    game.step()
+    assert game.stats()["failures_dropped"] == 0
+    game.create(["Health"])
+    game.run(ring, 1)
+    game.step()
+    assert game.stats()["failures_dropped"] == 2
+    assert [(row["kind"], row["payload"]["n"]) for row in game.failures()] == [
+        *(("returned", n) for n in range(1, letters + 1)),
+        *(("message", n) for n in [*range(2, edge.value + 1), 1]),
+    ]
+    game.daemon.wait_for_log("kept_failures")
 
 
 @limit(tick_deliveries=50)

@@ -348,7 +348,7 @@ def test_a_system_of_little_but_arithmetic_is_bounded_too(play, body, entities):
     assert "system_cpu_ms" in game.system("sums")["last_error"]
 
 
-def test_a_failed_call_uses_up_its_message_or_watch_entry(play):
+def test_a_failed_handler_or_watcher_is_undone_and_not_run_again_by_itself(play):
     game = play(
         """
         local function fail(word)

@@ -8,7 +8,7 @@ from support.realm import REALM
 
 READS = {"ping", "schema", "get", "has", "family", "query", "count"}
 READS |= {"subscribe", "unsubscribe"}
-INSPECTIONS = {"expect", "systems", "stats", "hash", "clients", "logs"}
+INSPECTIONS = {"expect", "systems", "stats", "hash", "clients", "logs", "failures"}
 INSPECTIONS |= {"history", "export", "worlds", "nodes"}
 OPEN_TO = {
     "admin": set(METHODS) - {"join"},
@@ -39,6 +39,8 @@ def sample_arguments(entity, other):
         "call": ["whoami"],
         "enable_system": ["nothing", True],
         "unsubscribe": [1],
+        "failures": [],
+        **dict.fromkeys(["retry_failures", "drop_failures"], ["all"]),
         "kick": ["nobody"],
         **dict.fromkeys(["history", "export", "backup", "worlds", "nodes"], []),
         "move": ["main"],

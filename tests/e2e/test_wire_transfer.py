@@ -198,8 +198,8 @@ def test_an_export_that_is_cut_short_or_newer_is_refused(source):
     records = export(source)
     with fails("bad_request", "cut short"):
         import_(source, records[:-1])
-    with fails("bad_request", "format 2"):
-        import_(source, [{**records[0], "format": 2}, *records[1:]])
+    with fails("bad_request", "format 3"):
+        import_(source, [{**records[0], "format": 3}, *records[1:]])
 
 
 def test_only_so_many_are_in_progress(start):

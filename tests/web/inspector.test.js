@@ -15,6 +15,10 @@ wd.register("Name", "string")
 wd.register("Health", { value = "u8", max = "u8" })
 wd.register("Cursed", {})
 wd.machine("Door", { start = "Shut", states = { Shut = function() end, Open = function() end } })
+wd.on_message("Rename", function(world, entity, payload)
+  assert(not world:has(entity, { "Cursed" }), "the cursed keep their names")
+  world:set(entity, { Name = payload.text })
+end)
 wd.system("move", {
   query = wd.query():all("Position", "Velocity"),
   each = function(_, _, position, velocity) position.x = position.x + velocity.x end,
@@ -311,4 +315,27 @@ test("with auth it asks for a token, and a viewer can only look", async (t) => {
   await shows("#status", "running");
   await press("Pause");
   await shows("#status", "paused");
+});
+
+test("failures are shown as text, retried and dropped", async (t) => {
+  const { daemon, admin, page, shows, press, made } = await inspect(t, async (admin) => {
+    const entity = await admin.create({ Cursed: true });
+    for (const text of [MARKUP, "second"]) await admin.send(entity, "Rename", { text });
+    await admin.step();
+    return entity;
+  });
+  await shows("#failure-count", "2");
+  await page.click("[data-tab=failures]");
+  await shows("#failure-rows", MARKUP);
+  await press("Retry");
+  await shows("#toast", "still cannot");
+  await press("Drop…");
+  await press("Drop");
+  await shows("#failure-count", "1");
+  await admin.remove(made, ["Cursed"]);
+  await press("Retry all");
+  await shows("#failure-rows", "has handled all");
+  assert.deepEqual(await admin.get(made), { Name: MARKUP });
+  await daemon.stop();
+  daemon.log = daemon.log.replace(/.*the cursed keep their names.*/g, "");
 });

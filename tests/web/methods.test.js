@@ -67,6 +67,9 @@ test("running a world", async (t) => {
   assert.equal((await client.clients())[0].role, "admin");
   assert(Array.isArray(await client.systems()));
   assert(Array.isArray(await client.logs({ limit: 1 })));
+  assert.deepEqual(await client.failures({ limit: 1 }), []);
+  assert.equal(await client.retry_failures("all"), 0);
+  await assert.rejects(client.drop_failures([1]), { code: "not_found" });
   await assert.rejects(client.enable_system("absent", false), { code: "not_found" });
   assert.equal(await client.kick("nobody"), 0);
   await client.resume();

@@ -56,7 +56,7 @@ static bool read_first(job *self, wd_error *error) {
 
 /* In a cluster the new world is made on the node that staged it, which must have its game. */
 static bool reach_staging_world(job *self, wd_error *error) {
-    wd_client_def def = {.world = WD_FIRST_WORLD, .no_reconnect = true};
+    wd_client_def def = {.world = WD_MAIN_WORLD, .no_reconnect = true};
     self->client = wd_daemon_open(self->line, def, error);
     wd_data *worlds = self->client ? wd_client_call(self->client, error, "worlds()") : NULL;
     for (size_t i = 0; self->game && i < wd_data_count(worlds); i++) {

@@ -49,10 +49,15 @@ function startWorlds(inspection: Inspection): void {
   });
 }
 
+function showCount(id: string, count: number): void {
+  const badge = byId(id, HTMLElement);
+  badge.hidden = count === 0;
+  render(badge, formatCount(count));
+}
+
 function startClock(inspection: Inspection): void {
   const pause = byId("pause", HTMLButtonElement);
   const step = byId("step", HTMLButtonElement);
-  const errors = byId("error-count", HTMLElement);
   const plots = new Plots(byId("plots", HTMLElement));
   step.onclick = () => {
     inspection.act((client) => client.step(Number(byId("steps", HTMLInputElement).value)));
@@ -68,8 +73,8 @@ function startClock(inspection: Inspection): void {
       render(pause, paused ? "Resume" : "Pause");
       pause.onclick = () => inspection.act((client) => (paused ? client.resume() : client.pause()));
       step.disabled = !paused;
-      errors.hidden = stats.script_errors === 0;
-      render(errors, formatCount(stats.script_errors));
+      showCount("error-count", stats.script_errors);
+      showCount("failure-count", stats.failures);
       plots.add(stats, inspection.client.joined.epoch);
     },
   });

@@ -2,6 +2,7 @@ import { startEntity } from "./entities/entity.js";
 import { startFamily } from "./entities/family.js";
 import { startQueryBox } from "./entities/query_box.js";
 import { startTable } from "./entities/table.js";
+import { startFailures } from "./failures.js";
 import { enter, showGate } from "./gate.js";
 import { showStatus, startHeader } from "./header.js";
 import { startHistory } from "./history.js";
@@ -42,6 +43,7 @@ async function start(): Promise<void> {
   startEntity(inspection);
   startFamily(inspection);
   startSystems(inspection);
+  startFailures(inspection);
   startHistory(inspection);
   app.hidden = false;
   document.onvisibilitychange = () => inspection.refresh();

@@ -11,6 +11,7 @@ export interface Stats {
   entities: number;
   memory_bytes: number;
   script_errors: number;
+  failures: number;
   tick: { number: number; full: number; paused: boolean; p50_us: number; p99_us: number };
   store: { last_commit_us: number };
   traffic: { connections: number; requests: number; delta_bytes: number };

@@ -190,6 +190,20 @@ export abstract class Methods<G extends T.GameTypes> {
     return this.request("logs", options);
   }
 
+  /** What the game's code could not handle, oldest first. `after` is an earlier one's id. */
+  failures(options?: { limit?: number; after?: number }): Promise<T.Failure[]> {
+    return this.request("failures", options);
+  }
+
+  /** Gives how many the game has now handled. The others stay, with their new error. */
+  retry_failures(ids: number[] | "all"): Promise<number> {
+    return this.request("retry_failures", ids);
+  }
+
+  drop_failures(ids: number[] | "all"): Promise<number> {
+    return this.request("drop_failures", ids);
+  }
+
   worlds(): Promise<T.WorldRow[]> {
     return this.request("worlds");
   }

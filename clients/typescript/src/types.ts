@@ -174,6 +174,16 @@ export interface LogLine {
   text: string;
 }
 
+export interface Failure {
+  id: number;
+  kind: "message" | "timer" | "leave" | "watch" | "parent" | "mail" | "returned";
+  name: string;
+  entity: Entity | null;
+  payload: unknown;
+  error: string;
+  tick: number;
+}
+
 export interface WorldRow {
   name: string;
   game: string | null;

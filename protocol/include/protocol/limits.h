@@ -70,6 +70,7 @@
     X(lua_heap_bytes, 256 * WD_MIB, WD_NO_CEILING)                                                 \
     X(pending_messages, 1000000, WD_GIB)                                                           \
     X(pending_message_bytes, 256 * WD_MIB, WD_NO_CEILING)                                          \
+    X(kept_failures, 100000, WD_GIB)                                                               \
     X(tick_deliveries, 100000, WD_NO_CEILING)                                                      \
     X(tick_events, 100000, WD_NO_CEILING)                                                          \
     X(payload_bytes, 64 * WD_KIB, WD_GIB)                                                          \

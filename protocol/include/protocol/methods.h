@@ -12,6 +12,7 @@
     X(expect) X(attach) X(detach) X(family) X(visit) X(call) X(send) X(cancel) X(interact)         \
     X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
     X(hash) X(snapshot) X(drop_label) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)       \
+    X(failures) X(retry_failures) X(drop_failures)                                                 \
     X(history) X(fork) X(restore) X(export) X(import) X(backup) X(worlds) X(create_world)          \
     X(drop_world) X(nodes) X(move) X(drain)
 /* clang-format on */
@@ -69,6 +70,9 @@ static inline bool wd_method_allows(const wd_method *method, wd_role role) {
 
 /* NULL, with WD_UNKNOWN_METHOD, if there is none. */
 const wd_method *wd_method_find(wd_bytes name, wd_error *error);
+
+/* The world that always exists. */
+#define WD_MAIN_WORLD "main"
 
 enum { WD_WORLD_NAME_BYTES = 64 };
 bool wd_is_world_name(wd_bytes name);

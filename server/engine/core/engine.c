@@ -197,7 +197,6 @@ void wd_engine_destroy(wd_engine *engine) {
     wd_log_free(&engine->log);
     wd_arena_free(&engine->scratch);
     wd_map_free(&engine->coroutines);
-    wd_vector_free(&engine->untold);
     wd_buffer_free(&engine->create_args);
     wd_buffer_free(&engine->rejection);
     wd_buffer_free(&engine->notices);

@@ -22,6 +22,8 @@ typedef enum wd_book {
     WD_BOOK_LABELS,
     WD_BOOK_OUTBOX,
     WD_BOOK_INBOX,
+    WD_BOOK_FAILURES,
+    WD_BOOK_BACKLOG,
     WD_BOOK_COUNT
 } wd_book;
 
@@ -34,6 +36,7 @@ typedef enum wd_due_queue {
     WD_MACHINES_BY_TIME,
     WD_RETRY_KEYS_BY_CLOCK,
     WD_LEAVERS_BY_TIME,
+    WD_FAILURES_BY_WORTH,
     WD_QUEUE_COUNT
 } wd_due_queue;
 

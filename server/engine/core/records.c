@@ -2,7 +2,7 @@
 #include "core/state.h"
 #include "schema/stored.h"
 
-enum { RECORDS_VERSION = 1 };
+enum { RECORDS_VERSION = 2 };
 enum {
     WD_RECORD_HEAD = WD_FIRST_OWNER_RECORD,
     WD_RECORD_SCHEMA,

@@ -1,5 +1,6 @@
 #include "core/restored.h"
 
+#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "protocol/frame.h"
@@ -106,11 +107,23 @@ static bool is_list_sound(wd_bytes value, bool of_packed) {
     return !in.failed;
 }
 
-static bool is_letter_sound(const wd_entry_def *entry) {
+static bool is_letter_sound(const wd_letter *letter) {
+    return letter->kind <= WD_LETTER_KEEP && is_packed(letter->args) &&
+           is_packed(letter->refusal) && letter->world.size <= WD_LONGEST_WORLD_NAME &&
+           letter->addressee.size <= WD_LONGEST_WORLD_NAME;
+}
+
+static bool is_outgoing_letter_sound(const wd_entry_def *entry) {
     wd_letter letter = wd_letter_read(entry->value);
-    return letter.kind <= WD_LETTER_CREATE && is_packed(letter.body) &&
-           letter.world.size <= WD_LONGEST_WORLD_NAME &&
-           entry->group == wd_ledger_group_of(letter.world, 0);
+    return is_letter_sound(&letter) && entry->group == wd_ledger_group_of(letter.world, 0);
+}
+
+static bool is_failure_sound(const wd_entry *entry) {
+    wd_failure failure = wd_failure_of(entry);
+    return failure.kind <= WD_FAILED_RETURNED && is_packed(failure.payload) &&
+           is_letter_sound(&failure.letter) &&
+           wd_bytes_equal(entry->is.key, (wd_bytes){&failure.id, sizeof failure.id}) &&
+           entry->is.queue == (wd_failure_is_mail(&failure) ? WD_NOT_DUE : WD_FAILURES_BY_WORTH);
 }
 
 static bool is_entry_sound(const wd_entry *entry) {
@@ -129,7 +142,8 @@ static bool is_entry_sound(const wd_entry *entry) {
     case WD_BOOK_PRESENCE: return !is->queue || is->queue == WD_LEAVERS_BY_TIME;
     case WD_BOOK_SIGHT:
     case WD_BOOK_GROUPS: return !is->queue && is_list_sound(is->value, is->book == WD_BOOK_SIGHT);
-    case WD_BOOK_OUTBOX: return !is->queue && is_letter_sound(is);
+    case WD_BOOK_OUTBOX: return !is->queue && is_outgoing_letter_sound(is);
+    case WD_BOOK_FAILURES: return is_failure_sound(entry);
     default: return !is->queue;
     }
 }

@@ -1,4 +1,5 @@
 #include "core/state.h"
+#include "game/install.h"
 #include "requests/requests.h"
 
 enum {
@@ -243,6 +244,9 @@ uint64_t wd_saver_due_ns(const wd_engine *engine) {
 const wd_commit *wd_engine_take_commit(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
     if (wd_saver_due_ns(engine) <= engine->now.monotonic_ns) {
+        if (engine->stopping) {
+            wd_game_stop(engine);
+        }
         wd_saver_make_commit(engine, false, NULL);
     } else if (saver->stage == WD_NO_COMMIT && snapshot_is_near(engine)) {
         wd_saver_prepare_snapshot(engine);

@@ -33,25 +33,21 @@ typedef struct wd_bag {
     wd_buffer letters;
     void *ticket;
     uint64_t version; /* that has their effects; zero until they are opened */
+    bool is_too_new;  /* some wait for this world's upgrade, so the sender must try again */
 } wd_bag;
 
 typedef struct wd_mail {
     uint64_t mark;        /* tells this world from any other that has had its name */
     uint64_t due_ns;      /* when to look for letters to send */
     wd_map busy_until_ns; /* by receiver */
-    bool has_unsaved, has_asked_to_close;
+    bool has_unsaved, has_asked_to_close, has_told_of_too_new;
     WD_VECTOR(wd_bag) bags;
 } wd_mail;
 
 typedef struct wd_counters {
     uint64_t requests, refusals, script_errors, overruns, deltas, delta_bytes, events;
+    uint64_t failures_dropped;
 } wd_counters;
-
-/* A child whose `on_parent` had to wait, because others overran. */
-typedef struct wd_untold {
-    wd_component component;
-    wd_entity child;
-} wd_untold;
 
 struct wd_engine {
     wd_world *world;
@@ -83,7 +79,6 @@ struct wd_engine {
     bool overran;
     wd_error last_script_error;
     wd_cursor swept, offsets_settled, parents_told;
-    WD_VECTOR(wd_untold) untold;
     uint64_t offsets_schema_version;
     wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
 

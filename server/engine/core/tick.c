@@ -6,6 +6,7 @@
 #include "game/parents.h"
 #include "game/players.h"
 #include "game/systems.h"
+#include "game/watchers.h"
 #include "methods/retry.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
@@ -50,6 +51,7 @@ static void simulate(wd_engine *engine) {
 static void settle(wd_engine *engine) {
     wd_parents_settle(engine);
     sweep(engine);
+    wd_watchers_save(engine);
     engine->in_tick = false;
     wd_saver_note_version(engine);
 }
@@ -92,7 +94,8 @@ static bool has_nothing_to_do(const wd_engine *engine) {
     bool is_idle =
         engine->sessions.count == 0 && !wd_mail_is_waiting(engine) && !wd_systems_would_run(engine);
     for (wd_due_queue queue = 0; is_idle && queue < WD_QUEUE_COUNT; queue++) {
-        is_idle = queue == WD_RETRY_KEYS_BY_CLOCK || engine->ledger.queues[queue].count == 0;
+        is_idle = queue == WD_RETRY_KEYS_BY_CLOCK || queue == WD_FAILURES_BY_WORTH ||
+                  engine->ledger.queues[queue].count == 0;
     }
     return is_idle;
 }

@@ -75,7 +75,7 @@ static const char *const *keep_texts(wd_game *game, const char *const *texts, si
 }
 
 static wd_bytes keep_bytes(wd_game *game, wd_bytes bytes) {
-    return (wd_bytes){wd_arena_copy(&game->arena, bytes.data, bytes.size), bytes.size};
+    return wd_arena_copy_bytes(&game->arena, bytes);
 }
 
 static const msgpack_object *keep_object(wd_game *game, wd_bytes packed) {

@@ -5,7 +5,7 @@
 #include "core/state.h"
 #include "worldd/graph.h"
 
-enum { WD_HOOK_KINDS = WD_ON_RETURNED + 1 };
+enum { WD_HOOK_KINDS = WD_ON_MIGRATE_MESSAGE + 1 };
 
 /* One of the three is set. */
 typedef struct wd_schema_item {
@@ -46,8 +46,10 @@ typedef struct wd_system {
     WD_VECTOR(wd_culprit) culprits; /* beside `skipped` */
     unsigned overruns;              /* in a row */
 
-    wd_map members; /* of a watcher */
+    /* Of a watcher: see watchers.h. */
+    wd_map members, owed;
     wd_cursor cursor;
+    size_t saved_changes; /* in its backlog */
 
     uint64_t batch_ns; /* of a parallel one, last time */
     size_t threads;
@@ -116,12 +118,6 @@ void wd_game_tidy(wd_game *game);
 static inline const wd_hook *wd_game_hooks(const wd_game *game, wd_hook_kind kind, wd_bytes name) {
     return wd_names_find(&game->hook_names[kind], name);
 }
-
-/* Runs one, all or nothing, and reports its failure. */
-bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *call, wd_error *error);
-
-/* Runs those of a kind that have no name, until one fails. */
-bool wd_hooks_run(wd_engine *engine, wd_hook_kind kind, const wd_hook_call *call, wd_error *error);
 
 /* Puts where it was declared before the message, and returns false. */
 bool wd_fail_at(const char *source, wd_error *error);

@@ -1,4 +1,4 @@
-#include "game/declarations.h"
+#include "game/hooks.h"
 
 bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *call,
                  wd_error *error) {
@@ -26,4 +26,65 @@ bool wd_hooks_run(wd_engine *engine, wd_hook_kind kind, const wd_hook_call *call
         }
     }
     return true;
+}
+
+static size_t count_handlers(const wd_hook *first) {
+    size_t count = 0;
+    for (const wd_hook *hook = first; hook; hook = hook->next) {
+        count++;
+    }
+    return count;
+}
+
+/* Once some have run, only their places tell which, so the game must still have as many. */
+static bool check_handlers(const wd_failure *failure, size_t count, wd_error *error) {
+    if (count == 0) {
+        return wd_fail(error, WD_NOT_FOUND, "the game has no handler for %.*s",
+                       WD_SHOW(failure->name));
+    }
+    return failure->handled.size == 0 || failure->handled.size == count ||
+           wd_fail(error, WD_CONFLICT,
+                   "some of the game's %zu handlers for %.*s have run, and now it has %zu",
+                   failure->handled.size, WD_SHOW(failure->name), count);
+}
+
+/* An earlier handler may have destroyed what the next would be called for. */
+static bool applies(const wd_engine *engine, const wd_hook_call *call) {
+    if (call->component) {
+        return wd_entity_get(engine->world, call->entity, call->component->id) &&
+               wd_entity_get(engine->world, call->other, call->component->id);
+    }
+    return !call->entity || wd_entity_alive(engine->world, call->entity);
+}
+
+bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call *call,
+                     const wd_failure *failure) {
+    wd_error error, first_error;
+    size_t count = count_handlers(first), at = 0;
+    if (!check_handlers(failure, count, &error)) {
+        wd_failure_note(engine, failure, &error);
+        return false;
+    }
+    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    uint8_t *handled = failure->handled.size
+                           ? wd_arena_copy(&engine->scratch, failure->handled.data, count)
+                           : wd_arena_alloc(&engine->scratch, count);
+    bool ok = true, any_handled = false;
+    for (const wd_hook *hook = first; hook && applies(engine, call); hook = hook->next) {
+        /* A rejection is the game's own answer, unless it would lose a letter. */
+        handled[at] = handled[at] || wd_hook_run(engine, hook, call, &error) ||
+                      (error.code == WD_REJECTED && !wd_failure_is_mail(failure));
+        if (ok && !handled[at]) {
+            ok = false;
+            first_error = error;
+        }
+        any_handled |= handled[at++];
+    }
+    if (!ok) {
+        wd_failure noted = *failure;
+        noted.handled = (wd_bytes){handled, any_handled ? count : 0};
+        wd_failure_note(engine, &noted, &first_error);
+    }
+    wd_arena_rewind(&engine->scratch, start);
+    return ok;
 }

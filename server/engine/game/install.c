@@ -3,9 +3,11 @@
 #include "core/tick.h"
 #include "game/commands.h"
 #include "game/machines.h"
+#include "game/migrations.h"
 #include "game/parents.h"
 #include "game/prefabs.h"
 #include "game/systems.h"
+#include "game/watchers.h"
 #include "methods/declaring.h"
 
 static bool declare_native(wd_call *call, const wd_schema_item *item) {
@@ -90,48 +92,21 @@ static bool check_names(wd_engine *engine, wd_error *error) {
     return true;
 }
 
-static bool is_pending(const wd_engine *engine, const wd_hook *migration) {
-    return !wd_ledger_get(&engine->ledger, WD_BOOK_MIGRATIONS, wd_bytes_of(migration->def.name));
-}
-
-static bool has_pending_migration(const wd_engine *engine) {
-    bool any = false;
-    for (size_t i = 0; i < engine->game->hooks[WD_ON_MIGRATION].count; i++) {
-        any |= is_pending(engine, engine->game->hooks[WD_ON_MIGRATION].items[i]);
-    }
-    return any;
-}
-
-static bool migrate(wd_engine *engine, bool runs, wd_report *report, wd_error *error) {
-    for (size_t i = 0; i < engine->game->hooks[WD_ON_MIGRATION].count; i++) {
-        const wd_hook *migration = engine->game->hooks[WD_ON_MIGRATION].items[i];
-        if (!is_pending(engine, migration)) {
-            continue;
-        }
-        if (runs && !migration->def.run(migration->def.context, &(wd_hook_call){0}, error)) {
-            return wd_fail(error, WD_SCRIPT_ERROR, "the migration %s failed: %s",
-                           migration->def.name, error->message);
-        }
-        wd_report_add(report, "ran the migration %s", migration->def.name);
-        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_MIGRATIONS,
-                                                       .key = wd_bytes_of(migration->def.name)});
-    }
-    return true;
-}
-
 /* The prefabs were checked, for the migrations' use, against fields that now go. */
 static bool drop_fields(wd_engine *engine, wd_error *error) {
     return install_schema(engine, false, error) && wd_prefabs_install(engine, error);
 }
 
-/* All that comes before the systems load. The caller undoes it if it fails. */
+/* All that comes before the systems load. The caller undoes it if it fails. Watchers open before
+ * the migrations run, so that they hear what those change. */
 static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, wd_error *error) {
-    bool pending = has_pending_migration(engine), migrates = pending && runs_migrations;
+    bool pending = wd_migrations_are_pending(engine), migrates = pending && runs_migrations;
     size_t first_edit = engine->schema->edits.count;
     wd_arena_mark start = wd_arena_now(&engine->scratch);
     bool ok =
         install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
-        migrate(engine, runs_migrations, report, error) &&
+        wd_watchers_open(engine, error) &&
+        wd_migrations_run(engine, runs_migrations, report, error) &&
         (!migrates || drop_fields(engine, error)) && wd_commands_install(engine, error) &&
         check_names(engine, error) && wd_systems_install(engine, error) &&
         ((pending && !migrates) || !engine->host.load_game || wd_machines_check(engine, error));
@@ -151,15 +126,7 @@ static void set_rate(wd_engine *engine) {
     engine->moment.dt_seconds = 1.0 / engine->clock.rate_hz;
 }
 
-static bool bring_to_life(wd_engine *engine, const wd_game *old, wd_error *error) {
-    for (size_t i = 0; i < engine->game->systems.count; i++) {
-        wd_system *system = engine->game->systems.items[i];
-        if (system->def.watch) {
-            wd_watcher_open(engine, system,
-                            old ? wd_names_find(&old->system_names, wd_bytes_of(system->def.name))
-                                : NULL);
-        }
-    }
+static bool bring_to_life(wd_engine *engine, wd_error *error) {
     set_rate(engine);
     return wd_systems_load(engine, error) || wd_fail(error, WD_SCRIPT_ERROR, "%s", error->message);
 }
@@ -183,7 +150,7 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
     engine->game = game;
     set_rate(engine);
     wd_report report = {0};
-    bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, NULL, error);
+    bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, error);
     wd_buffer_free(&report.texts);
     /* With no `begin` around it: if it fails, the whole world is thrown away. */
     if (engine->create_args.size == 0) {
@@ -199,8 +166,17 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
     }
     if (ok) {
         wd_parents_settle_offsets(engine);
+        wd_watchers_save(engine);
+        wd_parents_save(engine);
     }
     return ok;
+}
+
+void wd_game_stop(wd_engine *engine) {
+    wd_mark before = wd_world_mark(engine->world);
+    wd_systems_destroy(engine);
+    wd_saver_note_requests(engine, before);
+    wd_tick_make_version(engine);
 }
 
 void wd_game_tear_down(wd_engine *engine) {
@@ -224,10 +200,11 @@ static bool rehearse(wd_engine *engine, wd_game *game, bool runs_migrations, wd_
 static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *error) {
     wd_game *old = engine->game;
     wd_systems_destroy(engine);
+    wd_watchers_save(engine);
     engine->game = game;
     wd_engine_begin(engine);
-    bool ok = wd_engine_end(engine, prepare(engine, true, report, error) &&
-                                        bring_to_life(engine, old, error));
+    bool ok =
+        wd_engine_end(engine, prepare(engine, true, report, error) && bring_to_life(engine, error));
     if (ok) {
         wd_machines_reopen(engine);
     } else {

@@ -93,6 +93,7 @@ static bool announce(wd_call *call, wd_entity interactor, wd_entity interacted) 
     wd_sending sending = {.entity = interacted,
                           .name = wd_bytes_of("Interact"),
                           .payload = wd_buffer_bytes(&payload)};
+    sending.had_no_handler = wd_message_lacks_handler(call->engine, sending.name);
     bool ok = !wd_entity_exists(call->world, interacted) ||
               wd_messages_send(call->engine, &sending, call->error);
     wd_buffer_free(&payload);

@@ -197,7 +197,7 @@ void wd_machines_run_due(wd_engine *engine) {
     run_queue(engine, WD_MACHINES_BY_TIME, engine->moment.time_seconds, last_order);
 }
 
-void wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload) {
+bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload) {
     wd_entries waiting = {0};
     for (const wd_entry *entry =
              wd_ledger_group(&engine->ledger, WD_BOOK_MACHINES, wd_ledger_group_of(message, on));
@@ -221,6 +221,8 @@ void wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_byte
             take_turn(engine, entry, payload);
         }
     }
+    bool any = entities.count > 0;
     wd_vector_free(&entities);
     wd_vector_free(&waiting);
+    return any;
 }

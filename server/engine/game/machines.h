@@ -55,6 +55,8 @@ void wd_machine_drop_coroutine(wd_engine *engine, wd_entity entity);
 
 /* machine_run.c */
 void wd_machines_run_due(wd_engine *engine);
-void wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload);
+
+/* Returns whether any was waiting for it. */
+bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "game/declarations.h"
+#include "game/hooks.h"
 #include "game/machines.h"
 #include "methods/call.h"
 
@@ -18,14 +18,36 @@ double wd_seconds_until(const wd_engine *engine, double due) {
     return due <= now ? 0 : round((due - now) * 1e6 + 1) / 1e6;
 }
 
+/* The value is the sized name and the payload, after an empty name if it had no handler. */
+static void write_value(wd_buffer *value, const wd_sending *message) {
+    if (message->had_no_handler) {
+        wd_write_sized(value, (wd_bytes){0});
+    }
+    wd_write_sized(value, message->name);
+    wd_buffer_append(value, message->payload.data, message->payload.size);
+}
+
 wd_sending wd_message_of(const wd_entry *entry) {
     wd_reader key = wd_reader_of(entry->is.key), value = wd_reader_of(entry->is.value);
     wd_sending message = {.entity = entry->is.group, .name = wd_read_sized(&value)};
+    if (message.name.size == 0) {
+        message.had_no_handler = true;
+        message.name = wd_read_sized(&value);
+    }
     message.payload = wd_read_bytes(&value, value.left);
     if (wd_read_u64(&key)) {
         message.timer = wd_read_bytes(&key, key.left);
     }
     return message;
+}
+
+void wd_message_replace(wd_engine *engine, const wd_entry *entry, const wd_sending *message) {
+    wd_buffer value = {0};
+    write_value(&value, message);
+    wd_entry_def replacement = entry->is;
+    replacement.value = wd_buffer_bytes(&value);
+    wd_ledger_put(&engine->ledger, &replacement);
+    wd_buffer_free(&value);
 }
 
 /* A timer's key is its entity and name. Any other message's is zero, then a number of its own. */
@@ -52,8 +74,7 @@ bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *er
     wd_buffer bytes = {0};
     write_key(&bytes, engine, sending->entity, sending->timer);
     size_t key_bytes = bytes.size;
-    wd_write_sized(&bytes, sending->name);
-    wd_buffer_append(&bytes, sending->payload.data, sending->payload.size);
+    write_value(&bytes, sending);
     wd_ledger_put(&engine->ledger,
                   &(wd_entry_def){
                       .book = WD_BOOK_MESSAGES,
@@ -66,6 +87,10 @@ bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *er
                       .group = sending->entity});
     wd_buffer_free(&bytes);
     return wd_pending_check(engine, error);
+}
+
+bool wd_message_lacks_handler(const wd_engine *engine, wd_bytes name) {
+    return !wd_game_hooks(engine->game, WD_ON_MESSAGE, name);
 }
 
 bool wd_method_send(wd_call *call) {
@@ -81,6 +106,13 @@ bool wd_method_send(wd_call *call) {
               (!timer || wd_call_name(call, timer, "timer", &sending.timer)) &&
               wd_call_payload(call, wd_call_arg(call, 2), "the payload", &payload);
     sending.payload = wd_buffer_bytes(&payload);
+    /* An import has no game to ask, so its record says. */
+    if (call->is_import) {
+        ok = ok && wd_call_bool(call, wd_call_option(call, "had_no_handler"), "had_no_handler",
+                                &sending.had_no_handler);
+    } else {
+        sending.had_no_handler = ok && wd_message_lacks_handler(call->engine, sending.name);
+    }
     ok = ok && wd_messages_send(call->engine, &sending, call->error);
     wd_buffer_free(&payload);
     return ok && wd_call_done(call);
@@ -113,24 +145,39 @@ static void admit_by_clock(wd_engine *engine) {
     }
 }
 
-static void deliver(wd_engine *engine, wd_entity entity, wd_bytes message) {
-    wd_reader in = wd_reader_of(message);
-    wd_bytes name = wd_read_sized(&in);
-    wd_hook_call call = {.entity = entity, .payload = wd_read_bytes(&in, in.left)};
-    if (!wd_entity_alive(engine->world, entity)) {
+bool wd_message_handle(wd_engine *engine, const wd_failure *message) {
+    return !wd_entity_alive(engine->world, message->entity) ||
+           wd_handlers_run(engine, wd_game_hooks(engine->game, WD_ON_MESSAGE, message->name),
+                           &(wd_hook_call){.entity = message->entity, .payload = message->payload},
+                           message);
+}
+
+static void deliver(wd_engine *engine, const wd_sending *message) {
+    if (!wd_entity_alive(engine->world, message->entity)) {
         return;
     }
-    for (const wd_hook *hook = wd_game_hooks(engine->game, WD_ON_MESSAGE, name);
-         hook && wd_entity_alive(engine->world, entity); hook = hook->next) {
-        wd_error error;
-        wd_hook_run(engine, hook, &call, &error);
+    wd_failure failure = {.kind = message->timer.size ? WD_FAILED_TIMER : WD_FAILED_MESSAGE,
+                          .name = message->name,
+                          .entity = message->entity,
+                          .payload = message->payload};
+    bool has_handler = !wd_message_lacks_handler(engine, message->name);
+    if (has_handler) {
+        wd_message_handle(engine, &failure);
     }
-    wd_machines_wake(engine, entity, name, call.payload);
+    bool woke = wd_machines_wake(engine, message->entity, message->name, message->payload);
+    if (!has_handler && !woke && !message->had_no_handler) {
+        wd_error error;
+        wd_fail(&error, WD_NOT_FOUND, "the game no longer has a handler for %.*s",
+                WD_SHOW(message->name));
+        wd_log_printf(engine, WD_LOG_WARN, "%s, so the message is kept: see failures",
+                      error.message);
+        wd_failure_note(engine, &failure, &error);
+    }
 }
 
 void wd_messages_deliver(wd_engine *engine) {
     admit_by_clock(engine);
-    wd_buffer message = {0};
+    wd_arena_mark start = wd_arena_now(&engine->scratch);
     /* What a handler sends is due no sooner than now, so it lies behind all that was due before. */
     const uint64_t last_order = engine->ledger.last_order;
     const wd_entry *entry;
@@ -141,14 +188,15 @@ void wd_messages_deliver(wd_engine *engine) {
               wd_ledger_due(&engine->ledger, WD_MESSAGES_BY_TIME, engine->moment.time_seconds)) &&
          entry->is.order <= last_order;
          left--) {
-        /* It is taken out first, so that a handler that fails has still used it up. */
-        wd_entity entity = entry->is.group;
-        message.size = 0;
-        wd_buffer_append(&message, entry->is.value.data, entry->is.value.size);
+        /* It is taken out first, so that its handler can set the same timer again. */
+        wd_sending message = wd_message_of(entry);
+        message.name = wd_arena_copy_bytes(&engine->scratch, message.name);
+        message.payload = wd_arena_copy_bytes(&engine->scratch, message.payload);
+        message.timer = wd_arena_copy_bytes(&engine->scratch, message.timer);
         wd_ledger_remove(&engine->ledger, WD_BOOK_MESSAGES, entry->is.key);
-        deliver(engine, entity, wd_buffer_bytes(&message));
+        deliver(engine, &message);
+        wd_arena_rewind(&engine->scratch, start);
     }
-    wd_buffer_free(&message);
 }
 
 void wd_messages_sweep(wd_engine *engine, const wd_entity *entities, size_t count) {

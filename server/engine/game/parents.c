@@ -1,6 +1,8 @@
 #include "game/parents.h"
 
 #include "base/bits.h"
+#include "game/backlog.h"
+#include "game/hooks.h"
 
 /* A walk down the families in which something changed, a generation at a time. */
 typedef struct walk {
@@ -11,7 +13,9 @@ typedef struct walk {
     const wd_hook *hook;           /* NULL when it is the offset that follows */
     WD_VECTOR(wd_ids) generations; /* the children to look at, by depth */
     wd_ids changed;
-    wd_map owed;         /* the children that an earlier tick left untold */
+    wd_map owed;      /* the children in its backlog */
+    wd_ids postponed; /* changes for its next backlog */
+    bool only_postpones;
     uint64_t overruns;   /* as the tick began to tell */
     size_t most_changed; /* past which it is cheaper to look at every child */
 } walk;
@@ -110,6 +114,15 @@ static bool follow(walk *self, wd_entity child, const void *own, const void *par
            wd_entity_set(self->world, child, &(wd_value){self->component->id, sum}, 1, NULL);
 }
 
+bool wd_parents_tell(wd_engine *engine, const wd_failure *change) {
+    wd_hook_call call = {.entity = change->entity,
+                         .other = wd_entity_parent(engine->world, change->entity),
+                         .component = wd_schema_by_name(engine->schema, change->name, NULL)};
+    return !call.component ||
+           wd_handlers_run(engine, wd_game_hooks(engine->game, WD_ON_PARENT, change->name), &call,
+                           change);
+}
+
 static bool tell(walk *self, wd_entity child, wd_entity parent) {
     wd_component id = self->component->id;
     if (!wd_entity_changed(self->world, child, WD_PARENT, self->since.mark) &&
@@ -117,18 +130,13 @@ static bool tell(walk *self, wd_entity child, wd_entity parent) {
         !wd_map_find(&self->owed, child)) {
         return false;
     }
-    if (!wd_engine_may_overrun(self->engine, self->overruns)) {
-        wd_vector_push(&self->engine->untold, (wd_untold){id, child});
+    if (self->only_postpones || !wd_engine_may_overrun(self->engine, self->overruns)) {
+        wd_vector_push(&self->postponed, wd_change_of(child, WD_NEWS_MODIFIED));
         return false;
     }
-    wd_error error;
-    for (const wd_hook *hook = self->hook;
-         hook && wd_entity_get(self->world, child, id) && wd_entity_get(self->world, parent, id);
-         hook = hook->next) {
-        wd_hook_run(self->engine, hook,
-                    &(wd_hook_call){.entity = child, .other = parent, .component = self->component},
-                    &error);
-    }
+    wd_parents_tell(self->engine, &(wd_failure){.kind = WD_FAILED_PARENT,
+                                                .name = wd_bytes_of(self->component->name),
+                                                .entity = child});
     return wd_entity_changed(self->world, child, id, self->since.mark);
 }
 
@@ -185,47 +193,60 @@ void wd_parents_settle_offsets(wd_engine *engine) {
     engine->offsets_settled = wd_changes_now(engine->world);
 }
 
-static void take_untold(walk *self) {
-    wd_engine *engine = self->engine;
-    size_t kept = 0;
-    for (size_t i = 0; i < engine->untold.count; i++) {
-        wd_untold untold = engine->untold.items[i];
-        if (untold.component == self->component->id) {
-            wd_map_insert(&self->owed, untold.child);
-            add_child(self, untold.child);
-        } else {
-            engine->untold.items[kept++] = untold;
-        }
+static void take_backlog(walk *self, wd_bytes listener) {
+    wd_ids changes = {0};
+    wd_backlog_read(self->engine, listener, &changes);
+    wd_backlog_clear(self->engine, listener);
+    for (size_t i = 0; i < changes.count; i++) {
+        wd_map_insert(&self->owed, wd_change_entity(changes.items[i]));
+        add_child(self, wd_change_entity(changes.items[i]));
     }
-    engine->untold.count = kept;
+    wd_vector_free(&changes);
+}
+
+/* Tells each `on_parent` of what has changed, or only adds that to its backlog. */
+static void walk_hooks(wd_engine *engine, bool only_postpones) {
+    const wd_game *game = engine->game;
+    uint64_t overruns = engine->counters.overruns;
+    wd_buffer listener = {0};
+    for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++, listener.size = 0) {
+        wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
+        wd_bytes name = wd_bytes_of(hook->def.name);
+        const wd_registration *component = wd_schema_by_name(engine->schema, name, NULL);
+        if (!component || wd_game_hooks(game, WD_ON_PARENT, name) != hook) {
+            continue;
+        }
+        walk self =
+            walk_of(engine, component, hook->told.mark ? hook->told : engine->parents_told, hook);
+        self.overruns = overruns;
+        self.only_postpones = only_postpones;
+        wd_buffer_printf(&listener, "@parent %s", hook->def.name);
+        if (!only_postpones) {
+            take_backlog(&self, wd_buffer_bytes(&listener));
+        }
+        descend(&self, false);
+        wd_backlog_append(engine, wd_buffer_bytes(&listener), &self.postponed);
+        wd_vector_free(&self.postponed);
+        hook->told = wd_changes_now(engine->world);
+    }
+    wd_buffer_free(&listener);
+}
+
+void wd_parents_save(wd_engine *engine) {
+    walk_hooks(engine, true);
 }
 
 void wd_parents_settle(wd_engine *engine) {
-    const wd_game *game = engine->game;
-    uint64_t overruns = engine->counters.overruns;
     if (wd_world_holders(engine->world, WD_PARENT) == 0) {
-        engine->untold.count = 0;
         engine->offsets_settled = engine->parents_told = wd_changes_now(engine->world);
         return;
     }
     wd_parents_settle_offsets(engine);
-    for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++) {
-        wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
-        wd_bytes name = wd_bytes_of(hook->def.name);
-        const wd_registration *component = wd_schema_by_name(engine->schema, name, NULL);
-        if (component && wd_game_hooks(game, WD_ON_PARENT, name) == hook) {
-            walk self = walk_of(engine, component,
-                                hook->told.mark ? hook->told : engine->parents_told, hook);
-            self.overruns = overruns;
-            take_untold(&self);
-            descend(&self, false);
-            /* What the callbacks of later components change is news to it in the next tick. */
-            hook->told = wd_changes_now(engine->world);
-        }
-    }
-    /* The callbacks may have moved something. */
-    if (game->hooks[WD_ON_PARENT].count) {
+    if (engine->game->hooks[WD_ON_PARENT].count) {
+        walk_hooks(engine, false);
+        /* The callbacks may have moved something, or changed what an earlier one was told of. */
         wd_parents_settle_offsets(engine);
+        wd_parents_save(engine);
     }
     engine->parents_told = engine->offsets_settled;
 }

@@ -3,10 +3,17 @@
 #define ENGINE_PARENTS_H
 
 #include "game/declarations.h"
+#include "game/failures.h"
 
 void wd_parents_settle(wd_engine *engine);
 
 /* The offsets alone. */
 void wd_parents_settle_offsets(wd_engine *engine);
+
+/* Adds what `on_parent` has not been told to its backlog, for the next tick. */
+void wd_parents_save(wd_engine *engine);
+
+/* Runs `on_parent` for one child, and notes it as a failure if that fails. */
+bool wd_parents_tell(wd_engine *engine, const wd_failure *change);
 
 #endif

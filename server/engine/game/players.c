@@ -1,6 +1,7 @@
 /* Joining and leaving. Presence is saved with the hooks' effects, so the two strictly alternate. */
 #include "game/players.h"
 
+#include "game/hooks.h"
 #include "game/messages.h"
 #include "methods/call.h"
 #include "requests/session.h"
@@ -97,6 +98,18 @@ void wd_players_open(wd_engine *engine) {
     wd_vector_free(&present);
 }
 
+/* Its hooks stand or fall together, so that a player has either left or not. */
+bool wd_players_leave(wd_engine *engine, const wd_failure *leave) {
+    wd_error error;
+    wd_engine_begin(engine);
+    bool ok = wd_hooks_run(engine, WD_ON_LEAVE, &(wd_hook_call){.identity = leave->name}, &error) ||
+              error.code == WD_REJECTED;
+    if (!wd_engine_end(engine, ok)) {
+        wd_failure_note(engine, leave, &error);
+    }
+    return ok;
+}
+
 void wd_players_see_off(wd_engine *engine) {
     wd_buffer identity = {0};
     uint64_t overruns = engine->counters.overruns;
@@ -105,11 +118,10 @@ void wd_players_see_off(wd_engine *engine) {
          (entry = wd_ledger_due(&engine->ledger, WD_LEAVERS_BY_TIME, engine->moment.time_seconds));
          identity.size = 0) {
         wd_buffer_append(&identity, entry->is.key.data, entry->is.key.size);
-        wd_hook_call call = {.identity = wd_buffer_bytes(&identity)};
-        wd_error error;
-        wd_ledger_remove(&engine->ledger, WD_BOOK_PRESENCE, call.identity);
-        wd_hooks_run(engine, WD_ON_LEAVE, &call, &error);
-        forget_if_gone(engine, wd_names_find(&engine->players, call.identity));
+        wd_failure leave = {.kind = WD_FAILED_LEAVE, .name = wd_buffer_bytes(&identity)};
+        wd_ledger_remove(&engine->ledger, WD_BOOK_PRESENCE, leave.name);
+        wd_players_leave(engine, &leave);
+        forget_if_gone(engine, wd_names_find(&engine->players, leave.name));
     }
     wd_buffer_free(&identity);
 }
@@ -166,11 +178,15 @@ static bool ask_game(wd_call *call, wd_bytes identity) {
 static bool welcome(wd_call *call, const wd_player *player) {
     wd_engine *engine = call->engine;
     const wd_entry *presence = wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity);
+    /* A player whose `on_leave` failed has not left, and so does not join again. */
+    bool has_left =
+        !presence && !wd_failure_forget(
+                         engine, &(wd_failure){.kind = WD_FAILED_LEAVE, .name = player->identity});
     if (!WD_WITHIN(&engine->limits, player_connections, count_playing(player, true), WD_OVERLOADED,
                    "the number of a player's connections", call->error) ||
         !ask_game(call, player->identity) ||
-        (!presence && !wd_hooks_run(engine, WD_ON_JOIN,
-                                    &(wd_hook_call){.identity = player->identity}, call->error))) {
+        (has_left && !wd_hooks_run(engine, WD_ON_JOIN,
+                                   &(wd_hook_call){.identity = player->identity}, call->error))) {
         return false;
     }
     if (!presence || presence->is.queue != WD_NOT_DUE) {

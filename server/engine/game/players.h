@@ -5,6 +5,7 @@
 #define ENGINE_PLAYERS_H
 
 #include "game/declarations.h"
+#include "game/failures.h"
 
 /* The union of its parts. */
 typedef struct wd_sight {
@@ -38,6 +39,9 @@ void wd_players_open(wd_engine *engine);
 
 /* Runs `on_leave` for those whose time is up. */
 void wd_players_see_off(wd_engine *engine);
+
+/* Runs `on_leave`, and notes it as a failure if that fails. */
+bool wd_players_leave(wd_engine *engine, const wd_failure *leave);
 void wd_players_free(wd_engine *engine);
 
 /* allowances.c. Each fails with WD_OVERLOADED. */

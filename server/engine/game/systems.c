@@ -1,6 +1,7 @@
 #include "game/systems.h"
 
 #include "game/stages.h"
+#include "game/watchers.h"
 #include "methods/rows.h"
 
 enum { MOST_OVERRUNS = 3 };
@@ -90,6 +91,7 @@ void wd_system_release(wd_system *system) {
     wd_vector_free(&system->skipped);
     wd_vector_free(&system->culprits);
     wd_map_free(&system->members);
+    wd_map_free(&system->owed);
     free(system->last_error);
     free(system->not_compiled);
 }
@@ -102,6 +104,10 @@ static bool replace_text(char **kept, const char *text) {
     free(*kept);
     *kept = text ? wd_strdup(text) : NULL;
     return text != NULL;
+}
+
+bool wd_system_has_overrun(const wd_system *system) {
+    return system->overruns >= MOST_OVERRUNS;
 }
 
 bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error *error) {
@@ -120,7 +126,7 @@ bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error
             "the system %s overran its budget %d times in a row, and is off until the next reload",
             system->def.name, MOST_OVERRUNS);
     }
-    return system->overruns < MOST_OVERRUNS;
+    return !wd_system_has_overrun(system);
 }
 
 /* Which components it has and, if `since` is given, whether any has been written. */
@@ -206,7 +212,7 @@ static bool attempt(wd_engine *engine, wd_system *system) {
 }
 
 static bool is_enabled(const wd_engine *engine, const wd_system *system) {
-    return system->overruns < MOST_OVERRUNS &&
+    return !wd_system_has_overrun(system) &&
            !wd_ledger_get(&engine->ledger, WD_BOOK_DISABLED_SYSTEMS, wd_bytes_of(system->def.name));
 }
 

@@ -34,8 +34,7 @@ void wd_system_note_run(wd_system *system, uint64_t duration_ns);
 /* Counts and reports a failed call. Returns whether the system is still switched on. */
 bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error *error);
 
-/* watchers.c. One that was in the old game too goes on from where it was; `old` may be NULL. */
-void wd_watcher_open(wd_engine *engine, wd_system *watcher, const wd_system *old);
-void wd_watcher_run(wd_engine *engine, wd_system *watcher);
+/* Whether it is off until the next reload, for passing its budget too often. */
+bool wd_system_has_overrun(const wd_system *system);
 
 #endif

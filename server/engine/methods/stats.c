@@ -50,7 +50,7 @@ static void pack_traffic(wd_buffer *out, const wd_engine *engine) {
 bool wd_method_stats(wd_call *call) {
     const wd_engine *engine = call->engine;
     wd_buffer *out = call->out;
-    wd_pack_map(out, 14);
+    wd_pack_map(out, 16);
     wd_pack_text(wd_key(out, "world"), engine->name);
     wd_pack_text(wd_key(out, "game"), engine->game_name);
     wd_pack_uint(wd_key(out, "entities"), wd_world_entity_count(call->world));
@@ -62,6 +62,8 @@ bool wd_method_stats(wd_call *call) {
     wd_pack_uint(wd_key(out, "machines"), wd_world_holders(call->world, WD_MACHINE));
     wd_pack_uint(wd_key(out, "players"), wd_ledger_count(&engine->ledger, WD_BOOK_PRESENCE));
     wd_pack_uint(wd_key(out, "script_errors"), engine->counters.script_errors);
+    wd_pack_uint(wd_key(out, "failures"), wd_ledger_count(&engine->ledger, WD_BOOK_FAILURES));
+    wd_pack_uint(wd_key(out, "failures_dropped"), engine->counters.failures_dropped);
     pack_tick(wd_key(out, "tick"), engine);
     pack_store(wd_key(out, "store"), &engine->saver);
     pack_traffic(wd_key(out, "traffic"), engine);

@@ -1,4 +1,6 @@
 /* A world as a run of records that a person can read. docs/protocol.md lists them. */
+#include "game/backlog.h"
+#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "methods/declaring.h"
@@ -88,10 +90,11 @@ static void pack_due(const wd_engine *side, const wd_entry_def *entry, wd_buffer
 
 static void pack_message(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     wd_sending message = wd_message_of(entry);
-    wd_pack_uint(wd_key(begin_record(transfer, out, "message", 5), "entity"), message.entity);
+    wd_pack_uint(wd_key(begin_record(transfer, out, "message", 6), "entity"), message.entity);
     wd_pack_str(wd_key(out, "name"), message.name);
     wd_pack_packed(wd_key(out, "payload"), message.payload);
     pack_text_or_nil(wd_key(out, "timer"), message.timer);
+    wd_pack_bool(wd_key(out, "had_no_handler"), message.had_no_handler);
     pack_due(transfer->side, &entry->is, out);
 }
 
@@ -118,6 +121,52 @@ static void pack_list(wd_transfer *transfer, const wd_entry_def *entry, wd_buffe
     wd_pack_close_array(out, head, count);
 }
 
+static void pack_letter(const wd_letter *letter, wd_buffer *out) {
+    const wd_postmark *postmark = &letter->postmark;
+    wd_pack_map(out, 6);
+    wd_pack_str(wd_key(out, "from"), letter->world);
+    pack_text_or_nil(wd_key(out, "to"), letter->addressee);
+    wd_pack_packed(wd_key(out, "refusal"), letter->refusal);
+    pack_text_or_nil(wd_key(out, "game"), postmark->game);
+    wd_pack_f64(wd_key(out, "written"), postmark->unix_seconds);
+    size_t count = postmark->migrations.size / sizeof(uint32_t);
+    wd_pack_array(wd_key(out, "migrations"), count);
+    for (wd_reader in = wd_reader_of(postmark->migrations); count--;) {
+        wd_pack_uint(out, wd_read_u32(&in));
+    }
+}
+
+static void pack_failure(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
+    wd_failure failure = wd_failure_of(entry);
+    begin_record(transfer, out, "failure", WD_FAILURE_KEYS + 3);
+    wd_pack_str(wd_key(out, "of"), wd_word_at(WD_FAILURE_KINDS, failure.kind));
+    wd_failure_pack_keys(out, &failure);
+    wd_pack_array(wd_key(out, "handled"), failure.handled.size);
+    for (size_t i = 0; i < failure.handled.size; i++) {
+        wd_pack_uint(out, ((const uint8_t *)failure.handled.data)[i] != 0);
+    }
+    wd_key(out, "letter");
+    wd_failure_is_mail(&failure) ? pack_letter(&failure.letter, out) : wd_pack_nil(out);
+}
+
+static void pack_backlog(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
+    wd_ids changes = {0};
+    wd_backlog_changes_of(entry, &changes);
+    begin_record(transfer, out, "unheard", 1 + WD_NEWS_KINDS);
+    wd_pack_str(wd_key(out, "listener"), wd_backlog_listener_of(entry));
+    for (wd_news news = 0; news < WD_NEWS_KINDS; news++) {
+        size_t head = wd_pack_open(wd_key(out, wd_news_key(news))), count = 0;
+        for (size_t i = 0; i < changes.count; i++) {
+            if (wd_change_news(changes.items[i]) == news) {
+                wd_pack_uint(out, wd_change_entity(changes.items[i]));
+                count++;
+            }
+        }
+        wd_pack_close_array(out, head, count);
+    }
+    wd_vector_free(&changes);
+}
+
 static void pack_entry(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     switch (entry->is.book) {
     case WD_BOOK_MESSAGES: pack_message(transfer, entry, out); break;
@@ -131,14 +180,17 @@ static void pack_entry(wd_transfer *transfer, const wd_entry *entry, wd_buffer *
     case WD_BOOK_DISABLED_SYSTEMS:
         wd_pack_str(wd_key(begin_record(transfer, out, "disabled", 1), "name"), entry->is.key);
         break;
+    case WD_BOOK_FAILURES: pack_failure(transfer, entry, out); break;
+    case WD_BOOK_BACKLOG: pack_backlog(transfer, entry, out); break;
     default: pack_list(transfer, &entry->is, out); break;
     }
 }
 
 static void take_copy(wd_transfer *transfer, wd_engine *engine) {
-    static const wd_book books[] = {WD_BOOK_MESSAGES,        WD_BOOK_MACHINES, WD_BOOK_PRESENCE,
-                                    WD_BOOK_SIGHT,           WD_BOOK_GROUPS,   WD_BOOK_MIGRATIONS,
-                                    WD_BOOK_DISABLED_SYSTEMS};
+    static const wd_book books[] = {
+        WD_BOOK_MESSAGES, WD_BOOK_MACHINES,   WD_BOOK_PRESENCE,         WD_BOOK_SIGHT,
+        WD_BOOK_GROUPS,   WD_BOOK_MIGRATIONS, WD_BOOK_DISABLED_SYSTEMS, WD_BOOK_FAILURES,
+        WD_BOOK_BACKLOG};
     wd_engine *side = transfer->side;
     wd_side_image image = {0};
     wd_side_image_make(&image, engine);

@@ -1,5 +1,8 @@
 /* Building a world from the records of an export, most of them through the method that makes such a
  * thing. Its values are read as a game's are, so that a float may be NaN. */
+#include "base/text.h"
+#include "game/backlog.h"
+#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "methods/declaring.h"
@@ -51,9 +54,9 @@ static bool take_world(intake *self) {
         side->clock.base_seconds = side->moment.time_seconds;
         side->clock.base_ticks = side->clock.full_ticks;
     }
-    return format == WD_EXPORT_FORMAT ||
+    return (format >= 1 && format <= WD_EXPORT_FORMAT) ||
            wd_fail(call->error, WD_BAD_REQUEST,
-                   "this export has the format %" PRIu64 ", and this worldd reads %d", format,
+                   "this export has the format %" PRIu64 ", and this worldd reads 1 to %d", format,
                    WD_EXPORT_FORMAT);
 }
 
@@ -165,6 +168,108 @@ static bool take_groups(intake *self) {
     return wd_method_set_groups(as_call(self, WD_METHOD_import, "identity names"));
 }
 
+/* Appends a list of numbers, which may be left out. */
+static bool read_numbers(wd_call *call, const msgpack_object *map, const char *key,
+                         uint64_t highest, wd_ids *numbers) {
+    const msgpack_object *given = wd_object_get(map, key);
+    msgpack_object_array list = {0};
+    if (given && !wd_decode_list(&call->decoder, given, &list)) {
+        return wd_fail(call->error, WD_BAD_REQUEST, "%s must be a list, not %s", key,
+                       wd_object_kind(given));
+    }
+    for (size_t i = 0; i < list.size; i++) {
+        uint64_t number = 0;
+        if (!wd_object_uint(&list.ptr[i], &number) || number > highest) {
+            return wd_fail(call->error, WD_BAD_REQUEST,
+                           "%s must hold whole numbers from 0 to %" PRIu64, key, highest);
+        }
+        wd_vector_push(numbers, number);
+    }
+    return true;
+}
+
+/* The same, as numbers of that size in the scratch arena. */
+static bool read_array(wd_call *call, const msgpack_object *map, const char *key, size_t item_bytes,
+                       wd_bytes *array) {
+    wd_ids numbers = {0};
+    bool ok = read_numbers(call, map, key, (UINT64_C(1) << 8 * item_bytes) - 1, &numbers);
+    uint8_t *items = wd_arena_alloc(&call->engine->scratch, numbers.count * item_bytes);
+    for (size_t i = 0; i < numbers.count; i++) {
+        memcpy(items + i * item_bytes, &numbers.items[i], item_bytes);
+    }
+    *array = (wd_bytes){items, numbers.count * item_bytes};
+    wd_vector_free(&numbers);
+    return ok;
+}
+
+static bool read_letter(wd_call *call, const msgpack_object *map, wd_letter *letter,
+                        wd_buffer *refusal) {
+    wd_postmark *postmark = &letter->postmark;
+    bool ok =
+        wd_object_check_keys(map, "from to refusal game written migrations", "a letter",
+                             call->error) &&
+        wd_call_name(call, wd_object_get(map, "from"), "from", &letter->world) &&
+        wd_call_text(call, wd_object_get(map, "to"), "to", &letter->addressee) &&
+        wd_decode_any(&call->decoder, wd_object_get(map, "refusal"), "refusal", 0, refusal,
+                      call->error) &&
+        wd_call_text(call, wd_object_get(map, "game"), "game", &postmark->game) &&
+        wd_call_amount(call, wd_object_get(map, "written"), "written", &postmark->unix_seconds) &&
+        read_array(call, map, "migrations", sizeof(uint32_t), &postmark->migrations);
+    letter->refusal = wd_buffer_bytes(refusal);
+    return ok && ((wd_is_world_name(letter->world) &&
+                   (!letter->addressee.size || wd_is_world_name(letter->addressee))) ||
+                  wd_fail(call->error, WD_BAD_REQUEST, "a letter's from and to must name worlds"));
+}
+
+static bool take_failure(intake *self) {
+    wd_call *call = &self->call;
+    wd_failure failure = {0};
+    wd_buffer payload = {0}, refusal = {0};
+    wd_bytes of;
+    unsigned kind = 0;
+    bool ok =
+        wd_call_name(call, field(self, "of"), "of", &of) &&
+        wd_call_choice(call, field(self, "of"), "of", WD_FAILURE_KINDS, &kind) &&
+        wd_call_name(call, field(self, "name"), "name", &failure.name) &&
+        wd_call_uint(call, field(self, "entity"), "entity", &failure.entity) &&
+        wd_call_uint(call, field(self, "tick"), "tick", &failure.tick) &&
+        wd_call_payload(call, field(self, "payload"), "payload", &payload) &&
+        read_array(call, self->record, "handled", 1, &failure.handled) &&
+        ((wd_object_text(field(self, "error"), &failure.error) && wd_text_is_utf8(failure.error)) ||
+         wd_fail(call->error, WD_BAD_REQUEST, "error must be a string"));
+    failure.kind = kind;
+    failure.payload = wd_buffer_bytes(&payload);
+    failure.letter = (wd_letter){WD_LETTER_RETURN, .command = failure.name, .args = failure.payload,
+                                 .postmark = {.is_known = true, .outlived_writer = true}};
+    ok = ok && (!wd_failure_is_mail(&failure) ||
+                read_letter(call, field(self, "letter"), &failure.letter, &refusal));
+    if (ok) {
+        wd_failure_keep(call->engine, &failure);
+    }
+    wd_buffer_free(&payload);
+    wd_buffer_free(&refusal);
+    return ok;
+}
+
+static bool take_unheard(intake *self) {
+    wd_call *call = &self->call;
+    wd_bytes listener;
+    wd_ids changes = {0};
+    bool ok = wd_call_name(call, field(self, "listener"), "listener", &listener);
+    for (wd_news news = 0; ok && news < WD_NEWS_KINDS; news++) {
+        size_t first = changes.count;
+        ok = read_numbers(call, self->record, wd_news_key(news), WD_HIGHEST_ENTITY, &changes);
+        for (size_t i = first; i < changes.count; i++) {
+            changes.items[i] = wd_change_of(changes.items[i], news);
+        }
+    }
+    if (ok) {
+        wd_backlog_append(call->engine, listener, &changes);
+    }
+    wd_vector_free(&changes);
+    return ok;
+}
+
 static int compare_links(const void *a, const void *b) {
     const wd_staged_link *x = a, *y = b;
     return x->order != y->order ? (x->order > y->order) - (x->order < y->order)
@@ -189,7 +294,9 @@ static bool take_end(intake *self) {
     return transfer->has_ended = true;
 }
 
-#define KINDS "world type component entity message wait player sight groups migration disabled end"
+#define KINDS                                                                                      \
+    "world type component entity message wait player sight groups migration disabled failure "     \
+    "unheard end"
 
 /* In the order of KINDS. */
 static const struct {
@@ -202,13 +309,15 @@ static const struct {
     {take_component,
      "kind name id type tag route unique read write save index default schema_id offset precision"},
     {take_entity, "kind id values sibling_order"},
-    {take_message, "kind entity name payload timer seconds at"},
+    {take_message, "kind entity name payload timer had_no_handler seconds at"},
     {take_wait, "kind entity status next message on payload ticks seconds"},
     {take_player, "kind identity"},
     {take_sight, "kind identity queries"},
     {take_groups, "kind identity names"},
     {take_migration, "kind name"},
     {take_disabled, "kind name"},
+    {take_failure, "kind of name entity payload error tick handled letter"},
+    {take_unheard, "kind listener entered modified left"},
     {take_end, "kind"},
 };
 

@@ -2,31 +2,28 @@
  *
  * A letter is saved in the sender's outbox with the tick that posts it, and sent until a receipt
  * says that its effects are on disk. The receiver saves, with those effects, the number of the last
- * letter from each sender, and so knows a repeat. A refusal is a letter in the other direction. */
+ * letter from each sender, and so knows a repeat. A refusal is a letter in the other direction,
+ * and one that cannot be delivered or handled is kept as a failure. */
 #ifndef ENGINE_MAIL_H
 #define ENGINE_MAIL_H
 
+#include "game/failures.h"
 #include "methods/call.h"
+#include "worlds/letter.h"
 
 struct wd_task;
 
 enum { WD_LONGEST_WORLD_NAME = 64 };
 
-/* The numbers are stored. */
-typedef enum wd_letter_kind { WD_LETTER_POST, WD_LETTER_RETURN, WD_LETTER_CREATE } wd_letter_kind;
-
-typedef struct wd_letter {
-    wd_letter_kind kind;
-    wd_bytes world, command;
-    wd_bytes body; /* packed: the args; for a return, what `on_returned` gets */
-} wd_letter;
-
-/* outbox.c */
-wd_letter wd_letter_read(wd_bytes stored);
+/* outbox.c: puts a letter in the outbox, as it is. */
+void wd_mail_put(wd_engine *engine, const wd_letter *letter);
 
 /* Sends a letter back to `world`, with why it was refused. */
 void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
                     const wd_error *why);
+
+/* Keeps a return whose sender, its `world`, has gone. */
+void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter);
 bool wd_mail_create_world(wd_call *call);
 
 /* Makes errands of what is on disk and not on its way. */
@@ -35,6 +32,9 @@ void wd_mail_finish(wd_engine *engine, const struct wd_task *task, const wd_erro
 
 /* inbox.c: at the start of a tick. */
 void wd_mail_open(wd_engine *engine);
+
+/* Opens a letter that was kept, and notes it as a failure again unless that succeeds. */
+bool wd_mail_retry(wd_engine *engine, const wd_failure *failure);
 bool wd_mail_is_waiting(const wd_engine *engine);
 void wd_mail_free(wd_engine *engine);
 

@@ -1,26 +1,15 @@
 #include "game/messages.h"
+#include "game/migrations.h"
 #include "protocol/message.h"
 #include "worlds/errands.h"
 #include "worlds/mail.h"
 
 enum { LETTERS_IN_A_BAG = 10000, BAG_BYTES = 16 << 20 };
 
-wd_letter wd_letter_read(wd_bytes stored) {
-    wd_reader in = wd_reader_of(stored);
-    wd_letter letter = {.kind = wd_read_u32(&in)};
-    letter.world = wd_read_sized(&in);
-    letter.command = wd_read_sized(&in);
-    letter.body = wd_read_sized(&in);
-    return letter;
-}
-
-static void put(wd_engine *engine, const wd_letter *letter) {
+void wd_mail_put(wd_engine *engine, const wd_letter *letter) {
     uint64_t number = engine->ledger.last_order + 1;
     wd_buffer value = {0};
-    wd_write_u32(&value, letter->kind);
-    wd_write_sized(&value, letter->world);
-    wd_write_sized(&value, letter->command);
-    wd_write_sized(&value, letter->body);
+    wd_letter_write(&value, letter);
     wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_OUTBOX,
                                                    .key = {&number, sizeof number},
                                                    .value = wd_buffer_bytes(&value),
@@ -31,17 +20,19 @@ static void put(wd_engine *engine, const wd_letter *letter) {
 
 void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
                     const wd_error *why) {
-    wd_buffer body = {0};
-    wd_pack_array(&body, 3);
-    wd_pack_str(&body, letter->command);
-    wd_pack_packed(&body, letter->body);
+    wd_buffer refusal = {0};
     bool has_data = why->code == WD_REJECTED && engine->rejection.size;
-    wd_pack_error(&body, wd_code_name(why->code), why->message, has_data);
+    wd_pack_error(&refusal, wd_code_name(why->code), why->message, has_data);
     if (has_data) {
-        wd_pack_packed(wd_key(&body, "data"), wd_buffer_bytes(&engine->rejection));
+        wd_pack_packed(wd_key(&refusal, "data"), wd_buffer_bytes(&engine->rejection));
     }
-    put(engine, &(wd_letter){WD_LETTER_RETURN, world, letter->command, wd_buffer_bytes(&body)});
-    wd_buffer_free(&body);
+    wd_letter back = *letter;
+    back.kind = WD_LETTER_RETURN;
+    back.world = world;
+    back.addressee = letter->world;
+    back.refusal = wd_buffer_bytes(&refusal);
+    wd_mail_put(engine, &back);
+    wd_buffer_free(&refusal);
 }
 
 static bool read_world(wd_call *call, wd_bytes *world) {
@@ -61,16 +52,29 @@ static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
     wd_buffer packed = {0};
     bool ok = read_world(call, &letter->world) && wd_call_payload(call, body, "args", &packed);
     if (ok) {
-        letter->body = wd_buffer_bytes(&packed);
-        put(call->engine, letter);
+        letter->args = wd_buffer_bytes(&packed);
+        letter->postmark = wd_postmark_now(call->engine);
+        wd_mail_put(call->engine, letter);
     }
     wd_buffer_free(&packed);
     return ok && wd_pending_check(call->engine, call->error) && wd_call_done(call);
 }
 
+/* Kept mail is never dropped, so its limit has to stop new mail. */
+static bool check_kept_mail(wd_call *call) {
+    const wd_engine *engine = call->engine;
+    size_t kept = wd_failures_mail_count(engine);
+    return kept == 0 || (WD_WITHIN(&engine->limits, pending_messages, kept + 1, WD_OVERLOADED,
+                                   "the number of letters in failures", call->error) &&
+                         WD_WITHIN(&engine->limits, pending_message_bytes,
+                                   engine->ledger.books[WD_BOOK_FAILURES].bytes, WD_OVERLOADED,
+                                   "the memory that failures take", call->error));
+}
+
 bool wd_method_post(wd_call *call) {
     wd_letter letter = {.kind = WD_LETTER_POST};
-    return wd_call_name(call, wd_call_arg(call, 1), "the command", &letter.command) &&
+    return check_kept_mail(call) &&
+           wd_call_name(call, wd_call_arg(call, 1), "the command", &letter.command) &&
            post(call, &letter, wd_call_arg(call, 2));
 }
 
@@ -124,7 +128,7 @@ static void send_some(wd_engine *engine, uint64_t group) {
         wd_task *task =
             wd_task_add(engine, first.kind == WD_LETTER_CREATE ? WD_ERRAND_METHOD : WD_ERRAND_MAIL);
         if (first.kind == WD_LETTER_CREATE) {
-            wd_buffer_append(&task->bytes, first.body.data, first.body.size);
+            wd_buffer_append(&task->bytes, first.args.data, first.args.size);
             task->errand.method = WD_METHOD_create_world;
             task->last_order = letters.items[0]->is.order;
         } else {
@@ -138,10 +142,32 @@ static void send_some(wd_engine *engine, uint64_t group) {
     wd_vector_free(&letters);
 }
 
+/* Kept mail would end with a world that closes, so it goes to the world that refused it. */
+static void hand_over_kept_mail(wd_engine *engine) {
+    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_FAILURES);
+    for (size_t i = 0; i < entries.count; i++) {
+        wd_failure failure = wd_failure_of(entries.items[i]);
+        if (wd_failure_is_mail(&failure)) {
+            wd_letter *letter = &failure.letter;
+            bool came_back = failure.kind == WD_FAILED_RETURNED && letter->addressee.size &&
+                             !wd_bytes_equal(letter->addressee, wd_bytes_of(engine->name));
+            letter->kind = WD_LETTER_KEEP;
+            letter->world = came_back ? letter->addressee : wd_bytes_of(WD_MAIN_WORLD);
+            wd_mail_put(engine, letter);
+            wd_ledger_remove(&engine->ledger, WD_BOOK_FAILURES, entries.items[i]->is.key);
+        }
+    }
+    wd_vector_free(&entries);
+    wd_saver_note_version(engine);
+}
+
 void wd_mail_dispatch(wd_engine *engine) {
     wd_mail *mail = &engine->mail;
     if (mail->due_ns > engine->now.monotonic_ns) {
         return;
+    }
+    if (engine->fleeting.asks_to_close && wd_failures_mail_count(engine)) {
+        hand_over_kept_mail(engine);
     }
     mail->due_ns = WD_NEVER;
     const wd_map *groups = &engine->ledger.books[WD_BOOK_OUTBOX].group_heads;
@@ -159,6 +185,19 @@ void wd_mail_dispatch(wd_engine *engine) {
         mail->has_asked_to_close = true;
         wd_task_add(engine, WD_ERRAND_CLOSE)->errand.world = engine->name;
     }
+}
+
+void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter) {
+    wd_unpacked refusal;
+    wd_bytes why = {"", 0};
+    wd_object_text(wd_object_get(wd_unpack(&refusal, letter->refusal), "message"), &why);
+    wd_error error;
+    wd_fail(&error, WD_NOT_FOUND, "it was refused, and its sender %.*s has gone: %.*s",
+            WD_SHOW(letter->world), (int)why.size, (const char *)why.data);
+    wd_unpacked_free(&refusal);
+    wd_log_printf(engine, WD_LOG_WARN, "a letter with the command %.*s is kept in failures: %s",
+                  WD_SHOW(letter->command), error.message);
+    wd_failure_note(engine, &(wd_failure){.kind = WD_FAILED_MAIL, .letter = *letter}, &error);
 }
 
 void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *error) {
@@ -184,6 +223,11 @@ void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *erro
         wd_letter letter = wd_letter_read(letters.items[i]->is.value);
         if (error && !is_unknown && letter.kind == WD_LETTER_POST) {
             wd_mail_return(engine, wd_bytes_of(engine->name), &letter, error);
+        } else if (error && !is_unknown && letter.kind == WD_LETTER_RETURN) {
+            wd_mail_keep_refused(engine, &letter);
+        } else if (error && !is_unknown && letter.kind == WD_LETTER_KEEP) {
+            letter.world = wd_bytes_of(WD_MAIN_WORLD);
+            wd_mail_put(engine, &letter);
         }
         wd_ledger_remove(&engine->ledger, WD_BOOK_OUTBOX, letters.items[i]->is.key);
     }

@@ -5,7 +5,7 @@
 
 #include "methods/call.h"
 
-enum { WD_EXPORT_FORMAT = 1 };
+enum { WD_EXPORT_FORMAT = 2 };
 
 /* In the order of wd_machine_status. */
 #define WD_MACHINE_STATUSES "new waiting suspended parked restarting"

@@ -15,6 +15,8 @@ const wd_metric_family wd_metric_families[] = {
     {"pending_messages", STATS(NULL, "messages"), "Messages and timers not yet delivered"},
     {"players", STATS(NULL, "players"), "Players who are present"},
     {"script_errors_total", STATS(NULL, "script_errors"), "Errors in the game's code"},
+    {"failures", STATS(NULL, "failures"), "Letters, messages, leaves and changes that wait to be retried"},
+    {"failures_dropped_total", STATS(NULL, "failures_dropped"), "Failures that made way for newer ones"},
     {"ticks_total", STATS("tick", "full"), "Full ticks"},
     {"slipped_ticks_total", STATS("tick", "slipped"), "Ticks given up because the world fell behind"},
     {"tick_rate_hertz", STATS("tick", "rate"), "Ticks that are due in a second"},

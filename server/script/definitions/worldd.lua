@@ -348,10 +348,16 @@ function wd.machine(name, machine) end
 ---@param fn fun(world: worldd.World, args: table)
 function wd.on_create(fn) end
 
+--- For what was written before a migration. Each returns the new payload, or nil to keep it.
+---@class worldd.Rewrites
+---@field mail? fun(command: string, args: table): table?
+---@field messages? fun(name: string, payload: any): any
+
 --- Runs once on each stored world: after fields are added, and before any are dropped.
 ---@param name string
 ---@param fn fun(world: worldd.World)
-function wd.migration(name, fn) end
+---@param rewrites? worldd.Rewrites
+function wd.migration(name, fn, rewrites) end
 
 --- Runs for each connection of a player, which `world:reject` refuses.
 ---@param fn fun(world: worldd.World, identity: string, given: { args: any, claims: table? })

@@ -19,6 +19,9 @@
 ---@field drop_label fun(self: worldd.Client, label: string)
 ---@field clients fun(self: worldd.Client): table[]
 ---@field logs fun(self: worldd.Client, opts?: table): table
+---@field failures fun(self: worldd.Client, opts?: { limit?: integer, after?: integer }): table[]
+---@field retry_failures fun(self: worldd.Client, ids: integer[]|"all"): integer
+---@field drop_failures fun(self: worldd.Client, ids: integer[]|"all"): integer
 local Client = {}
 
 --- Runs one of the game's commands, and gives what it returns.

@@ -235,8 +235,19 @@ static void run_hook(lua_State *lua, const task *job) {
         }
         lua_remove(lua, -4);
         break;
+    case WD_ON_MIGRATE_MAIL:
+        wd_lua_push_bytes(lua, call->name);
+        push_args(lua, call->payload);
+        break;
+    case WD_ON_MIGRATE_MESSAGE:
+        wd_lua_push_bytes(lua, call->name);
+        wd_lua_push_packed(lua, call->payload);
+        break;
     }
-    lua_call(lua, lua_gettop(lua) - top - 1, 0);
+    lua_call(lua, lua_gettop(lua) - top - 1, 1);
+    if (call->result) {
+        wd_lua_pack(lua, -1, call->result);
+    }
 }
 
 bool wd_lua_hook_run(void *context, const wd_hook_call *call, wd_error *error) {

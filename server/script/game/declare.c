@@ -143,11 +143,18 @@ static int declare_command(lua_State *lua) {
 
 static int declare_hook(lua_State *lua) {
     static const char *const kinds[] = {
-        [WD_ON_CREATE] = "on_create",     [WD_ON_MIGRATION] = "migration",
-        [WD_ON_MESSAGE] = "on_message",   [WD_ON_PARENT] = "on_parent",
-        [WD_ON_INTERACT] = "interaction", [WD_ON_CONNECT] = "on_connect",
-        [WD_ON_JOIN] = "on_join",         [WD_ON_LEAVE] = "on_leave",
-        [WD_ON_RETURNED] = "on_returned", NULL,
+        [WD_ON_CREATE] = "on_create",
+        [WD_ON_MIGRATION] = "migration",
+        [WD_ON_MESSAGE] = "on_message",
+        [WD_ON_PARENT] = "on_parent",
+        [WD_ON_INTERACT] = "interaction",
+        [WD_ON_CONNECT] = "on_connect",
+        [WD_ON_JOIN] = "on_join",
+        [WD_ON_LEAVE] = "on_leave",
+        [WD_ON_RETURNED] = "on_returned",
+        [WD_ON_MIGRATE_MAIL] = "mail",
+        [WD_ON_MIGRATE_MESSAGE] = "messages",
+        NULL,
     };
     wd_declaration *declaration = keep_declaration(lua);
     get_text(lua, "kind");

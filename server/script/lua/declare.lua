@@ -158,10 +158,31 @@ for _, kind in ipairs { "on_create", "on_connect", "on_join", "on_leave", "on_re
   end
 end
 
-for _, kind in ipairs { "migration", "on_message" } do
-  declare[kind] = function(name, fn)
-    check.value(name, "name", "the first argument of wd." .. kind)
-    declare_hook(kind, name, fn)
+---@param name string
+---@param fn function
+function declare.on_message(name, fn)
+  check.value(name, "name", "the first argument of wd.on_message")
+  declare_hook("on_message", name, fn)
+end
+
+local REWRITES = { mail = "function?", messages = "function?" }
+
+---@param name string
+---@param fn function
+---@param rewrites? { mail: function?, messages: function? }
+function declare.migration(name, fn, rewrites)
+  check.value(name, "name", "the first argument of wd.migration")
+  check.options(rewrites or {}, REWRITES, "migration '" .. name .. "'")
+  declare_hook("migration", name, fn)
+  for kind, rewrite in pairs(rewrites or {}) do
+    -- Returning nothing keeps the payload, so that one forgotten `return` cannot empty the rest.
+    declare_hook(kind, name, rewrite, function(_, its_name, payload)
+      local new = rewrite(its_name, payload)
+      if new == nil then
+        return payload
+      end
+      return new
+    end)
   end
 end
 

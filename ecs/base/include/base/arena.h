@@ -25,6 +25,10 @@ void *wd_arena_alloc(wd_arena *arena, size_t size_bytes) __attribute__((returns_
 void *wd_arena_copy(wd_arena *arena, const void *data, size_t size_bytes);
 char *wd_arena_strdup(wd_arena *arena, const char *text);
 
+static inline wd_bytes wd_arena_copy_bytes(wd_arena *arena, wd_bytes bytes) {
+    return (wd_bytes){wd_arena_copy(arena, bytes.data, bytes.size), bytes.size};
+}
+
 static inline wd_arena_mark wd_arena_now(const wd_arena *arena) {
     return (wd_arena_mark){arena->page, arena->used_bytes};
 }

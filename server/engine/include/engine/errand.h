@@ -54,7 +54,8 @@ void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_byte
 void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket);
 
 /* The next ticket whose mail is on disk, or NULL. Once the engine is stopping it also gives back
- * those whose mail never will be, with `delivered` false: take them all before destroying it. */
+ * those whose mail never will be, with `delivered` false: take them all before destroying it. So is
+ * mail that must wait for this world's upgrade, and which its sender then sends again. */
 void *wd_engine_take_receipt(wd_engine *engine, bool *delivered);
 
 #endif

@@ -108,11 +108,16 @@ typedef enum wd_hook_kind {
     WD_ON_JOIN,     /* identity */
     WD_ON_LEAVE,    /* identity */
     WD_ON_RETURNED, /* payload: [command, args, {code, message}] */
+
+    /* Named for the migration; name and payload. They pack the new payload into `result`. */
+    WD_ON_MIGRATE_MAIL,
+    WD_ON_MIGRATE_MESSAGE,
 } wd_hook_kind;
 
 typedef struct wd_hook_call {
     wd_entity entity, other;
-    wd_bytes payload;
+    wd_bytes name, payload;
+    wd_buffer *result;
     wd_bytes identity;
     const wd_registration *component;
     const void *config; /* a copy, of the component's type */

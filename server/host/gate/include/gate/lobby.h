@@ -8,8 +8,6 @@
 #include "gate/auth.h"
 #include "protocol/frame.h"
 
-#define WD_MAIN_WORLD "main"
-
 typedef struct wd_lobby_rules {
     const wd_limits *limits;
     wd_auth *auth; /* NULL without auth */
