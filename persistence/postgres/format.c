@@ -41,19 +41,21 @@ static const char tables[] =
     " recipient bigint, id bigint GENERATED ALWAYS AS IDENTITY, sender bigint NOT NULL,"
     " body bytea NOT NULL, PRIMARY KEY (recipient, id))";
 
-/* A node of version 1 reads the version only when it starts. The check keeps one that wakes up from
- * enrolling again. A schema's default privileges are granted on every new table, and are revoked.
- */
+/* A node of version 1 reads the version only when it starts, so the check keeps one that wakes up
+ * from enrolling again. The post's own sequence was unlogged, and PostgreSQL 17 can leave such a
+ * one unreadable on a promoted standby. What default privileges granted is revoked. */
 static const char to_version_2[] =
     "DELETE FROM worldd_nodes;"
     "ALTER TABLE worldd_nodes ADD format bigint NOT NULL DEFAULT 1"
     " CONSTRAINT format_version_2_needs_a_newer_worldd CHECK (format >= 2);"
     "ALTER TABLE worldd_worlds ADD timeline bigint NOT NULL DEFAULT 0;"
+    "ALTER TABLE worldd_post ALTER id DROP IDENTITY;"
+    "ALTER TABLE worldd_post ALTER id SET DEFAULT nextval('worldd_numbers');"
     "DO $$ DECLARE granted record; BEGIN FOR granted IN"
     " SELECT DISTINCT oid::regclass AS name, grantee FROM pg_class, aclexplode(relacl)"
     " WHERE relnamespace = quote_ident(current_schema())::regnamespace AND grantee <> relowner"
     " AND relname ~ "
-    "'^worldd_(format|numbers|nodes|worlds|parts|snapshots|secrets|post|post_id_seq)$'"
+    "'^worldd_(format|numbers|nodes|worlds|parts|snapshots|secrets|post)$'"
     " LOOP EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', granted.name,"
     " CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END);"
     " END LOOP; END $$;"

@@ -76,7 +76,7 @@ static bool read_timeline(wd_pg *pg, wd_error *error) {
         (!before || before == pg->timeline ||
          wd_pg_script(pg,
                       "SELECT pg_advisory_xact_lock(x'57524c4e'::bigint);"
-                      "SELECT setval('worldd_numbers', nextval('worldd_numbers') + (1 << 24))",
+                      "SELECT setval('worldd_numbers', nextval('worldd_numbers') + 4294967296)",
                       error));
     if (is_ready) {
         pg->server->timeline = pg->timeline;
