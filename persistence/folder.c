@@ -66,6 +66,7 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
     *folder = (wd_folder){.path = wd_strdup(path)};
     wd_shelf_init(&folder->shelf, folder->path, limits);
     pthread_mutex_init(&folder->backup.lock, NULL);
+    pthread_mutex_init(&folder->secrets_lock, NULL);
     if (!take(folder, error)) {
         wd_folder_close(folder);
         return NULL;
@@ -81,6 +82,7 @@ void wd_folder_close(wd_folder *folder) {
     forget_made(folder);
     wd_backup_end(&folder->backup);
     pthread_mutex_destroy(&folder->backup.lock);
+    pthread_mutex_destroy(&folder->secrets_lock);
     wd_shelf_destroy(&folder->shelf);
     free(folder->path);
     free(folder);

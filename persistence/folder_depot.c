@@ -1,4 +1,5 @@
 /* A folder behind the interface of a depot. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "files.h"
@@ -41,19 +42,40 @@ static bool delete_point(wd_depot *depot, const char *name, wd_tenure tenure, co
     return deleted;
 }
 
-static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
-                   wd_error *error) {
+static bool write_once(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
+                       wd_error *error) {
     wd_folder *folder = folder_of(depot);
     char *file = wd_file_name(name, WD_SECRET_SUFFIX);
     char *path = wd_folder_path_of(folder, file, "");
+    pthread_mutex_lock(&folder->secrets_lock);
     bool read = (access(path, F_OK) == 0 || wd_folder_write_secret(folder, file, fresh, error)) &&
                 wd_folder_read_secret(folder, name, kept, error);
-    if (read) {
-        wd_folder_watch_secret(folder, file, wd_buffer_bytes(kept));
-    }
+    pthread_mutex_unlock(&folder->secrets_lock);
     free(path);
     free(file);
     return read;
+}
+
+static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
+                   wd_error *error) {
+    if (!write_once(depot, name, fresh, kept, error)) {
+        return false;
+    }
+    char *file = wd_file_name(name, WD_SECRET_SUFFIX);
+    wd_folder_watch_secret(folder_of(depot), file, wd_buffer_bytes(kept));
+    free(file);
+    return true;
+}
+
+static bool forget_decision(wd_depot *depot, const char *name, wd_error *error) {
+    wd_folder *folder = folder_of(depot);
+    char *path = wd_folder_path_of(folder, name, WD_SECRET_SUFFIX);
+    pthread_mutex_lock(&folder->backup.lock); /* which may have listed it, and be about to read */
+    bool gone = unlink(path) == 0 ||
+                wd_fail(error, WD_STORAGE_ERROR, "cannot delete %s: %s", path, strerror(errno));
+    pthread_mutex_unlock(&folder->backup.lock);
+    free(path);
+    return gone;
 }
 
 static bool read_backup(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error) {
@@ -65,8 +87,9 @@ static void close_depot(wd_depot *depot) {
 }
 
 wd_depot *wd_folder_depot(wd_folder *folder) {
-    static const wd_depot_ops ops = {store,        list,   drop,        points,     load_point,
-                                     delete_point, secret, read_backup, close_depot};
+    static const wd_depot_ops ops = {store,       list,         drop,           points,
+                                     load_point,  delete_point, secret,         read_backup,
+                                     close_depot, write_once,   forget_decision};
     folder->depot.ops = &ops;
     return &folder->depot;
 }

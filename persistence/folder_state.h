@@ -32,6 +32,7 @@ struct wd_folder {
     wd_shelf shelf;
     wd_backup backup;
     wd_folder_watcher *watcher; /* or NULL */
+    pthread_mutex_t secrets_lock;
 };
 
 /* To be released with free(). */

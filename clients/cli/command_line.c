@@ -33,6 +33,10 @@ static bool is_flag(const char *argument) {
     return strncmp(argument, "--", 2) == 0;
 }
 
+bool wd_line_takes_switch(const wd_command_line *line, wd_bytes name) {
+    return wd_parameter_of(line->verb ? line->verb : "", name)->kind == WD_TAKES_NOTHING;
+}
+
 /* Returns whether it took `next` as its value. */
 static bool add_flag(wd_command_line *line, const char *argument, const char *next) {
     size_t length = strcspn(argument, "=");
@@ -42,7 +46,7 @@ static bool add_flag(wd_command_line *line, const char *argument, const char *ne
     wd_flag flag = {name, NULL};
     if (argument[length]) {
         flag.value = argument + length + 1;
-    } else if (wd_parameter_named(wd_bytes_of(name))->kind == WD_TAKES_NOTHING) {
+    } else if (wd_line_takes_switch(line, wd_bytes_of(name))) {
         flag.value = "true";
     } else if (next && !is_flag(next)) {
         flag.value = next;
@@ -124,7 +128,8 @@ static bool refuse_unknown(const char *name, const char *known, wd_error *error)
 }
 
 static const char *fault_of(const wd_command_line *line, const wd_flag *flag) {
-    wd_parameter_kind kind = wd_parameter_named(wd_bytes_of(flag->name))->kind;
+    wd_parameter_kind kind =
+        wd_parameter_of(line->verb ? line->verb : "", wd_bytes_of(flag->name))->kind;
     if (!flag->value) {
         return "needs a value";
     }

@@ -27,6 +27,9 @@ const wd_flag *wd_line_find_flag(const wd_command_line *line, const char *name);
 const char *wd_line_flag(const wd_command_line *line, const char *name);
 bool wd_line_switch(const wd_command_line *line, const char *name);
 
+/* Whether that flag takes no value, after this line's verb. */
+bool wd_line_takes_switch(const wd_command_line *line, wd_bytes name);
+
 /* Each reads a number above zero, and leaves the result alone if the flag was not given. */
 bool wd_line_count(const wd_command_line *line, const char *name, uint64_t *count, wd_error *error);
 bool wd_line_seconds(const wd_command_line *line, const char *name, double *seconds,

@@ -38,7 +38,8 @@ static const char *const examples[][2] = {
     {"reload", " --dry-run\n"},
     {"stats", "\n"},
     {"hash", "\n"},
-    {"snapshot", " launch\n"},
+    {"snapshot", " launch\n"
+                 " before-upgrade --all --replace\n"},
     {"subscribe", " --all Goblin\n"},
     {"unsubscribe", " 1\n"},
     {"clients", "\n"},
@@ -49,7 +50,8 @@ static const char *const examples[][2] = {
     {"drop_failures", " all\n"},
     {"history", "\n"},
     {"fork", " trial\n past --label launch\n"},
-    {"restore", " --label launch\n"},
+    {"restore", " --label launch\n"
+                " --label before-upgrade --all --force\n"},
     {"export", " world.jsonl\n world.sqlite --label launch\n --format csv --select Player,Score\n"},
     {"import", " world.jsonl --world copy\n"},
     {"diff", " @launch --only gone\n main@launch trial --select Health,Gold\n"},

@@ -172,7 +172,10 @@ static bool read_flag(const wd_command_line *line, wd_bytes name, wd_data **valu
         if (!wd_bytes_equal(name, wd_bytes_of(line->flags.items[i].name))) {
             continue;
         }
-        wd_data *earlier = *value, *next = wd_typed_value(name, line->flags.items[i].value, error);
+        const char *text = line->flags.items[i].value;
+        wd_data *earlier = *value, *next = wd_line_takes_switch(line, name)
+                                               ? json_or_word(wd_bytes_of(text), error)
+                                               : wd_typed_value(name, text, error);
         *value = next;
         if (earlier && next) {
             *value = wd_data_make(error, "[...%p, ...%p]", (void *)earlier, (void *)next);

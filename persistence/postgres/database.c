@@ -71,6 +71,14 @@ static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer 
                       error);
 }
 
+static bool delete_secret(wd_pg *pg, void *name, wd_error *error) {
+    return WD_PG_RUN(pg, error, "DELETE FROM worldd_secrets WHERE name = $1", wd_pg_text(name));
+}
+
+static bool forget_decision(wd_depot *depot, const char *name, wd_error *error) {
+    return wd_pool_do((wd_database *)depot, delete_secret, (void *)name, error);
+}
+
 static void close_depot(wd_depot *depot) {
     wd_database *database = (wd_database *)depot;
     wd_pg_end_backup(&database->backup);
@@ -90,8 +98,9 @@ static void close_depot(wd_depot *depot) {
 
 wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
     static const wd_depot_ops ops = {
-        wd_pg_store,        list,   wd_pg_drop,        points,     load_point,
-        wd_pg_delete_point, secret, wd_pg_read_backup, close_depot};
+        wd_pg_store,        list,   wd_pg_drop,        points,      load_point,
+        wd_pg_delete_point, secret, wd_pg_read_backup, close_depot, secret,
+        forget_decision};
     WD_CHECK(def->connections > 0);
     wd_database *database = WD_NEW(wd_database);
     wd_pg_server *server = &database->server;

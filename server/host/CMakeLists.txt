@@ -17,6 +17,7 @@ add_executable(worldd
   cluster/placement.c cluster/relay.c cluster/round.c
   connections/connection.c connections/crowd.c connections/deadlines.c connections/greeting.c
   connections/link.c connections/listener.c connections/question.c
+  group/answers.c group/coordinator.c group/participant.c group/step.c hosting/member.c
   hosting/backup.c hosting/directory.c hosting/directory_errands.c hosting/errands.c hosting/games.c
   hosting/hosted.c hosting/hosted_calls.c hosting/shard.c hosting/store_job.c hosting/succession.c
   hosting/throwaway.c hosting/watch.c hosting/wish.c

@@ -1,5 +1,6 @@
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET GLOBAL luajit)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # LuaJIT's own table of the reasons for which it gives up compiling.
 file(GLOB luajit_folders ${LUAJIT_PREFIX}/share/luajit-*/jit)
@@ -12,6 +13,7 @@ worldd_embed(vm/embedded.h wd_embedded_lua "${runtime_names}" "${runtime_lua}")
 
 add_library(worldd_script STATIC
   embedded.c
+  game_files.c
   script.c
   game/callbacks.c
   game/declare.c
@@ -41,7 +43,7 @@ add_library(worldd_script STATIC
   vm/to_lua.c
   vm/vm.c)
 target_include_directories(worldd_script PUBLIC include PRIVATE .)
-target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON m
+target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON PkgConfig::XXHASH m
                                                          ${CMAKE_DL_LIBS})
 
 # All that a native module needs.

@@ -46,9 +46,9 @@ static void load(lua_State *lua, void *context) {
     call_native(lua, "finish_loading");
 }
 
-bool wd_script_load(const char *directory, wd_engine *engine, wd_game *game, wd_error *error) {
+bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game, wd_error *error) {
     wd_vm_def def = {
-        .directory = directory,
+        .files = files,
         .limits = wd_engine_limits(engine),
         .context = engine,
         .log = log_to_engine,
@@ -68,5 +68,12 @@ bool wd_script_load(const char *directory, wd_engine *engine, wd_game *game, wd_
 
     bool ok = wd_vm_call(vm, &(wd_call){"world.lua", WD_BUDGET_LOAD, load, script}, error);
     script->game = NULL;
+    return ok;
+}
+
+bool wd_script_load(const char *directory, wd_engine *engine, wd_game *game, wd_error *error) {
+    wd_game_files *files = wd_game_files_create(directory);
+    bool ok = wd_script_load_files(files, engine, game, error);
+    wd_game_files_release(files);
     return ok;
 }

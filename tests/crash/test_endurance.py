@@ -106,7 +106,7 @@ class Load:
         self.new_player(self.world).close()
 
     def snapshot(self):
-        self.admin.snapshot(self.dice.choice([None, "one", "two"]))
+        self.admin.snapshot(self.dice.choice([None, "one", "two"]), replace=True)
         self.admin.history()
 
     def reload(self):

@@ -172,7 +172,7 @@ CAPACITIES = {
     "schema_components": (lambda n: ("register", f"C{n}", "u8"), 0),
     "subscriptions": (subscribe, 0),
     "player_subscriptions": (subscribe, 0),
-    "labelled_points": (lambda n: ("snapshot", f"label-{n}"), 0),
+    "labelled_points": (lambda n: ("snapshot", f"label-{n}", {"replace": True}), 0),
     "worlds": (lambda n: ("create_world", f"w{n}", {"paused": True}), 1),
 }
 

@@ -124,7 +124,7 @@ def test_a_restore_does_not_wait_for_mail_to_a_stalled_world(start):
     with stalled_disk(daemon):
         zone.call("post", {"to": "main", "text": "1"})
         wait_until(lambda: notes(main))
-        zone.restore(label="before")
+        zone.restore(label="before", force=True)
         enter(daemon, "zone").call("post", {"to": "main", "text": "2"})
     wait_until(lambda: "2" in notes(main))
     assert notes(main) == ["1", "2"]

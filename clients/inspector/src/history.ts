@@ -22,8 +22,12 @@ function askToSnapshot(inspection: Inspection): void {
     text: "A point with a label is kept, while automatic ones thin out with age.",
     verb: "Snapshot",
     field: { label: "Label", value: "" },
-    async perform(label) {
-      const tick = await inspection.write((client) => client.snapshot(label));
+    switches: {
+      all: "Every stored world, as of one moment",
+      replace: "Take the label from a point that has it",
+    },
+    async perform(label, options) {
+      const tick = await inspection.write((client) => client.snapshot(label, options));
       toast(`Kept tick ${formatCount(tick)}.`);
     },
   });
@@ -49,8 +53,12 @@ function askToRestore(inspection: Inspection, point: KeptPoint): void {
     text: "Every change since then is undone, and every client has to reconnect. The present is kept first, as before-restore-TICK, so that you can come back to it.",
     verb: "Restore",
     dangerous: true,
-    async perform() {
-      await inspection.write((client) => client.restore(optionsFor(point)));
+    switches: {
+      ...(point.label && { all: "Every world that was saved with it" }),
+      force: "Even if mail between worlds is lost or doubled",
+    },
+    async perform(_, options) {
+      await inspection.write((client) => client.restore({ ...optionsFor(point), ...options }));
       toast(`Restored to ${nameOf(point)}.`);
     },
   });

@@ -165,12 +165,13 @@ export abstract class Methods<G extends T.GameTypes> {
     return this.request("enable_system", name, on);
   }
 
-  reload(options?: { dry_run?: boolean }): Promise<{ changes: string[] }> {
+  /** Changes every world of this world's game, or none. */
+  reload(options?: { dry_run?: boolean; world_only?: boolean }): Promise<{ changes: string[] }> {
     return this.request("reload", options);
   }
 
-  snapshot(label?: string): Promise<number> {
-    return this.request("snapshot", label);
+  snapshot(label?: string, options?: { all?: boolean; replace?: boolean }): Promise<number> {
+    return this.request("snapshot", label, options);
   }
 
   /** Makes the point with this label an automatic one, which thins out with the others. */
@@ -239,7 +240,9 @@ export abstract class Methods<G extends T.GameTypes> {
     return this.request("fork", name, options);
   }
 
-  restore(options: T.PointOptions): Promise<null> {
+  restore(
+    options: T.PointOptions & { all?: boolean; force?: boolean; reload?: boolean },
+  ): Promise<null> {
     return this.request("restore", options);
   }
 

@@ -43,6 +43,9 @@ typedef struct wd_depot_ops {
                    wd_error *error);
     bool (*read_backup)(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error);
     void (*close)(wd_depot *depot);
+    bool (*decide)(wd_depot *depot, const char *name, wd_bytes proposal, wd_buffer *decision,
+                   wd_error *error);
+    bool (*forget_decision)(wd_depot *depot, const char *name, wd_error *error);
 } wd_depot_ops;
 
 struct wd_depot {
@@ -90,6 +93,16 @@ static inline bool wd_depot_delete_point(wd_depot *depot, const char *name, wd_t
 static inline bool wd_depot_secret(wd_depot *depot, const char *name, wd_bytes fresh,
                                    wd_buffer *secret, wd_error *error) {
     return depot->ops->secret(depot, name, fresh, secret, error);
+}
+
+/* The same for a decision, which a backup carries along as a secret until it is forgotten. */
+static inline bool wd_depot_decide(wd_depot *depot, const char *name, wd_bytes proposal,
+                                   wd_buffer *decision, wd_error *error) {
+    return depot->ops->decide(depot, name, proposal, decision, error);
+}
+
+static inline bool wd_depot_forget_decision(wd_depot *depot, const char *name, wd_error *error) {
+    return depot->ops->forget_decision(depot, name, error);
 }
 
 /* As wd_backup_read, in backup.h. */

@@ -8,6 +8,7 @@
 #include "requests/requests.h"
 #include "worlds/errands.h"
 #include "worlds/mail.h"
+#include "worlds/replacement.h"
 
 enum { ZONE_BYTES = 8192 };
 
@@ -93,7 +94,7 @@ void wd_engine_apply_limits(wd_engine *engine) {
 
 static bool check_stored_game(const wd_engine *engine, wd_error *error) {
     const char *stored = wd_engine_stored_game(engine);
-    if (!stored || engine->origin != WD_OWN ||
+    if (!stored || (engine->origin != WD_OWN && !engine->replaced.is_reopening) ||
         (engine->game_name && strcmp(stored, engine->game_name) == 0)) {
         return true;
     }
@@ -113,8 +114,7 @@ bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
     }
     engine->epoch = WD_MAX(engine->epoch + 1, (uint64_t)(now.unix_seconds * 1000));
     if (engine->origin == WD_FORKED) {
-        wd_ledger_clear(&engine->ledger,
-                        1 << WD_BOOK_LABELS | 1 << WD_BOOK_OUTBOX | 1 << WD_BOOK_INBOX);
+        wd_ledger_clear(&engine->ledger, WD_LEGACY_BOOKS & ~(1U << WD_BOOK_RETRY_KEYS));
         engine->clock.stays_paused = true;
     }
     if (engine->origin == WD_FORKED || !engine->saver.restored) {
@@ -130,7 +130,8 @@ bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
 
     /* A world that has had no game is as new to its first. */
     bool is_new = engine->origin == WD_OWN && !wd_engine_stored_game(engine);
-    if (!check_stored_game(engine, error) || !wd_game_start(engine, is_new, error)) {
+    if (!check_stored_game(engine, error) || !wd_replacement_open(engine, error) ||
+        !wd_game_start(engine, is_new, error)) {
         return false;
     }
     wd_players_open(engine);
@@ -176,10 +177,6 @@ bool wd_engine_stopped(const wd_engine *engine) {
     return engine->saver.is_last && engine->saver.stage == WD_NO_COMMIT;
 }
 
-void wd_engine_request_reload(wd_engine *engine) {
-    engine->reload_wanted = true;
-}
-
 void wd_engine_destroy(wd_engine *engine) {
     if (!engine) {
         return;
@@ -198,6 +195,7 @@ void wd_engine_destroy(wd_engine *engine) {
     wd_arena_free(&engine->scratch);
     wd_map_free(&engine->coroutines);
     wd_buffer_free(&engine->create_args);
+    wd_buffer_free(&engine->replaced.rewound);
     wd_buffer_free(&engine->rejection);
     wd_buffer_free(&engine->notices);
     msgpack_zone_destroy(&engine->zone);

@@ -24,6 +24,8 @@ typedef enum wd_book {
     WD_BOOK_INBOX,
     WD_BOOK_FAILURES,
     WD_BOOK_BACKLOG,
+    WD_BOOK_CONTACTS,
+    WD_BOOK_NOTES, /* see replacement.c */
     WD_BOOK_COUNT
 } wd_book;
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "methods/call.h"
 
-enum { LONGEST_KEPT_BYTES = 4096, USUAL_LINES = 100 };
+enum { LONGEST_KEPT_BYTES = 4096, USUAL_LINES = 100, MOST_HELD_BYTES = 1 << 20 };
 
 static void write_line(wd_engine *engine, wd_log_level level, wd_bytes text) {
     wd_log *log = &engine->log;
@@ -44,6 +44,13 @@ void wd_log_catch_up(wd_engine *engine) {
 }
 
 void wd_engine_log(wd_engine *engine, wd_log_level level, wd_bytes text) {
+    if (engine->log.is_holding) {
+        if (engine->log.held.size < MOST_HELD_BYTES) {
+            wd_write_u32(&engine->log.held, level);
+            wd_write_sized(&engine->log.held, text);
+        }
+        return;
+    }
     wd_log_catch_up(engine);
     if (engine->log.lines_this_second++ < engine->limits.log_lines_per_second) {
         write_line(engine, level, text);
@@ -59,6 +66,19 @@ void wd_log_printf(wd_engine *engine, wd_log_level level, const char *format, ..
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     wd_engine_log(engine, level, wd_bytes_of(text));
+}
+
+void wd_log_hold(wd_engine *engine) {
+    engine->log.is_holding = true;
+}
+
+void wd_log_release(wd_engine *engine, bool writes) {
+    engine->log.is_holding = false;
+    for (wd_reader in = wd_reader_of(wd_buffer_bytes(&engine->log.held)); writes && in.left;) {
+        wd_log_level level = wd_read_u32(&in);
+        wd_engine_log(engine, level, wd_read_sized(&in));
+    }
+    wd_buffer_free(&engine->log.held);
 }
 
 void wd_log_free(wd_log *log) {

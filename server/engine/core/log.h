@@ -16,6 +16,8 @@ typedef struct wd_log {
     WD_VECTOR(wd_log_line) lines; /* a ring */
     uint64_t line_count;
     uint64_t second, lines_this_second, dropped;
+    bool is_holding;
+    wd_buffer held; /* each line's u32 level and sized text */
 } wd_log;
 
 void wd_log_printf(wd_engine *engine, wd_log_level level, const char *format, ...)
@@ -23,6 +25,10 @@ void wd_log_printf(wd_engine *engine, wd_log_level level, const char *format, ..
 
 /* Says how many lines were dropped, once their second is over. */
 void wd_log_catch_up(wd_engine *engine);
+
+/* For work that will be done again if it goes well: its lines wait, and are written or not. */
+void wd_log_hold(wd_engine *engine);
+void wd_log_release(wd_engine *engine, bool writes);
 void wd_log_free(wd_log *log);
 
 #endif

@@ -1,6 +1,7 @@
 /* The engine's own records in an image, written and read side by side. */
 #include "core/state.h"
 #include "schema/stored.h"
+#include "worlds/replacement.h"
 
 enum { RECORDS_VERSION = 2 };
 enum {
@@ -10,11 +11,7 @@ enum {
     WD_RECORD_LEGACY
 };
 
-enum {
-    ALL_BOOKS = (1 << WD_BOOK_COUNT) - 1,
-    LEGACY_BOOKS =
-        1 << WD_BOOK_RETRY_KEYS | 1 << WD_BOOK_LABELS | 1 << WD_BOOK_OUTBOX | 1 << WD_BOOK_INBOX,
-};
+enum { ALL_BOOKS = (1 << WD_BOOK_COUNT) - 1 };
 
 static void write_f64(wd_buffer *out, double number) {
     wd_buffer_append(out, &number, sizeof number);
@@ -91,22 +88,21 @@ static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
     return engine->clock.rate_hz > 0;
 }
 
-void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine) {
+void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine, wd_bytes terms) {
     wd_image image = {0};
     wd_buffer *record = wd_image_open_record(&image, WD_RECORD_LEGACY);
     write_standing(record, engine, engine->moment.tick + 1, wd_world_next_id(engine->world) - 1);
-    wd_write_u32(record, engine->clock.paused);
+    wd_buffer_append(record, terms.data, terms.size);
     wd_image_close_record(&image);
-    wd_ledger_save_books(&engine->ledger, &image, WD_RECORD_LEDGER, LEGACY_BOOKS);
+    wd_ledger_save_books(&engine->ledger, &image, WD_RECORD_LEDGER, WD_LEGACY_BOOKS);
     wd_buffer_append(out, image.bytes.data, image.bytes.size);
     wd_image_free(&image);
 }
 
 static bool read_legacy(wd_engine *engine, wd_reader *in) {
+    engine->replaced.point_order = engine->ledger.last_order;
     read_standing(engine, in);
-    engine->clock.paused = wd_read_u32(in);
-    wd_ledger_clear(&engine->ledger, LEGACY_BOOKS);
-    return true;
+    return wd_replacement_read_terms(engine, in);
 }
 
 static void write_type(wd_buffer *out, const wd_type *type) {

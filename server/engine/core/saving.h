@@ -81,6 +81,10 @@ void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_c
 bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ceiling);
 
 /* What is not rewound when another state takes the world's place. */
-void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine);
+void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine, wd_bytes terms);
+
+#define WD_LEGACY_BOOKS                                                                            \
+    (1U << WD_BOOK_RETRY_KEYS | 1U << WD_BOOK_LABELS | 1U << WD_BOOK_OUTBOX |                      \
+     1U << WD_BOOK_INBOX | 1U << WD_BOOK_CONTACTS | 1U << WD_BOOK_NOTES)
 
 #endif

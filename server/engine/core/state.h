@@ -44,6 +44,14 @@ typedef struct wd_mail {
     WD_VECTOR(wd_bag) bags;
 } wd_mail;
 
+/* What an engine whose origin is WD_REPLACES has learnt from its legacy. */
+typedef struct wd_replaced {
+    uint64_t point_order; /* the ledger's last, before the legacy */
+    bool is_forced;
+    bool is_reopening; /* it finishes a restore that a crash cut short */
+    wd_buffer rewound; /* the sized names of the contacts that go back with it */
+} wd_replaced;
+
 typedef struct wd_counters {
     uint64_t requests, refusals, script_errors, overruns, deltas, delta_bytes, events;
     uint64_t failures_dropped;
@@ -60,9 +68,10 @@ struct wd_engine {
     wd_saver saver;
     uint64_t epoch;
     wd_origin origin;
-    bool read_only, stopping, is_leaving, reload_wanted;
+    bool read_only, stopping, is_leaving;
     bool has_shown_ids; /* to a client, perhaps, since it was opened */
-    bool stands_still;  /* while the host puts another world in its place */
+    bool stands_still;  /* while it is held, or the host puts another world in its place */
+    bool is_held;       /* see engine/group.h */
     bool sleeps;        /* its ticks would do nothing, so they are only counted, when it wakes */
     wd_buffer create_args;
 
@@ -101,6 +110,7 @@ struct wd_engine {
 
     WD_VECTOR(struct wd_task *) tasks;
     wd_mail mail;
+    wd_replaced replaced;
     size_t transfers;
 };
 

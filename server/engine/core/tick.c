@@ -1,6 +1,5 @@
 #include "core/tick.h"
 
-#include "game/install.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "game/parents.h"
@@ -130,10 +129,6 @@ uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
     wd_log_catch_up(engine);
     if (engine->sleeps) {
         wake(engine);
-    }
-    if (engine->reload_wanted && is_running(engine)) {
-        engine->reload_wanted = false;
-        wd_game_reload_and_log(engine);
     }
     wd_requests_run_between_ticks(engine);
     if (tick_due_ns(engine) <= now.monotonic_ns) {

@@ -1,6 +1,7 @@
 #include "game/install.h"
 
 #include "core/tick.h"
+#include "engine/group.h"
 #include "game/commands.h"
 #include "game/machines.h"
 #include "game/migrations.h"
@@ -9,6 +10,7 @@
 #include "game/systems.h"
 #include "game/watchers.h"
 #include "methods/declaring.h"
+#include "worlds/errands.h"
 
 static bool declare_native(wd_call *call, const wd_schema_item *item) {
     wd_schema *schema = call->engine->schema;
@@ -141,6 +143,14 @@ static wd_game *read_game(wd_engine *engine, wd_error *error) {
     return game;
 }
 
+bool wd_engine_read_game(wd_engine *engine, wd_error *error) {
+    wd_game *game = read_game(engine, error);
+    if (game) {
+        wd_game_free(game);
+    }
+    return game != NULL;
+}
+
 bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
     wd_game *game = engine->host.load_game ? read_game(engine, error) : wd_game_create(engine);
     if (!game) {
@@ -185,15 +195,97 @@ void wd_game_tear_down(wd_engine *engine) {
     wd_systems_destroy(engine);
 }
 
-/* Finds what would go wrong while the old game is still whole. */
-static bool rehearse(wd_engine *engine, wd_game *game, bool runs_migrations, wd_report *report,
-                     wd_error *error) {
-    wd_game *old = engine->game;
+/* Installs a game that is read for this alone, and undoes that. With `reached_load` it runs the
+ * migrations and loads the systems too. */
+static bool rehearse(wd_engine *engine, wd_report *report, bool *reached_load, wd_error *error) {
+    wd_game *old = engine->game, *game = read_game(engine, error);
+    if (!game) {
+        return false;
+    }
+    wd_clock clock = engine->clock;
+    wd_moment moment = engine->moment;
     engine->game = game;
     wd_engine_begin(engine);
-    bool ok = prepare(engine, runs_migrations, report, error);
+    bool ok = prepare(engine, reached_load != NULL, report, error);
+    if (ok && reached_load) {
+        *reached_load = true;
+        ok = bring_to_life(engine, error);
+        wd_systems_destroy(engine);
+    }
     wd_engine_end(engine, false);
     engine->game = old;
+    engine->clock = clock;
+    engine->moment = moment;
+    wd_report_declarations(report, old, game);
+    wd_game_free(game);
+    return ok;
+}
+
+static void load_old_game(wd_engine *engine) {
+    wd_error error;
+    if (!wd_systems_load(engine, &error)) {
+        wd_engine_report(engine, "loading the old game", "again", &error);
+    }
+}
+
+static bool has_destroy(const wd_game *game) {
+    bool any = false;
+    for (size_t i = 0; i < game->systems.count; i++) {
+        any |= game->systems.items[i]->def.destroy != NULL;
+    }
+    return any;
+}
+
+static void make_version(wd_engine *engine, wd_mark before) {
+    wd_saver_note_requests(engine, before);
+    wd_tick_make_version(engine);
+    engine->saver.awaited_version = engine->saver.version;
+}
+
+/* A `load` may count on the `destroy` that a reload runs first. The old game is then loaded again.
+ * That is undone too, unless it made entities, whose ids its code may keep. */
+static bool rehearse_after_destroy(wd_engine *engine, wd_report *report, wd_error *error) {
+    wd_mark before = wd_world_mark(engine->world);
+    report->texts.size = report->count = 0;
+    wd_engine_begin(engine);
+    wd_systems_destroy(engine);
+    bool ok = rehearse(engine, report, &(bool){false}, error);
+    wd_entity next_id = wd_world_next_id(engine->world);
+    load_old_game(engine);
+    if (wd_engine_end(engine, wd_world_next_id(engine->world) != next_id)) {
+        make_version(engine, before);
+    }
+    return ok;
+}
+
+static void pack_report(wd_report *report, wd_buffer *out) {
+    wd_pack_map(out, 1);
+    wd_pack_array(wd_key(out, "changes"), report->count);
+    wd_buffer_append(out, report->texts.data, report->texts.size);
+    wd_buffer_free(&report->texts);
+}
+
+bool wd_engine_check_reload(wd_engine *engine, wd_error *error) {
+    wd_report report = {0};
+    wd_log_hold(engine);
+    bool ok = rehearse(engine, &report, NULL, error);
+    wd_log_release(engine, !ok);
+    wd_buffer_free(&report.texts);
+    return ok;
+}
+
+bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
+    wd_report report = {0};
+    bool reached_load = false;
+    wd_log_hold(engine);
+    bool ok = rehearse(engine, &report, &reached_load, error);
+    if (!ok && reached_load && has_destroy(engine->game)) {
+        wd_log_release(engine, false);
+        wd_log_hold(engine);
+        ok = rehearse_after_destroy(engine, &report, error);
+    }
+    wd_log_release(engine, !ok);
+    pack_report(&report, answer);
     return ok;
 }
 
@@ -208,59 +300,40 @@ static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *
     if (ok) {
         wd_machines_reopen(engine);
     } else {
-        wd_error again;
         engine->game = old;
         set_rate(engine);
-        if (!wd_systems_load(engine, &again)) {
-            wd_engine_report(engine, "loading the old game", "again", &again);
-        }
+        load_old_game(engine);
     }
     return ok;
 }
 
-static bool reload(wd_engine *engine, bool is_dry_run, wd_report *report, wd_error *error) {
-    if (!engine->host.load_game) {
-        return wd_fail(error, WD_NOT_FOUND, "the world %s has no game to reload", engine->name);
-    }
+void wd_engine_log_refused_reload(wd_engine *engine, const char *why) {
+    wd_log_printf(engine, WD_LOG_ERROR, "the game was not reloaded, and the old one runs on: %s",
+                  why);
+}
+
+bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
+    wd_report report = {0};
     wd_game *old = engine->game, *game = read_game(engine, error);
     wd_mark before = wd_world_mark(engine->world);
-    bool ok = game && rehearse(engine, game, is_dry_run, report, error);
-    if (ok && !is_dry_run) {
-        report->texts.size = report->count = 0;
-        ok = swap(engine, game, report, error);
-        wd_saver_note_requests(engine, before);
-        wd_tick_make_version(engine);
-    }
+    bool ok = game && swap(engine, game, &report, error);
     if (game) {
-        wd_report_declarations(report, old, game);
-        wd_game_free(engine->game == game ? old : game);
+        make_version(engine, before);
+        wd_report_declarations(&report, old, game);
+        wd_game_free(ok ? old : game);
     }
-    if (!is_dry_run) {
-        ok ? wd_log_printf(engine, WD_LOG_INFO,
-                           "reloaded the game, with %zu change%s to what it declares",
-                           report->count, report->count == 1 ? "" : "s")
-           : wd_log_printf(engine, WD_LOG_ERROR,
-                           "the game was not reloaded, and the old one runs on: %s",
-                           error->message);
+    if (ok) {
+        wd_log_printf(engine, WD_LOG_INFO,
+                      "reloaded the game, with %zu change%s to what it declares", report.count,
+                      report.count == 1 ? "" : "s");
     }
+    pack_report(&report, answer);
     return ok;
-}
-
-void wd_game_reload_and_log(wd_engine *engine) {
-    wd_report report = {0};
-    wd_error error;
-    reload(engine, false, &report, &error);
-    wd_buffer_free(&report.texts);
 }
 
 bool wd_method_reload(wd_call *call) {
-    bool is_dry_run = false;
-    wd_report report = {0};
-    bool ok = wd_call_bool(call, wd_call_option(call, "dry_run"), "dry_run", &is_dry_run) &&
-              reload(call->engine, is_dry_run, &report, call->error);
-    wd_pack_map(call->out, 1);
-    wd_pack_array(wd_key(call->out, "changes"), report.count);
-    wd_buffer_append(call->out, report.texts.data, report.texts.size);
-    wd_buffer_free(&report.texts);
-    return ok;
+    return call->engine->host.load_game
+               ? wd_errand_hand_on(call)
+               : wd_fail(call->error, WD_NOT_FOUND, "the world %s has no game to reload",
+                         call->engine->name);
 }

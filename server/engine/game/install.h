@@ -6,7 +6,6 @@
 
 /* `is_new`: no game has run in this world, so it skips the migrations and runs `on_create`. */
 bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error);
-void wd_game_reload_and_log(wd_engine *engine);
 
 /* Destroys the systems while what they write can still be saved, before the last snapshot. */
 void wd_game_stop(wd_engine *engine);

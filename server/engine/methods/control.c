@@ -1,7 +1,6 @@
-/* ping, pause, resume, step and snapshot. */
+/* ping, pause, resume and step. */
 #include "methods/call.h"
 #include "requests/session.h"
-#include "worlds/errands.h"
 
 static bool answer_tick(wd_call *call) {
     wd_pack_uint(call->out, call->engine->moment.tick);
@@ -50,41 +49,4 @@ bool wd_method_step(wd_call *call) {
     }
     call->session->steps_left = ticks;
     return answer_tick(call);
-}
-
-bool wd_method_snapshot(wd_call *call) {
-    wd_engine *engine = call->engine;
-    wd_bytes label = {0};
-    if ((wd_call_arg(call, 0) && !wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) ||
-        !wd_saver_has_room_for_label(engine, label, call->error)) {
-        return false;
-    }
-    if (label.size && memchr(label.data, 0, label.size)) {
-        return wd_fail(call->error, WD_BAD_REQUEST, "a label cannot hold a zero byte");
-    }
-    if (label.size) {
-        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_LABELS, .key = label});
-    }
-    wd_saver_note_version(engine);
-    wd_saver_make_commit(
-        engine, true, label.size ? wd_arena_copy(&engine->scratch, label.data, label.size) : NULL);
-    return answer_tick(call);
-}
-
-bool wd_method_drop_label(wd_call *call) {
-    wd_engine *engine = call->engine;
-    wd_bytes label;
-    if (!wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) {
-        return false;
-    }
-    if (!wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label)) {
-        return wd_fail(call->error, WD_NOT_FOUND, "no kept point has the label '%.*s': see history",
-                       WD_SHOW(label));
-    }
-    if (engine->read_only || engine->saver.is_short_of_space) {
-        return wd_errand_delete_point(call, label);
-    }
-    wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, label);
-    wd_saver_drop_label(engine, wd_arena_copy(&engine->scratch, label.data, label.size));
-    return wd_call_done(call);
 }

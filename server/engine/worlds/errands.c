@@ -58,8 +58,7 @@ void wd_errands_disown(wd_session *session) {
     }
 }
 
-/* It waits for what its connection wrote before, such as the snapshot that it names. */
-static wd_task *hand_on(wd_call *call, bool with_args) {
+wd_task *wd_task_add_for_call(wd_call *call, bool with_args) {
     wd_task *task = wd_task_add(call->engine, WD_ERRAND_METHOD);
     wd_pack_object(&task->bytes, &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY,
                                                    .via.array = {with_args ? call->args.size : 0,
@@ -73,9 +72,13 @@ static wd_task *hand_on(wd_call *call, bool with_args) {
     return call->session->task = task;
 }
 
+bool wd_errand_hand_on(wd_call *call) {
+    return wd_task_add_for_call(call, true) != NULL;
+}
+
 #define HANDED_ON(name)                                                                            \
     bool wd_method_##name(wd_call *call) {                                                         \
-        return hand_on(call, true) != NULL;                                                        \
+        return wd_errand_hand_on(call);                                                            \
     }
 HANDED_ON(history)
 HANDED_ON(backup)
@@ -86,18 +89,18 @@ HANDED_ON(move)
 HANDED_ON(drain)
 
 bool wd_errand_delete_point(wd_call *call, wd_bytes label) {
-    wd_task *task = hand_on(call, false);
+    wd_task *task = wd_task_add_for_call(call, false);
     wd_buffer_printf(&task->label, "%.*s", (int)label.size, (const char *)label.data);
     task->errand.label = (const char *)task->label.data;
     return true;
 }
 
 bool wd_method_create_world(wd_call *call) {
-    return call->session ? hand_on(call, true) != NULL : wd_mail_create_world(call);
+    return call->session ? wd_errand_hand_on(call) : wd_mail_create_world(call);
 }
 
 bool wd_method_fork(wd_call *call) {
-    wd_task *task = hand_on(call, true);
+    wd_task *task = wd_task_add_for_call(call, true);
     if (!wd_call_option(call, "label") && !wd_call_option(call, "tick")) {
         wd_side_image_make(&task->image, call->engine);
         task->errand.image = &task->image.commit;
@@ -107,7 +110,7 @@ bool wd_method_fork(wd_call *call) {
 
 bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgpack_object *game,
                            wd_engine *source) {
-    wd_task *task = hand_on(call, false);
+    wd_task *task = wd_task_add_for_call(call, false);
     task->bytes.size = 0;
     wd_pack_array(&task->bytes, 2);
     wd_pack_object(&task->bytes, name);
@@ -120,40 +123,6 @@ bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgp
     wd_side_image_make(&task->image, source);
     task->errand.image = &task->image.commit;
     return true;
-}
-
-bool wd_errand_replace(wd_call *call, wd_engine *source) {
-    wd_engine *engine = call->engine;
-    if (!wd_saver_has_room_for_label(engine, wd_bytes_of(""), call->error)) {
-        return false;
-    }
-    wd_task *task = hand_on(call, !source);
-    wd_buffer_printf(&task->label, "before-%s-%" PRIu64, call->method->name, engine->moment.tick);
-    if (source) {
-        wd_side_image_make(&task->image, source);
-        task->errand.image = &task->image.commit;
-    }
-    /* The label counts in both worlds that may go on from here, but not in this one yet. */
-    wd_engine_begin(engine);
-    wd_ledger_put(&engine->ledger,
-                  &(wd_entry_def){.book = WD_BOOK_LABELS, .key = wd_buffer_bytes(&task->label)});
-    wd_side_image_make(&task->present, engine);
-    wd_record_write_legacy(&task->legacy, engine);
-    wd_engine_end(engine, false);
-    task->present.commit.label = (const char *)task->label.data;
-    task->errand.present = &task->present.commit;
-    task->errand.legacy = wd_buffer_bytes(&task->legacy);
-    task->after_version = engine->saver.awaited_version = engine->saver.version;
-    engine->stands_still = true;
-    return true;
-}
-
-bool wd_method_restore(wd_call *call) {
-    if (!wd_call_option(call, "label") == !wd_call_option(call, "tick")) {
-        return wd_fail(call->error, WD_BAD_REQUEST,
-                       "restore needs either the option label or the option tick");
-    }
-    return wd_errand_replace(call, NULL);
 }
 
 const wd_errand *wd_engine_take_errand(wd_engine *engine) {
@@ -173,7 +142,7 @@ const wd_errand *wd_engine_take_errand(wd_engine *engine) {
 }
 
 static void go_on_or_give_way(wd_engine *engine, bool was_replaced) {
-    engine->stands_still = false;
+    engine->stands_still = engine->is_held;
     if (was_replaced) {
         wd_engine_halt(engine, "reopening", "the world was put back to another state");
         return;

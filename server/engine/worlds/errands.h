@@ -25,10 +25,12 @@ typedef struct wd_task {
 
 wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind);
 
-/* Has the host put `source` or, without one, the point that the call names in the world's place. */
-bool wd_errand_replace(wd_call *call, wd_engine *source);
+/* The call is answered once the host has done it. That waits for what its connection wrote before,
+ * such as the snapshot that it names. */
+wd_task *wd_task_add_for_call(wd_call *call, bool with_args);
+bool wd_errand_hand_on(wd_call *call);
 
-/* Whether the host has taken such an errand. */
+/* Whether the host has taken an errand that replaces the world. */
 bool wd_errands_are_replacing(const wd_engine *engine);
 
 /* Its errand, if it has one, goes on without it. */

@@ -7,7 +7,9 @@
 #include "game/messages.h"
 #include "methods/declaring.h"
 #include "methods/values.h"
+#include "worlds/contacts.h"
 #include "worlds/errands.h"
+#include "worlds/replacement.h"
 #include "worlds/used_ids.h"
 
 typedef struct intake {
@@ -44,6 +46,7 @@ static bool take_world(intake *self) {
         !wd_call_uint(call, field(self, "full_ticks"), "full_ticks", &side->clock.full_ticks) ||
         !wd_call_amount(call, field(self, "time"), "time", &side->moment.time_seconds) ||
         !wd_call_uint(call, field(self, "random"), "random", &side->fleeting.random) ||
+        !wd_call_uint(call, field(self, "tick"), "tick", &self->transfer->source_tick) ||
         !wd_call_uint(call, field(self, "uid"), "uid", &self->transfer->source_uid) ||
         !wd_call_uint(call, field(self, "next_id"), "next_id", &self->transfer->next_id)) {
         return false;
@@ -359,15 +362,25 @@ static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array 
     return ok;
 }
 
+static bool check_mail(wd_call *call, const wd_transfer *transfer) {
+    wd_since since = {.words = ""};
+    if (transfer->source_uid == wd_transfer_uid(call->engine)) {
+        since = (wd_since){.tick = transfer->source_tick, .words = " since that export"};
+    }
+    return wd_contacts_check(call->engine, since, call->error);
+}
+
 static bool finish(wd_call *call, const wd_transfer *transfer, bool is_forced) {
     const msgpack_object *name = wd_call_option(call, "create"),
                          *game = wd_call_option(call, "game");
     if (name) {
         return wd_errand_create_from(call, name, game, transfer->side);
     }
+    bool reuses_ids = false;
     return (!game || wd_fail(call->error, WD_BAD_REQUEST, "the option game goes with create")) &&
-           (is_forced || wd_used_ids_check(call, transfer)) &&
-           wd_errand_replace(call, transfer->side);
+           (is_forced ||
+            (wd_used_ids_check(call, transfer, &reuses_ids) && check_mail(call, transfer))) &&
+           wd_replacement_import(call, transfer->side, reuses_ids);
 }
 
 bool wd_method_import(wd_call *call) {

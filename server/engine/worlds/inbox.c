@@ -2,6 +2,7 @@
 #include "game/commands.h"
 #include "game/hooks.h"
 #include "game/migrations.h"
+#include "worlds/contacts.h"
 #include "worlds/mail.h"
 
 void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket) {
@@ -24,7 +25,7 @@ void *wd_engine_take_receipt(wd_engine *engine, bool *delivered) {
     wd_bag bag = mail->bags.items[0];
     bool is_saved = bag.version && bag.version <= engine->saver.durable_version;
     *delivered = is_saved && !bag.is_too_new;
-    if (!is_saved && !engine->stopping) {
+    if (!is_saved && !engine->stopping && !(engine->is_held && !bag.version)) {
         return NULL;
     }
     wd_buffer_free(&bag.letters);
@@ -114,7 +115,7 @@ static void note_too_new(wd_engine *engine, wd_bytes sender) {
 static bool open_bag(wd_engine *engine, wd_bytes bag) {
     wd_reader in = wd_reader_of(bag);
     wd_bytes sender = wd_read_sized(&in);
-    /* The mark tells a world from an earlier one of its name. A temporary world has none. */
+    /* The mark tells a world from an earlier one of its name. A temporary world's is even. */
     struct {
         uint64_t mark, number;
     } last = {wd_read_u64(&in), 0}, known = {0, 0};
@@ -130,6 +131,7 @@ static bool open_bag(wd_engine *engine, wd_bytes bag) {
         if (number > last.number && (is_ready = !wd_letter_is_from_future(engine, &letter))) {
             open_letter(engine, sender, &letter);
             last.number = number;
+            wd_contacts_note(engine, sender);
         }
     }
     if (last.mark) {
@@ -158,6 +160,16 @@ void wd_mail_open(wd_engine *engine) {
     }
     engine->mail.due_ns = 0;
     wd_saver_note_requests(engine, before);
+}
+
+void wd_mail_forget_if_temporary(wd_engine *engine, wd_bytes sender) {
+    const wd_entry *entry = wd_ledger_get(&engine->ledger, WD_BOOK_INBOX, sender);
+    if (entry) {
+        wd_reader known = wd_reader_of(entry->is.value);
+        if (wd_read_u64(&known) % 2 == 0) {
+            wd_ledger_remove(&engine->ledger, WD_BOOK_INBOX, sender);
+        }
+    }
 }
 
 void wd_mail_free(wd_engine *engine) {

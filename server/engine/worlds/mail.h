@@ -26,6 +26,10 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
 void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter);
 bool wd_mail_create_world(wd_call *call);
 
+/* Both books' entries, oldest first, and the other world that one is about. Free the vector. */
+wd_entries wd_mail_list(const wd_engine *engine);
+wd_bytes wd_mail_peer(const wd_entry *entry);
+
 /* Makes errands of what is on disk and not on its way. */
 void wd_mail_dispatch(wd_engine *engine);
 void wd_mail_finish(wd_engine *engine, const struct wd_task *task, const wd_error *error);
@@ -36,6 +40,7 @@ void wd_mail_open(wd_engine *engine);
 /* Opens a letter that was kept, and notes it as a failure again unless that succeeds. */
 bool wd_mail_retry(wd_engine *engine, const wd_failure *failure);
 bool wd_mail_is_waiting(const wd_engine *engine);
+void wd_mail_forget_if_temporary(wd_engine *engine, wd_bytes sender);
 void wd_mail_free(wd_engine *engine);
 
 #endif

@@ -1,6 +1,7 @@
 #include "game/messages.h"
 #include "game/migrations.h"
 #include "protocol/message.h"
+#include "worlds/contacts.h"
 #include "worlds/errands.h"
 #include "worlds/mail.h"
 
@@ -15,7 +16,23 @@ void wd_mail_put(wd_engine *engine, const wd_letter *letter) {
                                                    .value = wd_buffer_bytes(&value),
                                                    .group = wd_ledger_group_of(letter->world, 0)});
     wd_buffer_free(&value);
+    wd_contacts_note(engine, letter->world);
     engine->mail.has_unsaved = true;
+}
+
+wd_entries wd_mail_list(const wd_engine *engine) {
+    wd_entries all = wd_ledger_list(&engine->ledger, WD_BOOK_OUTBOX);
+    wd_entries senders = wd_ledger_list(&engine->ledger, WD_BOOK_INBOX);
+    for (size_t i = 0; i < senders.count; i++) {
+        wd_vector_push(&all, senders.items[i]);
+    }
+    wd_vector_free(&senders);
+    wd_entries_sort(&all);
+    return all;
+}
+
+wd_bytes wd_mail_peer(const wd_entry *entry) {
+    return entry->is.book == WD_BOOK_INBOX ? entry->is.key : wd_letter_read(entry->is.value).world;
 }
 
 void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
@@ -109,7 +126,7 @@ static wd_entries letters_for(const wd_engine *engine, uint64_t group, uint64_t 
  */
 static void fill_bag(wd_engine *engine, wd_task *task, const wd_entries *letters) {
     wd_write_sized(&task->bytes, wd_bytes_of(engine->name));
-    wd_write_u64(&task->bytes, engine->saver.is_temporary ? 0 : engine->mail.mark);
+    wd_write_u64(&task->bytes, engine->mail.mark - engine->saver.is_temporary);
     for (size_t i = 0; i < WD_MIN(letters->count, LETTERS_IN_A_BAG) && task->bytes.size < BAG_BYTES;
          i++) {
         const wd_entry_def *entry = &letters->items[i]->is;
@@ -170,6 +187,7 @@ void wd_mail_dispatch(wd_engine *engine) {
         hand_over_kept_mail(engine);
     }
     mail->due_ns = WD_NEVER;
+    wd_contacts_trim(engine);
     const wd_map *groups = &engine->ledger.books[WD_BOOK_OUTBOX].group_heads;
     for (size_t i = 0; groups->count && i < groups->capacity; i++) {
         uint64_t group = groups->entries[i].key;
@@ -207,25 +225,24 @@ void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *erro
          is_unknown =
              error && (is_mail ? error->code != WD_NOT_FOUND : error->code == WD_STORAGE_ERROR);
     mail->due_ns = 0;
-    /* Nobody remembers a temporary world's letters, so a repeat would run twice. */
-    if (is_unknown && !engine->saver.is_temporary) {
+    if (is_unknown) {
         *wd_map_insert(&mail->busy_until_ns, group) = engine->now.monotonic_ns + WD_SECOND_NS / 4;
         return;
     }
-    if (error && (is_unknown || !is_mail)) {
-        wd_log_printf(engine, WD_LOG_WARN, "%s %s failed: %s",
-                      is_mail ? "mail to" : "creating the world", task->errand.world,
+    if (error && !is_mail) {
+        wd_log_printf(engine, WD_LOG_WARN, "creating the world %s failed: %s", task->errand.world,
                       error->message);
     }
     wd_map_remove(&mail->busy_until_ns, group);
     wd_entries letters = letters_for(engine, group, task->last_order);
     for (size_t i = 0; i < letters.count; i++) {
         wd_letter letter = wd_letter_read(letters.items[i]->is.value);
-        if (error && !is_unknown && letter.kind == WD_LETTER_POST) {
+        if (error && letter.kind == WD_LETTER_POST) {
+            wd_contacts_note(engine, letter.world);
             wd_mail_return(engine, wd_bytes_of(engine->name), &letter, error);
-        } else if (error && !is_unknown && letter.kind == WD_LETTER_RETURN) {
+        } else if (error && letter.kind == WD_LETTER_RETURN) {
             wd_mail_keep_refused(engine, &letter);
-        } else if (error && !is_unknown && letter.kind == WD_LETTER_KEEP) {
+        } else if (error && letter.kind == WD_LETTER_KEEP) {
             letter.world = wd_bytes_of(WD_MAIN_WORLD);
             wd_mail_put(engine, &letter);
         }

@@ -28,6 +28,7 @@ typedef struct wd_transfer {
     WD_VECTOR(wd_staged_link) links; /* of an import, made at its end */
     wd_entity next_id;
     uint64_t source_uid; /* of the world that was exported, or zero */
+    uint64_t source_tick;
     bool has_ended;
 } wd_transfer;
 

@@ -2,6 +2,7 @@
 
 #include "methods/rows.h"
 #include "requests/session.h"
+#include "worlds/replacement.h"
 
 static bool tells_of_no_entity(wd_method_id method) {
     switch (method) {
@@ -60,14 +61,17 @@ static wd_entity find_clash(wd_engine *engine, wd_engine *side) {
     return clash;
 }
 
-bool wd_used_ids_check(wd_call *call, const wd_transfer *import) {
+bool wd_used_ids_check(wd_call *call, const wd_transfer *import, bool *reuses) {
     wd_engine *engine = call->engine;
     bool is_unseen = !engine->saver.restored && !engine->has_shown_ids;
-    bool is_own = import->source_uid == wd_transfer_uid(engine);
-    wd_entity clash = is_unseen || is_own ? 0 : find_clash(engine, import->side);
-    return !clash || wd_fail(call->error, WD_CONFLICT,
-                             "the world %s has used the id %" PRIu64 ", which this export of "
-                             "another world gives to another entity: import it into a new world, "
-                             "or use the option force",
-                             engine->name, clash);
+    bool is_own = import->source_uid == wd_transfer_uid(engine) &&
+                  import->source_tick + 1 >= wd_replacement_reused_ids_at(engine);
+    wd_entity clash = is_own ? 0 : find_clash(engine, import->side);
+    *reuses = clash != 0;
+    return !clash || is_unseen ||
+           wd_fail(call->error, WD_CONFLICT,
+                   "the world %s has used the id %" PRIu64 ", which this export of "
+                   "another world gives to another entity: import it into a new world, "
+                   "or use the option force",
+                   engine->name, clash);
 }

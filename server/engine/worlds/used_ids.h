@@ -7,7 +7,8 @@
 /* After each request, since a `join` may change the role. */
 void wd_used_ids_note(const wd_call *call);
 
-/* Fails with WD_CONFLICT, naming the first such id. */
-bool wd_used_ids_check(wd_call *call, const wd_transfer *import);
+/* Fails with WD_CONFLICT, naming the first such id. `reuses`: it gives other entities ids that no
+ * client has seen. */
+bool wd_used_ids_check(wd_call *call, const wd_transfer *import, bool *reuses);
 
 #endif

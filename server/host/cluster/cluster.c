@@ -1,4 +1,5 @@
 #include "cluster/state.h"
+#include "group/participant.h"
 #include "log.h"
 #include "protocol/pack.h"
 #include "wire/origin.h"
@@ -85,7 +86,8 @@ static void follow_holdings(wd_cluster *cluster, const wd_round *round) {
         if (!wd_map_remove(&unopened, listing->lease) && listing->state == WD_LISTING_OPEN) {
             wd_log(WD_LOG_WARN, wd_hosted_name(listing->world), "its lease has passed on");
             wd_cluster_hand_over(cluster, listing, 0);
-        } else if (cluster->is_draining && wd_cluster_can_hand_over(&round->nodes, listing) &&
+        } else if (cluster->is_draining && !directory->participant &&
+                   wd_cluster_can_hand_over(&round->nodes, listing) &&
                    !wd_cluster_awaits_drain(cluster, listing)) {
             wd_cluster_hand_over(cluster, listing, 0);
         }
@@ -162,6 +164,13 @@ static void warn_of_missing_game(const wd_round *round) {
     }
 }
 
+static void mind_coordinator(const wd_cluster *cluster, const wd_round *round) {
+    wd_participant *participant = cluster->directory->participant;
+    if (participant && !wd_nodes_with_id(&round->nodes, wd_participant_coordinator(participant))) {
+        wd_participant_give_up(participant, "the node that was asked has gone");
+    }
+}
+
 static void take_round(void *context, wd_round *round) {
     wd_cluster *cluster = context;
     note_outcome(cluster, round);
@@ -171,6 +180,7 @@ static void take_round(void *context, wd_round *round) {
             warn_of_missing_game(round);
         }
         note_nodes(cluster, round);
+        mind_coordinator(cluster, round);
         follow_holdings(cluster, round);
     }
     wd_relay_take_the_rest(cluster, round);

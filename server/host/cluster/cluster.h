@@ -27,6 +27,11 @@ void wd_cluster_see_off(wd_cluster *cluster, wd_listing *listing);
 /* Each takes the trip over. */
 void wd_cluster_serve_method(wd_cluster *cluster, wd_wish *wish, wd_trip *trip);
 void wd_cluster_send_mail(wd_cluster *cluster, wd_trip *trip);
+void wd_cluster_send_step(wd_cluster *cluster, wd_trip *trip);
+
+/* Finds who has that game or, with NULL, any world. The result is a sized run of the nodes' sized
+ * addresses, and then the stored worlds' sized names. */
+void wd_cluster_survey_group(wd_cluster *cluster, const char *game, wd_trip *trip);
 
 /* For `join`: ends well once the world is here, or with WD_REDIRECT and an address as the result.
  */

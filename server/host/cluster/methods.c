@@ -1,5 +1,8 @@
 /* What is done with an errand once the roster has said where it belongs. */
+#include "base/reader.h"
 #include "cluster/state.h"
+#include "group/participant.h"
+#include "group/step.h"
 #include "protocol/pack.h"
 
 static bool end_trip(wd_passage *passage) {
@@ -43,6 +46,8 @@ static bool arrive_at_world(wd_cluster *cluster, wd_passage *passage, const wd_r
     }
     if (listing && trip->errand->kind == WD_ERRAND_MAIL) {
         wd_listing_deliver(listing, trip);
+    } else if (cluster->directory->participant) {
+        return false;
     } else if (listing && !wd_listing_drop(listing, passage->inquiry.name, trip)) {
         end_trip(passage);
     }
@@ -174,7 +179,7 @@ static bool arrive_to_move(wd_cluster *cluster, wd_passage *passage, const wd_ro
     if (passage->inquiry.verdict == WD_THERE) {
         return point_elsewhere(passage, round);
     }
-    if (!listing || listing->state != WD_LISTING_OPEN) {
+    if (!listing || listing->state != WD_LISTING_OPEN || cluster->directory->participant) {
         return false;
     }
     const wd_node *node = destination_of(listing, passage->wish.node, &round->nodes, &trip->error);
@@ -200,7 +205,7 @@ static bool arrive_once_drained(wd_cluster *cluster, wd_passage *passage, const 
     const wd_directory *directory = cluster->directory;
     wd_listing *own = NULL;
     size_t staying = 0;
-    bool is_done = cluster->departing.count == 0;
+    bool is_done = cluster->departing.count == 0 && !directory->participant;
     for (size_t i = 0; i < directory->listings.count; i++) {
         wd_listing *listing = directory->listings.items[i];
         bool goes = cluster->is_draining && wd_cluster_can_hand_over(&round->nodes, listing);
@@ -285,6 +290,55 @@ void wd_cluster_send_mail(wd_cluster *cluster, wd_trip *trip) {
     /* A promoted standby may lack the commit that posted these letters. */
     passage.inquiry.timeline = wd_database_timeline(wd_lease_database(cluster->lease));
     wd_relay_begin(cluster, passage, true);
+}
+
+static bool arrive_with_step(wd_cluster *cluster, wd_passage *passage, const wd_round *round) {
+    (void)round;
+    wd_participant_serve(cluster->directory, passage->trip);
+    return true;
+}
+
+void wd_cluster_send_step(wd_cluster *cluster, wd_trip *trip) {
+    wd_passage passage = passage_to(WD_FIND_NODE, trip->errand->world, arrive_with_step);
+    passage.trip = trip;
+    wd_relay_begin(cluster, passage, true);
+}
+
+/* Nothing is locked while a node or a world is known to be out of reach. */
+static bool arrive_with_group(wd_cluster *cluster, wd_passage *passage, const wd_round *round) {
+    (void)cluster;
+    const char *game = passage->inquiry.game;
+    wd_trip *trip = passage->trip;
+    wd_buffer addresses = {0};
+    for (const wd_node *node = round->nodes.items; node < round->nodes.items + round->nodes.count;
+         node++) {
+        if (wd_node_has_game(node, game)) {
+            wd_write_sized(&addresses, wd_bytes_of(node->address));
+            if (node->is_late) {
+                wd_fail(&trip->error, WD_TRY_AGAIN, "the node %s does not renew its lease",
+                        node->address);
+            }
+        }
+    }
+    wd_write_sized(&trip->result, wd_buffer_bytes(&addresses));
+    wd_buffer_free(&addresses);
+    for (size_t i = 0; i < round->all_seats.count; i++) {
+        const wd_seat *seat = &round->all_seats.items[i];
+        if (seat->is_stored && (!game || (seat->game && strcmp(seat->game, game) == 0))) {
+            wd_write_sized(&trip->result, wd_bytes_of(seat->name));
+            if (!wd_nodes_with_id(&round->nodes, seat->node)) {
+                wd_fail(&trip->error, WD_TRY_AGAIN, "no node hosts the world %s", seat->name);
+            }
+        }
+    }
+    return end_trip(passage);
+}
+
+void wd_cluster_survey_group(wd_cluster *cluster, const char *game, wd_trip *trip) {
+    wd_passage passage = passage_to(WD_LIST_WORLDS, NULL, arrive_with_group);
+    passage.inquiry.game = game ? wd_strdup(game) : NULL;
+    passage.trip = trip;
+    wd_relay_begin(cluster, passage, false);
 }
 
 void wd_cluster_locate(wd_cluster *cluster, wd_trip *trip) {

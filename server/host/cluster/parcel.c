@@ -8,6 +8,9 @@
 
 enum { ERRAND, ANSWER };
 
+/* In place of a method, so that an older node says that it knows none such. */
+#define STEP "@step"
+
 /* Another node's errand. */
 typedef struct visit {
     wd_trip trip; /* first, so that it leads back here */
@@ -31,7 +34,9 @@ void wd_parcel_write_errand(wd_buffer *out, uint64_t number, const wd_errand *er
                             const char *game) {
     wd_write_u32(out, ERRAND);
     wd_write_u64(out, number);
-    write_text(out, errand->kind == WD_ERRAND_MAIL ? NULL : wd_methods[errand->method].name);
+    write_text(out, errand->kind == WD_ERRAND_MAIL   ? NULL
+                    : errand->kind == WD_ERRAND_STEP ? STEP
+                                                     : wd_methods[errand->method].name);
     write_text(out, errand->world);
     write_text(out, game);
     wd_write_sized(out, errand->bytes);
@@ -63,7 +68,8 @@ static void serve(wd_cluster *cluster, wd_parcel *parcel, uint64_t number, wd_re
     parcel->body = (wd_buffer){0};
     wd_bytes method_name = wd_read_sized(in);
     const wd_method *method = method_name.size ? wd_method_find(method_name, NULL) : NULL;
-    made->errand.kind = method ? WD_ERRAND_METHOD : WD_ERRAND_MAIL;
+    bool is_step = wd_bytes_equal(method_name, wd_bytes_of(STEP));
+    made->errand.kind = method ? WD_ERRAND_METHOD : is_step ? WD_ERRAND_STEP : WD_ERRAND_MAIL;
     made->errand.method = method ? method->id : 0;
     made->errand.world = made->world = read_text(in);
     made->game = read_text(in);
@@ -75,7 +81,7 @@ static void serve(wd_cluster *cluster, wd_parcel *parcel, uint64_t number, wd_re
                            .home = cluster->directory->mailbox,
                            .arrive = answer_visit};
     cluster->visit_count++;
-    if (!in->failed && (method || (!method_name.size && made->world))) {
+    if (!in->failed && (method || is_step || (!method_name.size && made->world))) {
         wd_directory_serve(cluster->directory, &made->trip);
     } else {
         wd_fail(&made->trip.error, WD_STORAGE_ERROR,

@@ -67,7 +67,8 @@ static bool may_begin(const wd_cluster *cluster, const wd_trip *trip, wd_error *
 static uint64_t patience_ns(const wd_cluster *cluster, const wd_errand *errand) {
     const wd_limits *limits = &cluster->directory->grounds.config->limits;
     uint64_t seconds = LEASES_OF_PATIENCE * limits->lease_seconds;
-    if (errand->kind == WD_ERRAND_METHOD && errand->method != WD_METHOD_join) {
+    if (errand->kind == WD_ERRAND_STEP ||
+        (errand->kind == WD_ERRAND_METHOD && errand->method != WD_METHOD_join)) {
         seconds = WD_MAX(seconds, limits->commit_stall_seconds);
     }
     return seconds * WD_SECOND_NS;

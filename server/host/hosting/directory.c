@@ -1,5 +1,6 @@
 #include "clock.h"
 #include "cluster/cluster.h"
+#include "group/participant.h"
 #include "hosting/directory_state.h"
 #include "log.h"
 #include "workers/cores.h"
@@ -98,8 +99,21 @@ wd_listing *wd_directory_add(wd_directory *directory, wd_hosted_def def) {
     wd_listing **all = directory->listings.items;
     memmove(all + at + 1, all + at, (directory->listings.count - 1 - at) * sizeof(wd_listing *));
     all[at] = listing;
-    wd_shard_open_world(shard_of(listing), listing->world);
+    listing->is_postponed = directory->participant != NULL;
+    if (!listing->is_postponed) {
+        wd_shard_open_world(shard_of(listing), listing->world);
+    }
     return listing;
+}
+
+void wd_directory_unlock(wd_directory *directory) {
+    for (size_t i = 0; i < directory->listings.count; i++) {
+        wd_listing *listing = directory->listings.items[i];
+        if (listing->is_postponed) {
+            listing->is_postponed = false;
+            wd_shard_open_world(shard_of(listing), listing->world);
+        }
+    }
 }
 
 static void answer(wd_listing *listing, const wd_error *error) {
@@ -249,8 +263,18 @@ static void open_stored(wd_directory *directory, const char *name) {
     wd_directory_add(directory, def);
 }
 
+/* A node that gets its first world of a game after a refused reload needs the files from before. */
+static void read_games(const wd_grounds *grounds) {
+    for (size_t i = 0; i < grounds->games->count; i++) {
+        wd_game_files *files = wd_game_take_files(&grounds->games->items[i]);
+        wd_game_read_files(grounds->config, files, &(wd_error){0});
+        wd_game_return_files(&grounds->games->items[i], files);
+    }
+}
+
 bool wd_directory_open_stored(wd_directory *directory, wd_error *error) {
     if (directory->cluster) {
+        read_games(&directory->grounds);
         wd_cluster_start(directory->cluster);
         return true;
     }
@@ -278,6 +302,9 @@ bool wd_directory_is_ready(const wd_directory *directory) {
 void wd_directory_stop(wd_directory *directory) {
     if (!directory->stopping) {
         directory->stopping = true;
+        if (directory->participant) {
+            wd_participant_give_up(directory->participant, "the daemon is stopping");
+        }
         if (directory->cluster) {
             wd_cluster_stop(directory->cluster);
         }
@@ -291,6 +318,7 @@ bool wd_directory_is_stopping(const wd_directory *directory) {
 
 bool wd_directory_is_empty(const wd_directory *directory) {
     return directory->listings.count == 0 && directory->backup_count == 0 &&
+           !directory->coordinator && !directory->participant &&
            (!directory->cluster || wd_cluster_is_idle(directory->cluster));
 }
 
@@ -336,15 +364,6 @@ wd_hosted *wd_directory_find(const wd_directory *directory, wd_bytes name, wd_er
 
 wd_shard *wd_directory_shard_of(const wd_directory *directory, const wd_hosted *world) {
     return shard_of(wd_directory_listing_of(directory, world));
-}
-
-void wd_directory_reload(wd_directory *directory, const wd_game_folder *game) {
-    for (size_t i = 0; i < directory->listings.count; i++) {
-        wd_listing *listing = directory->listings.items[i];
-        if (wd_hosted_game(listing->world) == game) {
-            wd_listing_post(listing, wd_hosted_reload, listing->world);
-        }
-    }
 }
 
 const char *wd_directory_trouble(const wd_directory *directory) {

@@ -45,8 +45,6 @@ wd_shard *wd_directory_shard_of(const wd_directory *directory, const wd_hosted *
 /* Carries out an errand that involves more than its own world, and ends the trip. */
 void wd_directory_serve(wd_directory *directory, wd_trip *trip);
 
-void wd_directory_reload(wd_directory *directory, const wd_game_folder *game);
-
 /* Why /healthz should fail, or NULL. */
 const char *wd_directory_trouble(const wd_directory *directory);
 

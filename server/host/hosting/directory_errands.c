@@ -2,6 +2,8 @@
  * its trip on or ended it. */
 #include "clock.h"
 #include "cluster/cluster.h"
+#include "group/coordinator.h"
+#include "group/participant.h"
 #include "hosting/backup.h"
 #include "hosting/directory_state.h"
 
@@ -122,6 +124,11 @@ static void inherit_game(wd_wish *wish, const wd_trip *trip) {
 }
 
 void wd_listing_deliver(wd_listing *listing, wd_trip *trip) {
+    if (listing->is_postponed) {
+        wd_fail(&trip->error, WD_STORAGE_ERROR, "the world is not open yet");
+        wd_trip_end(trip);
+        return;
+    }
     trip->to = listing->world;
     wd_listing_post(listing, wd_hosted_deliver, trip);
 }
@@ -143,11 +150,22 @@ bool wd_listing_drop(wd_listing *listing, const char *name, wd_trip *trip) {
     return true;
 }
 
+/* Words for a method that reaches every world, else NULL. */
+static const char *reach_of(wd_method_id method) {
+    switch (method) {
+    case WD_METHOD_backup: return "a backup holds";
+    case WD_METHOD_drain: return "a drain may move";
+    case WD_METHOD_snapshot:
+    case WD_METHOD_restore: return "the option all takes";
+    default: return NULL;
+    }
+}
+
 static bool check_scope(const wd_scope *scope, const wd_wish *wish, wd_trip *trip) {
-    wd_method_id method = trip->errand->method;
-    if (scope->worlds && (method == WD_METHOD_backup || method == WD_METHOD_drain)) {
+    const char *reach = reach_of(trip->errand->method);
+    if (scope->worlds && reach) {
         return wd_fail(&trip->error, WD_FORBIDDEN, "%s every world, and the token is for only some",
-                       method == WD_METHOD_backup ? "a backup holds" : "a drain may move");
+                       reach);
     }
     return !wish->name[0] || wd_scope_has(scope, wish->name) ||
            wd_fail(&trip->error, WD_FORBIDDEN, "the token is not for the world '%s'", wish->name);
@@ -157,6 +175,10 @@ static bool grant(wd_directory *directory, const wd_scope *scope, wd_wish *wish,
     wd_method_id method = trip->errand->method;
     if (method == WD_METHOD_backup) {
         return back_up(directory, trip);
+    }
+    if (method == WD_METHOD_reload || method == WD_METHOD_snapshot || method == WD_METHOD_restore) {
+        wd_coordinator_serve(directory, wish, trip);
+        return true;
     }
     inherit_game(wish, trip);
     if (directory->cluster) {
@@ -193,8 +215,23 @@ static bool serve_method(wd_directory *directory, wd_trip *trip) {
     return granted;
 }
 
+/* Whether it would take a world from a group, or copy a group that is half changed. */
+static bool disturbs_group(const wd_errand *errand) {
+    return errand->kind == WD_ERRAND_CLOSE ||
+           (errand->kind == WD_ERRAND_METHOD &&
+            (errand->method == WD_METHOD_drop_world || errand->method == WD_METHOD_backup));
+}
+
 static bool serve(wd_directory *directory, wd_trip *trip) {
     const wd_errand *errand = trip->errand;
+    if (errand->kind == WD_ERRAND_STEP) {
+        wd_participant_serve(directory, trip);
+        return true;
+    }
+    if (directory->participant && disturbs_group(errand)) {
+        wd_participant_postpone(directory->participant, trip);
+        return true;
+    }
     if (directory->stopping) {
         /* With either code, a game's mail and new worlds are tried again. */
         return wd_fail(&trip->error, trip->is_visit ? WD_REDIRECT : WD_STORAGE_ERROR,

@@ -20,6 +20,8 @@ typedef struct wd_listing {
     wd_listing_state state;
     wd_trip *trip;                  /* that waits for it to be made, or dropped */
     bool is_unloaded, is_unsettled; /* the start waits for it */
+    bool in_group;                  /* while there is a participant */
+    bool is_postponed;              /* it opens once there is none */
     uint64_t lease, node, to_node;  /* in a cluster */
 } wd_listing;
 
@@ -31,7 +33,9 @@ typedef struct wd_shard_place {
 struct wd_directory {
     wd_grounds grounds;
     wd_mailbox *mailbox;
-    wd_cluster *cluster; /* or NULL */
+    wd_cluster *cluster;                /* or NULL */
+    struct wd_coordinator *coordinator; /* the first of a queue, or NULL */
+    struct wd_participant *participant; /* NULL unless the node is locked: see group/step.h */
     WD_VECTOR(wd_shard_place) places;
     WD_VECTOR(wd_listing *) listings; /* in order of name */
     size_t unloaded_count, unsettled_count, backup_count;
@@ -48,6 +52,9 @@ wd_listing *wd_directory_listing_of(const wd_directory *directory, const wd_host
 
 /* Opens it on the shard that has fewest. Fills in the grounds and the listing. */
 wd_listing *wd_directory_add(wd_directory *directory, wd_hosted_def def);
+
+/* Opens the worlds that were added while there was a participant. */
+void wd_directory_unlock(wd_directory *directory);
 
 void wd_listing_post(const wd_listing *listing, void (*function)(void *context), void *context);
 

@@ -106,7 +106,7 @@ static void on_read(uv_work_t *work, int status) {
 void wd_errands_take(wd_hosted *world) {
     for (const wd_errand *errand; (errand = wd_engine_take_errand(world->engine));) {
         if (errand->present) {
-            wd_succession_begin(world, errand);
+            wd_succession_begin(world, errand, NULL, NULL);
         } else if (errand->kind == WD_ERRAND_MAIL) {
             send_mail(world, errand);
         } else if (errand->kind == WD_ERRAND_METHOD && (errand->method == WD_METHOD_history ||

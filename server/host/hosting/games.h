@@ -4,11 +4,13 @@
 
 #include "config/config.h"
 #include "engine/engine.h"
+#include "script/game_files.h"
 
 typedef struct wd_game_folder {
     const char *path; /* lies in the config */
     char *name;
-    char *public_path; /* which need not exist */
+    char *public_path;               /* which need not exist */
+    struct wd_game_version *version; /* that its worlds run on this node */
 } wd_game_folder;
 
 typedef WD_VECTOR(wd_game_folder) wd_games;
@@ -19,6 +21,19 @@ void wd_games_free(wd_games *games);
 
 /* NULL if there is none. */
 const wd_game_folder *wd_games_named(const wd_games *games, wd_bytes name);
+
+/* These are for any thread. A world that opens takes the version that the others
+ * run. If none runs it, the folder is read anew, unless the version is kept: after a reload that
+ * was not made the folder holds files that no world may have. */
+wd_game_files *wd_game_take_files(const wd_game_folder *game);
+void wd_game_return_files(const wd_game_folder *game, wd_game_files *files); /* or NULL */
+size_t wd_game_world_count(const wd_game_folder *game);
+void wd_game_set_files(const wd_game_folder *game, wd_game_files *files);
+void wd_game_keep_files(const wd_game_folder *game);
+void wd_game_stop_keeping_files(const wd_game_folder *game);
+
+/* Loads that version in no world, so that it has read its files. */
+bool wd_game_read_files(const wd_config *config, wd_game_files *files, wd_error *error);
 
 /* `game` may be NULL. It and `world_name` must outlive the definition, and `game` its engines. */
 wd_engine_def wd_games_engine_def(const wd_config *config, const char *world_name,

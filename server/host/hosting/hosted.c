@@ -1,6 +1,8 @@
 #include "clock.h"
 #include "hosting/hosted_state.h"
+#include "hosting/member.h"
 #include "log.h"
+#include "script/script.h"
 
 #define RETRY_NS WD_SECOND_NS
 
@@ -19,9 +21,24 @@ static void tell_once(const wd_hosted *world, wd_milestone milestone, bool *told
     }
 }
 
-wd_engine_def wd_hosted_engine_def(const wd_hosted *world) {
+static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+    wd_hosted *world = context;
+    world->files = world->files ? world->files : wd_game_take_files(world->game);
+    return wd_script_load_files(world->trial_files ? world->trial_files : world->files, engine,
+                                game, error);
+}
+
+void wd_hosted_adopt_files(wd_hosted *world, wd_game_files *files) {
+    wd_game_files *own = world->files ? world->files : wd_game_take_files(world->game);
+    world->files = wd_game_files_retain(files);
+    wd_game_files_release(own);
+}
+
+wd_engine_def wd_hosted_engine_def(wd_hosted *world) {
     const wd_grounds *grounds = world->def.grounds;
     wd_engine_def def = wd_games_engine_def(grounds->config, wd_hosted_name(world), world->game);
+    def.host.context = world;
+    def.host.load_game = world->game ? load_game : NULL;
     def.host.pool = wd_workers_pool(grounds->workers);
     return def;
 }
@@ -88,6 +105,7 @@ void wd_hosted_open(wd_hosted *world, uv_loop_t *loop, wd_mailbox *mailbox) {
 void wd_hosted_destroy(wd_hosted *world) {
     WD_CHECK(world->state == WD_HOSTED_ENDED && !world->engine);
     wd_wish_free(&world->def.wish);
+    wd_game_return_files(world->game, world->files);
     wd_vector_free(&world->early_mail);
     free(world);
 }
@@ -175,9 +193,21 @@ static void give_stored_game(wd_hosted *world) {
     }
 }
 
+/* Its next try gets the version that a reload has brought since or, if no other world runs the
+ * game, the files as they are by then. */
+static void give_up_files(wd_hosted *world) {
+    if (world->files && world->def.is_stored) {
+        wd_game_stop_keeping_files(world->game);
+    }
+    wd_game_return_files(world->game, world->files);
+    world->files = NULL;
+}
+
 static bool start(wd_hosted *world) {
     give_stored_game(world);
-    if (!wd_engine_start(world->engine, wd_clock_now(), &world->job.error)) {
+    world->is_unfit = !wd_engine_start(world->engine, wd_clock_now(), &world->job.error);
+    if (world->is_unfit) {
+        give_up_files(world);
         /* A game that does not fit is for the operator to mend before any world is migrated. */
         world->def.is_essential |= !world->told_loaded;
         return false;
@@ -191,6 +221,11 @@ static bool start(wd_hosted *world) {
 }
 
 static void finish_load(wd_hosted *world) {
+    if (world->job.successor) {
+        wd_engine_destroy(world->engine);
+        world->engine = world->job.successor;
+        world->job.successor = NULL;
+    }
     if (world->job.succeeded && !world->stopping && start(world)) {
         return;
     }
@@ -221,6 +256,11 @@ static void finish_commit(wd_hosted *world) {
 
 static void finish_erasing(wd_hosted *world, const wd_error *error) {
     world->erasure = error ? WD_KEPT : WD_WAS_ERASED;
+    if (!error) {
+        /* Before the answer, so that a world made next finds the game unused. */
+        wd_game_return_files(world->game, world->files);
+        world->files = NULL;
+    }
     tell(world, WD_ERASED, error);
 }
 
@@ -453,6 +493,7 @@ void wd_hosted_advance(wd_hosted *world) {
         mind_lease(world);
         wd_errands_settle_mail(world);
     }
+    wd_member_go_on(world);
     if (world->metrics) {
         post_metrics(world);
     }

@@ -61,13 +61,6 @@ void wd_hosted_proceed(void *world) {
     wd_hosted_touch(world);
 }
 
-void wd_hosted_reload(void *world) {
-    if (is_open(world)) {
-        wd_engine_request_reload(((wd_hosted *)world)->engine);
-        wd_hosted_touch(world);
-    }
-}
-
 void wd_hosted_stop(void *world) {
     ((wd_hosted *)world)->stopping = true;
     ((wd_hosted *)world)->is_outlived = false;

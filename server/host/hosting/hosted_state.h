@@ -23,11 +23,18 @@ typedef enum wd_erasure {
     WD_DISMISSED
 } wd_erasure;
 
+typedef enum wd_written { WD_WROTE_NOTHING, WD_WROTE_PRESENT, WD_WROTE_BOTH } wd_written;
+
 /* A `restore` or an `import`, from its errand until the new engine takes over. */
 typedef struct wd_succession {
     const wd_errand *errand; /* NULL once it is finished */
     wd_wish wish;
     wd_engine *heir;
+    const wd_commit *first; /* the heir's */
+    wd_written written;     /* or being written */
+    wd_game_files *files;   /* the heir's version of the game, unless it is the world's */
+    bool in_group;
+    wd_error *verdict; /* where a group's step learns of a failure, or NULL */
 } wd_succession;
 
 struct wd_hosted {
@@ -43,6 +50,10 @@ struct wd_hosted {
     uint64_t engine_number;          /* how many engines came before this one */
     WD_VECTOR(wd_trip *) early_mail; /* that came while it was loading */
     wd_succession succession;
+    struct wd_member_step *step; /* of its group, in progress */
+    wd_game_files *files;        /* the version of its game that it runs */
+    wd_game_files *trial_files;  /* what it loads instead, for the length of one call */
+    bool is_unfit;               /* its version refused to open it */
 
     wd_hosted_state state;
     wd_erasure erasure;
@@ -62,7 +73,8 @@ struct wd_hosted {
 
 /* hosted.c */
 bool wd_hosted_holds_lease(const wd_hosted *world);
-wd_engine_def wd_hosted_engine_def(const wd_hosted *world);
+wd_engine_def wd_hosted_engine_def(wd_hosted *world);
+void wd_hosted_adopt_files(wd_hosted *world, wd_game_files *files);
 void wd_hosted_write(wd_hosted *world, const wd_commit *commit, const wd_commit *next);
 void wd_hosted_abandon(wd_hosted *world, const wd_error *error);
 void wd_hosted_retire(wd_hosted *world);
@@ -72,8 +84,13 @@ void wd_errands_take(wd_hosted *world);
 void wd_errands_settle_mail(wd_hosted *world);
 
 /* succession.c */
-void wd_succession_begin(wd_hosted *world, const wd_errand *errand);
+void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_files *files,
+                         wd_error *verdict);
 void wd_succession_go_on(wd_hosted *world);
+
+/* For one that was begun with a verdict, and so is a group's, while its store is idle. */
+void wd_succession_write_next(wd_hosted *world, wd_error *verdict);
+void wd_succession_conclude(wd_hosted *world);
 
 /* Gives the heir if it is to take over. */
 wd_engine *wd_succession_end(wd_hosted *world);

@@ -1,6 +1,8 @@
 #include "hosting/store_job.h"
 
 #include "clock.h"
+#include "engine/group.h"
+#include "group/step.h"
 #include "log.h"
 
 static bool restore_part(void *engine, wd_bytes part, wd_error *error) {
@@ -39,6 +41,20 @@ static bool load(wd_store_job *job) {
     job->sequence = last;
     job->tick = tick;
     return true;
+}
+
+/* For a world that closed in the middle of a restore of all. */
+static bool follow_decision(wd_store_job *job) {
+    wd_pending_restore pending;
+    bool commits = false;
+    if (wd_engine_pending_restore(job->engine, &pending) &&
+        !wd_decision_propose(job->depot, pending.id, &commits, &job->error)) {
+        return false;
+    }
+    job->successor = commits ? wd_engine_create_successor(job->engine) : NULL;
+    return !commits || (wd_depot_load_point(job->depot, job->name, pending.label, 0, restore_part,
+                                            job->successor, &job->error) &&
+                        wd_engine_restore(job->successor, pending.legacy, &job->error));
 }
 
 static bool stop_at_part(void *found, wd_bytes part, wd_error *error) {
@@ -116,7 +132,7 @@ static bool erase(wd_store_job *job) {
 static void work_on(uv_work_t *work) {
     wd_store_job *job = work->data;
     switch (job->kind) {
-    case WD_JOB_LOAD: job->succeeded = load(job); break;
+    case WD_JOB_LOAD: job->succeeded = load(job) && follow_decision(job); break;
     case WD_JOB_COPY: job->succeeded = copy(job); break;
     case WD_JOB_ERASE: job->succeeded = erase(job); break;
     case WD_JOB_COMMIT:

@@ -38,6 +38,8 @@ typedef struct wd_store_job {
     bool is_fenced_out;  /* no commit will succeed before a load */
     bool needs_snapshot; /* in place of the commit that failed */
     wd_error error;
+    wd_engine
+        *successor; /* after a load: one for the owner to take, in place of that which it gave */
     uint64_t sequence, tick; /* of the last commit known to be stored */
     bool is_behind;          /* later ones may have been lost, and none has been made since */
 

@@ -1,5 +1,6 @@
 /* `restore` and `import`: a new engine is filled and started while the old one stands still, and
- * nothing is written unless that works. */
+ * nothing is written unless that works. Alone, a world then writes its present and the new engine's
+ * first commit at once. In a group it waits to be told to write each. */
 #include "clock.h"
 #include "hosting/hosted_state.h"
 #include "log.h"
@@ -8,6 +9,7 @@ wd_engine *wd_succession_end(wd_hosted *world) {
     wd_succession ended = world->succession;
     world->succession = (wd_succession){0};
     wd_wish_free(&ended.wish);
+    wd_game_files_release(ended.files);
     if (ended.errand) {
         wd_engine_destroy(ended.heir);
         return NULL;
@@ -17,20 +19,33 @@ wd_engine *wd_succession_end(wd_hosted *world) {
 
 static void give_up(wd_hosted *world, const wd_error *error) {
     const wd_errand *errand = world->succession.errand;
+    if (world->succession.verdict) {
+        *world->succession.verdict = *error;
+    }
     wd_succession_end(world);
     wd_engine_finish_errand(world->engine, errand, (wd_bytes){0}, error);
     wd_hosted_touch(world);
 }
 
-void wd_succession_begin(wd_hosted *world, const wd_errand *errand) {
+/* It may then read the game anew, as a start would, and leave no world behind. */
+static bool is_whole_game(const wd_hosted *world) {
+    return !world->def.grounds->lease && wd_game_world_count(world->game) == 1;
+}
+
+void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_files *files,
+                         wd_error *verdict) {
     wd_succession *succession = &world->succession;
     wd_engine_def def = wd_hosted_engine_def(world);
     wd_error error;
-    succession->errand = errand;
+    *succession = (wd_succession){.errand = errand, .verdict = verdict, .in_group = verdict};
     if (!wd_wish_read(&succession->wish, errand, &def.limits, &error)) {
         give_up(world, &error);
         return;
     }
+    bool reads_anew =
+        !succession->in_group && world->game && (succession->wish.reload || is_whole_game(world));
+    succession->files =
+        reads_anew ? wd_game_files_create(world->game->path) : wd_game_files_retain(files);
     def.origin = WD_REPLACES;
     succession->heir = wd_engine_create(&def);
     wd_store_job_copy(&world->job, succession->heir,
@@ -39,29 +54,71 @@ void wd_succession_begin(wd_hosted *world, const wd_errand *errand) {
 }
 
 static void start_heir(wd_hosted *world) {
-    wd_engine *heir = world->succession.heir;
-    if (world->job.succeeded && wd_engine_start(heir, wd_clock_now(), &world->job.error)) {
-        const wd_commit *first = wd_engine_take_commit(heir);
-        WD_CHECK(first);
-        wd_hosted_write(world, world->succession.errand->present, first);
-    } else {
+    wd_succession *succession = &world->succession;
+    world->trial_files = succession->files;
+    bool ok = world->job.succeeded &&
+              wd_engine_start(succession->heir, wd_clock_now(), &world->job.error);
+    world->trial_files = NULL;
+    if (!ok) {
         give_up(world, &world->job.error);
+        return;
+    }
+    succession->first = wd_engine_take_commit(succession->heir);
+    WD_CHECK(succession->first);
+    if (!succession->in_group) {
+        succession->written = WD_WROTE_BOTH;
+        wd_hosted_write(world, succession->errand->present, succession->first);
+    }
+}
+
+void wd_succession_write_next(wd_hosted *world, wd_error *verdict) {
+    wd_succession *succession = &world->succession;
+    bool has_present = succession->written == WD_WROTE_PRESENT;
+    succession->verdict = verdict;
+    succession->written = has_present ? WD_WROTE_BOTH : WD_WROTE_PRESENT;
+    wd_hosted_write(world, has_present ? succession->first : succession->errand->present, NULL);
+    wd_hosted_touch(world);
+}
+
+static void adopt_files(wd_hosted *world) {
+    wd_game_files *files = world->succession.files;
+    if (files) {
+        wd_hosted_adopt_files(world, files);
+    }
+    if (files && !world->succession.in_group && is_whole_game(world)) {
+        wd_game_set_files(world->game, files);
+    }
+}
+
+void wd_succession_conclude(wd_hosted *world) {
+    const wd_errand *errand = world->succession.errand;
+    wd_written written = world->succession.written;
+    if (written == WD_WROTE_BOTH) {
+        wd_log(WD_LOG_INFO, wd_hosted_name(world), "%s replaced the world, which was kept as '%s'",
+               wd_methods[errand->method].name, errand->present->label);
+        adopt_files(world);
+        world->succession.errand = NULL;
+        wd_engine_finish_errand(world->engine, errand, (wd_bytes){0}, NULL);
+        wd_hosted_retire(world);
+        return;
+    }
+    wd_error error;
+    wd_fail(&error, WD_STORAGE_ERROR, "a restore of all worlds was cut short");
+    give_up(world, &error);
+    /* Reopening finds out what was decided. */
+    if (written == WD_WROTE_PRESENT) {
+        wd_hosted_abandon(world, &error);
     }
 }
 
 void wd_succession_go_on(wd_hosted *world) {
-    const wd_errand *errand = world->succession.errand;
     if (world->job.kind == WD_JOB_COPY) {
         start_heir(world);
-    } else if (world->job.succeeded) {
-        wd_log(WD_LOG_INFO, wd_hosted_name(world), "%s replaced the world, which was kept as '%s'",
-               wd_methods[errand->method].name, errand->present->label);
-        world->succession.errand = NULL;
-        wd_engine_finish_errand(world->engine, errand, (wd_bytes){0}, NULL);
-        wd_hosted_retire(world);
-    } else {
+    } else if (!world->job.succeeded) {
         /* Only the store knows which of the two worlds it now holds. */
         give_up(world, &world->job.error);
         wd_hosted_abandon(world, &world->job.error);
+    } else if (!world->succession.in_group) {
+        wd_succession_conclude(world);
     }
 }

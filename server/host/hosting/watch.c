@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "group/coordinator.h"
 #include "log.h"
 
 enum { PAUSE_MS = 150, MOST_ENTRIES = 20000 };
@@ -91,7 +92,7 @@ static void on_looked(uv_work_t *work, int status) {
     }
     if (watch->latest != watch->loaded && watch->latest == watch->previous) {
         watch->loaded = watch->latest;
-        wd_directory_reload(watch->directory, watch->game);
+        wd_coordinator_reload(watch->directory, watch->game);
     }
     watch->previous = watch->latest;
     uv_timer_start(&watch->timer, on_timer, PAUSE_MS, 0);

@@ -122,7 +122,16 @@ static bool read_args(wd_wish *wish, wd_method_id method, const msgpack_object_a
         return read_name(wish, first, error) && read_creation(wish, options, limits, error);
     case WD_METHOD_fork: return read_name(wish, first, error) && read_fork(wish, options, error);
     case WD_METHOD_drop_world: return read_name(wish, first, error);
-    case WD_METHOD_restore: return read_point(wish, first, error);
+    case WD_METHOD_restore:
+        return read_point(wish, first, error) && read_switch(first, "force", &wish->force, error) &&
+               read_switch(first, "reload", &wish->reload, error);
+    case WD_METHOD_reload:
+        return read_switch(first, "dry_run", &wish->dry_run, error) &&
+               read_switch(first, "world_only", &wish->world_only, error);
+    case WD_METHOD_snapshot:
+        return (wd_object_is_nil(first) ||
+                read_text("the label", "a string", first, &wish->label, error)) &&
+               read_switch(options, "replace", &wish->replace, error);
     case WD_METHOD_move:
         return read_name(wish, first, error) &&
                (wd_object_is_nil(options) ||

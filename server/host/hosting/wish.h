@@ -11,6 +11,7 @@ typedef struct wd_wish {
     char *game_name;
     const wd_game_folder *game; /* the directory looks it up */
     bool without_game, paused, temporary;
+    bool dry_run, world_only, replace, force, reload;
     uint32_t tick_rate_hz;
     wd_buffer args; /* packed */
     char *label;

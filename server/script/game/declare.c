@@ -223,9 +223,9 @@ static int load_module(lua_State *lua) {
     wd_script *script = wd_script_of(lua);
     const char *file = luaL_checkstring(lua, 1);
     wd_error error;
-    char *path = wd_vm_resolve(script->vm, file, &error);
-    bool ok = path && wd_modules_load(&script->modules, path, file, script->engine, game, &error);
-    free(path);
+    wd_bytes content;
+    bool ok = wd_vm_read_file(script->vm, file, &content, &error) &&
+              wd_modules_load(&script->modules, content, file, script->engine, game, &error);
     return finish(lua, ok, &error);
 }
 

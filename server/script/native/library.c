@@ -2,12 +2,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 typedef struct copy_path {
@@ -23,18 +21,9 @@ static copy_path path_of(int copy) {
     return path;
 }
 
-static bool copy_file(const char *path, int copy, wd_error *error) {
-    enum { PIECE_BYTES = 1 << 20 };
-    int file = copy < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t sent = file < 0 ? -1 : 1;
-    while (sent > 0) {
-        sent = sendfile(copy, file, NULL, PIECE_BYTES);
-    }
-    bool ok = sent == 0 || wd_fail(error, WD_STORAGE_ERROR, "cannot copy it: %s", strerror(errno));
-    if (file >= 0) {
-        close(file);
-    }
-    return ok;
+static bool fill_copy(int copy, wd_bytes content, wd_error *error) {
+    return (copy >= 0 && write(copy, content.data, content.size) == (ssize_t)content.size) ||
+           wd_fail(error, WD_STORAGE_ERROR, "cannot copy it: %s", strerror(errno));
 }
 
 /* dlopen dies of SIGBUS on a file that is cut short, as one is while it is being written. */
@@ -68,9 +57,9 @@ static bool load_copy(wd_library *library, wd_error *error) {
     return wd_fail(error, WD_BAD_VALUE, "%s", names_copy ? cause + length + 2 : cause);
 }
 
-bool wd_library_open(wd_library *library, const char *path, wd_error *error) {
+bool wd_library_open(wd_library *library, wd_bytes content, wd_error *error) {
     library->copy = memfd_create("worldd-module", MFD_CLOEXEC);
-    bool ok = copy_file(path, library->copy, error) && check_is_whole(library->copy, error) &&
+    bool ok = fill_copy(library->copy, content, error) && check_is_whole(library->copy, error) &&
               load_copy(library, error);
     if (!ok && library->copy >= 0) {
         close(library->copy);

@@ -6,6 +6,7 @@
 #ifndef NATIVE_LIBRARY_H
 #define NATIVE_LIBRARY_H
 
+#include "base/buffer.h"
 #include "worldd/error.h"
 
 typedef struct wd_library {
@@ -13,7 +14,7 @@ typedef struct wd_library {
     int copy;     /* kept open, so that its path names no other library meanwhile */
 } wd_library;
 
-bool wd_library_open(wd_library *library, const char *path, wd_error *error);
+bool wd_library_open(wd_library *library, wd_bytes content, wd_error *error);
 void wd_library_close(wd_library *library);
 
 #endif

@@ -21,10 +21,10 @@ static bool declare(wd_module *module, wd_error *error) {
     return entry(module, error);
 }
 
-bool wd_modules_load(wd_modules *modules, const char *path, const char *file, wd_engine *engine,
+bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd_engine *engine,
                      wd_game *game, wd_error *error) {
     wd_library library;
-    bool ok = wd_library_open(&library, path, error);
+    bool ok = wd_library_open(&library, content, error);
     if (ok) {
         wd_module *module = WD_NEW(wd_module);
         *module = (wd_module){modules, engine, game, .library = library};

@@ -72,8 +72,10 @@ static void write_log(void *context, wd_log_level level, wd_bytes text) {
 }
 
 static bool run_file(runner *self, wd_error *error) {
-    wd_vm_def def = {self->directory, &self->def->limits, (void *)&self->def->host, write_log};
+    wd_vm_def def = {wd_game_files_create(self->directory), &self->def->limits,
+                     (void *)&self->def->host, write_log};
     wd_vm *vm = wd_vm_create(&def, error);
+    wd_game_files_release(def.files);
     if (!vm) {
         return false;
     }

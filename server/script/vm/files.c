@@ -1,79 +1,20 @@
 #include "vm/files.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
 #include "vm/call.h"
 #include "vm/fuel.h"
 
-static bool lies_in(const char *directory, const char *path) {
-    size_t length = strlen(directory);
-    return strncmp(directory, path, length) == 0 && (path[length] == '/' || length == 1);
-}
-
-/* By its text alone, so that the answer says nothing of what exists out there. */
-static bool climbs_out(const char *path) {
-    int depth = 0;
-    for (const char *part = path; *part && depth >= 0; part += strspn(part, "/")) {
-        size_t length = strcspn(part, "/");
-        bool only_dots = strspn(part, ".") == length;
-        depth += only_dots && length == 2 ? -1 : !(only_dots && length == 1);
-        part += length;
-    }
-    return depth < 0 || path[0] == '/';
-}
-
-char *wd_vm_resolve(const wd_vm *vm, const char *path, wd_error *error) {
-    wd_buffer joined = {0};
-    wd_buffer_printf(&joined, "%s/%s", vm->def.directory, path);
-    char *real = realpath((const char *)joined.data, NULL);
-    int cause = errno;
-    wd_buffer_free(&joined);
-    struct stat status;
-    if (climbs_out(path) || (real && !lies_in(vm->def.directory, real))) {
-        wd_fail(error, WD_FORBIDDEN, "'%s' is outside the game's folder", path);
-    } else if (!real) {
-        wd_fail(error, WD_NOT_FOUND, "cannot open '%s' in %s: %s", path, vm->def.directory,
-                strerror(cause));
-    } else if (stat(real, &status) != 0 || !S_ISREG(status.st_mode)) {
-        wd_fail(error, WD_NOT_FOUND, "'%s' in %s is not a file", path, vm->def.directory);
-    } else {
-        return real;
-    }
-    free(real);
-    return NULL;
-}
-
-static bool read_file(const wd_vm *vm, const char *path, wd_buffer *out, wd_error *error) {
-    enum { PIECE_BYTES = 64 * 1024 };
-    char *real = wd_vm_resolve(vm, path, error);
-    if (!real) {
-        return false;
-    }
-    FILE *file = fopen(real, "rbe");
-    while (file && !feof(file) && !ferror(file) && out->size <= vm->def.limits->lua_heap_bytes) {
-        out->size += fread(wd_buffer_reserve(out, PIECE_BYTES), 1, PIECE_BYTES, file);
-    }
-    bool ok = (file && !ferror(file)) ||
-              wd_fail(error, WD_STORAGE_ERROR, "cannot read '%s': %s", path, strerror(errno));
-    if (file) {
-        fclose(file);
-    }
-    free(real);
-    return ok && WD_WITHIN(vm->def.limits, lua_heap_bytes, out->size, WD_TOO_LARGE, path, error);
+bool wd_vm_read_file(const wd_vm *vm, const char *path, wd_bytes *content, wd_error *error) {
+    return wd_game_files_read(vm->def.files, path, vm->def.limits, content, error);
 }
 
 static void push_file(lua_State *lua, const char *path) {
-    wd_vm *vm = wd_vm_of(lua);
-    wd_buffer *text = &wd_vm_frame(vm)->buffer;
-    text->size = 0;
+    wd_bytes text;
     wd_error error;
-    if (!read_file(vm, path, text, &error)) {
+    if (!wd_vm_read_file(wd_vm_of(lua), path, &text, &error)) {
         error.code = WD_SCRIPT_ERROR;
         wd_lua_raise(lua, &error);
     }
-    wd_lua_push_bytes(lua, wd_buffer_bytes(text));
+    wd_lua_push_bytes(lua, text);
 }
 
 static bool begins_with(wd_bytes text, const char *prefix) {
@@ -148,7 +89,7 @@ static const char *check_path(lua_State *lua) {
 /* has_file(path) is also true of a path that leads outside, so that loading it says why not. */
 static int native_has_file(lua_State *lua) {
     wd_error error = {0};
-    free(wd_vm_resolve(wd_vm_of(lua), check_path(lua), &error));
+    wd_vm_read_file(wd_vm_of(lua), check_path(lua), &(wd_bytes){0}, &error);
     lua_pushboolean(lua, error.code != WD_NOT_FOUND);
     return 1;
 }

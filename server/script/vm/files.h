@@ -4,9 +4,8 @@
 
 #include "vm/vm.h"
 
-/* The real path of a regular file inside the folder, to be freed. NULL with WD_NOT_FOUND if there
- * is none, and with WD_FORBIDDEN if the path or a link leads outside. */
-char *wd_vm_resolve(const wd_vm *vm, const char *path, wd_error *error);
+/* As wd_game_files_read. */
+bool wd_vm_read_file(const wd_vm *vm, const char *path, wd_bytes *content, wd_error *error);
 
 /* Pushes the function of a Lua file in the folder, or raises. */
 void wd_lua_load_file(lua_State *lua, const char *path);

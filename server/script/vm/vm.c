@@ -1,6 +1,5 @@
 #include "vm/vm.h"
 
-#include <errno.h>
 #include <lualib.h>
 
 #include "vm/budget.h"
@@ -118,15 +117,9 @@ static int open_runtime(lua_State *lua) {
 }
 
 wd_vm *wd_vm_create(const wd_vm_def *def, wd_error *error) {
-    char *directory = realpath(def->directory, NULL);
-    if (!directory) {
-        wd_fail(error, WD_SCRIPT_ERROR, "cannot open the game's folder %s: %s", def->directory,
-                strerror(errno));
-        return NULL;
-    }
     wd_vm *vm = WD_NEW(wd_vm);
     vm->def = *def;
-    vm->def.directory = directory;
+    wd_game_files_retain(def->files);
     vm->lua = luaL_newstate();
     WD_CHECK(vm->lua);
     wd_budget_attach(vm);
@@ -156,6 +149,6 @@ void wd_vm_destroy(wd_vm *vm) {
         wd_buffer_free(&frame->buffer);
         msgpack_zone_free(frame->zone);
     }
-    free((char *)vm->def.directory);
+    wd_game_files_release(vm->def.files);
     free(vm);
 }

@@ -13,6 +13,7 @@
 
 #include "base/arena.h"
 #include "engine/engine.h"
+#include "script/game_files.h"
 #include "vm/tank.h"
 
 /* Declares a struct, and `name`_cdef as the same for the FFI. */
@@ -61,7 +62,7 @@ typedef struct wd_frame {
 enum { WD_CALL_DEPTH = 64 };
 
 typedef struct wd_vm_def {
-    const char *directory; /* the game's; copied */
+    wd_game_files *files; /* retained */
     const wd_limits *limits;
     void *context;
     void (*log)(void *context, wd_log_level level, wd_bytes text);

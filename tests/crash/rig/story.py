@@ -178,7 +178,7 @@ def tell(seed):
         write(most_bytes=100),
         request("main", "restore", {"label": "early"}),
         request("main", "step", 1),
-        request("main", "snapshot", "early"),
+        request("main", "snapshot", "early", {"replace": True}),
         request("main", "drop_world", "zone"),
         ("stop", stop),
     ]

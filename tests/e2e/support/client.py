@@ -13,7 +13,7 @@ from .waiting import PATIENCE_SECONDS
 REQUEST, RESPONSE, NOTIFICATION = range(3)
 
 # Where the options go, for the methods whose argument before them may be left out.
-OPTIONS_POSITION = {"call": 2, "send": 3}
+OPTIONS_POSITION = {"call": 2, "send": 3, "snapshot": 1}
 
 
 class WireError(Exception):

@@ -77,8 +77,9 @@ static wd_vm *make_vm(void) {
     limits.command_cpu_ms = 2;
     limits.lua_heap_bytes = 4 * WD_MIB;
     wd_error error;
-    wd_vm *vm = wd_vm_create(
-        &(wd_vm_def){.directory = fuzz_path("game"), .limits = &limits, .log = ignore_log}, &error);
+    wd_vm_def def = {wd_game_files_create(fuzz_path("game")), &limits, .log = ignore_log};
+    wd_vm *vm = wd_vm_create(&def, &error);
+    wd_game_files_release(def.files);
     fuzz_require(vm, &error);
     return vm;
 }

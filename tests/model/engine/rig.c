@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/group.h"
 #include "protocol/message.h"
 #include "script/script.h"
 #include "support/trail.h"
@@ -116,11 +117,27 @@ static void read_output(client *self) {
     output->size = 0;
 }
 
+/* The only errand is `reload`, in a group of one. */
+static void reload(rig *self, const wd_errand *errand) {
+    wd_buffer answer = {0};
+    wd_error error;
+    bool ok = wd_engine_try_reload(self->engine, &answer, &error);
+    answer.size = 0;
+    ok = ok && wd_engine_reload(self->engine, &answer, &error);
+    wd_engine_finish_errand(self->engine, errand, wd_buffer_bytes(&answer), ok ? NULL : &error);
+    wd_buffer_free(&answer);
+}
+
 void rig_run(rig *self, uint64_t elapsed_ns) {
     self->now_ns += elapsed_ns;
     self->model.unix_seconds = now_of(self).unix_seconds;
     for (bool is_busy = true; is_busy;) {
         is_busy = wd_engine_advance(self->engine, now_of(self)) <= self->now_ns;
+        const wd_errand *errand = wd_engine_take_errand(self->engine);
+        if (errand) {
+            reload(self, errand);
+            is_busy = true;
+        }
         const wd_commit *commit = wd_engine_take_commit(self->engine);
         if (commit) {
             disk_write(&self->disk, commit);

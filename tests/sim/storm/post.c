@@ -1,5 +1,6 @@
 /* Mail between the worlds. A parcel or its receipt may be slow or lost, and one may still arrive
  * after its sender has crashed or sent it again. */
+#include "engine/group.h"
 #include "storm.h"
 
 static void send_on(storm *self, parcel *one, int stage, wd_code outcome) {
@@ -12,10 +13,26 @@ static int compare_destinations(const void *a, const void *b) {
     return strcmp((*(const wd_errand *const *)a)->world, (*(const wd_errand *const *)b)->world);
 }
 
+/* Each world has the game to itself here. Groups of worlds are tests/sim/upgrade's. */
+static void reload(world *self, const wd_errand *errand) {
+    wd_buffer answer = {0};
+    wd_error error;
+    REQUIRE(wd_engine_check_reload(self->engine, &error) &&
+                wd_engine_reload(self->engine, &answer, &error),
+            "%s does not reload: %s", self->name, error.message);
+    wd_engine_finish_errand(self->engine, errand, wd_buffer_bytes(&answer), NULL);
+    wd_buffer_free(&answer);
+    self->due_ns = 0;
+}
+
 void post_collect(world *self) {
     storm *weather = self->storm;
     WD_VECTOR(const wd_errand *) errands = {0};
     for (const wd_errand *errand; (errand = wd_engine_take_errand(self->engine));) {
+        if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_reload) {
+            reload(self, errand);
+            continue;
+        }
         REQUIRE(errand->kind == WD_ERRAND_MAIL, "%s asks for more than mail", self->name);
         wd_vector_push(&errands, errand);
     }

@@ -20,11 +20,18 @@ interface Question {
   verb: string;
   dangerous?: boolean;
   field?: { label: string; value: string };
+  /** The words beside each checkbox, by its name. All begin unchecked. */
+  switches?: Record<string, string>;
   /** The dialog stays until this succeeds, and shows why it did not. */
-  perform: (answer: string) => Promise<unknown>;
+  perform: (answer: string, switches: Record<string, boolean>) => Promise<unknown>;
 }
 
-export function ask({ title, text, verb, dangerous, field, perform }: Question): void {
+export function ask({ title, text, verb, dangerous, field, switches, perform }: Question): void {
+  const boxes = Object.entries(switches ?? {}).map(([name, words]) => ({
+    name,
+    words,
+    box: html("input", { type: "checkbox" }),
+  }));
   const input = html("input", { value: field?.value, required: true, spellcheck: "false" });
   const failure = html("p", { class: "bad", role: "alert" });
   const cancel = html("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
@@ -35,6 +42,7 @@ export function ask({ title, text, verb, dangerous, field, perform }: Question):
     html("h2", {}, title),
     html("p", { class: "note" }, text),
     field && html("label", {}, field.label, input),
+    ...boxes.map(({ words, box }) => html("label", { class: "switch" }, box, words)),
     failure,
     html("div", { class: "buttons" }, cancel, confirm),
   );
@@ -43,7 +51,8 @@ export function ask({ title, text, verb, dangerous, field, perform }: Question):
   form.onsubmit = (event) => {
     event.preventDefault();
     confirm.disabled = true;
-    perform(input.value.trim()).then(
+    const checked = Object.fromEntries(boxes.map(({ name, box }) => [name, box.checked]));
+    perform(input.value.trim(), checked).then(
       () => dialog.close(),
       (error: unknown) => {
         if (!dialog.open) toast(messageOf(error), "bad");

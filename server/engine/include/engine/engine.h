@@ -133,9 +133,6 @@ void wd_engine_drop(wd_engine *engine);
 /* Packs what `stats` or `systems` gives, for the host's metrics and its list of worlds. */
 void wd_engine_describe(wd_engine *engine, wd_method_id method, wd_buffer *out);
 
-/* Asks for a reload between two ticks, whose outcome goes to the log. */
-void wd_engine_request_reload(wd_engine *engine);
-
 /* Tears the systems down, and frees any sessions that are left. */
 void wd_engine_destroy(wd_engine *engine);
 

@@ -9,7 +9,8 @@
 
 typedef enum wd_errand_kind {
     /* A method that is WD_BY_HOST, from a connection whose role allows it, or `create_world` from a
-     * game. The number of arguments and the keys of the options have been checked, and no more. */
+     * game. The number of arguments and the keys of the options have been checked, and no more.
+     * Also `reload`, and `snapshot` and `restore` with the option `all`: see group.h. */
     WD_ERRAND_METHOD,
 
     /* Hand `bytes` to wd_engine_accept_mail of the world called `world`, and finish this once that
@@ -18,6 +19,9 @@ typedef enum wd_errand_kind {
 
     /* This temporary world asks to be dropped. */
     WD_ERRAND_CLOSE,
+
+    /* No engine makes these: a host's own request to the node whose address is `world`. */
+    WD_ERRAND_STEP,
 } wd_errand_kind;
 
 /* Nothing in it changes until it is finished, so any thread may read it. */
@@ -55,7 +59,8 @@ void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket);
 
 /* The next ticket whose mail is on disk, or NULL. Once the engine is stopping it also gives back
  * those whose mail never will be, with `delivered` false: take them all before destroying it. So is
- * mail that must wait for this world's upgrade, and which its sender then sends again. */
+ * mail that must wait for this world's upgrade or release, and which its sender then sends again.
+ */
 void *wd_engine_take_receipt(wd_engine *engine, bool *delivered);
 
 #endif

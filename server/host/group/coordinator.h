@@ -1,0 +1,15 @@
+/* Leads the nodes through step.h, for one request at a time. It belongs to the main thread. */
+#ifndef GROUP_COORDINATOR_H
+#define GROUP_COORDINATOR_H
+
+#include "hosting/directory.h"
+
+typedef struct wd_coordinator wd_coordinator;
+
+/* `reload`, or `snapshot` or `restore` of all. Takes over both the wish and the trip. */
+void wd_coordinator_serve(wd_directory *directory, wd_wish *wish, wd_trip *trip);
+
+/* For --watch. The outcome goes to the log. */
+void wd_coordinator_reload(wd_directory *directory, const wd_game_folder *game);
+
+#endif
