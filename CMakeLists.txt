@@ -16,6 +16,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Embed.cmake)
 include(cmake/PublicNames.cmake)
 
+add_subdirectory(base)
 add_subdirectory(ecs)
 if(WORLDD_DAEMON OR WORLDD_CLIENT)
   find_package(PkgConfig REQUIRED)

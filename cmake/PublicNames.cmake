@@ -1,3 +1,7 @@
+set(WORLDD_ERROR_HEADER ${PROJECT_SOURCE_DIR}/base/include/worldd/error.h)
+file(GLOB WORLDD_ECS_HEADERS ${PROJECT_SOURCE_DIR}/ecs/include/worldd/*.h)
+list(TRANSFORM WORLDD_ECS_HEADERS REPLACE ".*/error[.]h$" ${WORLDD_ERROR_HEADER})
+
 # What a library or the daemon exports is what its installed headers declare, and nothing else.
 function(worldd_public_names result)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
@@ -24,9 +28,8 @@ endfunction()
 # worldd_install_archive(LIBRARY COMPONENT HEADER...): installs a copy that is one object, in which
 # all other names are local. Each library has its own error.h, so those names are weak.
 function(worldd_install_archive library component)
-  set(error_header ${PROJECT_SOURCE_DIR}/ecs/include/worldd/error.h)
-  worldd_public_names(names ${ARGN} ${error_header})
-  worldd_public_names(shared_names ${error_header})
+  worldd_public_names(names ${ARGN} ${WORLDD_ERROR_HEADER})
+  worldd_public_names(shared_names ${WORLDD_ERROR_HEADER})
   list(TRANSFORM names PREPEND --keep-global-symbol=)
   list(TRANSFORM shared_names PREPEND --weaken-symbol=)
   get_target_property(name ${library} OUTPUT_NAME)

@@ -9,5 +9,5 @@ add_library(worldd_persistence STATIC
   postgres/backup.c postgres/database.c postgres/format.c postgres/libpq.c postgres/link.c
   postgres/pool.c postgres/reading.c postgres/roster.c postgres/store.c postgres/upload.c postgres/url.c)
 target_include_directories(worldd_persistence PUBLIC include PRIVATE ${LIBPQ_INCLUDE_DIRS})
-target_link_libraries(worldd_persistence PUBLIC worldd_ecs_base PRIVATE PkgConfig::SQLITE PkgConfig::XXHASH
+target_link_libraries(worldd_persistence PUBLIC worldd_base PRIVATE PkgConfig::SQLITE PkgConfig::XXHASH
                                                                         ${CMAKE_DL_LIBS})

@@ -6,7 +6,7 @@ find_path(MSGPACK_HEADERS msgpack.h HINTS ${MSGPACK_INCLUDEDIR} ${MSGPACK_PREFIX
 add_library(worldd_protocol STATIC frame.c limits.c message.c methods.c object.c)
 target_include_directories(worldd_protocol PUBLIC include)
 target_include_directories(worldd_protocol SYSTEM PUBLIC ${MSGPACK_HEADERS})
-target_link_libraries(worldd_protocol PUBLIC worldd_ecs_base ${MSGPACK_LINK_LIBRARIES})
+target_link_libraries(worldd_protocol PUBLIC worldd_base ${MSGPACK_LINK_LIBRARIES})
 
 # Typed values, for the daemon.
 add_library(worldd_codec STATIC decode.c decode_any.c encode.c)

@@ -4,8 +4,7 @@ find_package(Threads REQUIRED)
 # The archive has its own build of what it uses below it, so that it installs alone and can go into
 # a shared library, such as a game engine's plug-in.
 set(borrowed
-  ecs/base/arena.c ecs/base/buffer.c ecs/base/error.c ecs/base/map.c ecs/base/memory.c
-  ecs/base/names.c ecs/base/slab.c ecs/base/text.c
+  base/arena.c base/buffer.c base/error.c base/map.c base/memory.c base/names.c base/slab.c base/text.c
   protocol/frame.c protocol/message.c protocol/methods.c protocol/object.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC
@@ -14,7 +13,7 @@ add_library(worldd_client STATIC
   ${borrowed})
 add_library(worldd::client ALIAS worldd_client)
 set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)
-target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/ecs/include PRIVATE load)
+target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/base/include PRIVATE load)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 
 # Users need msgpack's library but not its headers, whose folder its own .pc file may get wrong.
@@ -22,7 +21,7 @@ list(JOIN MSGPACK_LDFLAGS " " pc_msgpack)
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(worldd-client.pc.in worldd-client.pc @ONLY)
 worldd_install_archive(worldd_client client ${CMAKE_CURRENT_SOURCE_DIR}/include/worldd/client.h)
-install(FILES include/worldd/client.h ${PROJECT_SOURCE_DIR}/ecs/include/worldd/error.h
+install(FILES include/worldd/client.h ${WORLDD_ERROR_HEADER}
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/worldd COMPONENT client)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/worldd-client.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT client)

@@ -47,4 +47,5 @@ target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJ
                                                          ${CMAKE_DL_LIBS})
 
 # All that a native module needs.
-install(DIRECTORY include/worldd ${PROJECT_SOURCE_DIR}/ecs/include/worldd TYPE INCLUDE COMPONENT module)
+install(DIRECTORY include/worldd TYPE INCLUDE COMPONENT module)
+install(FILES ${WORLDD_ECS_HEADERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/worldd COMPONENT module)

@@ -18,7 +18,7 @@ endif()
 
 # libfuzzer.c is compiled here too, so that it cannot rot.
 add_library(fuzz_entries OBJECT libfuzzer.c)
-target_link_libraries(fuzz_entries PRIVATE worldd_ecs_base)
+target_link_libraries(fuzz_entries PRIVATE worldd_base)
 target_sources(fuzz PRIVATE replay.c)
 list(TRANSFORM targets REPLACE "^.*/(.*)\\.c$" "\\1")
 foreach(target ${targets})

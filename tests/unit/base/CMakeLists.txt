@@ -1,2 +1,2 @@
-worldd_add_tests(base worldd_ecs_base)
+worldd_add_tests(base worldd_base)
 target_include_directories(test_base PRIVATE ../..)
