@@ -2,6 +2,7 @@
 #ifndef WORLD_FILTER_H
 #define WORLD_FILTER_H
 
+#include "base/ids.h"
 #include "schema/type.h"
 #include "worldd/query.h"
 
@@ -64,6 +65,16 @@ size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *f
 
 /* Rows that the iteration has examined so far. */
 size_t wd_iter_examined(const wd_iter *iter);
+
+/* These three take no `skip`. */
+size_t wd_filter_count(wd_world *world, const wd_filter *filter);
+
+/* Replaces `entities` with the matches, in the order of iteration. */
+void wd_filter_list(wd_world *world, const wd_filter *filter, wd_ids *entities);
+
+/* The match that is nearest to the centre of the filter's `near`, whose radius may be infinite, or
+ * zero. It is never `near->of`, and of two as near it is the one with the lower id. */
+wd_entity wd_filter_nearest(wd_world *world, const wd_filter *filter);
 
 bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity);
 
