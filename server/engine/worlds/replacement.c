@@ -183,7 +183,7 @@ static bool stays(const void *rewound, wd_bytes world) {
 bool wd_replacement_read_terms(wd_engine *engine, wd_reader *in) {
     pausing pause = wd_read_u32(in);
     engine->clock.paused = pause == AS_ITS_HOST_SAYS ? engine->clock.paused : pause == IS_PAUSED;
-    engine->replaced.is_forced = wd_read_u32(in);
+    engine->replaced.must_fit = !wd_read_u32(in);
     wd_bytes names = wd_read_bytes(in, in->left);
     wd_buffer_append(&engine->replaced.rewound, names.data, names.size);
     wd_names rewound = rewound_worlds(engine);
@@ -206,7 +206,7 @@ static bool check_ids(wd_engine *engine, wd_error *error) {
         return true;
     }
     wd_stamp_put(engine, WD_BOOK_NOTES, REUSED_IDS);
-    return engine->replaced.is_forced ||
+    return !engine->replaced.must_fit ||
            wd_fail(error, WD_CONFLICT,
                    "since that point an import has given ids of %s to other entities, and clients "
                    "may have kept them: the option force accepts that",
@@ -218,7 +218,7 @@ static bool check_mail(wd_engine *engine, wd_error *error) {
     wd_names rewound = rewound_worlds(engine);
     wd_since since = {
         .order = engine->replaced.point_order, .words = " since that point", .but = &rewound};
-    bool ok = engine->replaced.is_forced || wd_contacts_check(engine, since, error);
+    bool ok = !engine->replaced.must_fit || wd_contacts_check(engine, since, error);
     wd_entries contacts = wd_ledger_list(&engine->ledger, WD_BOOK_CONTACTS);
     for (size_t i = 0; i < contacts.count; i++) {
         const wd_entry_def *contact = &contacts.items[i]->is;
