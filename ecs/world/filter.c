@@ -49,7 +49,7 @@ static bool is_near(const wd_world *world, const wd_near *near, wd_place place) 
                near->radius * near->radius;
 }
 
-static size_t count_held(const wd_terms *terms, wd_place place) {
+static inline size_t count_held(const wd_terms *terms, wd_place place) {
     size_t held = 0;
     for (size_t i = 0; i < terms->count; i++) {
         held += wd_table_has(place.table, place.row, terms->ids[i]);
@@ -57,10 +57,14 @@ static size_t count_held(const wd_terms *terms, wd_place place) {
     return held;
 }
 
-static bool has_terms(const wd_filter *filter, wd_place place) {
+static inline bool has_terms(const wd_filter *filter, wd_place place) {
     return count_held(&filter->all, place) == filter->all.count &&
            (filter->any.count == 0 || count_held(&filter->any, place)) &&
            !count_held(&filter->none, place);
+}
+
+bool wd_place_has_terms(const wd_filter *filter, wd_place place) {
+    return has_terms(filter, place);
 }
 
 /* Lists the positions of the places that have one, and keeps only those places. */

@@ -7,6 +7,9 @@
 
 enum { MOST_GRIDS = 4, FEWEST_ROWS_FOR_A_GRID = 64, CELL_BITS = 21, KEYS_AT_A_TIME = 32 };
 
+/* Standard cells are 2^-5, 2^-3, ... 2^13 wide. Past so many grids of terms, a search scans. */
+enum { FINEST_STANDARD = -5, COARSEST_STANDARD = 13, MOST_GRIDS_OF_TERMS = 32 };
+
 /* Nothing is looked for further out than this many cells, where `cell_of` stops counting. */
 #define FARTHEST_CELL 0x1p50
 
@@ -32,6 +35,12 @@ static inline uint64_t key_of(const wd_axes *axes, double cells_per_unit, const 
 
 uint64_t wd_grid_key(const wd_index *grid, const void *value) {
     return key_of(&grid->axes, grid->cells_per_unit, value);
+}
+
+bool wd_grid_admits(const wd_index *grid, uint64_t slot) {
+    wd_slot at = grid->world->slots[slot];
+    return !grid->term_ids ||
+           wd_place_has_terms(&grid->among, (wd_place){grid->world->tables.items[at.table], at.row});
 }
 
 typedef struct crossing {
@@ -67,7 +76,9 @@ static void cross(wd_index *grid, const crossing *crossings, size_t count) {
         wd_map_prefetch(&grid->heads, crossings[i].key);
     }
     for (size_t i = 0; i < count; i++) {
-        wd_index_put(grid, crossings[i].slot, crossings[i].key);
+        if (!grid->term_ids || wd_grid_admits(grid, crossings[i].slot)) {
+            wd_index_put(grid, crossings[i].slot, crossings[i].key);
+        }
     }
 }
 
@@ -81,28 +92,95 @@ void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column) {
     cross(grid, found, count);
 }
 
-/* A grid whose cells are about the radius wide, or else the nearest to that. */
-static wd_index *grid_for(wd_world *world, const wd_near *near) {
-    int wanted = -ilogb(fmax(near->radius, 0x1p-10));
+static wd_index *add_grid(wd_world *world, const wd_near *near, wd_grid_kind kind, int width_log2) {
+    return wd_index_add(world, (wd_index){.kind = WD_BY_CELL,
+                                          .path.component = near->axes.component,
+                                          .axes = near->axes,
+                                          .cells_per_unit = ldexp(1, -width_log2),
+                                          .grid = kind});
+}
+
+static bool is_grid_of(const wd_index *index, const wd_near *near, wd_grid_kind kind) {
+    return index->kind == WD_BY_CELL && index->path.component == near->axes.component &&
+           index->grid == kind;
+}
+
+/* The fitted grid whose cells are about the radius wide. If there is none and `may_add`, a new one
+ * or else the nearest to that. */
+static wd_index *fitted_grid(wd_world *world, const wd_near *near, bool may_add) {
+    int wanted = ilogb(fmax(near->radius, 0x1p-10));
     wd_index *best = NULL;
     int grids = 0, best_distance = INT32_MAX;
     for (size_t i = 0; i < world->indexes.count; i++) {
         wd_index *each = world->indexes.items[i];
-        if (each->kind == WD_BY_CELL && each->path.component == near->axes.component) {
-            int distance = abs(ilogb(each->cells_per_unit) - wanted);
+        if (is_grid_of(each, near, WD_GRID_FITTED)) {
+            int distance = abs(ilogb(each->cells_per_unit) + wanted);
             grids++;
             best = distance < best_distance ? each : best;
             best_distance = WD_MIN(distance, best_distance);
         }
     }
-    if (!best || (best_distance > 1 && grids < MOST_GRIDS)) {
-        best = wd_index_add(world, (wd_index){.kind = WD_BY_CELL,
-                                              .path.component = near->axes.component,
-                                              .axes = near->axes,
-                                              .cells_per_unit = ldexp(1, wanted)});
+    if (best_distance <= 1 || (may_add && grids == MOST_GRIDS)) {
+        return best;
     }
-    wd_index_catch_up(best);
-    return best;
+    return may_add ? add_grid(world, near, WD_GRID_FITTED, wanted) : NULL;
+}
+
+static bool terms_equal(wd_terms a, wd_terms b) {
+    return a.count == b.count && (!a.count || !memcmp(a.ids, b.ids, a.count * sizeof *a.ids));
+}
+
+static void copy_terms(wd_index *grid, const wd_filter *filter) {
+    grid->among = (wd_filter){.all = filter->all, .any = filter->any, .none = filter->none};
+    wd_terms *lists[] = {&grid->among.all, &grid->among.any, &grid->among.none};
+    wd_component *next = grid->term_ids = wd_alloc_zeroed(
+        filter->all.count + filter->any.count + filter->none.count + 1, sizeof *next);
+    for (size_t i = 0; i < WD_COUNT(lists); i++) {
+        for (size_t k = 0; k < lists[i]->count; k++) {
+            next[k] = lists[i]->ids[k];
+        }
+        lists[i]->ids = next;
+        next += lists[i]->count;
+    }
+}
+
+static wd_index *standard_grid(wd_world *world, const wd_filter *filter) {
+    const wd_near *near = filter->near;
+    int wanted = ilogb(fmax(near->radius * M_SQRT2, ldexp(1, FINEST_STANDARD)));
+    wanted = WD_MIN(wanted - (wanted % 2 == 0), COARSEST_STANDARD);
+    bool has_terms = near->grid == WD_GRID_OF_TERMS;
+    size_t grids_of_terms = 0;
+    for (size_t i = 0; i < world->indexes.count; i++) {
+        wd_index *each = world->indexes.items[i];
+        if (is_grid_of(each, near, near->grid) && ilogb(each->cells_per_unit) == -wanted &&
+            (!has_terms ||
+             (terms_equal(each->among.all, filter->all) && terms_equal(each->among.any, filter->any) &&
+              terms_equal(each->among.none, filter->none)))) {
+            return each;
+        }
+        grids_of_terms += each->term_ids != NULL;
+    }
+    if (has_terms && grids_of_terms == MOST_GRIDS_OF_TERMS) {
+        return NULL;
+    }
+    wd_index *grid = add_grid(world, near, near->grid, wanted);
+    if (has_terms) {
+        copy_terms(grid, filter);
+    }
+    return grid;
+}
+
+/* A fitted grid is lent to a standard search that it suits, but is not kept alive by one. */
+static wd_index *grid_for(wd_world *world, const wd_filter *filter) {
+    wd_grid_kind kind = filter->near->grid;
+    wd_index *grid =
+        kind == WD_GRID_OF_TERMS ? NULL : fitted_grid(world, filter->near, kind == WD_GRID_FITTED);
+    grid = grid ? grid : standard_grid(world, filter);
+    if (grid) {
+        grid->age = grid->grid == kind ? 0 : grid->age;
+        wd_index_catch_up(grid);
+    }
+    return grid;
 }
 
 /* A circle or a ball, measured in cells, and the cells between which it lies. */
@@ -139,12 +217,16 @@ static void offer_box(const wd_index *grid, const box *around, wd_ids *places) {
     wd_index_offer_keys(grid, keys, count, places);
 }
 
-bool wd_grid_offer(wd_world *world, const wd_near *near, const double centre[3], wd_ids *places) {
+bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3], wd_ids *places) {
+    const wd_near *near = filter->near;
     if (!(near->radius < 0x1p60) || !isfinite(centre[0] + centre[1] + centre[2]) ||
         wd_world_holders(world, near->axes.component) < FEWEST_ROWS_FOR_A_GRID) {
         return false;
     }
-    const wd_index *grid = grid_for(world, near);
+    const wd_index *grid = grid_for(world, filter);
+    if (!grid) {
+        return false;
+    }
     /* A little more, for what rounding lets into the circle. */
     box around = {.radius = near->radius * grid->cells_per_unit * (1 + 0x1p-20)};
     double cells = 1;

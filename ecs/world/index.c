@@ -84,7 +84,8 @@ static void look_again(wd_index *index, uint64_t slot) {
     wd_slot now = index->world->slots[slot];
     const wd_table *table = index->world->tables.items[now.table];
     const wd_column *column = table ? wd_table_column(table, index->path.component) : NULL;
-    wd_index_put(index, slot, column ? key_of_value(index, wd_column_at(column, now.row)) : 0);
+    bool is_in = column && wd_grid_admits(index, slot);
+    wd_index_put(index, slot, is_in ? key_of_value(index, wd_column_at(column, now.row)) : 0);
 }
 
 static void start_over(wd_index *index) {
@@ -102,7 +103,6 @@ void wd_index_catch_up(wd_index *index) {
     const wd_entity *reshaped;
     size_t count;
     wd_mark since = index->cursor.mark;
-    index->age = 0;
     if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) || !index->keys ||
         index->slot_mask != world->slot_mask) {
         start_over(index);
@@ -215,7 +215,7 @@ bool wd_index_offer(wd_world *world, const wd_filter *filter, const double centr
             return true;
         }
     }
-    return filter->near && wd_grid_offer(world, filter->near, centre, places);
+    return filter->near && wd_grid_offer(world, filter, centre, places);
 }
 
 void wd_index_offer_children(wd_world *world, wd_entity parent, wd_bytes name, wd_ids *places) {
@@ -235,6 +235,7 @@ static void drop_at(wd_world *world, size_t at) {
     world->indexes.items[at] = world->indexes.items[--world->indexes.count];
     wd_map_free(&index->heads);
     wd_slab_free(index->keys);
+    free(index->term_ids);
     free(index);
 }
 

@@ -16,6 +16,9 @@ typedef struct wd_index {
     wd_path path;
     wd_axes axes;
     double cells_per_unit; /* a power of two */
+    wd_grid_kind grid;
+    wd_filter among; /* the terms of a WD_GRID_OF_TERMS, which lie in `term_ids` */
+    wd_component *term_ids;
 
     wd_world *world;
     wd_cursor cursor;
@@ -38,8 +41,9 @@ void wd_index_put(wd_index *index, uint64_t slot, uint64_t key);
 void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd_ids *places);
 
 /* grid.c */
+bool wd_grid_admits(const wd_index *grid, uint64_t slot);
 uint64_t wd_grid_key(const wd_index *grid, const void *value);
 void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column);
-bool wd_grid_offer(wd_world *world, const wd_near *near, const double centre[3], wd_ids *places);
+bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3], wd_ids *places);
 
 #endif

@@ -44,6 +44,18 @@ static void narrow_tables(wd_iter *iter, wd_component needed) {
     }
 }
 
+static void narrow_to(wd_iter *iter, const wd_filter *filter) {
+    for (size_t i = 0; i < filter->all.count; i++) {
+        narrow_tables(iter, filter->all.ids[i]);
+    }
+    for (size_t i = 0; i < filter->where_count; i++) {
+        narrow_tables(iter, filter->where[i].path.component);
+    }
+    if (filter->near) {
+        narrow_tables(iter, filter->near->axes.component);
+    }
+}
+
 static void choose_source(wd_iter *iter) {
     const wd_filter *filter = iter->filter;
     iter->tables = NULL;
@@ -56,15 +68,7 @@ static void choose_source(wd_iter *iter) {
         return;
     }
     iter->tables = &iter->world->sorted_tables;
-    for (size_t i = 0; i < filter->all.count; i++) {
-        narrow_tables(iter, filter->all.ids[i]);
-    }
-    for (size_t i = 0; i < filter->where_count; i++) {
-        narrow_tables(iter, filter->where[i].path.component);
-    }
-    if (filter->near) {
-        narrow_tables(iter, filter->near->axes.component);
-    }
+    narrow_to(iter, filter);
 }
 
 static wd_iter *begin(wd_world *world, const wd_filter *filter) {
@@ -291,6 +295,34 @@ size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *f
     }
     wd_iters_abandon(world, world->iter_depth - 1);
     return iter->examined;
+}
+
+size_t wd_filter_each_within(wd_world *world, const wd_filter *source, const wd_filter *filter,
+                             wd_matches_fn *fn, void *context) {
+    double centre[3] = {0};
+    if (filter->near && !wd_near_centre(world, filter->near, centre)) {
+        return 0;
+    }
+    wd_iter *iter = begin(world, source);
+    size_t tried = iter->places.count;
+    wd_filter_places(world, filter, centre, &iter->places);
+    hand_out_places(iter, fn, context);
+    if (iter->tables) {
+        narrow_to(iter, filter);
+    }
+    for (const wd_batch *batch; iter->tables && (batch = wd_iter_next(iter));) {
+        wd_batch rows = *batch;
+        rows.dense = false;
+        tried += wd_bits_count(rows.mask, WD_BATCH_WORDS);
+        wd_block_passes(filter, wd_iter_place(iter), rows.count, centre, rows.mask);
+        WD_EACH_ROW (row, &rows) {
+            wd_place place = {iter->table, iter->first_row + (uint32_t)row};
+            wd_bits_put(rows.mask, row, wd_place_has_terms(filter, place));
+        }
+        fn(context, &rows);
+    }
+    wd_iters_abandon(world, world->iter_depth - 1);
+    return tried;
 }
 
 static wd_column *column_of(const wd_iter *iter, wd_component component) {

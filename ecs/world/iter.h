@@ -35,6 +35,7 @@ static inline double wd_distance_squared(const wd_axes *axes, const void *value,
     return x * x + y * y + z * z;
 }
 
+bool wd_place_has_terms(const wd_filter *filter, wd_place place);
 bool wd_field_passes(const wd_condition *condition, const void *field);
 
 /* Clears the rows of a block that fail `where` or `near`. `centre` is read only for the latter. */

@@ -24,9 +24,9 @@ static void register_builtins(wd_engine *engine) {
     wd_edit_begin(engine->world, NULL);
     wd_schema_put_type(engine->schema, wd_machines_make_type(&engine->schema->arena));
     register_builtin(engine, WD_OWNER, "@owner", "string",
-                     (wd_policy){.index = whole_value, .index_count = 1});
+                     (wd_policy){.read = WD_READ_OWNER, .index = whole_value, .index_count = 1});
     register_builtin(engine, WD_GROUP, "@group", "string",
-                     (wd_policy){.index = whole_value, .index_count = 1});
+                     (wd_policy){.read = WD_READ_GROUP, .index = whole_value, .index_count = 1});
     register_builtin(engine, WD_MACHINE, "@machine", "@machine",
                      (wd_policy){.read = WD_READ_SERVER});
     WD_CHECK(wd_edit_end(engine->world, true, NULL));

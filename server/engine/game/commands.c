@@ -1,5 +1,6 @@
 #include "game/commands.h"
 
+#include "base/text.h"
 #include "methods/access.h"
 #include "methods/declaring.h"
 #include "methods/retry.h"
@@ -93,15 +94,26 @@ static bool read_args(wd_call *call, const wd_command *command, void *args) {
                            call->error);
 }
 
+static bool fail_unknown(wd_call *call, wd_bytes name) {
+    const wd_game *game = call->engine->game;
+    wd_hint hint = {.wrong = name};
+    for (size_t i = 0; i < game->commands.count; i++) {
+        if (wd_command_is_listed(game->commands.items[i], call->viewer)) {
+            wd_hint_offer(&hint, game->commands.items[i]->def.name);
+        }
+    }
+    return wd_fail(call->error, WD_NOT_FOUND, "there is no command '%.*s'%s", WD_SHOW(name),
+                   wd_hint_words(&hint));
+}
+
 static bool call_command(wd_call *call) {
-    const wd_names *commands = &call->engine->game->command_names;
     wd_bytes name;
     if (!wd_call_name(call, wd_call_arg(call, 0), "the command", &name)) {
         return false;
     }
-    const wd_command *command = wd_names_find(commands, name);
+    const wd_command *command = wd_names_find(&call->engine->game->command_names, name);
     if (!command) {
-        return wd_fail_unknown(call->error, "command", name, commands);
+        return fail_unknown(call, name);
     }
     const wd_type *type = command->args;
     void *args = wd_arena_alloc(&call->engine->scratch, type->size + 1);

@@ -1,7 +1,12 @@
 #ifndef ENGINE_COMMANDS_H
 #define ENGINE_COMMANDS_H
 
-#include "game/declarations.h"
+#include "game/players.h"
+
+/* A player is told only of the commands that players may call. */
+static inline bool wd_command_is_listed(const wd_command *command, const wd_player *viewer) {
+    return !viewer || (command->def.callers & WD_BY_PLAYER);
+}
 
 /* Lays out each command's arguments. */
 bool wd_commands_install(wd_engine *engine, wd_error *error);

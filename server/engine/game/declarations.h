@@ -93,6 +93,7 @@ struct wd_game {
 
     uint32_t tick_rate_hz;
     double leave_after_seconds;
+    bool public_owners;
 
     WD_VECTOR(wd_schema_item) schema;
     wd_names type_names, component_names;

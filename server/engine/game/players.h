@@ -55,6 +55,9 @@ void wd_player_spend_rows(const wd_engine *engine, wd_player *player, size_t row
 /* sight.c */
 void wd_sight_refresh(wd_player *player);
 void wd_sight_clear(wd_sight *sight);
+
+/* Their names, each sized. */
+wd_reader wd_player_groups(const wd_player *player);
 bool wd_player_is_in_group(const wd_player *player, wd_bytes group);
 
 /* NULL while they see everything. */

@@ -24,7 +24,7 @@ void wd_sight_refresh(wd_player *player) {
     for (wd_reader in = wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
          in.left && !in.failed;) {
         wd_error error;
-        wd_selection *part = wd_selection_unpack(engine, wd_read_sized(&in), true, &error);
+        wd_selection *part = wd_selection_unpack(engine, NULL, wd_read_sized(&in), &error);
         if (part) {
             wd_vector_push(&sight->parts, part);
         } else {
@@ -35,12 +35,16 @@ void wd_sight_refresh(wd_player *player) {
     }
 }
 
+wd_reader wd_player_groups(const wd_player *player) {
+    const wd_entry *entry = wd_ledger_get(&player->engine->ledger, WD_BOOK_GROUPS, player->identity);
+    return wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
+}
+
 bool wd_player_is_in_group(const wd_player *player, wd_bytes group) {
-    const wd_entry *entry =
-        group.size ? wd_ledger_get(&player->engine->ledger, WD_BOOK_GROUPS, player->identity)
-                   : NULL;
-    for (wd_reader in = wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
-         in.left && !in.failed;) {
+    if (group.size == 0) {
+        return false;
+    }
+    for (wd_reader in = wd_player_groups(player); in.left && !in.failed;) {
         if (wd_bytes_equal(wd_read_sized(&in), group)) {
             return true;
         }

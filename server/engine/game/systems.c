@@ -13,7 +13,7 @@ static bool compile(wd_engine *engine, wd_system *system, wd_error *error) {
                           : !has_query) {
         return true;
     }
-    wd_selection *fresh = wd_selection_unpack(engine, query, true, error);
+    wd_selection *fresh = wd_selection_unpack(engine, NULL, query, error);
     if (fresh) {
         wd_selection_free(system->selection);
         system->selection = fresh;

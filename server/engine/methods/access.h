@@ -8,6 +8,22 @@
 #include "game/players.h"
 #include "methods/selection.h"
 
+/* The component's `read`, as the game's settings modify it. */
+static inline wd_read_rule wd_read_rule_of(const wd_engine *engine,
+                                           const wd_registration *component) {
+    return component->id == WD_OWNER && engine->game->public_owners ? WD_READ_ALL
+                                                                    : component->policy.read;
+}
+
+/* No player may read or set it, so its name and fields are not theirs to learn. */
+static inline bool wd_is_closed(const wd_player *viewer, const wd_registration *component) {
+    return viewer && component->policy.read == WD_READ_SERVER &&
+           component->policy.write != WD_WRITE_OWNER;
+}
+
+/* The component that an argument names. A player can name a closed one only by its exact name. */
+const wd_registration *wd_call_component(wd_call *call, const msgpack_object *object);
+
 bool wd_can_see(wd_player *viewer, wd_entity entity);
 bool wd_owns(const wd_player *viewer, wd_entity entity);
 
@@ -25,7 +41,8 @@ static inline const void *wd_view_get(const wd_engine *engine, const wd_player *
 bool wd_view_matches(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
                      wd_entity entity);
 
-/* Returns how many rows it examined. */
+/* Returns how many rows it examined. Neither that nor the work depends on what is hidden where the
+ * query points: the search starts from what the viewer may see, and tests no hidden value. */
 size_t wd_view_each(wd_engine *engine, wd_player *viewer, const wd_selection *selection,
                     wd_matches_fn *fn, void *context);
 

@@ -188,8 +188,7 @@ bool wd_call_components(wd_call *call, const msgpack_object *object, const char 
     }
     wd_component *ids = WD_ARENA_NEW(&call->engine->scratch, wd_component, list.size);
     for (size_t i = 0; i < list.size; i++) {
-        const wd_registration *registration =
-            wd_decode_component(call->engine->schema, &list.ptr[i], call->error);
+        const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
         if (!registration) {
             return false;
         }

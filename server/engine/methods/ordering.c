@@ -25,8 +25,9 @@ bool wd_ordering_read(wd_call *call, const msgpack_object *object, const wd_sele
     text = (wd_bytes){(const char *)text.data + ordering->descends, text.size - ordering->descends};
     if (wd_bytes_equal(text, wd_bytes_of("@distance"))) {
         ordering->near = selection->filter.near;
-        if (ordering->near) {
-            ordering->path.component = ordering->near->axes.component;
+        ordering->path.component = ordering->near ? ordering->near->axes.component : 0;
+        /* A component that is closed to the caller has no axes, and matches nothing. */
+        if (ordering->near && ordering->near->axes.count) {
             wd_near_centre(call->world, ordering->near, ordering->centre);
         }
         return ordering->near ||

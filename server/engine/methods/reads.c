@@ -157,7 +157,7 @@ bool wd_method_family(wd_call *call) {
         }
     }
     wd_pack_close_array(call->out, head, count);
-    wd_call_charge_scan(call, children.count);
+    wd_call_charge_scan(call, count);
     wd_vector_free(&children);
     return true;
 }

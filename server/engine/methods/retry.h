@@ -1,5 +1,5 @@
 /* Retry keys: the same key from the same identity gives the first result, and does nothing again.
- */
+ * With another request it is a conflict. */
 #ifndef ENGINE_RETRY_H
 #define ENGINE_RETRY_H
 
@@ -8,5 +8,8 @@
 /* Runs `body` unless the call's option `key` has a result already. */
 bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call));
 void wd_retry_expire(wd_engine *engine);
+
+/* The packed result within the value of a key's entry. */
+wd_bytes wd_retry_result(wd_bytes value);
 
 #endif

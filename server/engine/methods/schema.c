@@ -1,5 +1,6 @@
 /* define_type, register, unregister and schema. */
-#include "game/declarations.h"
+#include "game/commands.h"
+#include "methods/access.h"
 #include "methods/declaring.h"
 
 /* A game's type changes with any type that it uses, so those count as the game's too. */
@@ -57,28 +58,75 @@ bool wd_method_unregister(wd_call *call) {
            check_not_the_games(call, first_edit) && wd_call_done(call);
 }
 
-bool wd_method_schema(wd_call *call) {
-    const wd_schema *schema = call->engine->schema;
-    const wd_game *game = call->engine->game;
-    wd_buffer *out = call->out;
-    size_t count;
-    const wd_type **types = wd_schema_sorted_types(schema, &count);
-    wd_pack_map(out, 3);
-    wd_pack_map(wd_key(out, "types"), count);
-    for (size_t i = 0; i < count; i++) {
-        wd_encode_fields(wd_key(out, types[i]->name), types[i]);
-    }
-    free(types);
-    wd_pack_array(wd_key(out, "components"), schema->components.count);
-    for (size_t id = 1; id < schema->by_id.count; id++) {
-        if (schema->by_id.items[id]) {
-            wd_pack_registration(out, schema, schema->by_id.items[id], NULL);
+/* Adds the type, and those that its fields use. */
+static void note_type(const wd_type *type, wd_names *used) {
+    type = wd_type_innermost(type);
+    if (type->kind == WD_STRUCT && !wd_names_put(used, wd_bytes_of(type->name), (void *)type)) {
+        for (uint32_t i = 0; i < type->field_count; i++) {
+            note_type(type->fields[i].type, used);
         }
     }
-    wd_pack_map(wd_key(out, "commands"), game->commands.count);
-    for (size_t i = 0; i < game->commands.count; i++) {
-        wd_encode_fields(wd_key(out, game->commands.items[i]->def.name),
-                         game->commands.items[i]->args);
+}
+
+static void pack_components(wd_call *call, wd_buffer *out, wd_names *used_types) {
+    const wd_schema *schema = call->engine->schema;
+    size_t head = wd_pack_open(wd_key(out, "components")), count = 0;
+    for (size_t id = 1; id < schema->by_id.count; id++) {
+        if (!schema->by_id.items[id] || wd_is_closed(call->viewer, schema->by_id.items[id])) {
+            continue;
+        }
+        wd_registration shown = *schema->by_id.items[id];
+        shown.policy.read = wd_read_rule_of(call->engine, &shown);
+        if (shown.policy.offset &&
+            wd_is_closed(call->viewer, wd_schema_component(schema, shown.policy.offset))) {
+            shown.policy.offset = 0;
+        }
+        wd_pack_registration(out, schema, &shown, NULL);
+        note_type(shown.type, used_types);
+        count++;
     }
+    wd_pack_close_array(out, head, count);
+}
+
+static void pack_commands(wd_call *call, wd_buffer *out, wd_names *used_types) {
+    const wd_game *game = call->engine->game;
+    size_t head = wd_pack_open(wd_key(out, "commands")), count = 0;
+    for (size_t i = 0; i < game->commands.count; i++) {
+        const wd_command *command = game->commands.items[i];
+        if (wd_command_is_listed(command, call->viewer)) {
+            wd_encode_fields(wd_key(out, command->def.name), command->args);
+            for (uint32_t k = 0; k < command->args->field_count; k++) {
+                note_type(command->args->fields[k].type, used_types);
+            }
+            count++;
+        }
+    }
+    wd_pack_close_map(out, head, count);
+}
+
+static void pack_types(wd_call *call, const wd_names *used) {
+    size_t total, head = wd_pack_open(wd_key(call->out, "types")), count = 0;
+    const wd_type **types = wd_schema_sorted_types(call->engine->schema, &total);
+    for (size_t i = 0; i < total; i++) {
+        if (!call->viewer || wd_names_find(used, wd_bytes_of(types[i]->name))) {
+            wd_encode_fields(wd_key(call->out, types[i]->name), types[i]);
+            count++;
+        }
+    }
+    wd_pack_close_map(call->out, head, count);
+    free(types);
+}
+
+/* A player gets the components and commands that they may use, and the types of those. */
+bool wd_method_schema(wd_call *call) {
+    wd_names used_types = {0};
+    wd_buffer rest = {0};
+    pack_components(call, &rest, &used_types);
+    pack_commands(call, &rest, &used_types);
+    wd_pack_map(call->out, 3);
+    pack_types(call, &used_types);
+    wd_buffer_append(call->out, rest.data, rest.size);
+    wd_buffer_free(&rest);
+    wd_names_free(&used_types);
     return true;
 }

@@ -3,14 +3,21 @@
 #include <float.h>
 #include <math.h>
 
+#include "methods/access.h"
+
 bool wd_path_read(wd_call *call, wd_bytes text, wd_path *path) {
     const char *start = text.data, *dot = text.size ? memchr(start, '.', text.size) : NULL;
     wd_bytes name = {start, dot ? (size_t)(dot - start) : text.size};
     wd_bytes fields = {dot ? dot + 1 : "", dot ? text.size - name.size - 1 : 0};
-    const wd_registration *registration =
-        wd_schema_by_name(call->engine->schema, name, call->error);
+    const wd_registration *registration = wd_call_component(
+        call, &(msgpack_object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)name.size, start}});
     if (!registration) {
         return false;
+    }
+    /* It is never read for this caller, and an error would tell them its fields. */
+    if (wd_is_closed(call->viewer, registration)) {
+        *path = (wd_path){registration->id, 0, wd_type_builtin(WD_BOOL)};
+        return true;
     }
     if (dot && fields.size == 0) {
         return wd_fail(call->error, WD_BAD_REQUEST, "the path '%.*s' lacks a field after its dot",
@@ -77,6 +84,10 @@ static bool read_condition(wd_call *call, const msgpack_object *object, wd_arena
         return false;
     }
     condition->op = op;
+    if (wd_is_closed(call->viewer,
+                     wd_schema_component(call->engine->schema, condition->path.component))) {
+        return true;
+    }
     const char *name = wd_arena_copy(&call->engine->scratch, path.data, path.size);
     return read_operand(call, size == 3 ? &parts[2] : NULL, name, arena, condition);
 }
@@ -105,11 +116,14 @@ static bool read_near(wd_call *call, const msgpack_object *object, wd_near *near
         return wd_fail(call->error, WD_BAD_REQUEST,
                        "near needs a component, a radius, and either at or of");
     }
-    const wd_registration *registration =
-        wd_decode_component(call->engine->schema, component, call->error);
-    if (!registration || !wd_axes_find(call->world, registration->id, &near->axes, call->error)) {
+    const wd_registration *registration = wd_call_component(call, component);
+    if (registration && wd_is_closed(call->viewer, registration)) {
+        near->axes = (wd_axes){.component = registration->id};
+    } else if (!registration ||
+               !wd_axes_find(call->world, registration->id, &near->axes, call->error)) {
         return false;
     }
+    near->grid = call->session ? WD_GRID_STANDARD : WD_GRID_FITTED;
     if (wd_object_is(radius, MSGPACK_OBJECT_FLOAT64) && radius->via.f64 == INFINITY &&
         call->decoder.from_script) {
         near->radius = INFINITY;
@@ -135,21 +149,31 @@ static bool read_list(wd_call *call, const msgpack_object *query, const char *ke
                      "the number of terms in a query", call->error);
 }
 
-static void note_named(const wd_call *call, wd_component component, wd_selection *selection) {
-    selection->is_restricted |=
-        wd_schema_component(call->engine->schema, component)->policy.read != WD_READ_ALL;
+static wd_read_rule rule_of(const wd_call *call, wd_component component) {
+    return wd_read_rule_of(call->engine, wd_schema_component(call->engine->schema, component));
+}
+
+static void note_needed(const wd_call *call, wd_component component, wd_selection *selection) {
+    static const int strictness[] = {[WD_READ_GROUP] = 1, [WD_READ_OWNER] = 2, [WD_READ_SERVER] = 3};
+    wd_read_rule rule = rule_of(call, component);
+    selection->needs = strictness[rule] > strictness[selection->needs] ? rule : selection->needs;
+    selection->is_restricted |= rule != WD_READ_ALL;
 }
 
 static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *terms,
                        wd_selection *selection) {
     wd_component *ids = WD_ARENA_NEW(arena, wd_component, list.size);
     for (size_t i = 0; i < list.size; i++) {
-        const wd_registration *registration =
-            wd_decode_component(call->engine->schema, &list.ptr[i], call->error);
+        const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
         if (!registration) {
             return false;
         }
-        note_named(call, ids[i] = registration->id, selection);
+        ids[i] = registration->id;
+        if (terms == &selection->filter.all) {
+            note_needed(call, ids[i], selection);
+        } else if (rule_of(call, ids[i]) != WD_READ_ALL) {
+            selection->is_restricted = selection->has_restricted_choice = true;
+        }
     }
     *terms = (wd_terms){ids, list.size};
     return true;
@@ -181,7 +205,7 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
         if (!read_condition(call, &where.ptr[i], arena, &conditions[filter->where_count++])) {
             return false;
         }
-        note_named(call, conditions[i].path.component, selection);
+        note_needed(call, conditions[i].path.component, selection);
     }
     const msgpack_object *near = wd_object_get(query, "near");
     if (near) {
@@ -189,7 +213,7 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
             return false;
         }
         filter->near = &selection->near;
-        note_named(call, selection->near.axes.component, selection);
+        note_needed(call, selection->near.axes.component, selection);
     }
     return true;
 }
@@ -203,10 +227,9 @@ void wd_selection_release(wd_selection *selection) {
     }
 }
 
-static wd_selection *make_lasting(wd_engine *engine, const msgpack_object *query, bool from_script,
+static wd_selection *make_lasting(wd_engine *engine, wd_session *session, const msgpack_object *query,
                                   wd_error *error) {
-    wd_call call = wd_call_from(engine, NULL, NULL, error);
-    call.decoder.from_script = from_script;
+    wd_call call = wd_call_from(engine, session, NULL, error);
     wd_selection *selection = WD_NEW(wd_selection);
     wd_arena arena = {0};
     wd_arena_mark start = wd_arena_now(&engine->scratch);
@@ -220,13 +243,13 @@ static wd_selection *make_lasting(wd_engine *engine, const msgpack_object *query
 }
 
 wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error) {
-    return make_lasting(engine, query, true, error);
+    return make_lasting(engine, NULL, query, error);
 }
 
-wd_selection *wd_selection_unpack(wd_engine *engine, wd_bytes query, bool from_script,
+wd_selection *wd_selection_unpack(wd_engine *engine, wd_session *session, wd_bytes query,
                                   wd_error *error) {
     wd_unpacked unpacked;
-    wd_selection *selection = make_lasting(engine, wd_unpack(&unpacked, query), from_script, error);
+    wd_selection *selection = make_lasting(engine, session, wd_unpack(&unpacked, query), error);
     wd_unpacked_free(&unpacked);
     return selection;
 }

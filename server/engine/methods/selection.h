@@ -8,6 +8,8 @@ struct wd_selection {
     wd_filter filter;
     wd_near near;
     bool is_restricted; /* it names a component that not every player may read */
+    bool has_restricted_choice; /* in `any` or `none` */
+    wd_read_rule needs;         /* the strictest rule of the components that every match has */
     uint64_t schema_version;
     wd_arena arena; /* unless it lies in the engine's scratch */
 };
@@ -17,8 +19,8 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
                        wd_selection *selection);
 void wd_selection_release(wd_selection *selection);
 
-/* One that lasts, from packed bytes. */
-wd_selection *wd_selection_unpack(wd_engine *engine, wd_bytes query, bool from_script,
+/* One that lasts, from packed bytes. `session` is NULL for the game's. */
+wd_selection *wd_selection_unpack(wd_engine *engine, wd_session *session, wd_bytes query,
                                   wd_error *error);
 
 /* "Health.value", or "Stamina" for the whole value. */

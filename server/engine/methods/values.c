@@ -1,6 +1,7 @@
 #include "methods/values.h"
 
 #include "game/machines.h"
+#include "methods/access.h"
 
 static const wd_registration *registration_at(const wd_call *call, const wd_values *values,
                                               size_t index) {
@@ -56,8 +57,7 @@ static bool check_builtin(wd_call *call, const wd_registration *registration, co
 
 static bool read_one(wd_call *call, const msgpack_object *key, const msgpack_object *object,
                      size_t first_new, wd_values *values) {
-    const wd_registration *registration =
-        wd_decode_component(call->engine->schema, key, call->error);
+    const wd_registration *registration = wd_call_component(call, key);
     if (!registration) {
         return false;
     }
@@ -68,9 +68,9 @@ static bool read_one(wd_call *call, const msgpack_object *key, const msgpack_obj
             call->error, WD_BAD_REQUEST,
             "values are either a list of components or a table of their values, not both");
     }
-    /* Before its value is looked at, or the refusal would tell which machines and states exist. */
-    if (call->viewer && registration->id == WD_MACHINE) {
-        return wd_fail(call->error, WD_FORBIDDEN, "a player may not set @machine");
+    /* Before its value is looked at, or the refusal would tell its fields. */
+    if (wd_is_closed(call->viewer, registration)) {
+        return wd_fail(call->error, WD_FORBIDDEN, "a player may not set %s", registration->name);
     }
     if (registration->id == WD_PARENT) {
         return read_link(call, registration, object, values);

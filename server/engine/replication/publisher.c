@@ -137,7 +137,8 @@ static bool encode_within_limit(wd_subscription *subscription, wd_cursor now) {
 static void publish(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
-    if (subscription->schema_edits != engine->schema->edits.count) {
+    if (subscription->schema_edits != engine->schema->edits.count ||
+ subscription->public_owners != engine->game->public_owners) {
         wd_subscription_reset(subscription);
     }
     size_t start = session->output.size;

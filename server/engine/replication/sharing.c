@@ -18,7 +18,7 @@ struct wd_likeness {
 static bool may_differ_by_player(const wd_subscription *subscription) {
     bool differs = subscription->entering->is_restricted;
     for (size_t i = 0; i < subscription->shown.count; i++) {
-        differs |= subscription->shown.items[i].component->policy.read != WD_READ_ALL;
+        differs |= wd_read_rule_of(subscription->session->engine, subscription->shown.items[i].component) != WD_READ_ALL;
     }
     return differs;
 }

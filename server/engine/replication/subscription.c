@@ -61,12 +61,13 @@ static bool compile(wd_subscription *subscription, wd_error *error) {
     wd_bytes query = wd_buffer_bytes(&subscription->query);
     drop_selections(subscription);
     subscription->entering = subscription->staying =
-        wd_selection_unpack(engine, query, false, error);
+        wd_selection_unpack(engine, subscription->session, query, error);
     if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
-        subscription->staying = wd_selection_unpack(engine, query, false, error);
+        subscription->staying = wd_selection_unpack(engine, subscription->session, query, error);
         subscription->staying->near.radius += subscription->margin;
     }
     subscription->schema_edits = engine->schema->edits.count;
+    subscription->public_owners = engine->game->public_owners;
     list_shown(subscription);
     lay_out_members(subscription);
     wd_sharing_join(wd_publisher_sharing(engine), subscription);

@@ -27,7 +27,8 @@ typedef struct wd_subscription {
     wd_buffer select; /* sized names */
     bool has_select;
 
-    size_t schema_edits;
+    size_t schema_edits; /* when it was compiled, */
+    bool public_owners;  /* and this setting then */
     wd_selection *entering,
         *staying;              /* the same, but for the margin; NULL if it no longer compiles */
     WD_VECTOR(wd_shown) shown; /* by component id */

@@ -74,6 +74,23 @@ static bool run(wd_call *call, const wd_message *message, bool writes) {
     return is_undone_here ? wd_engine_end(engine, ok) : ok;
 }
 
+/* Whether a refusal may rest on the state of the world, which must then be on disk before it goes.
+ * The others find fault with the request itself, its sender or a limit. */
+static bool tells_of_world(wd_code code) {
+    switch (code) {
+    case WD_BAD_REQUEST:
+    case WD_UNKNOWN_METHOD:
+    case WD_BAD_VALUE:
+    case WD_NO_SUCH_COMPONENT:
+    case WD_NOT_FOUND:
+    case WD_UNAUTHENTICATED:
+    case WD_FORBIDDEN:
+    case WD_TOO_LARGE:
+    case WD_OVERLOADED: return false;
+    default: return true;
+    }
+}
+
 static void answer(wd_session *session, const wd_message *message, const wd_method *method,
                    size_t size_bytes, bool writes, wd_error *error) {
     wd_engine *engine = session->engine;
@@ -91,6 +108,7 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
     }
     if (!ok) {
         engine->counters.refusals++;
+        needs_disk &= tells_of_world(error->code);
         pack_failure(session, message, &call);
     }
     session->last_id = message->id;

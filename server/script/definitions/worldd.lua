@@ -225,6 +225,7 @@ function World:service(name) end
 ---@class worldd.Settings
 ---@field tick_rate? integer ticks a second (30)
 ---@field leave_after_seconds? number without a connection, before on_leave (30)
+---@field public_owners? boolean whether players see the @owner of entities that are not theirs (false)
 
 ---@class worldd.TypeOptions
 ---@field was? table<string, string> old field names, by their new ones

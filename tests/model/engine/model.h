@@ -155,7 +155,7 @@ typedef struct event {
 typedef struct retry_key {
     const struct retry_key *before;
     const char *identity;
-    const value *key, *result;
+    const value *key, *asked, *result;
     double expires_seconds;
 } retry_key;
 
@@ -263,6 +263,7 @@ typedef struct view {
 
 size_t player_number(const char *identity);
 bool is_in_group(const player *member, value group);
+bool is_closed(const request *self, size_t slot);
 bool owns(const caller *who, const entity *owned);
 void view_of(const model *self, const caller *who, view *seen);
 

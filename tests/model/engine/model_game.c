@@ -2,8 +2,8 @@
 #include "model.h"
 
 static const char *const first_declarations[] = {
-    "['@owner', 'string']",
-    "['@group', 'string']",
+    "['@owner', 'string', {read: 'owner'}]",
+    "['@group', 'string', {read: 'group'}]",
     "['@parent', {entity: 'entity', name: 'string'}]",
     "['@machine', {name: 'string', state: 'string', vars: 'any'}, {read: 'server'}]",
     "['Offset', 'Vec2']",

@@ -413,11 +413,11 @@ static const retry_key *find_key(const request *self, value key) {
 }
 
 /* A retry must repeat the engine's own first result, which was checked when it came. */
-static void remember_key(request *self, value options) {
+static void remember_key(request *self, value options, value asked) {
     retry_key *kept = keep_room(sizeof *kept);
     value seconds = get(options, "key_seconds");
     *kept = (retry_key){self->model->keys, self->caller->identity, keep(get(options, "key")),
-                        keep(self->answer),
+keep(asked), keep(self->answer),
                         self->model->unix_seconds + (is_nil(seconds) ? 600 : real_of(seconds))};
     self->model->keys = kept;
 }
@@ -431,7 +431,12 @@ value model_request(request *self, value method, value args) {
                                             : NIL;
     bool has_key = is_text(get(options, "key"));
     const retry_key *used = has_key ? find_key(self, get(options, "key")) : NULL;
+    bool has_args = says(method, "call") && size_of(item(args, 1));
+    value asked = LIST(item(args, 0), has_args ? item(args, 1) : NIL);
     if (used && (says(method, "call") || self->caller->role == ADMIN)) {
+        if (!same(*used->asked, asked)) {
+            return refuse(self, WD_CONFLICT);
+        }
         self->was_retry = true;
         return *used->result;
     }
@@ -441,7 +446,7 @@ value model_request(request *self, value method, value args) {
     if (self->faults) {
         model_copy(self->model, &before);
     } else if (has_key) {
-        remember_key(self, options);
+        remember_key(self, options, asked);
     }
     return result;
 }

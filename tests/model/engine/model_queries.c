@@ -13,6 +13,9 @@ static path read_path(request *self, value given) {
     if (slot == NO_SLOT) {
         return (path){.slot = NO_SLOT};
     }
+    if (is_closed(self, slot)) {
+        return (path){slot, NULL, BOOL};
+    }
     const shape *of = now->components[slot].shape;
     path found = {slot, NULL, dot ? STRUCT : of->kind};
     for (size_t i = 0; dot && of->kind == STRUCT && i < now->types[of->type].field_count; i++) {
@@ -68,7 +71,7 @@ static void read_near(request *self, query *made, value near, const view *seen) 
     if (made->near_slot == NO_SLOT) {
         return;
     }
-    if (made->radius < 0 || !find(*self->model->schema->components[made->near_slot].initial, "x")) {
+    if (made->radius < 0 || (!is_closed(self, made->near_slot) && !find(*self->model->schema->components[made->near_slot].initial, "x"))) {
         refuse(self, WD_BAD_REQUEST);
         return;
     }
@@ -96,7 +99,7 @@ query read_query(request *self, value given, const view *seen) {
         made.tests[made.test_count].path = to;
         made.tests[made.test_count].op = item(test, 1);
         made.tests[made.test_count].operand =
-            to.slot == NO_SLOT ? NIL : read_operand(self, to.kind, item(test, 2));
+            to.slot == NO_SLOT || is_closed(self, to.slot) ? NIL : read_operand(self, to.kind, item(test, 2));
         if (!strchr("=!<>", item(test, 1).via.str.ptr[0])) {
             refuse(self, WD_BAD_REQUEST);
         }

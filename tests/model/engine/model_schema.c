@@ -207,13 +207,13 @@ value model_schema(request *self, value args) {
     const schema *now = self->model->schema;
     value types = NO_PAIRS, components = NO_ITEMS;
     for (size_t i = 0; i < now->type_count; i++) {
-        if (now->types[i].name[0] != '@') {
+        if (now->types[i].name[0] != '@' && self->caller->role != PLAYER) {
             put(&types, now->types[i].name, fields_of(&now->types[i]));
         }
     }
     for (size_t slot = 0; slot < MOST_COMPONENTS; slot++) {
         const component *one = &now->components[slot];
-        if (one->name) {
+        if (one->name && !is_closed(self, slot)) {
             push(&components, at_least(MAP({"name", text(one->name)}, {"id", natural(one->id)},
                                            {"type", text(one->shape->name)},
                                            {"tag", truth(is_tag(now, one->shape))})));

@@ -25,6 +25,11 @@ bool owns(const caller *who, const entity *owned) {
     return owned->values[OWNER] && says(*owned->values[OWNER], who->identity);
 }
 
+bool is_closed(const request *self, size_t slot) {
+    const component *one = &self->model->schema->components[slot];
+    return self->caller->role == PLAYER && one->read == READ_SERVER && !one->owner_writes;
+}
+
 /* A sight is the game's query, so it may turn on what the player cannot read. */
 static void narrow_to_sight(const model *self, value sight, view *seen) {
     bool in_sight[MOST_ENTITIES] = {0};
@@ -60,6 +65,7 @@ void view_of(const model *self, const caller *who, view *seen) {
         bool is_member = one->values[GROUP] && is_in_group(viewer, *one->values[GROUP]);
         slots allowed = open_to[READ_ALL] | (is_owner ? open_to[READ_OWNER] : 0) |
                         (is_owner || is_member ? open_to[READ_GROUP] : 0);
+        allowed &= is_member ? ~(slots)0 : ~SLOT(GROUP);
         seen->sees[i] |= is_owner;
         seen->reads[i] &= seen->sees[i] ? allowed : 0;
     }

@@ -37,8 +37,16 @@ typedef struct wd_axes {
     wd_kind kinds[3];
 } wd_axes;
 
+/* Which grid serves a `near`. */
+typedef enum wd_grid_kind {
+    WD_GRID_FITTED,   /* one of a few, whose cells fit the radii that were asked for first */
+    WD_GRID_STANDARD, /* of a fixed series of sizes, so that no caller can spoil another's */
+    WD_GRID_OF_TERMS, /* the same, holding only the entities that pass `all`, `any` and `none` */
+} wd_grid_kind;
+
 typedef struct wd_near {
     wd_axes axes;
+    wd_grid_kind grid;
     double radius;
     double at[3];
     wd_entity of; /* if not zero, the centre is its position and `at` is not used */
@@ -62,6 +70,11 @@ typedef void wd_matches_fn(void *context, const wd_batch *rows);
 /* Quicker than an iteration, for a caller that needs only the ids and skips none. Returns how many
  * rows it examined. */
 size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *fn, void *context);
+
+/* The same for those that match both. Only `source` chooses an index, and `filter` is tried on no
+ * row that fails it. Returns how many rows `filter` was tried on. */
+size_t wd_filter_each_within(wd_world *world, const wd_filter *source, const wd_filter *filter,
+                             wd_matches_fn *fn, void *context);
 
 /* Rows that the iteration has examined so far. */
 size_t wd_iter_examined(const wd_iter *iter);

@@ -18,7 +18,7 @@ void wd_game_own(wd_game *game, void *state, void (*release)(void *state));
 /* Runs at the end of each tick, outside any call: the place to step a collector. */
 void wd_game_after_tick(wd_game *game, void (*fn)(void *context), void *context);
 
-/* `{tick_rate, leave_after_seconds}`. */
+/* `{tick_rate, leave_after_seconds, public_owners}`. */
 bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error);
 
 /* `args` is the packed argument list of the method `define_type` or `register`. */
