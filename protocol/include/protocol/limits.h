@@ -40,6 +40,7 @@
     X(query_rows, 100000, 1 << 25)                                                                 \
     X(reply_bytes, 32 * WD_MIB, WD_GIB)                                                            \
     X(request_work_percent, 50, 10000)                                                             \
+    X(player_work_percent, 5, 10000)                                                               \
     X(player_requests_per_second, 500, WD_GIB)                                                     \
     X(player_request_burst, 1000, WD_GIB)                                                          \
     X(player_rows_per_second, 2000000, WD_NO_CEILING)                                              \

@@ -194,6 +194,7 @@ void wd_engine_destroy(wd_engine *engine) {
     wd_log_free(&engine->log);
     wd_arena_free(&engine->scratch);
     wd_map_free(&engine->coroutines);
+    wd_map_free(&engine->events_by_payer);
     wd_buffer_free(&engine->create_args);
     wd_buffer_free(&engine->replaced.rewound);
     wd_buffer_free(&engine->rejection);

@@ -46,10 +46,29 @@ static wd_entry *entry_at(const uint64_t *address) {
     return entry;
 }
 
+static void count_held(wd_ledger *ledger, const wd_entry *entry, bool is_gained) {
+    uint64_t payer = entry->is.payer;
+    wd_book book = entry->is.book;
+    if (!payer || (book != WD_BOOK_RETRY_KEYS && book != WD_BOOK_MESSAGES && book != WD_BOOK_OUTBOX)) {
+        return;
+    }
+    wd_holdings_by_payer *held = book == WD_BOOK_RETRY_KEYS ? &ledger->held_keys : &ledger->held_messages;
+    if (is_gained) {
+        ++*wd_map_insert(&held->counts, payer);
+        *wd_map_insert(&held->bytes, payer) += bytes_of(entry);
+    } else if (--*wd_map_find(&held->counts, payer)) {
+        *wd_map_find(&held->bytes, payer) -= bytes_of(entry);
+    } else {
+        wd_map_remove(&held->counts, payer);
+        wd_map_remove(&held->bytes, payer);
+    }
+}
+
 static void link_entry(wd_ledger *ledger, wd_entry *entry) {
     wd_ledger_book *book = &ledger->books[entry->is.book];
     wd_names_put(&book->entries, entry->is.key, entry);
     book->bytes += bytes_of(entry);
+    count_held(ledger, entry, true);
     entry->saved_in = 0;
     if (entry->is.queue) {
         wd_queued item = {entry->is.due, entry->is.order, entry};
@@ -89,6 +108,7 @@ static void unlink_entry(wd_ledger *ledger, const wd_entry *entry) {
     wd_ledger_book *book = &ledger->books[entry->is.book];
     wd_names_put(&book->entries, entry->is.key, NULL);
     book->bytes -= bytes_of(entry);
+    count_held(ledger, entry, false);
     if (entry->is.queue) {
         wd_queued *heap = ledger->queues[entry->is.queue].items;
         size_t count = --ledger->queues[entry->is.queue].count;
@@ -146,6 +166,7 @@ const wd_entry *wd_ledger_put(wd_ledger *ledger, const wd_entry_def *def) {
     *entry = (wd_entry){.is = *def, .serial = ++ledger->last_serial};
     entry->is.order = def->order ? def->order : ledger->last_order + 1;
     ledger->last_order = WD_MAX(ledger->last_order, entry->is.order);
+    entry->is.payer = def->payer ? def->payer : ledger->payer;
     entry->is.key.data = entry->bytes;
     entry->is.value.data = entry->bytes + def->key.size;
     if (def->key.size) {
@@ -232,5 +253,9 @@ void wd_ledger_free(wd_ledger *ledger) {
     for (size_t queue = 0; queue < WD_QUEUE_COUNT; queue++) {
         wd_vector_free(&ledger->queues[queue]);
     }
+    wd_map_free(&ledger->held_keys.counts);
+    wd_map_free(&ledger->held_keys.bytes);
+    wd_map_free(&ledger->held_messages.counts);
+    wd_map_free(&ledger->held_messages.bytes);
     wd_buffer_free(&ledger->touched);
 }

@@ -49,6 +49,7 @@ typedef struct wd_entry_def {
     double due;
     uint64_t group; /* zero for none */
     uint64_t order; /* breaks ties; zero for after every other */
+    uint64_t payer; /* not stored; zero for the ledger's */
 } wd_entry_def;
 
 /* It lasts until it is replaced or removed and the outermost `begin` has ended. */
@@ -77,11 +78,21 @@ typedef struct wd_ledger_book {
     uint64_t version; /* grows with each change, and each undoing of one */
 } wd_ledger_book;
 
+/* The entries that players' requests made, by payer. */
+typedef struct wd_holdings_by_payer {
+    wd_map counts, bytes;
+} wd_holdings_by_payer;
+
 typedef struct wd_ledger {
     wd_world *world;
     wd_ledger_book books[WD_BOOK_COUNT];
     WD_VECTOR(wd_queued) queues[WD_QUEUE_COUNT]; /* heaps */
     uint64_t last_order, last_serial, saves;
+
+    /* While a player's request runs, a number that stands for them; else zero. See pools.h. */
+    uint64_t payer;
+    wd_holdings_by_payer held_keys, held_messages; /* the latter with letters */
+
     wd_buffer touched; /* the books and keys that changed since the last save */
 } wd_ledger;
 
@@ -105,6 +116,12 @@ void wd_entries_sort(wd_entries *entries);
 
 static inline size_t wd_ledger_count(const wd_ledger *ledger, wd_book book) {
     return ledger->books[book].entries.count;
+}
+
+/* Whether the payer has just one of these entries. */
+static inline bool wd_holdings_are_one(const wd_holdings_by_payer *held, uint64_t payer) {
+    const uint64_t *count = wd_map_find(&held->counts, payer);
+    return count && *count == 1;
 }
 
 size_t wd_ledger_bytes(const wd_ledger *ledger);

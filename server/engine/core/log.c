@@ -34,6 +34,7 @@ void wd_log_catch_up(wd_engine *engine) {
     }
     log->second = engine->now.monotonic_ns / WD_SECOND_NS;
     log->lines_this_second = 0;
+    wd_map_free(&log->lines_by_payer);
     if (log->dropped) {
         char text[100];
         snprintf(text, sizeof text,
@@ -52,10 +53,14 @@ void wd_engine_log(wd_engine *engine, wd_log_level level, wd_bytes text) {
         return;
     }
     wd_log_catch_up(engine);
-    if (engine->log.lines_this_second++ < engine->limits.log_lines_per_second) {
+    wd_log *log = &engine->log;
+    wd_pool_use use = WD_POOL_USE(&engine->limits, log_lines_per_second, .used = log->lines_this_second + 1,
+        .held = &log->lines_by_payer, .is_first = wd_pool_count(&log->lines_by_payer, engine->ledger.payer));
+    if (use.used <= use.limit && wd_pool_admits(engine->ledger.payer, use, NULL)) {
+        log->lines_this_second++;
         write_line(engine, level, text);
     } else {
-        engine->log.dropped++;
+        log->dropped++;
     }
 }
 
@@ -86,6 +91,7 @@ void wd_log_free(wd_log *log) {
         wd_buffer_free(&log->lines.items[i].text);
     }
     wd_vector_free(&log->lines);
+    wd_map_free(&log->lines_by_payer);
 }
 
 bool wd_method_logs(wd_call *call) {

@@ -18,6 +18,7 @@ typedef struct wd_log {
     uint64_t second, lines_this_second, dropped;
     bool is_holding;
     wd_buffer held; /* each line's u32 level and sized text */
+    wd_map lines_by_payer; /* this second */
 } wd_log;
 
 void wd_log_printf(wd_engine *engine, wd_log_level level, const char *format, ...)

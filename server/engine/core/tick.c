@@ -7,6 +7,7 @@
 #include "game/systems.h"
 #include "game/watchers.h"
 #include "methods/retry.h"
+#include "replication/deaths.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
 #include "worlds/mail.h"
@@ -64,6 +65,8 @@ void wd_tick(wd_engine *engine, bool stepping) {
     uint64_t start_ns = engine->clock.phase_began_ns = wd_engine_stopwatch_ns(engine);
     bool was_paused = engine->clock.paused;
     engine->in_tick = true;
+    engine->is_stepping = stepping;
+    wd_deaths_forget(engine);
     engine->moment.tick++;
     engine->moment.unix_seconds = engine->now.unix_seconds;
     wd_retry_expire(engine);
@@ -78,6 +81,7 @@ void wd_tick(wd_engine *engine, bool stepping) {
     /* Deltas go first, so that a client's copy shows a write by the time that it is answered. */
     wd_publish(engine);
     wd_requests_release_replies(engine);
+    engine->is_stepping = false;
     end_phase(engine, WD_PHASE_DELTAS);
 
     wd_game_tidy(engine->game);
@@ -138,13 +142,14 @@ uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
         wd_tick(engine, false);
     } else if (wd_publisher_due_ns(engine) <= now.monotonic_ns) {
         wd_publish(engine);
+        wd_requests_release_replies(engine);
     }
     wd_sessions_free_ended(engine);
 
     engine->sleeps = is_running(engine) && !engine->clock.paused && has_nothing_to_do(engine);
 
     uint64_t deadline_ns =
-        engine->runnable.count ? 0 : WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine));
+        WD_MIN(wd_requests_due_ns(engine), WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine)));
     if (is_running(engine)) {
         wd_mail_dispatch(engine);
         deadline_ns = WD_MIN(deadline_ns, engine->mail.due_ns);

@@ -35,12 +35,8 @@ bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
 }
 
 /* How many rows a scan takes is known only afterwards, so it may leave a debt. */
-uint64_t wd_player_may_scan_ns(const wd_player *player) {
-    return WD_MAX(player->rows_whole_ns, WD_SECOND_NS) - WD_SECOND_NS;
-}
-
 bool wd_player_may_scan(const wd_engine *engine, const wd_player *player, wd_error *error) {
-    return wd_player_may_scan_ns(player) <= engine->now.monotonic_ns ||
+    return player->rows_whole_ns <= engine->now.monotonic_ns + WD_SECOND_NS ||
            wd_fail(error, WD_OVERLOADED,
                    "a player may scan %" PRIu64 " rows a second (limit player_rows_per_second)",
                    engine->limits.player_rows_per_second);

@@ -63,11 +63,17 @@ static void write_key(wd_buffer *key, wd_engine *engine, wd_entity entity, wd_by
 bool wd_pending_check(const wd_engine *engine, wd_error *error) {
     const wd_ledger_book *messages = &engine->ledger.books[WD_BOOK_MESSAGES],
                          *letters = &engine->ledger.books[WD_BOOK_OUTBOX];
-    return WD_WITHIN(&engine->limits, pending_messages,
-                     messages->entries.count + letters->entries.count, WD_OVERLOADED,
+    const wd_limits *limits = &engine->limits;
+    const wd_holdings_by_payer *held = &engine->ledger.held_messages;
+    uint64_t payer = engine->ledger.payer, count = messages->entries.count + letters->entries.count,
+             bytes = messages->bytes + letters->bytes;
+    bool is_first = payer && wd_holdings_are_one(held, payer);
+    return WD_WITHIN(limits, pending_messages, count, WD_OVERLOADED,
                      "the number of pending messages and letters", error) &&
-           WD_WITHIN(&engine->limits, pending_message_bytes, messages->bytes + letters->bytes,
-                     WD_OVERLOADED, "the memory that pending messages and letters take", error);
+           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
+                     "the memory that pending messages and letters take", error) &&
+           wd_pool_admits(payer, WD_POOL_USE(limits, pending_messages, .used = count, .held = &held->counts, .is_first = is_first), error) &&
+           wd_pool_admits(payer, WD_POOL_USE(limits, pending_message_bytes, .used = bytes, .held = &held->bytes, .is_first = is_first), error);
 }
 
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error) {

@@ -11,6 +11,7 @@ static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
     if (!player) {
         player = WD_NEW(wd_player);
         player->engine = engine;
+        player->account = wd_account_open(engine);
         player->name = wd_blob_copy(&engine->schema->heap, identity);
         player->identity = wd_blob_bytes(player->name);
         wd_names_put(&engine->players, player->identity, player);
@@ -182,7 +183,9 @@ static bool welcome(wd_call *call, const wd_player *player) {
     bool has_left =
         !presence && !wd_failure_forget(
                          engine, &(wd_failure){.kind = WD_FAILED_LEAVE, .name = player->identity});
-    if (!WD_WITHIN(&engine->limits, player_connections, count_playing(player, true), WD_OVERLOADED,
+    /* Closed ones whose requests have yet to run count by half, since those take memory. */
+    size_t connections = WD_MAX(count_playing(player, true), count_playing(player, false) / 2);
+    if (!WD_WITHIN(&engine->limits, player_connections, connections, WD_OVERLOADED,
                    "the number of a player's connections", call->error) ||
         !ask_game(call, player->identity) ||
         (has_left && !wd_hooks_run(engine, WD_ON_JOIN,

@@ -4,6 +4,7 @@
 #ifndef ENGINE_PLAYERS_H
 #define ENGINE_PLAYERS_H
 
+#include "game/accounts.h"
 #include "game/declarations.h"
 #include "game/failures.h"
 
@@ -20,7 +21,8 @@ typedef struct wd_player {
     wd_bytes identity; /* the same */
     wd_sessions sessions;
     wd_sight sight;
-    wd_map deaths_seen; /* since deltas were last published */
+    wd_map deaths_seen; /* since the tick began */
+    wd_account account;
 
     /* When each allowance will be whole again. */
     uint64_t requests_whole_ns, rows_whole_ns;
@@ -49,7 +51,6 @@ bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_erro
 bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
                           const wd_game_command *command, wd_error *error);
 bool wd_player_may_scan(const wd_engine *engine, const wd_player *player, wd_error *error);
-uint64_t wd_player_may_scan_ns(const wd_player *player);
 void wd_player_spend_rows(const wd_engine *engine, wd_player *player, size_t rows);
 
 /* sight.c */

@@ -130,8 +130,13 @@ bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call)) {
     entry.value = wd_buffer_bytes(&value);
     wd_ledger_put(ledger, &entry);
     wd_buffer_free(&value);
-    return WD_WITHIN(&engine->limits, retry_key_bytes, ledger->books[entry.book].bytes,
-                     WD_OVERLOADED, "the memory that retry keys take", call->error);
+    size_t bytes = ledger->books[entry.book].bytes;
+    return WD_WITHIN(&engine->limits, retry_key_bytes, bytes, WD_OVERLOADED,
+                     "the memory that retry keys take", call->error) &&
+           wd_pool_admits(ledger->payer,
+                          WD_POOL_USE(&engine->limits, retry_key_bytes, .used = bytes,
+                                      .held = &ledger->held_keys.bytes, .is_first = held == 1),
+                          call->error);
 }
 
 void wd_retry_expire(wd_engine *engine) {

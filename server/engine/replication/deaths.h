@@ -8,7 +8,7 @@
 /* A wd_dying_fn, whose context is the engine. */
 void wd_deaths_note(void *context, const wd_entity *entities, size_t count);
 
-/* Of an entity that has died since deltas were last published. */
+/* Of an entity that has died since the last tick began. */
 bool wd_death_was_seen(wd_player *viewer, wd_entity entity);
 
 void wd_deaths_forget(wd_engine *engine);

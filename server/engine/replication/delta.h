@@ -21,6 +21,8 @@ typedef struct wd_delta {
     wd_subscription *subscription;
     wd_player *viewer;
     wd_change_cache changes;
+    wd_cursor since;           /* it tells of the changes after this */
+    bool sees_anew;            /* and what the viewer may see has changed too */
     uint64_t previous_version; /* the one published before this; an older copy has missed it */
 
     wd_ids gone, left, entered;     /* by id */
@@ -33,15 +35,15 @@ typedef struct wd_delta {
     wd_buffer body, whole_rows, moved_rows;
 } wd_delta;
 
-/* membership.c: updates who the members are, and lists `gone`, `left` and `entered`. With
- * `sees_anew`, what the viewer may see has changed. */
-void wd_delta_find_members(wd_delta *delta, bool sees_anew);
+/* membership.c: sets `since` and `sees_anew`, updates who the members are, and lists `gone`, `left`
+ * and `entered`. */
+void wd_delta_find_members(wd_delta *delta, wd_cursor now);
 
 /* Where the entity is among the members, or would be. */
 size_t wd_member_search(const wd_subscription *subscription, wd_entity entity);
 
 /* edits.c: updates which components each member has, and lists `edits`. */
-void wd_delta_find_edits(wd_delta *delta, bool sees_anew);
+void wd_delta_find_edits(wd_delta *delta);
 
 /* The part of a delta that is the same for whoever has the same copy. No bytes mean no change. */
 typedef struct wd_delta_body {

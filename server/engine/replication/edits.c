@@ -49,7 +49,7 @@ static bool add_members_among(const wd_delta *delta, wd_changed changed, wd_ids 
 }
 
 static wd_changed changed_values(wd_delta *delta, wd_component component) {
-    return wd_changed_values(&delta->changes, delta->engine->world, delta->subscription->cursor,
+    return wd_changed_values(&delta->changes, delta->engine->world, delta->since,
                              component);
 }
 
@@ -76,16 +76,16 @@ static void read_mask(wd_delta *delta, wd_entity entity, uint64_t *mask) {
 }
 
 /* Lists the members whose mask changes, each with the one that it had. */
-static void update_masks(wd_delta *delta, bool sees_anew, uint64_t *any_difference) {
+static void update_masks(wd_delta *delta, uint64_t *any_difference) {
     const wd_subscription *subscription = delta->subscription;
     wd_ids *indexes = &delta->reshaped;
     indexes->count = delta->earlier_masks.count = 0;
-    if (sees_anew ||
+    if (delta->sees_anew ||
         !add_members_among(
             delta, (wd_changed){.entities = delta->entered.items, .count = delta->entered.count},
             indexes) ||
         !add_members_among(
-            delta, wd_changed_shapes(&delta->changes, delta->engine->world, subscription->cursor),
+            delta, wd_changed_shapes(&delta->changes, delta->engine->world, delta->since),
             indexes) ||
         (delta->viewer && (!add_members_among(delta, changed_values(delta, WD_OWNER), indexes) ||
                            !add_members_among(delta, changed_values(delta, WD_GROUP), indexes)))) {
@@ -137,7 +137,7 @@ static const void **find_changed_values(wd_delta *delta, wd_component component)
         delta->candidates.items[i] = *wd_member_at(subscription, delta->indexes.items[i]);
     }
     wd_changes_look_up(delta->engine->world, delta->candidates.items, count, component,
-                       subscription->cursor.mark, delta->values.items);
+                       delta->since.mark, delta->values.items);
     return delta->values.items;
 }
 
@@ -170,7 +170,7 @@ static void list_edits(wd_delta *delta, uint16_t shown, bool has_difference) {
     delta->edits.count = (size_t)(edit - delta->edits.items);
 }
 
-void wd_delta_find_edits(wd_delta *delta, bool sees_anew) {
+void wd_delta_find_edits(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     delta->edits.count = delta->reshaped.count = 0;
     if (subscription->members.count == 0 || subscription->shown.count == 0) {
@@ -178,7 +178,7 @@ void wd_delta_find_edits(wd_delta *delta, bool sees_anew) {
     }
     uint64_t any_difference[MOST_MASK_WORDS];
     memset(any_difference, 0, subscription->mask_words * sizeof(uint64_t));
-    update_masks(delta, sees_anew, any_difference);
+    update_masks(delta, any_difference);
     for (size_t shown = 0; shown < subscription->shown.count; shown++) {
         list_edits(delta, (uint16_t)shown, wd_bits_get(any_difference, shown));
     }

@@ -30,7 +30,7 @@ static bool add_candidates(wd_delta *delta, wd_changed changed, size_t most) {
 static bool add_changed(wd_delta *delta, wd_component component, size_t most) {
     return add_candidates(delta,
                           wd_changed_values(&delta->changes, delta->engine->world,
-                                            delta->subscription->cursor, component),
+                                            delta->since, component),
                           most);
 }
 
@@ -62,7 +62,7 @@ static bool find_candidates(wd_delta *delta) {
     delta->candidates.count = 0;
     bool few = add_candidates(delta,
                               wd_changed_shapes(&delta->changes, delta->engine->world,
-                                                delta->subscription->cursor),
+                                                delta->since),
                               most) &&
                (!delta->viewer ||
                 (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
@@ -79,18 +79,9 @@ static bool find_candidates(wd_delta *delta) {
     return few;
 }
 
-/* A player pays for the rows that were examined in vain. Stepping outruns the clock, and is free.
- */
-static void charge(const wd_delta *delta, size_t examined, size_t matched) {
-    if (delta->viewer && (delta->subscription->is_first || !delta->engine->clock.paused)) {
-        wd_player_spend_rows(delta->engine, delta->viewer, examined - WD_MIN(matched, examined));
-    }
-}
-
 static void look_at_candidates(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     wd_ids_sort(&delta->candidates);
-    charge(delta, delta->candidates.count, wd_member_count(subscription));
     for (size_t i = 0;
          i < delta->candidates.count && delta->candidates.items[i] <= subscription->horizon; i++) {
         wd_entity entity = delta->candidates.items[i];
@@ -109,9 +100,8 @@ static void look_at_candidates(wd_delta *delta) {
 static void run_query(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     const wd_ids *matches = &delta->candidates;
-    size_t examined = wd_view_select(delta->engine, delta->viewer, subscription->staying, 0,
+    wd_view_select(delta->engine, delta->viewer, subscription->staying, 0,
                                      SIZE_MAX, &delta->candidates);
-    charge(delta, examined, matches->count);
     size_t at = 0, members = wd_member_count(subscription);
     for (size_t i = 0; i < matches->count && matches->items[i] <= subscription->horizon; i++) {
         wd_entity entity = matches->items[i];
@@ -149,22 +139,20 @@ static size_t estimate_bytes(wd_delta *delta, wd_entity entity) {
     return bytes;
 }
 
-/* A large first set goes in pieces, by id. */
-static void extend_first_set(wd_delta *delta) {
-    wd_subscription *subscription = delta->subscription;
-    const wd_ids *matches = &delta->candidates;
-    size_t examined =
+/* A large first set goes in pieces, by id. Lists the next, and returns the horizon after it. */
+static wd_entity find_piece(wd_delta *delta, wd_ids *matches) {
+    const wd_subscription *subscription = delta->subscription;
         wd_view_select(delta->engine, delta->viewer, subscription->entering, subscription->horizon,
-                       MOST_ROWS_IN_A_PIECE + 1, &delta->candidates);
-    charge(delta, subscription->is_first ? examined : 0, matches->count);
+                       MOST_ROWS_IN_A_PIECE + 1, matches);
     size_t room_bytes = WD_MIN(PIECE_BYTES, wd_session_hard_bytes(subscription->session) / 16),
            taken = 0;
     for (size_t bytes = 0;
          taken < WD_MIN(matches->count, MOST_ROWS_IN_A_PIECE) && bytes <= room_bytes; taken++) {
         bytes += estimate_bytes(delta, matches->items[taken]);
     }
-    wd_ids_append(&delta->entered, matches->items, taken);
-    subscription->horizon = taken == matches->count ? UINT64_MAX : matches->items[taken - 1];
+    bool is_last = taken == matches->count;
+    matches->count = taken;
+    return is_last ? UINT64_MAX : matches->items[taken - 1];
 }
 
 static void move_members(wd_subscription *subscription, size_t to, size_t from, size_t count) {
@@ -211,19 +199,26 @@ static void add_entered(wd_delta *delta) {
     subscription->members.count = total * words;
 }
 
-void wd_delta_find_members(wd_delta *delta, bool sees_anew) {
+void wd_delta_find_members(wd_delta *delta, wd_cursor now) {
     wd_subscription *subscription = delta->subscription;
     delta->gone.count = delta->left.count = delta->entered.count = delta->departures.count = 0;
     if (!subscription->entering) {
         subscription->horizon = UINT64_MAX;
         return;
     }
-    if (subscription->horizon) {
-        !sees_anew &&find_candidates(delta) ? look_at_candidates(delta) : run_query(delta);
+    wd_ids *piece = &delta->indexes;
+    piece->count = 0;
+    wd_entity horizon = wd_subscription_is_complete(subscription) ? UINT64_MAX : find_piece(delta, piece);
+    /* Only the last piece brings the earlier ones up to date, or each would cost more than the one
+     * before, and a busy set might never be complete. */
+    bool catches_up = subscription->horizon && horizon == UINT64_MAX;
+    delta->since = catches_up ? subscription->cursor : now;
+    delta->sees_anew = catches_up && subscription->sees_anew;
+    if (catches_up) {
+        !delta->sees_anew && find_candidates(delta) ? look_at_candidates(delta) : run_query(delta);
     }
-    if (!wd_subscription_is_complete(subscription)) {
-        extend_first_set(delta);
-    }
+    wd_ids_append(&delta->entered, piece->items, piece->count);
+    subscription->horizon = horizon;
     remove_departed(delta);
     add_entered(delta);
 }

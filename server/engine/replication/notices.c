@@ -65,20 +65,28 @@ static bool pack_event(wd_call *call, wd_buffer *out) {
     return wd_call_payload(call, wd_call_arg(call, 1), "the payload", out);
 }
 
+static bool count_event(wd_engine *engine, wd_error *error) {
+    const wd_limits *limits = &engine->limits;
+    uint64_t payer = engine->ledger.payer;
+    size_t count = ++engine->fleeting.event_count, bytes = engine->fleeting.notice_bytes;
+    bool is_first = wd_pool_count(&engine->events_by_payer, payer);
+    return WD_WITHIN(limits, tick_events, count, WD_OVERLOADED, "the number of events in a tick", error) &&
+           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED, "the size of a tick's events", error) &&
+           wd_pool_admits(payer, WD_POOL_USE(limits, tick_events, .used = count, .held = &engine->events_by_payer, .is_first = is_first), error) &&
+           wd_pool_admits(payer, WD_POOL_USE(limits, pending_message_bytes, .used = bytes), error);
+}
+
 bool wd_method_emit(wd_call *call) {
     wd_engine *engine = call->engine;
     audience wanted = {0};
     wd_buffer event = {0};
-    bool ok = WD_WITHIN(&engine->limits, tick_events, ++engine->fleeting.event_count, WD_OVERLOADED,
-                        "the number of events in a tick", call->error) &&
-              WD_WITHIN(&engine->limits, pending_message_bytes, engine->fleeting.notice_bytes,
-                        WD_OVERLOADED, "the size of a tick's events", call->error) &&
-              read_audience(call, &wanted) && pack_event(call, &event);
+    bool ok = count_event(engine, call->error) && read_audience(call, &wanted) && pack_event(call, &event);
     if (ok) {
         bool is_for_all = !wanted.identity.size && !wanted.group.size && !wanted.entity;
         wd_sessions sessions = is_for_all ? (wd_sessions){0} : gather(engine, &wanted);
         add_notice(engine, is_for_all ? EVENT_TO_ALL : EVENT_TO_SOME, wd_buffer_bytes(&event),
                    &sessions);
+        engine->event_bytes += event.size * (is_for_all ? engine->sessions.count : sessions.count);
         wd_vector_free(&sessions);
     }
     wd_buffer_free(&event);
@@ -109,7 +117,7 @@ static void hand_over(wd_session *session, notice_kind kind, wd_bytes bytes) {
     if (kind == KICK) {
         wd_session_dismiss(session, "kicked", bytes.data);
     } else if (session->unsent_bytes + session->output.size + bytes.size >
-               wd_session_hard_bytes(session)) {
+               wd_session_hard_bytes(session) + session->oversized_bytes) {
         /* An event cannot be merged or dropped, so the connection is. */
         wd_session_close_for_backlog(session);
     } else {
@@ -144,5 +152,6 @@ void wd_notices_send(wd_engine *engine) {
     send_all(engine, true);
     engine->counters.events += engine->fleeting.event_count;
     engine->fleeting.notice_bytes = engine->fleeting.event_count = 0;
+    wd_map_free(&engine->events_by_payer);
     wd_buffer_reset(&engine->notices, 1 << 20);
 }

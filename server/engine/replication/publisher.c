@@ -1,17 +1,27 @@
 #include "replication/publisher.h"
 
-#include "replication/deaths.h"
 #include "replication/notices.h"
 #include "replication/sharing.h"
 
 /* With more than this waiting for a socket, a fresh delta later is better than a stale one now. */
 enum { BACKED_UP_BYTES = 64 * 1024 };
 
+/* How long the players who are queued may have at a time. Straight after a tick it may be more. */
+enum { SLICE_NS = 2000000, FIRST_SLICES_IN_A_TICK = 10 };
+
+/* A player whose deltas take more than this part of a tick is queued. So is one whose deltas would
+ * take half the tick, if every connection's did. */
+enum { CHEAP_TURNS_IN_A_TICK = 400 };
+
+/* A round publishes one version of the world, in one call of `wd_publish` or in many. */
 struct wd_publisher {
     wd_delta delta;
     wd_sharing sharing;
     uint64_t due_ns;
     uint64_t version; /* the last published: a snapshot or a receipt makes one that is not */
+    wd_cursor now;    /* of that version */
+    wd_sessions queue;
+    uint64_t stopwatch_ns; /* as the last player's delta ended; zero after other work */
 };
 
 wd_publisher *wd_publisher_create(void) {
@@ -28,6 +38,7 @@ void wd_publisher_free(wd_publisher *publisher) {
     for (size_t i = 0; i < WD_COUNT(lists); i++) {
         wd_vector_free(lists[i]);
     }
+    wd_vector_free(&publisher->queue);
     wd_vector_free(&delta->edits);
     wd_vector_free(&delta->values);
     wd_vector_free(&delta->held);
@@ -60,20 +71,15 @@ void wd_subscriptions_note_room(wd_session *session) {
     }
 }
 
-/* Notes the viewer's sight and groups, and returns whether they are other than last time. */
-static bool sees_anew(wd_subscription *subscription, wd_player *viewer) {
-    if (!viewer) {
-        return false;
-    }
+static void note_sight_and_groups(wd_subscription *subscription, wd_player *viewer) {
     const wd_sight *sight = wd_player_sight(viewer);
     const wd_entry *groups =
         wd_ledger_get(&viewer->engine->ledger, WD_BOOK_GROUPS, viewer->identity);
     uint64_t sight_serial = sight ? sight->serial : 0, groups_serial = groups ? groups->serial : 0;
-    bool differs =
+    subscription->sees_anew |=
         sight_serial != subscription->sight_serial || groups_serial != subscription->groups_serial;
     subscription->sight_serial = sight_serial;
     subscription->groups_serial = groups_serial;
-    return differs;
 }
 
 /* Brings its members up to date, and gives what its client must be told. */
@@ -81,14 +87,16 @@ static wd_delta_body find_body(wd_publisher *publisher, const wd_delta_format *f
                                wd_cursor now) {
     wd_delta *delta = &publisher->delta;
     wd_subscription *subscription = delta->subscription;
-    bool anew = sees_anew(subscription, delta->viewer);
-    bool may_share = !anew && wd_subscription_is_complete(subscription);
+    if (delta->viewer) {
+        note_sight_and_groups(subscription, delta->viewer);
+    }
+    bool may_share = !subscription->sees_anew && wd_subscription_is_complete(subscription);
     wd_delta_body body = {0};
     if (may_share && wd_sharing_follow(&publisher->sharing, subscription, now, &body)) {
         return body;
     }
-    wd_delta_find_members(delta, anew);
-    wd_delta_find_edits(delta, anew);
+    wd_delta_find_members(delta, now);
+    wd_delta_find_edits(delta);
     if (delta->gone.count + delta->left.count + delta->entered.count + delta->edits.count) {
         body = format->write_body(delta);
     }
@@ -108,30 +116,35 @@ static void encode(wd_subscription *subscription, wd_cursor now) {
     publisher->delta.viewer = wd_session_viewer(session);
     bool is_owed =
         !wd_subscription_is_complete(subscription) || subscription->seq_count != session->seq_count;
+    bool is_first_piece = subscription->horizon == 0;
     wd_delta_body body = find_body(publisher, format, now);
+    if (is_first_piece || wd_subscription_is_complete(subscription)) {
+        subscription->cursor = now;
+        subscription->version = session->engine->saver.version;
+        subscription->sees_anew = false;
+    }
     if (is_owed || body.bytes.size) {
         format->pack_head(&publisher->delta, body, &session->output);
         wd_sharing_append(&publisher->sharing, session, body);
     }
 }
 
-/* One that would not fit the connection goes as a new first set, in pieces. */
+/* One that would not fit the connection goes as a new first set, in pieces. If that does not help,
+ * because so much changes all the time, it goes whole. No other follows until it has been read. */
 static bool encode_within_limit(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     size_t start = session->output.size, most_bytes = wd_session_hard_bytes(session) / 2;
     bool was_complete = wd_subscription_is_complete(subscription);
     encode(subscription, now);
-    if (session->output.size - start > most_bytes && was_complete) {
+    if (session->output.size - start > most_bytes && was_complete && !subscription->is_oversized) {
         session->output.size = start;
         wd_subscription_reset(subscription);
         encode(subscription, now);
     }
-    if (session->output.size - start > most_bytes) {
-        session->output.size = start;
-        wd_session_close_for_backlog(session);
-        return false;
-    }
-    return session->output.size > start;
+    size_t size_bytes = session->output.size - start;
+    session->oversized_bytes = size_bytes > most_bytes ? size_bytes : 0;
+    subscription->is_oversized |= size_bytes > most_bytes;
+    return size_bytes > 0;
 }
 
 static void publish(wd_subscription *subscription, wd_cursor now) {
@@ -156,8 +169,6 @@ static void publish(wd_subscription *subscription, wd_cursor now) {
         engine->counters.delta_bytes += session->output.size - start;
         wd_session_enlist(session, &engine->ready, WD_IN_READY);
     }
-    subscription->cursor = now;
-    subscription->version = engine->saver.version;
 }
 
 static bool is_up_to_date(const wd_subscription *subscription) {
@@ -166,22 +177,27 @@ static bool is_up_to_date(const wd_subscription *subscription) {
             wd_subscription_is_complete(subscription));
 }
 
-/* Its rate holds it back, and so does a player's having scanned too many rows. */
+/* Its rate holds it back, and so does its player's share. A paused world has no next tick to leave
+ * a change for, so there the share holds back only first sets. */
 static uint64_t earliest_ns(const wd_subscription *subscription) {
     const wd_player *viewer = wd_session_viewer(subscription->session);
-    return WD_MAX(subscription->next_ns, viewer ? wd_player_may_scan_ns(viewer) : 0);
+    if (!viewer || (viewer->engine->clock.paused && wd_subscription_is_complete(subscription))) {
+        return subscription->next_ns;
+    }
+    return WD_MAX(subscription->next_ns, wd_account_ready_ns(&viewer->account, WD_WORK_DELTAS));
 }
 
-static void offer(wd_subscription *subscription, wd_cursor now) {
+static bool is_due(const wd_subscription *subscription) {
+    return !is_up_to_date(subscription) && has_room(subscription->session) &&
+           subscription->session->engine->now.monotonic_ns >= earliest_ns(subscription);
+}
+
+/* In a running world the next tick will do, except for the pieces of a first set. */
+static void note_next_time(const wd_subscription *subscription) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
-    if (!is_up_to_date(subscription) && has_room(session) &&
-        engine->now.monotonic_ns >= earliest_ns(subscription)) {
-        publish(subscription, now);
-    }
-    /* In a running world the next tick will do, except for the pieces of a first set. */
-    if (is_up_to_date(subscription) ||
-        (!engine->clock.paused && wd_subscription_is_complete(subscription))) {
+    if ((!engine->clock.paused && wd_subscription_is_complete(subscription)) ||
+        is_up_to_date(subscription)) {
         return;
     }
     if (has_room(session)) {
@@ -191,17 +207,51 @@ static void offer(wd_subscription *subscription, wd_cursor now) {
     }
 }
 
-/* One that fills the connection goes last the next time, or it would starve the others. */
-static void offer_each(wd_session *session, wd_cursor now) {
-    size_t count = session->subscriptions.count, first = session->first_offered;
+/* Adds what a player's cost to `spent_ns`. False, with nothing done, if the tick cannot spare the
+ * time. The stopwatch is read once for each, since one begins as the last ends. */
+static bool publish_and_charge(wd_subscription *subscription, wd_cursor now, uint64_t *spent_ns) {
+    wd_session *session = subscription->session;
+    wd_engine *engine = session->engine;
+    wd_publisher *publisher = engine->publisher;
+    wd_player *viewer = wd_session_viewer(session);
+    /* Stepping outruns the clock, and is an admin's doing. */
+    if (!viewer || engine->is_stepping) {
+        publish(subscription, now);
+        publisher->stopwatch_ns = 0;
+        return true;
+    }
+    uint64_t began_ns = publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_engine_stopwatch_ns(engine);
+    if (!wd_account_has_time(engine, &viewer->account, began_ns)) {
+        return false;
+    }
+    size_t start = session->output.size;
+    publish(subscription, now);
+    publisher->stopwatch_ns = wd_engine_stopwatch_ns(engine);
+    uint64_t cost_ns = publisher->stopwatch_ns - began_ns + wd_sending_cost_ns(session->output.size - start);
+    wd_account_charge(engine, &viewer->account, WD_WORK_DELTAS, began_ns, cost_ns);
+    *spent_ns += cost_ns;
+    return true;
+}
+
+/* Publishes what is due until it has cost `most_ns`, and returns whether that was all. The last one
+ * published goes last the next time, if others had to wait, so that it cannot starve them. */
+static bool take_turn(wd_session *session, uint64_t most_ns, uint64_t *spent_ns) {
+    size_t count = session->subscriptions.count, first = session->first_offered, next = first;
+    bool is_done = true;
+    *spent_ns = 0;
     for (size_t turn = first; turn < first + count; turn++) {
         size_t at = turn < count ? turn : turn % count;
-        bool had_room = has_room(session);
-        offer(session->subscriptions.items[at], now);
-        if (had_room && !has_room(session)) {
-            session->first_offered = at + 1;
+        wd_subscription *subscription = session->subscriptions.items[at];
+        if (is_done && is_due(subscription)) {
+            is_done = *spent_ns < most_ns &&
+                      publish_and_charge(subscription, session->engine->publisher->now, spent_ns);
+            next = is_done ? at + 1 : next;
         }
+        note_next_time(subscription);
     }
+    session->first_offered = next < count ? next : 0;
+    session->turn_ns = *spent_ns ? *spent_ns : session->turn_ns;
+    return is_done;
 }
 
 static void prefetch(const void *memory, size_t size_bytes) {
@@ -232,30 +282,84 @@ static void fetch_ahead(wd_session *const *sessions, size_t count) {
     }
 }
 
-void wd_publish(wd_engine *engine) {
-    wd_cursor now = wd_changes_now(engine->world);
+static void begin_round(wd_engine *engine) {
     wd_publisher *publisher = engine->publisher;
-    publisher->due_ns = WD_NEVER;
-    if (publisher->version != engine->saver.version) {
-        publisher->delta.previous_version = publisher->version;
-        publisher->version = engine->saver.version;
-    }
-    wd_sharing_begin_round(&publisher->sharing, &engine->sessions);
-    for (size_t i = 0; i < engine->sessions.count; i++) {
-        fetch_ahead(engine->sessions.items + i, engine->sessions.count - i);
-        offer_each(engine->sessions.items[i], now);
-    }
+    publisher->delta.previous_version = publisher->version;
+    publisher->version = engine->saver.version;
+    publisher->now = wd_changes_now(engine->world);
     wd_change_cache_clear(&publisher->delta.changes);
-    wd_deaths_forget(engine);
+    wd_sharing_begin_round(&publisher->sharing, &engine->sessions);
+}
+
+/* Serves the other roles, and the players whose deltas are cheap. The rest are queued. */
+static void serve_cheap(wd_engine *engine, wd_session *const *sessions, size_t count) {
+    uint64_t turns = WD_MAX(CHEAP_TURNS_IN_A_TICK, 2 * engine->sessions.count);
+    uint64_t cheap_ns = engine->clock.paused ? WD_NEVER : WD_SECOND_NS / engine->clock.rate_hz / turns + 1;
+    for (size_t i = 0; i < count; i++) {
+        fetch_ahead(sessions + i, count - i);
+        wd_session *session = sessions[i];
+        uint64_t spent_ns;
+        session->is_queued = !take_turn(session, session->turn_ns < cheap_ns ? cheap_ns : 0, &spent_ns);
+        if (session->is_queued) {
+            wd_vector_push(&engine->publisher->queue, session);
+        }
+    }
+}
+
+/* Those who have lately used least go first. The rest wait for the time between ticks. */
+static void serve_queue(wd_engine *engine, uint64_t left_ns) {
+    wd_publisher *publisher = engine->publisher;
+    wd_sessions *queue = &publisher->queue;
+    /* A player's connections rank the same, and are shuffled so that each is sometimes first. */
+    for (size_t i = 1; i < queue->count; i++) {
+        size_t other = wd_hash_mix(publisher->version * queue->count + i) % (i + 1);
+        wd_session *session = queue->items[i];
+        queue->items[i] = queue->items[other];
+        queue->items[other] = session;
+    }
+    wd_sessions_rank(engine, queue);
+    publisher->stopwatch_ns = 0;
+    for (size_t i = 0; i < queue->count; i++) {
+        uint64_t spent_ns = 0;
+        if (left_ns && take_turn(queue->items[i], left_ns, &spent_ns)) {
+            queue->items[i]->is_queued = false;
+        } else {
+            publisher->due_ns = 0;
+        }
+        left_ns -= WD_MIN(spent_ns, left_ns);
+    }
+    queue->count = 0;
+}
+
+void wd_publish(wd_engine *engine) {
+    wd_publisher *publisher = engine->publisher;
+    uint64_t slice_ns = SLICE_NS;
+    if (publisher->version != engine->saver.version) {
+        begin_round(engine);
+        slice_ns = WD_MAX(slice_ns, WD_SECOND_NS / engine->clock.rate_hz / FIRST_SLICES_IN_A_TICK);
+    }
+    publisher->due_ns = WD_NEVER;
+    publisher->stopwatch_ns = 0;
+    /* Whoever is first pays for the work that all share, such as bringing a grid up to date. */
+    size_t count = engine->sessions.count, first = count ? publisher->version % count : 0;
+    if (count) {
+        serve_cheap(engine, engine->sessions.items + first, count - first);
+        serve_cheap(engine, engine->sessions.items, first);
+    }
+    serve_queue(engine, slice_ns);
     wd_notices_send(engine);
 }
 
 void wd_publish_first(wd_session *session, uint32_t id) {
     wd_subscription *subscription = wd_subscription_find(session, id);
-    if (subscription) {
-        subscription->is_started = true;
-        subscription->cursor = wd_changes_now(session->engine->world);
-        offer(subscription, subscription->cursor);
-        wd_change_cache_clear(&session->engine->publisher->delta.changes);
+    if (!subscription) {
+        return;
     }
+    subscription->is_started = true;
+    session->engine->publisher->stopwatch_ns = 0;
+    /* One whose deltas have been dear waits for its turn. */
+    if (is_due(subscription) && (session->turn_ns < SLICE_NS || session->engine->clock.paused)) {
+        publish_and_charge(subscription, wd_changes_now(session->engine->world), &session->turn_ns);
+    }
+    note_next_time(subscription);
 }

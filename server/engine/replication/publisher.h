@@ -11,7 +11,8 @@ void wd_publisher_free(wd_publisher *publisher);
 
 struct wd_sharing *wd_publisher_sharing(const wd_engine *engine);
 
-/* Every delta that is due, and then the events. */
+/* The deltas that are due, and then the events. Dear players' deltas go a slice at a time, so call
+ * it again when `wd_publisher_due_ns` says. */
 void wd_publish(wd_engine *engine);
 
 /* The reply to its `subscribe` has just gone out. */

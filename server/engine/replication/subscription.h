@@ -39,7 +39,9 @@ typedef struct wd_subscription {
     wd_ids members;
     wd_entity horizon; /* the first set has been sent up to this id */
     bool is_started, is_first, is_reset;
-    wd_cursor cursor;
+    bool is_oversized; /* a delta has been past the limit on output even after a reset */
+    bool sees_anew;    /* what its viewer may see has changed since `cursor` */
+    wd_cursor cursor;  /* it stays at the first piece of a first set until the last */
     uint64_t version, sight_serial, groups_serial, seq_count, next_ns;
 } wd_subscription;
 

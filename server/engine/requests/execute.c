@@ -53,10 +53,21 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
     }
 }
 
+/* What a player's request adds to the world must leave room for the game. */
+static bool leaves_room(const wd_call *call, size_t entities_before, size_t bytes_before) {
+    const wd_limits *limits = &call->engine->limits;
+    uint64_t payer = call->engine->ledger.payer;
+    size_t entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
+    return (entities <= entities_before ||
+            wd_pool_admits(payer, WD_POOL_USE(limits, world_entities, .used = entities), call->error)) &&
+           (bytes <= bytes_before ||
+            wd_pool_admits(payer, WD_POOL_USE(limits, world_bytes, .used = bytes), call->error));
+}
+
 static bool run(wd_call *call, const wd_message *message, bool writes) {
     wd_session *session = call->session;
     wd_engine *engine = call->engine;
-    size_t start = call->out->size;
+    size_t start = call->out->size, entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
 
     session->in_world |= call->method->id != WD_METHOD_join;
     if (message->has_id) {
@@ -69,7 +80,8 @@ static bool run(wd_call *call, const wd_message *message, bool writes) {
     }
     bool ok = wd_call_run(call, call->method, message->args) &&
               WD_WITHIN(&engine->limits, reply_bytes, call->out->size - start, WD_TOO_LARGE,
-                        "the size of the reply", call->error);
+                        "the size of the reply", call->error) &&
+              (!writes || call->method->id == WD_METHOD_join || leaves_room(call, entities, bytes));
     wd_used_ids_note(call);
     return is_undone_here ? wd_engine_end(engine, ok) : ok;
 }
@@ -138,7 +150,7 @@ static bool has_to_wait(wd_session *session, const wd_method *method, bool write
     return session->next_needs_tick = writes && method->kind != WD_BETWEEN && !engine->in_tick;
 }
 
-bool wd_request_execute(wd_session *session) {
+static bool execute(wd_session *session) {
     wd_engine *engine = session->engine;
     wd_bytes packed = wd_session_next(session);
     msgpack_object object;
@@ -163,7 +175,8 @@ bool wd_request_execute(wd_session *session) {
 
     bool is_notification = message.kind == WD_NOTIFICATION && (is_well_formed || method);
     bool is_unanswerable = !is_notification && (message.kind != WD_REQUEST || !message.has_id);
-    bool is_ignored = is_notification && (!method || method->kind == WD_READ);
+    bool is_ignored = (is_notification && (!method || method->kind == WD_READ)) ||
+                      (session->released && !writes && wd_session_viewer(session));
     if (!is_unanswerable && !is_ignored) {
         answer(session, &message, method, packed.size, writes, &error);
     }
@@ -180,4 +193,25 @@ bool wd_request_execute(wd_session *session) {
                            "the join was refused");
     }
     return true;
+}
+
+bool wd_request_execute(wd_session *session) {
+    wd_engine *engine = session->engine;
+    if (session->role != WD_PLAYER) {
+        return execute(session);
+    }
+    uint64_t began_ns = wd_engine_stopwatch_ns(engine), event_bytes = engine->event_bytes;
+    size_t held_bytes = session->held.size;
+    engine->ledger.payer = wd_ledger_group_of(wd_buffer_bytes(&session->identity), 0);
+    bool has_run = execute(session);
+    engine->ledger.payer = 0;
+    if (has_run) {
+        size_t reply_bytes = session->held.size - WD_MIN(held_bytes, session->held.size);
+        engine->work_ns = wd_engine_stopwatch_ns(engine) - began_ns + REQUEST_NS +
+                          wd_sending_cost_ns(reply_bytes + engine->event_bytes - event_bytes);
+    }
+    if (has_run && session->person) {
+        wd_account_charge(engine, &session->person->account, WD_WORK_REQUESTS, began_ns, engine->work_ns);
+    }
+    return has_run;
 }

@@ -64,7 +64,10 @@ void wd_reply_release(wd_session *session) {
     size_t run_bytes = 0;
     while (session->next_reply < session->replies.count) {
         wd_held_reply reply = session->replies.items[session->next_reply];
-        if (reply.version > (reply.needs_disk ? saver->durable_version : saver->version)) {
+        /* A copy shows a write by the time that it is answered. */
+        bool awaits_delta = session->is_queued && reply.is_write && reply.version == saver->version &&
+                            !session->engine->stopping;
+        if (awaits_delta || reply.version > (reply.needs_disk ? saver->durable_version : saver->version)) {
             break;
         }
         session->next_reply++;

@@ -1,5 +1,6 @@
 /* When each request runs, and when its reply may go. A connection's requests keep their order: the
- * next one waits for a tick if it is a write, and else runs between ticks as soon as it can. */
+ * next one waits for a tick if it is a write, and else runs between ticks as soon as it can. A
+ * player's also wait for their share of the time: see game/accounts.h. */
 #ifndef ENGINE_REQUESTS_H
 #define ENGINE_REQUESTS_H
 
@@ -16,6 +17,9 @@ void wd_requests_apply(wd_engine *engine);
 
 /* One slice of reads, steps and the like. */
 void wd_requests_run_between_ticks(wd_engine *engine);
+
+/* When there is next something for that to do. */
+uint64_t wd_requests_due_ns(const wd_engine *engine);
 void wd_requests_after_commit(wd_engine *engine);
 
 /* execute.c: runs the session's next request. False if it has to wait instead. */

@@ -1,7 +1,11 @@
 #include "core/tick.h"
+#include "game/players.h"
 #include "requests/requests.h"
 
 enum { SLICE_NS = 2000000, TURN_REQUESTS = 32 };
+
+/* Throttled sessions are woken this much late, so that many wake together. */
+enum { WAKE_SLACK_NS = 5000000 };
 
 static bool next_waits_for_tick(wd_session *session) {
     wd_message message;
@@ -25,52 +29,119 @@ static bool can_go_on(const wd_session *session) {
            !wd_session_is_backed_up(session);
 }
 
+/* When its player is next within their share. */
+static uint64_t ready_ns(const wd_session *session) {
+    const wd_player *player = wd_session_viewer(session);
+    return player ? wd_account_ready_ns(&player->account, WD_WORK_REQUESTS) : 0;
+}
+
+static bool may_run(const wd_session *session) {
+    const wd_engine *engine = session->engine;
+    wd_player *player = wd_session_viewer(session);
+    return can_go_on(session) &&
+           (!player || (ready_ns(session) <= engine->now.monotonic_ns &&
+                        wd_account_has_time(engine, &player->account, wd_engine_stopwatch_ns(engine))));
+}
+
+static void enlist_for_next(wd_session *session) {
+    wd_engine *engine = session->engine;
+    if (ready_ns(session) > engine->now.monotonic_ns) {
+        uint64_t others_ns = engine->throttled.count ? engine->throttled_until_ns : WD_NEVER;
+        engine->throttled_until_ns = WD_MIN(others_ns, ready_ns(session) + WAKE_SLACK_NS);
+        wd_session_enlist(session, &engine->throttled, WD_IN_THROTTLED);
+    } else if (next_waits_for_tick(session)) {
+        wd_session_enlist(session, &engine->writers, WD_IN_WRITERS);
+    } else {
+        wd_session_enlist(session, &engine->runnable, WD_IN_RUNNABLE);
+    }
+}
+
 void wd_requests_schedule(wd_session *session) {
     wd_engine *engine = session->engine;
     if (is_open(engine) && session->steps_left) {
         wd_session_enlist(session, &engine->runnable, WD_IN_RUNNABLE);
-    } else if (!(session->lists & (WD_IN_WRITERS | WD_IN_RUNNABLE)) && can_go_on(session)) {
-        bool writes = next_waits_for_tick(session);
-        wd_session_enlist(session, writes ? &engine->writers : &engine->runnable,
-                          writes ? WD_IN_WRITERS : WD_IN_RUNNABLE);
+    } else if (!(session->lists & (WD_IN_WRITERS | WD_IN_RUNNABLE | WD_IN_THROTTLED)) &&
+               can_go_on(session)) {
+        enlist_for_next(session);
     }
     wd_session_review(session);
 }
 
+static void wake_throttled(wd_engine *engine) {
+    if (engine->throttled.count == 0 || engine->now.monotonic_ns < engine->throttled_until_ns) {
+        return;
+    }
+    wd_sessions woken = engine->throttled;
+    engine->throttled = (wd_sessions){0};
+    for (size_t i = 0; i < woken.count; i++) {
+        woken.items[i]->lists &= ~(unsigned)WD_IN_THROTTLED;
+        wd_requests_schedule(woken.items[i]);
+    }
+    wd_vector_free(&woken);
+}
+
+uint64_t wd_requests_due_ns(const wd_engine *engine) {
+    return engine->runnable.count    ? 0
+           : engine->throttled.count ? engine->throttled_until_ns
+                                     : WD_NEVER;
+}
+
+/* What is left of a tick's time for requests, and how much of that players may have. */
+typedef struct budget {
+    uint64_t all_ns, players_ns;
+} budget;
+
 /* Returns whether it has more for this tick. */
-static bool take_turn(wd_session *session, uint64_t *budget_ns) {
+static bool take_turn(wd_session *session, budget *left) {
     wd_engine *engine = session->engine;
-    for (int i = 0; i < TURN_REQUESTS && *budget_ns; i++) {
-        if (!can_go_on(session) || !wd_request_execute(session)) {
+    bool is_players = session->role == WD_PLAYER;
+    for (int i = 0; i < TURN_REQUESTS; i++) {
+        uint64_t room_ns = is_players ? WD_MIN(left->players_ns, left->all_ns) : left->all_ns;
+        if (!room_ns || !may_run(session) || !wd_request_execute(session)) {
             return false;
         }
-        if (engine->work_ns > *budget_ns && !engine->clock.paused) {
-            session->debt_ns = engine->work_ns - *budget_ns;
+        /* A player's debt is in their account. */
+        if (engine->work_ns > room_ns && !engine->clock.paused && !is_players) {
+            session->debt_ns = engine->work_ns - room_ns;
         }
-        *budget_ns -= WD_MIN(engine->work_ns, *budget_ns);
+        left->all_ns -= WD_MIN(engine->work_ns, room_ns);
+        left->players_ns -= is_players ? WD_MIN(engine->work_ns, room_ns) : 0;
     }
     return can_go_on(session);
+}
+
+/* Players leave a quarter of it if anyone else is waiting. */
+static budget budget_for(const wd_sessions *line, uint64_t allowance_ns) {
+    for (size_t i = 0; i < line->count; i++) {
+        if (line->items[i]->role != WD_PLAYER) {
+            return (budget){allowance_ns, allowance_ns - allowance_ns / 4};
+        }
+    }
+    return (budget){allowance_ns, allowance_ns};
 }
 
 void wd_requests_apply(wd_engine *engine) {
     if (engine->writers.count == 0) {
         return;
     }
+    if (engine->writers_were_left) {
+        wd_sessions_rank(engine, &engine->writers);
+    }
     const uint64_t allowance_ns =
         WD_SECOND_NS / engine->clock.rate_hz * engine->limits.request_work_percent / 100;
-    uint64_t budget_ns = allowance_ns;
+    budget left = budget_for(&engine->writers, allowance_ns);
     wd_mark before = wd_world_mark(engine->world);
     wd_sessions line = engine->writers, served = {0};
     engine->writers = (wd_sessions){0};
 
     size_t next = 0, first_round = line.count;
-    for (; next < line.count && budget_ns; next++) {
+    for (; next < line.count && left.all_ns; next++) {
         wd_session *session = line.items[next];
         if (next < first_round) {
             session->debt_ns -=
                 engine->clock.paused ? session->debt_ns : WD_MIN(session->debt_ns, allowance_ns);
         }
-        bool goes_on = session->debt_ns == 0 && take_turn(session, &budget_ns);
+        bool goes_on = session->debt_ns == 0 && take_turn(session, &left);
         wd_vector_push(goes_on ? &line : &served, session);
     }
     /* Those whose turn did not come go first in the next tick. */
@@ -81,6 +152,7 @@ void wd_requests_apply(wd_engine *engine) {
         served.items[i]->lists &= ~(unsigned)WD_IN_WRITERS;
         wd_requests_schedule(served.items[i]);
     }
+    engine->writers_were_left = engine->writers.count > 0;
     wd_vector_free(&line);
     wd_vector_free(&served);
     wd_saver_note_requests(engine, before);
@@ -100,7 +172,7 @@ static void run_slice(wd_session *session, uint64_t until_ns) {
     do {
         if (session->steps_left && is_open(session->engine)) {
             step_once(session);
-        } else if (!can_go_on(session) || next_waits_for_tick(session) ||
+        } else if (!may_run(session) || next_waits_for_tick(session) ||
                    !wd_request_execute(session)) {
             return;
         }
@@ -110,8 +182,12 @@ static void run_slice(wd_session *session, uint64_t until_ns) {
 
 void wd_requests_run_between_ticks(wd_engine *engine) {
     wd_sessions *runnable = &engine->runnable;
+    wake_throttled(engine);
     if (runnable->count == 0) {
         return;
+    }
+    if (engine->runnable_were_left) {
+        wd_sessions_rank(engine, runnable);
     }
     uint64_t until_ns = wd_engine_stopwatch_ns(engine) + SLICE_NS;
     size_t next = 0, listed = runnable->count;
@@ -123,6 +199,7 @@ void wd_requests_run_between_ticks(wd_engine *engine) {
     } while (next < listed && wd_engine_stopwatch_ns(engine) < until_ns);
     runnable->count -= next;
     memmove(runnable->items, runnable->items + next, runnable->count * sizeof(wd_session *));
+    engine->runnable_were_left = runnable->count > 0;
 }
 
 void wd_requests_schedule_all(wd_engine *engine) {

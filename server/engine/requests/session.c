@@ -9,7 +9,7 @@
 #include "worlds/errands.h"
 #include "worlds/transfer.h"
 
-enum { SPARE_BYTES = 256 * 1024 };
+enum { SPARE_BYTES = 256 * 1024, PLAYERS_WAITING_MESSAGES = 16 };
 
 static void set_farewell(wd_session *session, const char *code, const char *message) {
     (void)snprintf(session->closing_code, sizeof session->closing_code, "%s", code);
@@ -62,8 +62,12 @@ bool wd_session_is_backed_up(const wd_session *session) {
 bool wd_session_wants_input(const wd_session *session) {
     const wd_limits *limits = &session->engine->limits;
     size_t unanswered = wd_session_waiting(session) + session->replies.count - session->next_reply;
+    /* A player's requests may wait long for their share, and had better wait in the socket. */
+    uint64_t most_bytes = session->role == WD_PLAYER
+        ? WD_MIN(limits->unanswered_bytes, PLAYERS_WAITING_MESSAGES * limits->player_message_bytes)
+        : limits->unanswered_bytes;
     return !session->input_ended && unanswered < limits->unanswered_requests &&
-           session->framed_bytes - session->next_at < limits->unanswered_bytes &&
+           session->framed_bytes - session->next_at < most_bytes &&
            !wd_session_is_backed_up(session);
 }
 
@@ -315,6 +319,7 @@ void wd_sessions_free_ended(wd_engine *engine) {
     }
     strike_ended(&engine->writers, 0);
     strike_ended(&engine->runnable, 0);
+    strike_ended(&engine->throttled, 0);
     strike_ended(&engine->holders, 0);
     strike_ended(&engine->ready, engine->ready_taken);
     while (engine->ended.count) {
@@ -327,7 +332,7 @@ void wd_sessions_free_all(wd_engine *engine) {
         free_session(engine->sessions.items[engine->sessions.count - 1]);
     }
     wd_sessions *lists[] = {&engine->sessions, &engine->writers, &engine->runnable,
-                            &engine->holders,  &engine->ready,   &engine->ended};
+                            &engine->holders,  &engine->ready,   &engine->ended, &engine->throttled};
     for (size_t i = 0; i < WD_COUNT(lists); i++) {
         wd_vector_free(lists[i]);
     }

@@ -32,7 +32,8 @@ enum {
     WD_IN_RUNNABLE = 2,
     WD_IN_HOLDERS = 4,
     WD_IN_READY = 8,
-    WD_IN_ENDED = 16
+    WD_IN_ENDED = 16,
+    WD_IN_THROTTLED = 32
 };
 
 struct wd_session {
@@ -81,6 +82,9 @@ struct wd_session {
     uint32_t last_subscription;
     size_t first_offered; /* the subscription whose delta goes first */
     bool is_behind;       /* a delta waits for its socket */
+    bool is_queued;       /* its deltas of this tick wait for other players' */
+    uint64_t turn_ns;     /* what its deltas cost the last time */
+    size_t oversized_bytes; /* of a delta on its way that is past the limit on output */
     uint64_t seq, seq_count;
 };
 

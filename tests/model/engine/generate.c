@@ -208,10 +208,28 @@ static operation some_control(generator *self) {
     return (operation){text(one_in(self, 3) ? "pause" : "resume"), NO_ITEMS};
 }
 
+/* The caller's last request that had a key, again. */
+static bool find_retry(const generator *self, operation *op) {
+    const retry_key *one = self->model->keys;
+    while (one && strcmp(one->identity, self->caller->identity) != 0) {
+        one = one->before;
+    }
+    if (one) {
+        value first = item(*one->asked, 0),
+              options = MAP({"key", *one->key}, {"key_seconds", real(0.53125)});
+        *op = is_text(first) ? OPERATION("call", first, item(*one->asked, 1), options)
+                             : OPERATION("batch", first, options);
+    }
+    return one && one->expires_seconds > self->model->unix_seconds;
+}
+
 operation some_write(generator *self) {
     bool keeps_to_role = self->caller->role != ADMIN && !one_in(self, 8);
     uint32_t choice = below(self, 100);
     operation op;
+    if (one_in(self, 12) && find_retry(self, &op)) {
+        return op;
+    }
     if (keeps_to_role && self->caller->role == PLAYER && choice < 40) {
         op = OPERATION("set", some_target(self), some_values(self, 3));
     } else if (keeps_to_role) {

@@ -26,6 +26,7 @@ size_t find_slot(const schema *self, value named) {
 
 size_t read_slot(request *self, value named) {
     size_t slot = find_slot(self->model->schema, named);
+    slot = slot != NO_SLOT && !is_text(named) && is_closed(self, slot) ? NO_SLOT : slot;
     if (slot == NO_SLOT) {
         refuse(self, WD_NO_SUCH_COMPONENT);
     }

@@ -26,7 +26,7 @@ static const char *const required[][2] = {
     {"family", "ok no_such_entity"},
     {"batch",
      "ok retried half_undone conflict forbidden precondition_failed rejected script_error"},
-    {"call", "ok retried bad_value forbidden no_such_entity not_found rejected script_error"},
+    {"call", "ok retried conflict bad_value forbidden no_such_entity not_found rejected script_error"},
     {"send", "ok bad_request no_such_entity"},
     {"cancel", "ok no_such_entity"},
     {"define_type", "ok conflict not_found schema_conflict"},

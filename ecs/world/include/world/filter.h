@@ -46,10 +46,10 @@ typedef enum wd_grid_kind {
 
 typedef struct wd_near {
     wd_axes axes;
-    wd_grid_kind grid;
     double radius;
     double at[3];
     wd_entity of; /* if not zero, the centre is its position and `at` is not used */
+    wd_grid_kind grid;
 } wd_near;
 
 typedef struct wd_filter {

@@ -1,0 +1,49 @@
+/* Players pay for their own work.
+ *
+ * Each request and each delta of a player's is timed, and charged to one account for their
+ * identity. Work cannot be cut short, so it is charged afterwards and may leave a debt. Three rules
+ * say whose work may start:
+ *
+ * - A player who has used up `player_work_percent` waits until time has paid the debt off.
+ * - When there is not time for everyone, those who have lately used least go first.
+ * - Once the next tick is due, all players together get only a small part of the time. */
+#ifndef ENGINE_ACCOUNTS_H
+#define ENGINE_ACCOUNTS_H
+
+#include "core/state.h"
+
+typedef enum wd_work_kind { WD_WORK_REQUESTS, WD_WORK_DELTAS, WD_WORK_KINDS } wd_work_kind;
+
+typedef struct wd_account {
+    uint64_t paid_ns; /* when all its work will have been paid for */
+
+    /* The same for each kind alone, at a higher price. Either clock lets work start, so a flood of
+     * one kind does not stop the other. */
+    uint64_t kind_paid_ns[WD_WORK_KINDS];
+
+    double recent_ns; /* its work, fading with age, */
+    uint64_t recent_at_ns; /* as of then */
+} wd_account;
+
+wd_account wd_account_open(const wd_engine *engine);
+
+/* What the host will spend on sending so much, which the engine's stopwatch does not see. */
+static inline uint64_t wd_sending_cost_ns(uint64_t size_bytes) {
+    return size_bytes / 2;
+}
+
+/* `began_ns` is by the stopwatch. */
+void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind, uint64_t began_ns,
+                       uint64_t cost_ns);
+
+/* When it is next within its share. */
+uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind);
+
+/* Whether the tick can spare time for it, at that reading of the stopwatch. */
+bool wd_account_has_time(const wd_engine *engine, wd_account *account, uint64_t stopwatch_ns);
+
+/* Puts players' sessions in order of their recent work, least first, and lets them take turns with
+ * the sessions of other roles. Equals keep their order. */
+void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions);
+
+#endif
