@@ -8,7 +8,8 @@
 -- "match", they join the world that it names.
 local wd = require "worldd"
 
-wd.settings { tick_rate = 10 }
+-- Here an identity is the name that a player goes by, so all may see who owns what.
+wd.settings { tick_rate = 10, public_owners = true }
 
 local market, matches, traders = require "market", require "matches", require "traders"
 local zones = require "zones"

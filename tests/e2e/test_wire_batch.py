@@ -3,6 +3,7 @@
 import pytest
 
 from support import everything, fails, wait_until
+from support.realm import REALM
 
 CREATE = [["create", [{}]]]
 
@@ -221,3 +222,31 @@ class TestCommands:
             client.call("earn", {**earn, "coins": 0.5})
         with fails("bad_value", "cions"):
             client.call("earn", {**earn, "cions": 1})
+
+
+def test_a_retry_key_that_comes_with_another_request_is_a_conflict(start):
+    daemon = start("--paused", game=REALM)
+    client = daemon.connect()
+    target = client.create({"Health": {"value": 9}})
+    hit = {"target": target, "others": [target]}
+    client.call("hit", hit, key="call")
+    client.batch([["create", [{"Name": "one"}]]], key="batch")
+    client.call("whoami", key="plain")
+    daemon.restart(crash=True)
+    client = daemon.connect()
+    for request in [
+        ("call", "whoami", None, {"key": "call"}),
+        ("call", "hit", {"target": target}, {"key": "call"}),
+        ("call", "hit", {**hit, "others": [target, target]}, {"key": "call"}),
+        ("batch", [["call", ["hit", hit]]], {"key": "call"}),
+        ("batch", [["create", [{"Name": "two"}]]], {"key": "batch"}),
+        ("call", "refuse", None, {"key": "plain"}),
+    ]:
+        with fails("conflict", "retry key"):
+            client.request(*request)
+
+    # The same request, spelt otherwise.
+    client.call("hit", {"others": [float(target)], "target": target}, key="call", seq=2)
+    client.call("whoami", {}, key="plain", key_seconds=5)
+    assert client.get(target) == {"Health": {"value": 8}}
+    assert client.count({"all": ["Name"]}) == 1

@@ -60,8 +60,9 @@ class Player:
             own = values.get("@owner") == self.identity
             if own or any(matches(rows, values, query) for query in self.sight):
                 hidden = {"Secret"} if own else {"Secret", "Purse", "Spy", "Ballast"}
-                if not own and values.get("@group") not in self.groups:
-                    hidden.add("Plan")
+                hidden |= set() if own else {"@owner"}
+                if values.get("@group") not in self.groups:
+                    hidden |= {"@group"} if own else {"@group", "Plan"}
                 seen[entity] = {k: v for k, v in values.items() if k not in hidden}
         return seen
 

@@ -5,7 +5,8 @@ import pytest
 from support import WireError, create_each, everything, fails, ids, near, pages
 from support.realm import REALM, emit, set_groups, set_sight
 
-PUBLIC = {"Health": {"value": 1}, "@owner": "bob", "@group": "red"}
+PUBLIC = {"Health": {"value": 1}}
+GROUPS = {"@group": "red", "Plan": "flank"}
 PRIVATE = {"Purse": {"coins": 5}, "Spy": True, "Trap": {"x": 0, "y": 0}}
 BEACONS = {"all": ["Beacon"]}
 
@@ -22,7 +23,7 @@ def alice(daemon):
 
 @pytest.fixture
 def bobs(client):
-    return client.create({**PUBLIC, **PRIVATE, "Plan": "flank", "Secret": "cursed"})
+    return client.create({**PUBLIC, **PRIVATE, **GROUPS, "Secret": "cursed"}, owner="bob")
 
 
 def at(x):
@@ -33,8 +34,8 @@ def test_read_rules_decide_who_gets_each_component(daemon, client, bobs, watch):
     set_groups(client, "carol", ["blue", "red"])
     set_groups(client, "dave", ["blue"])
     for identity, expected in [
-        ("bob", {**PUBLIC, **PRIVATE, "Plan": "flank"}),
-        ("carol", {**PUBLIC, "Plan": "flank"}),
+        ("bob", {**PUBLIC, **PRIVATE, "Plan": "flank", "@owner": "bob"}),
+        ("carol", {**PUBLIC, **GROUPS}),
         ("dave", PUBLIC),
         ("red", PUBLIC),
     ]:
@@ -97,12 +98,9 @@ def test_order_and_cursors_tell_nothing_of_a_hidden_value(client, alice):
 def test_components_come_and_go_with_the_right_to_read(client, alice, bobs, watch):
     copy, spies = watch(alice, {}), watch(alice, {"all": ["Spy"]}, select=[])
     set_groups(client, "alice", ["red"])
-    assert copy.changes() == {"update": {bobs: {"Plan": "flank"}}}
+    assert copy.changes() == {"update": {bobs: GROUPS}}
     client.set(bobs, {"@group": "blue"})
-    assert copy.changes() == {
-        "update": {bobs: {"@group": "blue"}},
-        "unset": {bobs: {"Plan"}},
-    }
+    assert copy.changes() == {"unset": {bobs: {"@group", "Plan"}}}
     client.set(bobs, {"@owner": "alice"})
     gained = {**PRIVATE, "Plan": "flank"}
     assert copy.changes() == {"update": {bobs: {"@owner": "alice", **gained}}}
@@ -126,7 +124,7 @@ def test_a_forgotten_player_has_no_sight_or_groups(client, alice, bobs, watch):
     before = client.stats()["memory_bytes"]
     set_groups(client, "alice", ["blue"])
     set_sight(client, "alice", [])
-    copy = watch(alice, {"all": ["@group"]}, select=["Plan"])
+    copy = watch(alice, {"all": ["Health"]}, select=["Plan"])
     client.call("forget", {"a": "alice"})
     assert copy.changes() == {"enter": {bobs: {}}}
     assert client.stats()["memory_bytes"] == before
@@ -190,7 +188,7 @@ def test_sight_and_groups_survive_a_crash(daemon, client, bobs):
     set_groups(client, "alice", ["red"])
     daemon.restart(crash=True)
     assert everything(daemon.join("alice")) == {
-        bobs: {**PUBLIC, "Beacon": True, "Plan": "flank"}
+        bobs: {**PUBLIC, **GROUPS, "Beacon": True}
     }
 
 

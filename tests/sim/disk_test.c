@@ -113,6 +113,11 @@ static void send_at_random(storm *self) {
     while (!sim_take(world, to, &reply)) {
         sim_round(world);
     }
+    /* A refusal may not have waited for the disk, and its tick counts in the fingerprint. */
+    if (!wd_object_is_nil(reply.error)) {
+        sim_send(world, to, "batch", "[[]]");
+        sim_await(world, to);
+    }
     if (wd_object_is(reply.result, MSGPACK_OBJECT_POSITIVE_INTEGER) &&
         wd_entity_alive(wd_engine_world(world->engine), reply.result->via.u64)) {
         self->entities[below(self, 16)] = reply.result->via.u64;

@@ -7,7 +7,8 @@
 #include "protocol/frame.h"
 
 static uint64_t read_stopwatch(void *context) {
-    return ((sim *)context)->now_ns;
+    sim *self = context;
+    return self->now_ns += self->stopwatch_reading_ns;
 }
 
 static bool work(void *context, wd_system_run *run, wd_error *error) {

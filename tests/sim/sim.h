@@ -12,6 +12,7 @@ typedef struct sim {
     wd_engine *engine;
     wd_engine_def def;
     uint64_t now_ns, deadline_ns;
+    uint64_t stopwatch_reading_ns; /* that passes at each, so that all timed work has a cost */
 
     bool (*declare)(wd_engine *engine, wd_game *game,
                     wd_error *error); /* in place of the usual game */

@@ -104,7 +104,13 @@ void wd_connection_finish(wd_connection *connection, const char *code) {
 }
 
 static void send_session_output(wd_connection *connection) {
-    wd_link_send(&connection->link, wd_session_take_output(connection->session));
+    const wd_limits *limits = connection->crowd->limits;
+    wd_bytes output = wd_session_take_output(connection->session);
+    wd_link_send(&connection->link, output);
+    /* So much holds the session up. It must hear that it has gone, even if it all went at once. */
+    if (output.size >= WD_MIN(limits->output_soft_bytes, limits->player_output_soft_bytes)) {
+        connection->reported_unsent_bytes = SIZE_MAX;
+    }
     wd_buffer_reset(wd_session_output(connection->session), KEPT_OUTPUT_BYTES);
     if (wd_session_closing(connection->session)) {
         wd_connection_finish(connection, wd_session_closing_code(connection->session));

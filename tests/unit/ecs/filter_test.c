@@ -333,3 +333,25 @@ Test(filter, near_agrees_with_a_scan_at_any_radius_as_entities_move) {
     }
     cr_assert_lt(rows_examined(NEAR(position, 30, .at = {0, 0})), COUNT / 10);
 }
+
+Test(filter, no_standard_search_spoils_the_grid_of_another) {
+    for (int i = 0; i < 10000; i++) {
+        create({position, VEC2((float)(i % 100) * 10, (float)(i - i % 100) / 10)});
+    }
+    for (double radius = 1e4; radius < 1e20; radius *= 100) {
+        rows_examined(NEAR(position, radius, .grid = WD_GRID_STANDARD));
+    }
+    cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500}, .grid = WD_GRID_STANDARD)), 100);
+    cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500})), 100);
+}
+
+Test(filter, a_grid_of_terms_offers_nothing_that_fails_them) {
+    for (int i = 0; i < 1000; i++) {
+        create({position, VEC2(0, 0)}, {velocity, VEC2(0, 0)});
+    }
+    wd_entity still = create({position, VEC2(1, 1)});
+    wd_filter filter = *NEAR(position, 5, .grid = WD_GRID_OF_TERMS);
+    filter.none = (wd_terms){&velocity, 1};
+    assert_filter(&filter, ENTITIES(still));
+    cr_assert_eq(rows_examined(&filter), 1);
+}

@@ -1,0 +1,213 @@
+"""What one player can take from the rest. tests/sim/fairness_test.c has the time."""
+
+import contextlib
+
+import pytest
+
+from support import WireError, everything, fails, near, register_basics
+from support.realm import REALM, set_groups, set_sight
+
+GREED = """
+    wd.command("keep", { args = { text = "string" }, run = function(_, args)
+      return args.text
+    end })
+    wd.command("many", {
+      args = { what = "string", count = "u32", text = "string" },
+      run = function(world, args)
+        local ok, why = pcall(function() for _ = 1, args.count do
+          if args.what == "timers" then
+            world:send(1, "Later", args.text, { seconds = 1000 })
+          elseif args.what == "events" then
+            world:emit("News", nil, { to = "nobody" })
+          else
+            world:create({ Secret = args.text })
+          end
+        end end)
+        if not ok then world:reject(tostring(why)) end
+      end,
+    })
+    wd.on_create(function(world) world:create({}) end)
+"""
+
+
+def taken(attempt, limit):
+    """How often it succeeds, before it is refused for that limit."""
+    for count in range(100000):
+        try:
+            attempt(count)
+        except WireError as error:
+            assert f"(limit {limit})" in error.message
+            return count
+    pytest.fail(f"{limit} was never reached")
+
+
+def test_guests_cannot_use_up_the_retry_keys(start):
+    daemon = start("--paused", game=REALM + GREED, limits={"retry_key_bytes": 1 << 20})
+    for number in range(30):
+        guest = daemon.join(f"guest{number}", ack="applied")
+        args = {"text": "x" * 1000}
+        taken(lambda n: guest.call("keep", args, key=f"{n:255}"), "retry_key_bytes")
+    for restarted in range(2):
+        admin, modest = daemon.connect(), daemon.join("modest")
+        for n in range(10):
+            assert modest.call("keep", {"text": "a"}, key=f"{restarted}-{n}") == "a"
+        admin.pipeline(*[("batch", [], {"key": f"{restarted}-{n}"}) for n in range(300)])
+        assert admin.batch([], key=f"last-{restarted}") == []
+        daemon.restart()
+
+
+@pytest.mark.parametrize(
+    "limit, value, what, text",
+    [
+        ("pending_messages", 4000, "timers", ""),
+        ("pending_message_bytes", 4 << 20, "timers", "x" * 1000),
+    ],
+)
+def test_guests_cannot_use_up_the_pending_messages(start, limit, value, what, text):
+    daemon = start("--paused", game=REALM + GREED, limits={limit: value})
+    args = {"what": what, "count": 5, "text": text}
+    for number in range(20):
+        guest = daemon.join(f"guest{number}", ack="applied")
+        taken(lambda _: guest.call("many", args), limit)
+    daemon.join("modest").call("many", args)
+    daemon.connect().call("many", {**args, "count": 800})
+
+
+@pytest.mark.parametrize(
+    "limit, value, text", [("world_entities", 1000, ""), ("world_bytes", 8 << 20, "x" * 4000)]
+)
+def test_players_cannot_fill_the_world(start, limit, value, text):
+    daemon = start("--paused", game=REALM + GREED, limits={limit: value})
+    guest, args = daemon.join("guest"), {"what": "entities", "count": 50, "text": text}
+    assert taken(lambda _: guest.call("many", args), limit) > 10
+    daemon.connect().call("many", {**args, "count": 200})
+
+
+def test_a_player_cannot_use_up_a_ticks_events(start):
+    daemon = start("--paused", game=REALM + GREED, limits={"tick_events": 1000})
+    guest, args = daemon.join("guest"), {"what": "events", "text": ""}
+    guest.call("many", {**args, "count": 500})
+    with fails("rejected", "tick_events"):
+        guest.call("many", {**args, "count": 501})
+    daemon.connect().call("many", {**args, "count": 1000})
+
+
+def test_a_player_cannot_use_up_the_log(start):
+    noise = """wd.command("noise", { run = function(world)
+      for _ = 1, 1000 do print(world.caller) end
+    end })"""
+    daemon = start("--paused", game=REALM + noise)
+    admin = daemon.join("admin", "admin")
+    daemon.join("guest").call("noise")
+    admin.call("noise")
+    assert sum(line["text"] == "admin" for line in admin.logs(limit=1000)) >= 25
+
+
+def test_a_request_that_is_refused_unread_forces_no_commit(start):
+    daemon = start("--paused", game=REALM)
+    admin, alice = daemon.connect(), daemon.join("alice")
+    mine = admin.create(["Name"], owner="alice")
+
+    def commits_for(*request):
+        before = admin.stats()["store"]["commits"]
+        for _ in range(50):
+            with pytest.raises(WireError):
+                alice.request(*request)
+        return admin.stats()["store"]["commits"] - before
+
+    for request in [
+        ("call", "nonsense"),
+        ("call", "emit"),
+        ("call", "hit", {"x": 1}),
+        ("call",),
+        ("set", mine, {"Health": {}}),
+        ("set", mine, {"Nothing": 1}),
+        ("set", mine, {"Name": "x" * 5000}),
+        ("destroy", mine),
+    ]:
+        assert commits_for(*request) < 25, request
+    assert commits_for("call", "refuse") == 50
+
+
+@pytest.mark.parametrize(
+    "hidden, sight, query",
+    [
+        (["Position"], near(100, at=[5000, 0]), near(5, at=[0, 0])),
+        (["Position"], {"all": ["Beacon"]}, near(5, at=[0, 0])),
+        (["Position", "Spy"], {"none": ["Spy"]}, near(5, at=[0, 0])),
+        (["Position", "Spy"], {"none": ["Spy"], **near(9, at=[0, 0])}, {}),
+        (["Trap"], None, near(5, "Trap", at=[0, 0])),
+        (["Purse"], None, {"where": [["Purse.coins", "=", 0]]}),
+        ({"@owner": "bob"}, None, {"where": [["@owner", "=", "bob"]]}),
+        ({"@group": "red"}, None, {"where": [["@group", "=", "red"]]}),
+    ],
+)
+def test_a_search_is_charged_nothing_for_what_is_hidden(start, hidden, sight, query):
+    daemon = start("--paused", game=REALM, limits={"player_rows_per_second": 1000})
+    admin, alice = daemon.connect(), daemon.join("alice")
+    admin.create(hidden, count=5000)
+    if sight:
+        set_sight(admin, "alice", sight)
+    assert alice.pipeline(*[("count", query)] * 50) == [0] * 50
+
+
+def test_a_wide_sight_keeps_its_grid_up_to_date(start, watch):
+    daemon = start("--paused", game=REALM)
+    admin, alice = daemon.connect(), daemon.join("alice")
+    admin.create({"Position": {"x": 900}}, count=100)
+    spy, walker = admin.create(["Position", "Spy"]), admin.create(["Position"])
+    set_sight(admin, "alice", {"none": ["Spy"]})
+    here = near(5, at=[0, 0])
+    copy = watch(alice, here)
+    for method, args, expected in [
+        ("remove", (spy, ["Spy"]), {spy, walker}),
+        ("add", (walker, ["Spy"]), {spy}),
+        ("set", (spy, {"Position": {"x": 900}}), set()),
+        ("set", (walker, {"Position": {"x": 1}}), set()),
+        ("remove", (walker, ["Spy"]), {walker}),
+    ]:
+        admin.request(method, *args)
+        copy.sync()
+        assert copy.rows.keys() == everything(alice, here).keys() == expected
+
+
+def test_a_groups_components_are_found_once_each(start):
+    daemon = start("--paused", game=REALM)
+    admin, alice = daemon.connect(), daemon.join("alice")
+    for owner, group in [("alice", "red"), ("bob", "red"), ("bob", "blue"), ("alice", "")]:
+        admin.create({"Plan": "go", "@owner": owner, "@group": group})
+    set_groups(admin, "alice", ["red", "green", "red"])
+    assert alice.count({"all": ["Plan"]}) == 3
+    assert alice.count({"all": ["@group"]}) == 2
+
+
+def test_deltas_of_any_size_arrive(start, watch):
+    limits = {"player_output_soft_bytes": 10000, "player_output_hard_bytes": 20000}
+    daemon = start("--paused", limits=limits)
+    admin = register_basics(daemon.connect())
+    admin.create({"Name": "x" * 30000})
+    crowd = admin.create(["Name"], count=2000)
+    copy = watch(daemon.join("alice"), {})
+    for turn in range(3):
+        admin.set(crowd, {"Name": str(turn) * 50})
+        copy.wait_for(lambda: copy.complete and copy.rows == everything(admin))
+
+
+def test_a_first_set_completes_while_all_of_it_moves(start, watch):
+    game = """
+        local wd = require "worldd"
+        wd.register("Clock", "u32")
+        wd.on_create(function(world) world:create({ "Clock" }, { count = 5000 }) end)
+        wd.system("tick", {
+          query = { all = { "Clock" } },
+          each = function(world, _, clock) clock.value = world.tick end,
+        })
+    """
+    limits = {"player_output_soft_bytes": 5000, "player_output_hard_bytes": 10000}
+    daemon = start("--tick-rate", 100, game=game, limits=limits)
+    with contextlib.closing(daemon.join("alice")) as alice:
+        copy = watch(alice, {})
+        seen = len(copy.deltas)
+        copy.wait_for(lambda: copy.complete and len(copy.deltas) > seen + 3)
+    assert len(copy.rows) == 5000
+    assert {row["Clock"] for row in copy.rows.values()} == {copy.deltas[-1]["tick"]}
