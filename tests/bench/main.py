@@ -14,6 +14,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 import arena  # noqa: E402
 import cluster  # noqa: E402
 import ecs  # noqa: E402
+import greed  # noqa: E402
 import growth  # noqa: E402
 import replication  # noqa: E402
 import publish  # noqa: E402
@@ -27,6 +28,7 @@ from support import BUILD, PROJECT  # noqa: E402
 GROUPS = {
     "ecs": ecs.WORKLOADS | {"workers": workers.run},
     "replication": replication.WORKLOADS | {"arena": arena.run},
+    "players": greed.WORKLOADS,
     "storage": storage.WORKLOADS,
     "growth": growth.WORKLOADS | replication.GROWTH,
     "cluster": cluster.WORKLOADS,

@@ -115,3 +115,15 @@ def test_a_conversation_of_version_1_goes_as_it_did(daemon, form):
     now = list(understood(converse(daemon.start(), turns)))
     assert_covers(now, list(understood(turns)))
     assert sum(message[0] in ("delta", "packed") for _, message in now) > 8
+
+
+def test_a_retry_key_of_version_1_still_gives_its_result(daemon):
+    """Version 1 ran call("note", {text: "once"}, {key: "k", key_seconds: 1e10})."""
+    with tarfile.open(V1 / "retry-key.tar.xz") as archive:
+        archive.extractall(daemon.folder)
+    for _ in range(2):
+        admin = daemon.start().connect()
+        (row,) = admin.query({"where": [["Note", "=", "once"]]})["rows"]
+        assert admin.call("note", {"text": "once"}, key="k") == row[0]
+        assert admin.count({"where": [["Note", "=", "once"]]}) == 1
+        daemon.stop()

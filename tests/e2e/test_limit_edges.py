@@ -16,7 +16,6 @@ ELSEWHERE = {
     "backup_idle_seconds": "unit/persistence/backup_test.c",
     "lease_seconds": "e2e/test_limit_edges_host.py",
     "player_work_percent": "sim/fairness_test.c",
-    "lease_seconds": "e2e/test_cluster_faults.py",
     "database_connections": "e2e/test_cluster.py",
     **dict.fromkeys(
         """request_work_percent player_requests_per_second player_request_burst

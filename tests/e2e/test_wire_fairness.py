@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from support import WireError, everything, fails, near, register_basics
+from support import WireError, everything, fails, near, register_basics, wait_until
 from support.realm import REALM, set_groups, set_sight
 
 GREED = """
@@ -211,3 +211,33 @@ def test_a_first_set_completes_while_all_of_it_moves(start, watch):
         copy.wait_for(lambda: copy.complete and len(copy.deltas) > seen + 3)
     assert len(copy.rows) == 5000
     assert {row["Clock"] for row in copy.rows.values()} == {copy.deltas[-1]["tick"]}
+
+
+def test_players_cannot_use_up_the_connections(start):
+    daemon = start("--paused", limits={"connections": 64})
+    held = []
+
+    def joins(identity):
+        held.append(daemon.connect())
+        outcome = held[-1].outcome(held[-1].begin("join", "main", {"identity": identity}))
+        assert not isinstance(outcome, WireError) or "limit connections" in outcome.message
+        return not isinstance(outcome, WireError)
+
+    assert all(joins(f"guest{n // 8}") for n in range(32))
+    assert [joins("greedy") for _ in range(3)] == [True, True, False]
+    assert [joins(f"modest{n}") for n in range(26)] == [True] * 25 + [False]
+    assert daemon.connect().ping()["paused"]
+
+
+def test_players_who_do_not_read_cost_no_admin_their_connection(start):
+    daemon = start("--paused", limits={"all_buffers_bytes": 32 << 20})
+    admin = register_basics(daemon.connect())
+    admin.create({"Name": "x" * 100000}, count=60)
+    backup = daemon.connect(slow=True)
+    page = backup.begin("query", {})
+    wait_until(lambda: any(row["unsent_bytes"] for row in admin.clients()))
+    guests = [daemon.join(f"guest{n}", slow=True) for n in range(30)]
+    for guest in guests:
+        guest.begin("query", {}, {"limit": 15})
+    wait_until(lambda: len(admin.clients()) < 32)
+    assert len(backup.finish(page)["rows"]) == 60

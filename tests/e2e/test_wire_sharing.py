@@ -228,3 +228,27 @@ def test_large_deltas_keep_their_place_among_replies(start, watch):
             firsts = [dict(delta["update"])[entities[0]] for delta in copy.sync()]
             assert firsts == [at(10 * x + n) for n in (1, 2, 3, 4)]
             assert copy.rows == dict.fromkeys(entities, at(10 * x + 4))
+
+
+@pytest.mark.parametrize("seed", seeds(2))
+def test_shared_deltas_keep_each_players_own_labels(client, players, watch, seed):
+    chance = random.Random(seed)
+    set_groups(client, "bob", ["red"])
+    entities = client.create(at(0), count=6)
+    select = ["Position", "@owner", "@group"]
+    inside = near(5, at=[0, 0])
+    copies = settled(client, [watch(p, inside, select=select) for p in players])
+    for _ in range(150):
+        entity = chance.choice(entities)
+        change = chance.choice(
+            [
+                ["set", [entity, {"@owner": chance.choice(["alice", "bob", "carol"])}]],
+                ["set", [entity, {"@group": chance.choice(["red", "blue"])}]],
+                ["remove", [entity, [chance.choice(select[1:])]]],
+                *[["set", [entity, at(chance.randrange(8))]]] * 3,
+            ]
+        )
+        client.batch([change, ["set", [chance.choice(entities), at(chance.randrange(8))]]])
+        for player, copy in zip(players, copies):
+            copy.sync()
+            assert copy.rows == everything(player, inside, select=select)

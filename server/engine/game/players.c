@@ -176,6 +176,16 @@ static bool ask_game(wd_call *call, wd_bytes identity) {
     return ok;
 }
 
+/* Past half of the daemon's connections a player gets two, so that one whose link has died can come
+ * back. The last eighth is closed to guests, and the last sixteenth to all players. */
+static bool leaves_connections(wd_call *call, size_t own) {
+    uint64_t limit = call->engine->limits.connections, used = call->session->connections;
+    bool is_guest = call->session->token.size > 0;
+    return (used <= limit - limit / (is_guest ? 8 : 16) && (used <= limit / 2 || own <= 2)) ||
+           wd_fail(call->error, WD_OVERLOADED,
+                   "the daemon keeps the rest of its %" PRIu64 " connections for others (limit connections)", limit);
+}
+
 static bool welcome(wd_call *call, const wd_player *player) {
     wd_engine *engine = call->engine;
     const wd_entry *presence = wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity);
@@ -187,7 +197,7 @@ static bool welcome(wd_call *call, const wd_player *player) {
     size_t connections = WD_MAX(count_playing(player, true), count_playing(player, false) / 2);
     if (!WD_WITHIN(&engine->limits, player_connections, connections, WD_OVERLOADED,
                    "the number of a player's connections", call->error) ||
-        !ask_game(call, player->identity) ||
+        !leaves_connections(call, connections) || !ask_game(call, player->identity) ||
         (has_left && !wd_hooks_run(engine, WD_ON_JOIN,
                                    &(wd_hook_call){.identity = player->identity}, call->error))) {
         return false;

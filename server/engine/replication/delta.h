@@ -42,6 +42,14 @@ void wd_delta_find_members(wd_delta *delta, wd_cursor now);
 /* Where the entity is among the members, or would be. */
 size_t wd_member_search(const wd_subscription *subscription, wd_entity entity);
 
+/* NULL if it is not one. */
+static inline uint64_t *wd_member_find(const wd_subscription *subscription, wd_entity entity) {
+    size_t at = wd_member_search(subscription, entity);
+    return at < wd_member_count(subscription) && *wd_member_at(subscription, at) == entity
+               ? wd_member_at(subscription, at)
+               : NULL;
+}
+
 /* edits.c: updates which components each member has, and lists `edits`. */
 void wd_delta_find_edits(wd_delta *delta);
 

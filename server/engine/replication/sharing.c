@@ -8,19 +8,40 @@ enum { SMALLEST_GAP_BYTES = 1024, KEPT_BYTES = 1 << 20 };
 struct wd_likeness {
     wd_buffer key;
     size_t subscriptions;
+    uint64_t label_bits; /* in a member's mask, of the labels that differ by player */
 
     const wd_subscription *leader; /* NULL if there is none */
     wd_mark since, now;
     bool changes_members;
+    bool has_reshaped; /* some entity gained or lost a component meanwhile */
     size_t body_at, body_bytes, list_count;
 };
+
+/* @owner and @group are in every selection that is left out, and seldom change. So they stop
+ * sharing only in a delta that may tell of them, and each copy keeps its own bits for them. */
+static bool is_label(wd_component component) {
+    return component == WD_OWNER || component == WD_GROUP;
+}
+
+static bool is_public(const wd_subscription *subscription, size_t shown) {
+    return wd_read_rule_of(subscription->session->engine, subscription->shown.items[shown].component) == WD_READ_ALL;
+}
 
 static bool may_differ_by_player(const wd_subscription *subscription) {
     bool differs = subscription->entering->is_restricted;
     for (size_t i = 0; i < subscription->shown.count; i++) {
-        differs |= wd_read_rule_of(subscription->session->engine, subscription->shown.items[i].component) != WD_READ_ALL;
+        differs |= !is_public(subscription, i) && !is_label(subscription->shown.items[i].component->id);
     }
     return differs;
+}
+
+/* The built-in components come first, so they lie in the mask's first word. */
+static uint64_t find_label_bits(const wd_subscription *subscription) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < WD_MIN(subscription->shown.count, WD_GROUP); i++) {
+        bits |= (uint64_t)!is_public(subscription, i) << i;
+    }
+    return bits;
 }
 
 void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
@@ -32,7 +53,7 @@ void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
     }
     wd_buffer key = {0};
     const uint64_t options[] = {is_players, subscription->is_packed, subscription->has_select,
-                                subscription->period_ns};
+                                subscription->period_ns, subscription->public_owners};
     wd_buffer_append(&key, options, sizeof options);
     wd_write_sized(&key, wd_buffer_bytes(&subscription->query));
     wd_write_sized(&key, wd_buffer_bytes(&subscription->select));
@@ -44,6 +65,7 @@ void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
         likeness->key = key;
         wd_names_put(&sharing->likenesses, wd_buffer_bytes(&key), likeness);
     }
+    likeness->label_bits = is_players ? find_label_bits(subscription) : 0;
     likeness->subscriptions++;
     subscription->likeness = likeness;
 }
@@ -65,24 +87,90 @@ static bool has_company(const wd_subscription *subscription) {
            subscription->likeness->subscriptions > 1;
 }
 
-bool wd_sharing_follow(const wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
+/* Lists each member that has a label in this copy, and then its bits. False if one lost it. */
+static bool list_labelled(const wd_subscription *subscription, wd_ids *labelled) {
+    const wd_world *world = subscription->session->engine->world;
+    for (size_t at = 0, count = wd_member_count(subscription); at < count; at++) {
+        const uint64_t *member = wd_member_at(subscription, at);
+        uint64_t bits = member[1] & subscription->likeness->label_bits;
+        for (uint64_t left = bits; left && wd_entity_alive(world, *member); left &= left - 1) {
+            if (!wd_entity_get(world, *member, subscription->shown.items[__builtin_ctzll(left)].component->id)) {
+                return false;
+            }
+        }
+        if (bits) {
+            wd_ids_append(labelled, (uint64_t[]){*member, bits}, 2);
+        }
+    }
+    return true;
+}
+
+/* Takes the leader's members, with its own labels in place of the leader's. */
+static void copy_members(wd_subscription *subscription, const wd_ids *labelled) {
+    const wd_likeness *likeness = subscription->likeness;
+    const wd_ids *members = &likeness->leader->members;
+    subscription->members.count = 0;
+    wd_ids_append(&subscription->members, members->items, members->count);
+    size_t count = likeness->label_bits ? wd_member_count(subscription) : 0;
+    for (size_t at = 0; at < count; at++) {
+        wd_member_at(subscription, at)[1] &= ~likeness->label_bits;
+    }
+    for (size_t i = 0; i < labelled->count; i += 2) {
+        uint64_t *member = wd_member_find(subscription, labelled->items[i]);
+        if (member) {
+            member[1] |= labelled->items[i + 1];
+        }
+    }
+}
+
+static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
+    const wd_world *world = delta->engine->world;
+    bool found = among.count == SIZE_MAX;
+    for (size_t i = 0; !found && i < among.count; i++) {
+        wd_entity entity = among.entities[i];
+        found = (wd_entity_get(world, entity, WD_OWNER) || wd_entity_get(world, entity, WD_GROUP)) &&
+                wd_member_find(delta->subscription, entity);
+    }
+    return found;
+}
+
+/* Whether the delta of some player could tell of a label. */
+static bool may_tell_of_labels(wd_delta *delta, wd_changed reshaped) {
+    wd_world *world = delta->engine->world;
+    uint64_t label_bits = delta->subscription->likeness->label_bits;
+    /* Edits go by component, so the built-in ones' are first. */
+    for (size_t i = 0; i < delta->edits.count && delta->edits.items[i].shown < WD_GROUP; i++) {
+        if (label_bits >> delta->edits.items[i].shown & 1) {
+            return true;
+        }
+    }
+    return any_member_is_labelled(delta, reshaped) ||
+           any_member_is_labelled(delta, (wd_changed){delta->entered.items, .count = delta->entered.count}) ||
+           any_member_is_labelled(delta, wd_changed_values(&delta->changes, world, delta->since, WD_OWNER)) ||
+           any_member_is_labelled(delta, wd_changed_values(&delta->changes, world, delta->since, WD_GROUP));
+}
+
+bool wd_sharing_follow(wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
                        wd_delta_body *body) {
     const wd_likeness *likeness = subscription->likeness;
     if (!has_company(subscription) || !likeness->leader || likeness->now != now.mark ||
         likeness->since != subscription->cursor.mark) {
         return false;
     }
+    sharing->labelled.count = 0;
+    if (likeness->label_bits && (likeness->changes_members || likeness->has_reshaped) &&
+        !list_labelled(subscription, &sharing->labelled)) {
+        return false;
+    }
     if (likeness->changes_members) {
-        const wd_ids *members = &likeness->leader->members;
-        subscription->members.count = 0;
-        wd_ids_append(&subscription->members, members->items, members->count);
+        copy_members(subscription, &sharing->labelled);
     }
     const uint8_t *data = likeness->body_bytes ? sharing->bodies.data + likeness->body_at : NULL;
     *body = (wd_delta_body){{data, likeness->body_bytes}, likeness->list_count, true};
     return true;
 }
 
-void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now,
+void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now,
                      wd_delta_body body) {
     const wd_subscription *subscription = delta->subscription;
     bool keeps_steps = subscription->member_words > 1 + subscription->mask_words;
@@ -94,6 +182,11 @@ void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now,
         return;
     }
     wd_likeness *likeness = subscription->likeness;
+    wd_changed reshaped = wd_changed_shapes(&delta->changes, delta->engine->world, delta->since);
+    if (likeness->label_bits && may_tell_of_labels(delta, reshaped)) {
+        return;
+    }
+    likeness->has_reshaped = reshaped.count > 0;
     likeness->leader = subscription;
     likeness->since = subscription->cursor.mark;
     likeness->now = now.mark;
@@ -153,6 +246,7 @@ void wd_sharing_begin_round(wd_sharing *sharing, const wd_sessions *sessions) {
 
 void wd_sharing_free(wd_sharing *sharing) {
     wd_names_free(&sharing->likenesses);
+    wd_vector_free(&sharing->labelled);
     wd_buffer_free(&sharing->bodies);
     wd_buffer_free(&sharing->assembled);
 }

@@ -3,7 +3,8 @@
  * Two that ask the same, and were last brought up to date together, have equal copies and are owed
  * the same. The first to be offered a delta leads, and the others take its bytes. That holds only
  * where the answer cannot depend on who asks: so never for a player who has a sight, nor for one
- * whose query or selection names a component that not every player may read. */
+ * whose query or selection names a component that not every player may read. A selection may have
+ * @owner and @group, which this file calls labels. */
 #ifndef ENGINE_SHARING_H
 #define ENGINE_SHARING_H
 
@@ -15,6 +16,7 @@ typedef struct wd_sharing {
     wd_buffer bodies; /* of this round's leaders */
     size_t gaps;      /* in sessions' output, for those bodies */
     wd_buffer assembled;
+    wd_ids labelled; /* scratch */
 } wd_sharing;
 
 /* A subscription joins once it is compiled, and leaves before its members are dropped. */
@@ -23,9 +25,9 @@ void wd_sharing_leave(wd_sharing *sharing, wd_subscription *subscription);
 
 /* Both are for a copy that was complete, and whose viewer sees by the same rules as last time.
  * Following brings the members up to `now`, and gives a body that lasts until the next leads. */
-bool wd_sharing_follow(const wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
+bool wd_sharing_follow(wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
                        wd_delta_body *body);
-void wd_sharing_lead(wd_sharing *sharing, const wd_delta *delta, wd_cursor now, wd_delta_body body);
+void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now, wd_delta_body body);
 
 /* Copying a shared body into each of many outputs, none of them in the processor's cache, costs
  * more than all else. So it leaves a gap there, to be filled in as the host takes that output. */

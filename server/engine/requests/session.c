@@ -263,6 +263,14 @@ void wd_session_name_nodes(wd_session *session, wd_bytes nodes) {
     wd_buffer_append(&session->nodes, nodes.data, nodes.size);
 }
 
+void wd_session_note_connections(wd_session *session, size_t connections) {
+    session->connections = connections;
+}
+
+bool wd_session_is_a_players(const wd_session *session) {
+    return session->role == WD_PLAYER;
+}
+
 void wd_session_close_for_backlog(wd_session *session) {
     wd_error error;
     wd_fail(&error, WD_OVERLOADED,

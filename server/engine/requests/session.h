@@ -47,6 +47,7 @@ struct wd_session {
     struct wd_player *person; /* whom it joined as, in any role; NULL without an identity */
     bool has_credentials, must_join, in_world, ack_applied;
     wd_buffer identity, claims, token, nodes;
+    size_t connections; /* of the daemon, when this one came */
 
     wd_buffer input;
     size_t next_at, framed_bytes;

@@ -64,6 +64,15 @@ static void on_handle_closed(uv_handle_t *handle) {
     wd_connection_unhold(handle->data);
 }
 
+static void set_counted_bytes(wd_connection *connection, size_t bytes) {
+    wd_crowds *together = connection->crowd->together;
+    size_t players_bytes = connection->counts_as_a_players ? connection->counted_bytes : 0;
+    connection->counts_as_a_players |= connection->session && wd_session_is_a_players(connection->session);
+    together->players_buffer_bytes += (connection->counts_as_a_players ? bytes : 0) - players_bytes;
+    together->buffer_bytes += bytes - connection->counted_bytes;
+    connection->counted_bytes = bytes;
+}
+
 /* The link is left for the caller to close or to pass on. */
 static void leave_crowd(wd_connection *connection) {
     wd_crowd *crowd = connection->crowd;
@@ -72,8 +81,7 @@ static void leave_crowd(wd_connection *connection) {
     LIST_REMOVE(connection, in_crowd);
     crowd->count--;
     crowd->refused_count -= connection->refusal != NULL;
-    crowd->together->buffer_bytes -= connection->counted_bytes;
-    connection->counted_bytes = 0;
+    set_counted_bytes(connection, 0);
     uv_close((uv_handle_t *)&connection->poll, on_handle_closed);
     uv_close((uv_handle_t *)&connection->timer, on_handle_closed);
 }
@@ -253,8 +261,7 @@ static void count_buffers(wd_connection *connection) {
         crowd->largest_bytes = bytes;
     }
     if (bytes != connection->counted_bytes) {
-        crowd->together->buffer_bytes += bytes - connection->counted_bytes;
-        connection->counted_bytes = bytes;
+        set_counted_bytes(connection, bytes);
     }
 }
 
@@ -376,6 +383,10 @@ wd_connection *wd_connection_next_waiting(const wd_connection *connection) {
 
 size_t wd_connection_buffer_bytes(const wd_connection *connection) {
     return connection->counted_bytes;
+}
+
+bool wd_connection_is_a_players(const wd_connection *connection) {
+    return connection->counts_as_a_players;
 }
 
 bool wd_connection_is_spent(wd_connection *connection) {

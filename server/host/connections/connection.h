@@ -39,6 +39,7 @@ typedef struct wd_reception {
 typedef struct wd_crowds {
     WD_VECTOR(struct wd_crowd *) each;
     atomic_size_t count, buffer_bytes;
+    atomic_size_t players_buffer_bytes; /* which count in those too */
 } wd_crowds;
 
 /* What the connections of one loop share. The owner fills in the first group, and zeroes the rest.
@@ -78,6 +79,7 @@ void wd_connection_drop(wd_connection *connection);
 wd_connection *wd_connection_next(const wd_connection *connection);
 wd_connection *wd_connection_next_waiting(const wd_connection *connection);
 size_t wd_connection_buffer_bytes(const wd_connection *connection);
+bool wd_connection_is_a_players(const wd_connection *connection);
 
 /* Whether it is closing, its peer has everything, and no input has come since this was last asked.
  */

@@ -27,6 +27,7 @@ struct wd_connection {
     bool discarded;   /* input was discarded lately */
     uint8_t counts_to_skip;
     size_t counted_bytes, reported_unsent_bytes;
+    bool counts_as_a_players;
     uint64_t timer_ns; /* WD_NEVER unless the timer is running */
     wd_buffer held;    /* input that came before the session */
     wd_link link;

@@ -19,6 +19,7 @@ static void open_session(wd_connection *connection) {
     connection->session = wd_hosted_open_session(connection->world, connection,
                                                  pass->token.subject ? &credentials : NULL);
     wd_session_name_nodes(connection->session, wd_buffer_bytes(&pass->nodes));
+    wd_session_note_connections(connection->session, connection->crowd->together->count);
     wd_pass_free(&connection->pass);
     wd_connection_enter(connection, WD_IN_SESSION);
 

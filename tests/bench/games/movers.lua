@@ -31,3 +31,14 @@ wd.system("move", {
     if position.y < 0 or position.y > SIDE then step.y = -step.y end
   end,
 })
+
+if field.commands then
+  wd.command("wave", { run = function() end })
+  wd.command("think", {
+    run = function(world)
+      for _ = 1, 6 do
+        world:query { all = { "Position" } }
+      end
+    end,
+  })
+end

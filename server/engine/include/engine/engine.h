@@ -153,6 +153,11 @@ void *wd_session_user(const wd_session *session);
 /* A packed list of addresses, or nothing, for the reply to `join`. It is copied. */
 void wd_session_name_nodes(wd_session *session, wd_bytes nodes);
 
+/* How many connections the daemon had with this one. A player's `join` must leave room for others.
+ */
+void wd_session_note_connections(wd_session *session, size_t connections);
+bool wd_session_is_a_players(const wd_session *session);
+
 /* Any bytes, cut anywhere. */
 void wd_session_receive(wd_session *session, wd_bytes input);
 
