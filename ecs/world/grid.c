@@ -40,7 +40,8 @@ uint64_t wd_grid_key(const wd_index *grid, const void *value) {
 bool wd_grid_admits(const wd_index *grid, uint64_t slot) {
     wd_slot at = grid->world->slots[slot];
     return !grid->term_ids ||
-           wd_place_has_terms(&grid->among, (wd_place){grid->world->tables.items[at.table], at.row});
+           wd_place_has_terms(&grid->among,
+                              (wd_place){grid->world->tables.items[at.table], at.row});
 }
 
 typedef struct crossing {
@@ -153,9 +154,9 @@ static wd_index *standard_grid(wd_world *world, const wd_filter *filter) {
     for (size_t i = 0; i < world->indexes.count; i++) {
         wd_index *each = world->indexes.items[i];
         if (is_grid_of(each, near, near->grid) && ilogb(each->cells_per_unit) == -wanted &&
-            (!has_terms ||
-             (terms_equal(each->among.all, filter->all) && terms_equal(each->among.any, filter->any) &&
-              terms_equal(each->among.none, filter->none)))) {
+            (!has_terms || (terms_equal(each->among.all, filter->all) &&
+                            terms_equal(each->among.any, filter->any) &&
+                            terms_equal(each->among.none, filter->none)))) {
             return each;
         }
         grids_of_terms += each->term_ids != NULL;
@@ -217,7 +218,8 @@ static void offer_box(const wd_index *grid, const box *around, wd_ids *places) {
     wd_index_offer_keys(grid, keys, count, places);
 }
 
-bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3], wd_ids *places) {
+bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3],
+                   wd_ids *places) {
     const wd_near *near = filter->near;
     if (!(near->radius < 0x1p60) || !isfinite(centre[0] + centre[1] + centre[2]) ||
         wd_world_holders(world, near->axes.component) < FEWEST_ROWS_FOR_A_GRID) {

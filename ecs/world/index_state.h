@@ -44,6 +44,7 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
 bool wd_grid_admits(const wd_index *grid, uint64_t slot);
 uint64_t wd_grid_key(const wd_index *grid, const void *value);
 void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column);
-bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3], wd_ids *places);
+bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3],
+                   wd_ids *places);
 
 #endif

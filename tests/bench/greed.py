@@ -96,7 +96,9 @@ def greedy_guests(runs):
     least_hz = 0.98 * TICK_RATE
     for name, found in report.medians(runs, **sides).items():
         report.row(f"{name}: ticks a second", found["hz"], at_least=least_hz)
-        report.row("… the honest player's deltas a second", found["deltas"], at_least=least_hz)
+        report.row(
+            "… the honest player's deltas a second", found["deltas"], at_least=least_hz
+        )
         for method, what in (("ping", "read"), ("call", "command")):
             report.row(f"… their {what}, p50, ms", found[f"{method}_p50"])
             report.row(f"… their slowest {what}, ms", found[f"{method}_max"])

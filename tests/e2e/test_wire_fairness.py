@@ -51,7 +51,9 @@ def test_guests_cannot_use_up_the_retry_keys(start):
         admin, modest = daemon.connect(), daemon.join("modest")
         for n in range(10):
             assert modest.call("keep", {"text": "a"}, key=f"{restarted}-{n}") == "a"
-        admin.pipeline(*[("batch", [], {"key": f"{restarted}-{n}"}) for n in range(300)])
+        admin.pipeline(
+            *[("batch", [], {"key": f"{restarted}-{n}"}) for n in range(300)]
+        )
         assert admin.batch([], key=f"last-{restarted}") == []
         daemon.restart()
 
@@ -74,7 +76,8 @@ def test_guests_cannot_use_up_the_pending_messages(start, limit, value, what, te
 
 
 @pytest.mark.parametrize(
-    "limit, value, text", [("world_entities", 1000, ""), ("world_bytes", 8 << 20, "x" * 4000)]
+    "limit, value, text",
+    [("world_entities", 1000, ""), ("world_bytes", 8 << 20, "x" * 4000)],
 )
 def test_players_cannot_fill_the_world(start, limit, value, text):
     daemon = start("--paused", game=REALM + GREED, limits={limit: value})
@@ -174,7 +177,12 @@ def test_a_wide_sight_keeps_its_grid_up_to_date(start, watch):
 def test_a_groups_components_are_found_once_each(start):
     daemon = start("--paused", game=REALM)
     admin, alice = daemon.connect(), daemon.join("alice")
-    for owner, group in [("alice", "red"), ("bob", "red"), ("bob", "blue"), ("alice", "")]:
+    for owner, group in [
+        ("alice", "red"),
+        ("bob", "red"),
+        ("bob", "blue"),
+        ("alice", ""),
+    ]:
         admin.create({"Plan": "go", "@owner": owner, "@group": group})
     set_groups(admin, "alice", ["red", "green", "red"])
     assert alice.count({"all": ["Plan"]}) == 3
@@ -219,8 +227,12 @@ def test_players_cannot_use_up_the_connections(start):
 
     def joins(identity):
         held.append(daemon.connect())
-        outcome = held[-1].outcome(held[-1].begin("join", "main", {"identity": identity}))
-        assert not isinstance(outcome, WireError) or "limit connections" in outcome.message
+        outcome = held[-1].outcome(
+            held[-1].begin("join", "main", {"identity": identity})
+        )
+        assert (
+            not isinstance(outcome, WireError) or "limit connections" in outcome.message
+        )
         return not isinstance(outcome, WireError)
 
     assert all(joins(f"guest{n // 8}") for n in range(32))

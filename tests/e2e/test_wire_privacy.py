@@ -12,7 +12,9 @@ CLOSED = """
     wd.register("Rigging", { odds = "Odds", x = "f32", y = "f32" }, { read = "server" })
     wd.register("Ballot", "u8", { read = "server", write = "owner" })
     wd.command("shoot", { args = { aims = "Aim[]" }, run = function() end })
-    wd.command("grant_gold", { args = { odds = "Odds" }, roles = { "service" }, run = print })
+    wd.command("grant_gold", {
+      args = { odds = "Odds" }, roles = { "service" }, run = print,
+    })
 """
 PUBLIC_OWNERS = "wd.settings { public_owners = true }"
 
@@ -97,7 +99,9 @@ def test_no_error_tells_a_player_of_the_closed_schema(daemon, client):
         ("has", mine, [{"type": "Rigging"}]),
         ("call", "grant_gol"),
     )
-    assert [error.code for error in outcomes] == ["no_such_component"] * 6 + ["not_found"]
+    assert [error.code for error in outcomes] == ["no_such_component"] * 6 + [
+        "not_found"
+    ]
     assert not any("did you mean" in error.message for error in outcomes)
     with fails("no_such_component", "did you mean Health"):
         alice.count({"all": ["Helth"]})

@@ -248,7 +248,9 @@ def test_shared_deltas_keep_each_players_own_labels(client, players, watch, seed
                 *[["set", [entity, at(chance.randrange(8))]]] * 3,
             ]
         )
-        client.batch([change, ["set", [chance.choice(entities), at(chance.randrange(8))]]])
+        client.batch(
+            [change, ["set", [chance.choice(entities), at(chance.randrange(8))]]]
+        )
         for player, copy in zip(players, copies):
             copy.sync()
             assert copy.rows == everything(player, inside, select=select)

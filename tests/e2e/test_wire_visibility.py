@@ -23,7 +23,9 @@ def alice(daemon):
 
 @pytest.fixture
 def bobs(client):
-    return client.create({**PUBLIC, **PRIVATE, **GROUPS, "Secret": "cursed"}, owner="bob")
+    return client.create(
+        {**PUBLIC, **PRIVATE, **GROUPS, "Secret": "cursed"}, owner="bob"
+    )
 
 
 def at(x):

@@ -38,9 +38,10 @@ static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
     sim_pack(&fields, "{'us': 'u32'}");
     wd_game_command command = {
         .name = "burn", .args = wd_buffer_bytes(&fields), .callers = WD_BY_PLAYER, .run = burn};
-    bool ok = wd_game_add_command(game, &command, error) &&
-              wd_game_add_system(
-                  game, &(wd_game_system){.name = "count", .context = engine, .run = count_up}, error);
+    bool ok =
+        wd_game_add_command(game, &command, error) &&
+        wd_game_add_system(
+            game, &(wd_game_system){.name = "count", .context = engine, .run = count_up}, error);
     wd_buffer_free(&fields);
     return ok;
 }
@@ -129,7 +130,8 @@ Test(fairness, a_player_gets_their_share_and_every_reply) {
     run(10000 * MS);
     uint64_t before_ns = burnt_ns, share_ns = world.def.limits.player_work_percent * 100 * MS;
     run(10000 * MS);
-    cr_assert(burnt_ns - before_ns >= share_ns - 5 * MS && burnt_ns - before_ns <= share_ns + 5 * MS,
+    cr_assert(burnt_ns - before_ns >= share_ns - 5 * MS &&
+                  burnt_ns - before_ns <= share_ns + 5 * MS,
               "%" PRIu64, burnt_ns - before_ns);
     run(20000 * MS);
     cr_assert_eq(take(player, WD_RESPONSE), 2000);

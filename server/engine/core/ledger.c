@@ -49,10 +49,12 @@ static wd_entry *entry_at(const uint64_t *address) {
 static void count_held(wd_ledger *ledger, const wd_entry *entry, bool is_gained) {
     uint64_t payer = entry->is.payer;
     wd_book book = entry->is.book;
-    if (!payer || (book != WD_BOOK_RETRY_KEYS && book != WD_BOOK_MESSAGES && book != WD_BOOK_OUTBOX)) {
+    if (!payer ||
+        (book != WD_BOOK_RETRY_KEYS && book != WD_BOOK_MESSAGES && book != WD_BOOK_OUTBOX)) {
         return;
     }
-    wd_holdings_by_payer *held = book == WD_BOOK_RETRY_KEYS ? &ledger->held_keys : &ledger->held_messages;
+    wd_holdings_by_payer *held =
+        book == WD_BOOK_RETRY_KEYS ? &ledger->held_keys : &ledger->held_messages;
     if (is_gained) {
         ++*wd_map_insert(&held->counts, payer);
         *wd_map_insert(&held->bytes, payer) += bytes_of(entry);

@@ -54,8 +54,10 @@ void wd_engine_log(wd_engine *engine, wd_log_level level, wd_bytes text) {
     }
     wd_log_catch_up(engine);
     wd_log *log = &engine->log;
-    wd_pool_use use = WD_POOL_USE(&engine->limits, log_lines_per_second, .used = log->lines_this_second + 1,
-        .held = &log->lines_by_payer, .is_first = wd_pool_count(&log->lines_by_payer, engine->ledger.payer));
+    wd_pool_use use =
+        WD_POOL_USE(&engine->limits, log_lines_per_second, .used = log->lines_this_second + 1,
+                    .held = &log->lines_by_payer,
+                    .is_first = wd_pool_count(&log->lines_by_payer, engine->ledger.payer));
     if (use.used <= use.limit && wd_pool_admits(engine->ledger.payer, use, NULL)) {
         log->lines_this_second++;
         write_line(engine, level, text);

@@ -16,7 +16,8 @@ bool wd_pool_admits(uint64_t payer, wd_pool_use use, wd_error *error) {
                        use.name);
     }
     const uint64_t *held = use.held ? wd_map_find(use.held, payer) : NULL;
-    return !held || use.is_first || *held <= (ceiling - use.used) / (use.held->count + SPARE_PARTS) ||
+    return !held || use.is_first ||
+           *held <= (ceiling - use.used) / (use.held->count + SPARE_PARTS) ||
            wd_fail(error, WD_OVERLOADED,
                    "over half of %" PRIu64 " is in use (limit %s), and this player has their part "
                    "of the rest",

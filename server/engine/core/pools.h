@@ -20,8 +20,8 @@ typedef struct wd_pool_use {
 #define WD_POOL_USE(limits, limit_name, ...)                                                       \
     ((wd_pool_use){.name = #limit_name, .limit = (limits)->limit_name, __VA_ARGS__})
 
-/* `payer` stands for the player whose request is running, and is zero for anyone else. It fails with
- * WD_OVERLOADED. */
+/* `payer` stands for the player whose request is running, and is zero for anyone else. It fails
+ * with WD_OVERLOADED. */
 bool wd_pool_admits(uint64_t payer, wd_pool_use use, wd_error *error);
 
 /* Counts one more against the payer, if there is one, and returns whether that is their first. */

@@ -2,8 +2,8 @@
 
 #include "game/failures.h"
 #include "game/machines.h"
-#include "methods/retry.h"
 #include "game/messages.h"
+#include "methods/retry.h"
 #include "protocol/frame.h"
 #include "world/filter.h"
 #include "worlds/mail.h"
@@ -139,7 +139,8 @@ static bool is_entry_sound(const wd_entry *entry) {
                is->key.size == sizeof(wd_entity) &&
                wd_machine_wait_of(entry).status <= WD_MACHINE_RESTARTING &&
                is_packed(wd_machine_wait_of(entry).payload);
-    case WD_BOOK_RETRY_KEYS: return is->queue == WD_RETRY_KEYS_BY_CLOCK && is_packed(wd_retry_result(is->value));
+    case WD_BOOK_RETRY_KEYS:
+        return is->queue == WD_RETRY_KEYS_BY_CLOCK && is_packed(wd_retry_result(is->value));
     case WD_BOOK_PRESENCE: return !is->queue || is->queue == WD_LEAVERS_BY_TIME;
     case WD_BOOK_SIGHT:
     case WD_BOOK_GROUPS: return !is->queue && is_list_sound(is->value, is->book == WD_BOOK_SIGHT);

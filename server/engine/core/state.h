@@ -93,27 +93,27 @@ struct wd_engine {
     wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
 
     wd_sessions sessions;
-    wd_sessions writers;  /* whose next request waits for a tick, in rotation */
-    wd_sessions runnable; /* whose next request can run between ticks */
+    wd_sessions writers;   /* whose next request waits for a tick, in rotation */
+    wd_sessions runnable;  /* whose next request can run between ticks */
     wd_sessions throttled; /* whose player has used up their share of the time */
-    wd_sessions holders;  /* with replies that wait */
-    wd_sessions ready;    /* for the host */
-    wd_sessions ended;    /* to be freed */
+    wd_sessions holders;   /* with replies that wait */
+    wd_sessions ready;     /* for the host */
+    wd_sessions ended;     /* to be freed */
     size_t ready_taken;
     uint64_t last_session_id;
     msgpack_zone zone;
     bool in_tick, store_is_awaited;
-    uint64_t work_ns; /* what the request that is running is charged */
-    uint64_t throttled_until_ns;  /* when to look at `throttled` again */
-    uint64_t late_work_paid_ns;   /* see game/accounts.c */
+    uint64_t work_ns;                           /* what the request that is running is charged */
+    uint64_t throttled_until_ns;                /* when to look at `throttled` again */
+    uint64_t late_work_paid_ns;                 /* see game/accounts.c */
     bool writers_were_left, runnable_were_left; /* the last time, for lack of time */
     bool is_stepping;
 
     wd_names players;
-    wd_buffer notices;     /* events and kicks, until the end of the tick */
+    wd_buffer notices;      /* events and kicks, until the end of the tick */
     wd_map events_by_payer; /* likewise */
     uint64_t event_bytes;   /* ever, times those that they went to */
-    uint64_t death_checks; /* since the tick began */
+    uint64_t death_checks;  /* since the tick began */
     struct wd_publisher *publisher;
 
     WD_VECTOR(struct wd_task *) tasks;

@@ -148,8 +148,8 @@ uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
 
     engine->sleeps = is_running(engine) && !engine->clock.paused && has_nothing_to_do(engine);
 
-    uint64_t deadline_ns =
-        WD_MIN(wd_requests_due_ns(engine), WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine)));
+    uint64_t deadline_ns = WD_MIN(wd_requests_due_ns(engine),
+                                  WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine)));
     if (is_running(engine)) {
         wd_mail_dispatch(engine);
         deadline_ns = WD_MIN(deadline_ns, engine->mail.due_ns);

@@ -81,7 +81,8 @@ void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions) {
     for (size_t i = 0; i < sessions->count; i++) {
         wd_player *player = wd_session_viewer(sessions->items[i]);
         if (player) {
-            wd_vector_push(&players, (uint64_t)recent_ns(engine, &player->account) << INDEX_BITS | i);
+            wd_vector_push(&players,
+                           (uint64_t)recent_ns(engine, &player->account) << INDEX_BITS | i);
         } else {
             wd_vector_push(&others, i);
         }

@@ -21,7 +21,7 @@ typedef struct wd_account {
      * one kind does not stop the other. */
     uint64_t kind_paid_ns[WD_WORK_KINDS];
 
-    double recent_ns; /* its work, fading with age, */
+    double recent_ns;      /* its work, fading with age, */
     uint64_t recent_at_ns; /* as of then */
 } wd_account;
 

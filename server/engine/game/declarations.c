@@ -125,8 +125,10 @@ bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error) {
                          *given_rate = wd_object_get(map, "tick_rate");
     wd_call call = wd_call_from(game->engine, NULL, NULL, error);
     uint64_t rate = game->tick_rate_hz, highest = game->engine->limits.tick_rate_hz;
-    if (!wd_object_check_keys(map, "tick_rate leave_after_seconds public_owners", "the settings", error) ||
-        !wd_call_bool(&call, wd_object_get(map, "public_owners"), "public_owners", &game->public_owners) ||
+    if (!wd_object_check_keys(map, "tick_rate leave_after_seconds public_owners", "the settings",
+                              error) ||
+        !wd_call_bool(&call, wd_object_get(map, "public_owners"), "public_owners",
+                      &game->public_owners) ||
         !wd_call_uint(&call, given_rate, "tick_rate", &rate) ||
         !wd_call_amount(&call, wd_object_get(map, "leave_after_seconds"), "leave_after_seconds",
                         &game->leave_after_seconds)) {

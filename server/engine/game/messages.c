@@ -72,8 +72,14 @@ bool wd_pending_check(const wd_engine *engine, wd_error *error) {
                      "the number of pending messages and letters", error) &&
            WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
                      "the memory that pending messages and letters take", error) &&
-           wd_pool_admits(payer, WD_POOL_USE(limits, pending_messages, .used = count, .held = &held->counts, .is_first = is_first), error) &&
-           wd_pool_admits(payer, WD_POOL_USE(limits, pending_message_bytes, .used = bytes, .held = &held->bytes, .is_first = is_first), error);
+           wd_pool_admits(payer,
+                          WD_POOL_USE(limits, pending_messages, .used = count,
+                                      .held = &held->counts, .is_first = is_first),
+                          error) &&
+           wd_pool_admits(payer,
+                          WD_POOL_USE(limits, pending_message_bytes, .used = bytes,
+                                      .held = &held->bytes, .is_first = is_first),
+                          error);
 }
 
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error) {

@@ -36,7 +36,8 @@ void wd_sight_refresh(wd_player *player) {
 }
 
 wd_reader wd_player_groups(const wd_player *player) {
-    const wd_entry *entry = wd_ledger_get(&player->engine->ledger, WD_BOOK_GROUPS, player->identity);
+    const wd_entry *entry =
+        wd_ledger_get(&player->engine->ledger, WD_BOOK_GROUPS, player->identity);
     return wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
 }
 

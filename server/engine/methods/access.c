@@ -10,7 +10,8 @@ static const wd_registration *find_open(wd_call *call, const msgpack_object *obj
     wd_bytes name, type = {0};
     uint64_t id;
     if (wd_object_uint(object, &id)) {
-        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "there is no component with the id %" PRIu64, id);
+        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "there is no component with the id %" PRIu64,
+                id);
         return NULL;
     }
     bool is_by_name = wd_object_text(object, &name);
@@ -31,7 +32,8 @@ static const wd_registration *find_open(wd_call *call, const msgpack_object *obj
         wd_fail(call->error, WD_NO_SUCH_COMPONENT, "there is no component '%.*s'%s", WD_SHOW(name),
                 wd_hint_words(&hint));
     } else {
-        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "no component has the type '%.*s'", WD_SHOW(type));
+        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "no component has the type '%.*s'",
+                WD_SHOW(type));
     }
     return NULL;
 }

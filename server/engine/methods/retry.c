@@ -51,7 +51,8 @@ static uint64_t hash_value(const msgpack_object *value, uint64_t seed) {
         return hash_word(hash, hash_word('[', seed));
     case MSGPACK_OBJECT_MAP:
         for (uint32_t i = 0; i < value->via.map.size; i++) {
-            hash += hash_value(&value->via.map.ptr[i].val, hash_value(&value->via.map.ptr[i].key, 0));
+            hash +=
+                hash_value(&value->via.map.ptr[i].val, hash_value(&value->via.map.ptr[i].key, 0));
         }
         return hash_word(hash, hash_word('{', seed));
     default: return hash_word('n', seed);

@@ -154,7 +154,8 @@ static wd_read_rule rule_of(const wd_call *call, wd_component component) {
 }
 
 static void note_needed(const wd_call *call, wd_component component, wd_selection *selection) {
-    static const int strictness[] = {[WD_READ_GROUP] = 1, [WD_READ_OWNER] = 2, [WD_READ_SERVER] = 3};
+    static const int strictness[] = {
+        [WD_READ_GROUP] = 1, [WD_READ_OWNER] = 2, [WD_READ_SERVER] = 3};
     wd_read_rule rule = rule_of(call, component);
     selection->needs = strictness[rule] > strictness[selection->needs] ? rule : selection->needs;
     selection->is_restricted |= rule != WD_READ_ALL;
@@ -227,8 +228,8 @@ void wd_selection_release(wd_selection *selection) {
     }
 }
 
-static wd_selection *make_lasting(wd_engine *engine, wd_session *session, const msgpack_object *query,
-                                  wd_error *error) {
+static wd_selection *make_lasting(wd_engine *engine, wd_session *session,
+                                  const msgpack_object *query, wd_error *error) {
     wd_call call = wd_call_from(engine, session, NULL, error);
     wd_selection *selection = WD_NEW(wd_selection);
     wd_arena arena = {0};

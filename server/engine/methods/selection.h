@@ -7,7 +7,7 @@
 struct wd_selection {
     wd_filter filter;
     wd_near near;
-    bool is_restricted; /* it names a component that not every player may read */
+    bool is_restricted;         /* it names a component that not every player may read */
     bool has_restricted_choice; /* in `any` or `none` */
     wd_read_rule needs;         /* the strictest rule of the components that every match has */
     uint64_t schema_version;

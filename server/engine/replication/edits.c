@@ -49,8 +49,7 @@ static bool add_members_among(const wd_delta *delta, wd_changed changed, wd_ids 
 }
 
 static wd_changed changed_values(wd_delta *delta, wd_component component) {
-    return wd_changed_values(&delta->changes, delta->engine->world, delta->since,
-                             component);
+    return wd_changed_values(&delta->changes, delta->engine->world, delta->since, component);
 }
 
 static int compare_id_to_shown(const void *id, const void *shown) {
@@ -84,9 +83,9 @@ static void update_masks(wd_delta *delta, uint64_t *any_difference) {
         !add_members_among(
             delta, (wd_changed){.entities = delta->entered.items, .count = delta->entered.count},
             indexes) ||
-        !add_members_among(
-            delta, wd_changed_shapes(&delta->changes, delta->engine->world, delta->since),
-            indexes) ||
+        !add_members_among(delta,
+                           wd_changed_shapes(&delta->changes, delta->engine->world, delta->since),
+                           indexes) ||
         (delta->viewer && (!add_members_among(delta, changed_values(delta, WD_OWNER), indexes) ||
                            !add_members_among(delta, changed_values(delta, WD_GROUP), indexes)))) {
         add_all_members(delta, indexes);

@@ -28,10 +28,9 @@ static bool add_candidates(wd_delta *delta, wd_changed changed, size_t most) {
 }
 
 static bool add_changed(wd_delta *delta, wd_component component, size_t most) {
-    return add_candidates(delta,
-                          wd_changed_values(&delta->changes, delta->engine->world,
-                                            delta->since, component),
-                          most);
+    return add_candidates(
+        delta, wd_changed_values(&delta->changes, delta->engine->world, delta->since, component),
+        most);
 }
 
 /* The subscription's own filter, and then each of its viewer's sight; NULL after the last. */
@@ -60,12 +59,11 @@ static bool find_candidates(wd_delta *delta) {
         most = filter->near ? FEW_CANDIDATES + wd_member_count(delta->subscription) : most;
     }
     delta->candidates.count = 0;
-    bool few = add_candidates(delta,
-                              wd_changed_shapes(&delta->changes, delta->engine->world,
-                                                delta->since),
-                              most) &&
-               (!delta->viewer ||
-                (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
+    bool few =
+        add_candidates(
+            delta, wd_changed_shapes(&delta->changes, delta->engine->world, delta->since), most) &&
+        (!delta->viewer ||
+         (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
     for (size_t i = 0; few && (filter = filter_at(delta, i)); i++) {
         few = !filter->near || add_changed(delta, filter->near->axes.component, most);
         for (size_t k = 0; few && k < filter->where_count; k++) {
@@ -100,8 +98,8 @@ static void look_at_candidates(wd_delta *delta) {
 static void run_query(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     const wd_ids *matches = &delta->candidates;
-    wd_view_select(delta->engine, delta->viewer, subscription->staying, 0,
-                                     SIZE_MAX, &delta->candidates);
+    wd_view_select(delta->engine, delta->viewer, subscription->staying, 0, SIZE_MAX,
+                   &delta->candidates);
     size_t at = 0, members = wd_member_count(subscription);
     for (size_t i = 0; i < matches->count && matches->items[i] <= subscription->horizon; i++) {
         wd_entity entity = matches->items[i];
@@ -142,8 +140,8 @@ static size_t estimate_bytes(wd_delta *delta, wd_entity entity) {
 /* A large first set goes in pieces, by id. Lists the next, and returns the horizon after it. */
 static wd_entity find_piece(wd_delta *delta, wd_ids *matches) {
     const wd_subscription *subscription = delta->subscription;
-        wd_view_select(delta->engine, delta->viewer, subscription->entering, subscription->horizon,
-                       MOST_ROWS_IN_A_PIECE + 1, matches);
+    wd_view_select(delta->engine, delta->viewer, subscription->entering, subscription->horizon,
+                   MOST_ROWS_IN_A_PIECE + 1, matches);
     size_t room_bytes = WD_MIN(PIECE_BYTES, wd_session_hard_bytes(subscription->session) / 16),
            taken = 0;
     for (size_t bytes = 0;
@@ -208,14 +206,15 @@ void wd_delta_find_members(wd_delta *delta, wd_cursor now) {
     }
     wd_ids *piece = &delta->indexes;
     piece->count = 0;
-    wd_entity horizon = wd_subscription_is_complete(subscription) ? UINT64_MAX : find_piece(delta, piece);
+    wd_entity horizon =
+        wd_subscription_is_complete(subscription) ? UINT64_MAX : find_piece(delta, piece);
     /* Only the last piece brings the earlier ones up to date, or each would cost more than the one
      * before, and a busy set might never be complete. */
     bool catches_up = subscription->horizon && horizon == UINT64_MAX;
     delta->since = catches_up ? subscription->cursor : now;
     delta->sees_anew = catches_up && subscription->sees_anew;
     if (catches_up) {
-        !delta->sees_anew && find_candidates(delta) ? look_at_candidates(delta) : run_query(delta);
+        !delta->sees_anew &&find_candidates(delta) ? look_at_candidates(delta) : run_query(delta);
     }
     wd_ids_append(&delta->entered, piece->items, piece->count);
     subscription->horizon = horizon;

@@ -70,9 +70,14 @@ static bool count_event(wd_engine *engine, wd_error *error) {
     uint64_t payer = engine->ledger.payer;
     size_t count = ++engine->fleeting.event_count, bytes = engine->fleeting.notice_bytes;
     bool is_first = wd_pool_count(&engine->events_by_payer, payer);
-    return WD_WITHIN(limits, tick_events, count, WD_OVERLOADED, "the number of events in a tick", error) &&
-           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED, "the size of a tick's events", error) &&
-           wd_pool_admits(payer, WD_POOL_USE(limits, tick_events, .used = count, .held = &engine->events_by_payer, .is_first = is_first), error) &&
+    return WD_WITHIN(limits, tick_events, count, WD_OVERLOADED, "the number of events in a tick",
+                     error) &&
+           WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
+                     "the size of a tick's events", error) &&
+           wd_pool_admits(payer,
+                          WD_POOL_USE(limits, tick_events, .used = count,
+                                      .held = &engine->events_by_payer, .is_first = is_first),
+                          error) &&
            wd_pool_admits(payer, WD_POOL_USE(limits, pending_message_bytes, .used = bytes), error);
 }
 
@@ -80,7 +85,8 @@ bool wd_method_emit(wd_call *call) {
     wd_engine *engine = call->engine;
     audience wanted = {0};
     wd_buffer event = {0};
-    bool ok = count_event(engine, call->error) && read_audience(call, &wanted) && pack_event(call, &event);
+    bool ok = count_event(engine, call->error) && read_audience(call, &wanted) &&
+              pack_event(call, &event);
     if (ok) {
         bool is_for_all = !wanted.identity.size && !wanted.group.size && !wanted.entity;
         wd_sessions sessions = is_for_all ? (wd_sessions){0} : gather(engine, &wanted);

@@ -151,7 +151,7 @@ static void publish(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
     if (subscription->schema_edits != engine->schema->edits.count ||
- subscription->public_owners != engine->game->public_owners) {
+        subscription->public_owners != engine->game->public_owners) {
         wd_subscription_reset(subscription);
     }
     size_t start = session->output.size;
@@ -220,14 +220,16 @@ static bool publish_and_charge(wd_subscription *subscription, wd_cursor now, uin
         publisher->stopwatch_ns = 0;
         return true;
     }
-    uint64_t began_ns = publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_engine_stopwatch_ns(engine);
+    uint64_t began_ns =
+        publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_engine_stopwatch_ns(engine);
     if (!wd_account_has_time(engine, &viewer->account, began_ns)) {
         return false;
     }
     size_t start = session->output.size;
     publish(subscription, now);
     publisher->stopwatch_ns = wd_engine_stopwatch_ns(engine);
-    uint64_t cost_ns = publisher->stopwatch_ns - began_ns + wd_sending_cost_ns(session->output.size - start);
+    uint64_t cost_ns =
+        publisher->stopwatch_ns - began_ns + wd_sending_cost_ns(session->output.size - start);
     wd_account_charge(engine, &viewer->account, WD_WORK_DELTAS, began_ns, cost_ns);
     *spent_ns += cost_ns;
     return true;
@@ -294,12 +296,14 @@ static void begin_round(wd_engine *engine) {
 /* Serves the other roles, and the players whose deltas are cheap. The rest are queued. */
 static void serve_cheap(wd_engine *engine, wd_session *const *sessions, size_t count) {
     uint64_t turns = WD_MAX(CHEAP_TURNS_IN_A_TICK, 2 * engine->sessions.count);
-    uint64_t cheap_ns = engine->clock.paused ? WD_NEVER : WD_SECOND_NS / engine->clock.rate_hz / turns + 1;
+    uint64_t cheap_ns =
+        engine->clock.paused ? WD_NEVER : WD_SECOND_NS / engine->clock.rate_hz / turns + 1;
     for (size_t i = 0; i < count; i++) {
         fetch_ahead(sessions + i, count - i);
         wd_session *session = sessions[i];
         uint64_t spent_ns;
-        session->is_queued = !take_turn(session, session->turn_ns < cheap_ns ? cheap_ns : 0, &spent_ns);
+        session->is_queued =
+            !take_turn(session, session->turn_ns < cheap_ns ? cheap_ns : 0, &spent_ns);
         if (session->is_queued) {
             wd_vector_push(&engine->publisher->queue, session);
         }

@@ -24,13 +24,15 @@ static bool is_label(wd_component component) {
 }
 
 static bool is_public(const wd_subscription *subscription, size_t shown) {
-    return wd_read_rule_of(subscription->session->engine, subscription->shown.items[shown].component) == WD_READ_ALL;
+    return wd_read_rule_of(subscription->session->engine,
+                           subscription->shown.items[shown].component) == WD_READ_ALL;
 }
 
 static bool may_differ_by_player(const wd_subscription *subscription) {
     bool differs = subscription->entering->is_restricted;
     for (size_t i = 0; i < subscription->shown.count; i++) {
-        differs |= !is_public(subscription, i) && !is_label(subscription->shown.items[i].component->id);
+        differs |=
+            !is_public(subscription, i) && !is_label(subscription->shown.items[i].component->id);
     }
     return differs;
 }
@@ -94,7 +96,8 @@ static bool list_labelled(const wd_subscription *subscription, wd_ids *labelled)
         const uint64_t *member = wd_member_at(subscription, at);
         uint64_t bits = member[1] & subscription->likeness->label_bits;
         for (uint64_t left = bits; left && wd_entity_alive(world, *member); left &= left - 1) {
-            if (!wd_entity_get(world, *member, subscription->shown.items[__builtin_ctzll(left)].component->id)) {
+            if (!wd_entity_get(world, *member,
+                               subscription->shown.items[__builtin_ctzll(left)].component->id)) {
                 return false;
             }
         }
@@ -128,8 +131,9 @@ static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
     bool found = among.count == SIZE_MAX;
     for (size_t i = 0; !found && i < among.count; i++) {
         wd_entity entity = among.entities[i];
-        found = (wd_entity_get(world, entity, WD_OWNER) || wd_entity_get(world, entity, WD_GROUP)) &&
-                wd_member_find(delta->subscription, entity);
+        found =
+            (wd_entity_get(world, entity, WD_OWNER) || wd_entity_get(world, entity, WD_GROUP)) &&
+            wd_member_find(delta->subscription, entity);
     }
     return found;
 }
@@ -145,9 +149,12 @@ static bool may_tell_of_labels(wd_delta *delta, wd_changed reshaped) {
         }
     }
     return any_member_is_labelled(delta, reshaped) ||
-           any_member_is_labelled(delta, (wd_changed){delta->entered.items, .count = delta->entered.count}) ||
-           any_member_is_labelled(delta, wd_changed_values(&delta->changes, world, delta->since, WD_OWNER)) ||
-           any_member_is_labelled(delta, wd_changed_values(&delta->changes, world, delta->since, WD_GROUP));
+           any_member_is_labelled(
+               delta, (wd_changed){delta->entered.items, .count = delta->entered.count}) ||
+           any_member_is_labelled(
+               delta, wd_changed_values(&delta->changes, world, delta->since, WD_OWNER)) ||
+           any_member_is_labelled(
+               delta, wd_changed_values(&delta->changes, world, delta->since, WD_GROUP));
 }
 
 bool wd_sharing_follow(wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
@@ -170,8 +177,7 @@ bool wd_sharing_follow(wd_sharing *sharing, wd_subscription *subscription, wd_cu
     return true;
 }
 
-void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now,
-                     wd_delta_body body) {
+void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now, wd_delta_body body) {
     const wd_subscription *subscription = delta->subscription;
     bool keeps_steps = subscription->member_words > 1 + subscription->mask_words;
     size_t comings = delta->entered.count + delta->left.count + delta->gone.count;

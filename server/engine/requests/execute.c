@@ -59,7 +59,8 @@ static bool leaves_room(const wd_call *call, size_t entities_before, size_t byte
     uint64_t payer = call->engine->ledger.payer;
     size_t entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
     return (entities <= entities_before ||
-            wd_pool_admits(payer, WD_POOL_USE(limits, world_entities, .used = entities), call->error)) &&
+            wd_pool_admits(payer, WD_POOL_USE(limits, world_entities, .used = entities),
+                           call->error)) &&
            (bytes <= bytes_before ||
             wd_pool_admits(payer, WD_POOL_USE(limits, world_bytes, .used = bytes), call->error));
 }
@@ -67,7 +68,8 @@ static bool leaves_room(const wd_call *call, size_t entities_before, size_t byte
 static bool run(wd_call *call, const wd_message *message, bool writes) {
     wd_session *session = call->session;
     wd_engine *engine = call->engine;
-    size_t start = call->out->size, entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
+    size_t start = call->out->size, entities = wd_world_entity_count(call->world),
+           bytes = wd_world_bytes(call->world);
 
     session->in_world |= call->method->id != WD_METHOD_join;
     if (message->has_id) {
@@ -211,7 +213,8 @@ bool wd_request_execute(wd_session *session) {
                           wd_sending_cost_ns(reply_bytes + engine->event_bytes - event_bytes);
     }
     if (has_run && session->person) {
-        wd_account_charge(engine, &session->person->account, WD_WORK_REQUESTS, began_ns, engine->work_ns);
+        wd_account_charge(engine, &session->person->account, WD_WORK_REQUESTS, began_ns,
+                          engine->work_ns);
     }
     return has_run;
 }

@@ -65,9 +65,10 @@ void wd_reply_release(wd_session *session) {
     while (session->next_reply < session->replies.count) {
         wd_held_reply reply = session->replies.items[session->next_reply];
         /* A copy shows a write by the time that it is answered. */
-        bool awaits_delta = session->is_queued && reply.is_write && reply.version == saver->version &&
-                            !session->engine->stopping;
-        if (awaits_delta || reply.version > (reply.needs_disk ? saver->durable_version : saver->version)) {
+        bool awaits_delta = session->is_queued && reply.is_write &&
+                            reply.version == saver->version && !session->engine->stopping;
+        if (awaits_delta ||
+            reply.version > (reply.needs_disk ? saver->durable_version : saver->version)) {
             break;
         }
         session->next_reply++;

@@ -38,9 +38,9 @@ static uint64_t ready_ns(const wd_session *session) {
 static bool may_run(const wd_session *session) {
     const wd_engine *engine = session->engine;
     wd_player *player = wd_session_viewer(session);
-    return can_go_on(session) &&
-           (!player || (ready_ns(session) <= engine->now.monotonic_ns &&
-                        wd_account_has_time(engine, &player->account, wd_engine_stopwatch_ns(engine))));
+    return can_go_on(session) && (!player || (ready_ns(session) <= engine->now.monotonic_ns &&
+                                              wd_account_has_time(engine, &player->account,
+                                                                  wd_engine_stopwatch_ns(engine))));
 }
 
 static void enlist_for_next(wd_session *session) {

@@ -64,8 +64,9 @@ bool wd_session_wants_input(const wd_session *session) {
     size_t unanswered = wd_session_waiting(session) + session->replies.count - session->next_reply;
     /* A player's requests may wait long for their share, and had better wait in the socket. */
     uint64_t most_bytes = session->role == WD_PLAYER
-        ? WD_MIN(limits->unanswered_bytes, PLAYERS_WAITING_MESSAGES * limits->player_message_bytes)
-        : limits->unanswered_bytes;
+                              ? WD_MIN(limits->unanswered_bytes,
+                                       PLAYERS_WAITING_MESSAGES * limits->player_message_bytes)
+                              : limits->unanswered_bytes;
     return !session->input_ended && unanswered < limits->unanswered_requests &&
            session->framed_bytes - session->next_at < most_bytes &&
            !wd_session_is_backed_up(session);
@@ -340,7 +341,8 @@ void wd_sessions_free_all(wd_engine *engine) {
         free_session(engine->sessions.items[engine->sessions.count - 1]);
     }
     wd_sessions *lists[] = {&engine->sessions, &engine->writers, &engine->runnable,
-                            &engine->holders,  &engine->ready,   &engine->ended, &engine->throttled};
+                            &engine->holders,  &engine->ready,   &engine->ended,
+                            &engine->throttled};
     for (size_t i = 0; i < WD_COUNT(lists); i++) {
         wd_vector_free(lists[i]);
     }

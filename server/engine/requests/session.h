@@ -81,10 +81,10 @@ struct wd_session {
 
     WD_VECTOR(struct wd_subscription *) subscriptions;
     uint32_t last_subscription;
-    size_t first_offered; /* the subscription whose delta goes first */
-    bool is_behind;       /* a delta waits for its socket */
-    bool is_queued;       /* its deltas of this tick wait for other players' */
-    uint64_t turn_ns;     /* what its deltas cost the last time */
+    size_t first_offered;   /* the subscription whose delta goes first */
+    bool is_behind;         /* a delta waits for its socket */
+    bool is_queued;         /* its deltas of this tick wait for other players' */
+    uint64_t turn_ns;       /* what its deltas cost the last time */
     size_t oversized_bytes; /* of a delta on its way that is past the limit on output */
     uint64_t seq, seq_count;
 };

@@ -67,7 +67,8 @@ static void on_handle_closed(uv_handle_t *handle) {
 static void set_counted_bytes(wd_connection *connection, size_t bytes) {
     wd_crowds *together = connection->crowd->together;
     size_t players_bytes = connection->counts_as_a_players ? connection->counted_bytes : 0;
-    connection->counts_as_a_players |= connection->session && wd_session_is_a_players(connection->session);
+    connection->counts_as_a_players |=
+        connection->session && wd_session_is_a_players(connection->session);
     together->players_buffer_bytes += (connection->counts_as_a_players ? bytes : 0) - players_bytes;
     together->buffer_bytes += bytes - connection->counted_bytes;
     connection->counted_bytes = bytes;

@@ -64,9 +64,11 @@ bool wd_crowd_admit(wd_crowd *crowd, int descriptor, wd_error *refusal) {
 static wd_connection *find_largest(wd_crowd *crowd) {
     wd_connection *largest = NULL;
     size_t most_bytes = 0;
-    bool only_players = crowd->together->players_buffer_bytes > crowd->limits->all_buffers_bytes / 2;
+    bool only_players =
+        crowd->together->players_buffer_bytes > crowd->limits->all_buffers_bytes / 2;
     FOR_EACH(it, crowd) {
-        if (wd_connection_buffer_bytes(it) > most_bytes && (!only_players || wd_connection_is_a_players(it))) {
+        if (wd_connection_buffer_bytes(it) > most_bytes &&
+            (!only_players || wd_connection_is_a_players(it))) {
             largest = it;
             most_bytes = wd_connection_buffer_bytes(it);
         }

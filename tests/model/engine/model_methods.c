@@ -416,8 +416,11 @@ static const retry_key *find_key(const request *self, value key) {
 static void remember_key(request *self, value options, value asked) {
     retry_key *kept = keep_room(sizeof *kept);
     value seconds = get(options, "key_seconds");
-    *kept = (retry_key){self->model->keys, self->caller->identity, keep(get(options, "key")),
-keep(asked), keep(self->answer),
+    *kept = (retry_key){self->model->keys,
+                        self->caller->identity,
+                        keep(get(options, "key")),
+                        keep(asked),
+                        keep(self->answer),
                         self->model->unix_seconds + (is_nil(seconds) ? 600 : real_of(seconds))};
     self->model->keys = kept;
 }

@@ -71,7 +71,9 @@ static void read_near(request *self, query *made, value near, const view *seen) 
     if (made->near_slot == NO_SLOT) {
         return;
     }
-    if (made->radius < 0 || (!is_closed(self, made->near_slot) && !find(*self->model->schema->components[made->near_slot].initial, "x"))) {
+    if (made->radius < 0 ||
+        (!is_closed(self, made->near_slot) &&
+         !find(*self->model->schema->components[made->near_slot].initial, "x"))) {
         refuse(self, WD_BAD_REQUEST);
         return;
     }
@@ -98,8 +100,9 @@ query read_query(request *self, value given, const view *seen) {
         path to = read_path(self, item(test, 0));
         made.tests[made.test_count].path = to;
         made.tests[made.test_count].op = item(test, 1);
-        made.tests[made.test_count].operand =
-            to.slot == NO_SLOT || is_closed(self, to.slot) ? NIL : read_operand(self, to.kind, item(test, 2));
+        made.tests[made.test_count].operand = to.slot == NO_SLOT || is_closed(self, to.slot)
+                                                  ? NIL
+                                                  : read_operand(self, to.kind, item(test, 2));
         if (!strchr("=!<>", item(test, 1).via.str.ptr[0])) {
             refuse(self, WD_BAD_REQUEST);
         }

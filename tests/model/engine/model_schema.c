@@ -28,11 +28,11 @@ size_t find_slot(const schema *self, value named) {
 size_t read_slot(request *self, value named) {
     size_t slot = find_slot(self->model->schema, named);
     if (slot != NO_SLOT && !is_text(named) && is_closed(self, slot)) {
-    schema open = *self->model->schema;
-    for (size_t i = 0; i < MOST_COMPONENTS; i++) {
-        open.components[i].name = is_closed(self, i) ? NULL : open.components[i].name;
-    }
-    slot = find_slot(&open, named);
+        schema open = *self->model->schema;
+        for (size_t i = 0; i < MOST_COMPONENTS; i++) {
+            open.components[i].name = is_closed(self, i) ? NULL : open.components[i].name;
+        }
+        slot = find_slot(&open, named);
     }
     if (slot == NO_SLOT) {
         refuse(self, WD_NO_SUCH_COMPONENT);

@@ -341,7 +341,8 @@ Test(filter, no_standard_search_spoils_the_grid_of_another) {
     for (double radius = 1e4; radius < 1e20; radius *= 100) {
         rows_examined(NEAR(position, radius, .grid = WD_GRID_STANDARD));
     }
-    cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500}, .grid = WD_GRID_STANDARD)), 100);
+    cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500}, .grid = WD_GRID_STANDARD)),
+                 100);
     cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500})), 100);
 }
 
