@@ -17,7 +17,7 @@ typedef struct wd_log {
     uint64_t line_count;
     uint64_t second, lines_this_second, dropped;
     bool is_holding;
-    wd_buffer held; /* each line's u32 level and sized text */
+    wd_buffer held;        /* each line's u32 level and sized text */
     wd_map lines_by_payer; /* this second */
 } wd_log;
 

@@ -232,7 +232,6 @@ void model_disconnect(model *self, const caller *who) {
 
 void model_reopen(model *self) {
     for (entity *one = self->entities; one < self->entities + self->entity_count; one++) {
-        one->was_watched = one->values[GOLD];
         EACH_SLOT(slot, one->held) {
             if (self->schema->components[slot].is_never_saved) {
                 model_put(self, one, slot, *self->schema->components[slot].initial);
