@@ -75,7 +75,6 @@ wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *e
 }
 
 void wd_folder_close(wd_folder *folder) {
-    wd_folder_stop_watching(folder);
     for (size_t i = folder->made.count; i-- > 0;) {
         (void)rmdir(folder->made.items[i]);
     }

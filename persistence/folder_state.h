@@ -48,7 +48,6 @@ bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer 
 
 /* If the folder is watched, that one file is written again whenever it is missing. */
 void wd_folder_watch_secret(wd_folder *folder, const char *file, wd_bytes secret);
-void wd_folder_stop_watching(wd_folder *folder);
 
 bool wd_backup_put_secrets(const wd_folder *folder, wd_buffer *page, wd_error *error);
 void wd_backup_end(wd_backup *backup);

@@ -24,7 +24,8 @@ static void mend_secret(const wd_folder *folder) {
     if (path && !wd_file_exists(path, "") &&
         wd_folder_write_secret(folder, watcher->secret_file, wd_buffer_bytes(&watcher->secret),
                                &(wd_error){0})) {
-        folder->shelf.tell(watcher->secret_file, "it was taken away, so it was saved again");
+        folder->shelf.listener(folder->shelf.listener_context, watcher->secret_file,
+                               "it was taken away, so it was saved again", false);
     }
     free(path);
     pthread_mutex_unlock(&watcher->lock);
@@ -42,9 +43,10 @@ static void *keep_watch(void *context) {
     return NULL;
 }
 
-void wd_folder_watch(wd_folder *folder, void (*tell)(const char *store, const char *news)) {
+void wd_folder_watch(wd_folder *folder, wd_folder_listener *listener, void *context) {
     wd_folder_watcher *watcher = folder->watcher = WD_NEW(wd_folder_watcher);
-    folder->shelf.tell = tell;
+    folder->shelf.listener = listener;
+    folder->shelf.listener_context = context;
     pthread_mutex_init(&watcher->lock, NULL);
     watcher->stop_descriptor = eventfd(0, EFD_CLOEXEC);
     WD_CHECK(watcher->stop_descriptor >= 0 &&
@@ -64,13 +66,12 @@ void wd_folder_watch_secret(wd_folder *folder, const char *file, wd_bytes secret
 
 void wd_folder_stop_watching(wd_folder *folder) {
     wd_folder_watcher *watcher = folder->watcher;
-    if (watcher) {
-        WD_CHECK(eventfd_write(watcher->stop_descriptor, 1) == 0 &&
-                 pthread_join(watcher->thread, NULL) == 0);
-        close(watcher->stop_descriptor);
-        pthread_mutex_destroy(&watcher->lock);
-        free(watcher->secret_file);
-        wd_buffer_free(&watcher->secret);
-        free(watcher);
-    }
+    WD_CHECK(eventfd_write(watcher->stop_descriptor, 1) == 0 &&
+             pthread_join(watcher->thread, NULL) == 0);
+    close(watcher->stop_descriptor);
+    pthread_mutex_destroy(&watcher->lock);
+    free(watcher->secret_file);
+    wd_buffer_free(&watcher->secret);
+    free(watcher);
+    folder->watcher = NULL;
 }

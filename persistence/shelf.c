@@ -23,7 +23,7 @@ void wd_shelf_destroy(wd_shelf *shelf) {
     pthread_mutex_destroy(&shelf->place_lock);
 }
 
-static bool make_folder_again(const wd_shelf *shelf) {
+static bool make_folder_again(wd_shelf *shelf) {
     (void)mkdir(shelf->path, 0777);
     int descriptor = open(shelf->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool made = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0 &&
@@ -32,6 +32,7 @@ static bool make_folder_again(const wd_shelf *shelf) {
     if (descriptor >= 0) {
         close(descriptor);
     }
+    shelf->was_made_again |= made;
     return made;
 }
 
@@ -52,8 +53,9 @@ static bool check_folder(wd_shelf *shelf, wd_error *error) {
 /* Gives up the store's lock after anything that may have opened or closed its file. */
 static void note_file_and_unlock(wd_shelved *store) {
     wd_shelf *shelf = store->shelf;
-    if (store->sqlite.news && shelf->tell) {
-        shelf->tell(store->name, store->sqlite.news);
+    if (store->sqlite.news && shelf->listener) {
+        shelf->listener(shelf->listener_context, store->name, store->sqlite.news,
+                        store->sqlite.is_lost);
     }
     store->sqlite.news = NULL;
     pthread_mutex_lock(&shelf->lock);
@@ -231,9 +233,10 @@ bool wd_shelved_delete_point(wd_shelved *store, const char *label, wd_error *err
 bool wd_shelf_mend(wd_shelf *shelf) {
     wd_shelved_list open = {0};
     bool is_in_place = check_folder(shelf, &(wd_error){0});
+    bool are_all_gone = atomic_exchange(&shelf->was_made_again, false);
     pthread_mutex_lock(&shelf->lock);
     for (size_t i = 0; is_in_place && i < shelf->stores.count; i++) {
-        if (shelf->stores.items[i]->last_turn) {
+        if (shelf->stores.items[i]->last_turn || are_all_gone) {
             shelf->stores.items[i]->users++;
             wd_vector_push(&open, shelf->stores.items[i]);
         }

@@ -6,6 +6,7 @@
 #define PERSISTENCE_SHELF_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "sqlite_store.h"
 
@@ -36,9 +37,11 @@ struct wd_shelf {
     const char *path;
     int descriptor; /* the lock is on the folder itself, so that it leaves no file behind */
     wd_folder_limits limits;
-    void (*tell)(const char *store, const char *news); /* or NULL */
+    wd_folder_listener *listener; /* or NULL */
+    void *listener_context;
 
     pthread_mutex_t place_lock; /* held while the folder is looked for, or made again */
+    atomic_bool was_made_again; /* since wd_shelf_mend last looked */
 
     pthread_mutex_t lock;
     wd_shelved_list stores;
@@ -65,7 +68,8 @@ bool wd_shelved_visit(wd_shelved *store, wd_sqlite_visitor *visitor, void *conte
 bool wd_shelved_delete(wd_shelved *store, wd_error *error);
 bool wd_shelved_delete_point(wd_shelved *store, const char *label, wd_error *error);
 
-/* As wd_sqlite_store_mend, for each whose file is open. False if the folder itself has moved. */
+/* As wd_sqlite_store_mend, for each whose file is open, or for all if the folder was deleted. False
+ * if the folder itself has moved. */
 bool wd_shelf_mend(wd_shelf *shelf);
 
 /* ---- The hold, of which there is one at a time. While it lasts, snapshots delete nothing. ---- */

@@ -238,7 +238,7 @@ static void mend(wd_sqlite_store *store, bool has_just_written) {
         store->is_lost = !is_still_whole(store);
     }
     if (store->is_lost) {
-        store->news = "its file is gone or was overwritten: the next commit saves the world again "
+        store->news = "its file is gone or was overwritten: the world is saved again "
                       "from memory, without its kept points";
     }
     stamp_and_note_files(store);

@@ -227,6 +227,9 @@ static void stop(daemon_state *daemon) {
         wd_watch_stop(daemon->watches.items[i]);
     }
     wd_vector_free(&daemon->watches);
+    if (daemon->folder) {
+        wd_folder_stop_watching(daemon->folder);
+    }
     wd_directory_stop(daemon->directory);
     wd_front_run(daemon->front, is_empty, daemon->directory);
     wd_front_stop(daemon->front);
@@ -239,10 +242,6 @@ static void size_store_threads(void) {
     (void)setenv("UV_THREADPOOL_SIZE", count, false);
 }
 
-static void log_store_news(const char *world, const char *news) {
-    wd_log(WD_LOG_WARN, world, "%s", news);
-}
-
 static bool run(daemon_state *daemon, wd_error *error) {
     fit_connections(daemon->config);
     size_store_threads();
@@ -251,7 +250,7 @@ static bool run(daemon_state *daemon, wd_error *error) {
     if (daemon->lease) {
         wd_lease_start(daemon->lease);
     } else {
-        wd_folder_watch(daemon->folder, log_store_news);
+        wd_folder_watch(daemon->folder, wd_directory_hear_of_store, daemon->directory);
     }
     watch_games(daemon);
     wd_directory_start(daemon->directory);

@@ -65,7 +65,7 @@ def test_every_world_has_its_figures_and_a_failing_system_shows(start):
 
 def test_a_world_whose_store_fails_is_down(daemon, world):
     assert once(daemon, ("worldd_world_up", "main"), 1)["worldd_healthy",] == 1
-    (daemon.data / "main.sqlite").unlink()
+    daemon.data.rename(daemon.folder / "away")
     world.begin("create", {})
     once(daemon, ("worldd_world_up", "main"), 0)
     once(daemon, ("worldd_healthy",), 0)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -81,9 +82,7 @@ def test_what_is_taken_from_a_running_daemon_is_saved_again(daemon, world, accid
     happen, keeps_points = ACCIDENTS[accident]
     happen(daemon.data / f"{world}.sqlite", older)
     made += [client.create({}) for _ in range(3)]
-    if accident == "folder deleted":
-        for name in "main", "zone":
-            enter(daemon, name).register("Mark", "u8")
+    wait_until(lambda: len(list(daemon.data.glob("*.sqlite"))) == 2, "both worlds")
     daemon.wait_for_log("again")
     daemon.kill()
     daemon.ctl("verify", daemon.data)
@@ -100,6 +99,25 @@ def test_a_quiet_world_is_saved_again_with_no_write(daemon):
     (daemon.data / "main.sqlite-wal").unlink()
     daemon.wait_for_log("saved again")
     assert list(everything(daemon.restart(crash=True))) == made
+
+
+def test_a_quiet_world_whose_log_is_cut_is_saved_from_memory(daemon):
+    _, made = fill(daemon, "main")
+    os.truncate(daemon.data / "main.sqlite-wal", 0)
+    saved = ["main.sqlite.replaced-1", "main.sqlite"]
+    wait_until(lambda: all((daemon.data / name).exists() for name in saved))
+    assert list(everything(daemon.restart(crash=True))) == made
+
+
+def test_the_guests_secret_is_saved_again(start, tmp_path):
+    key = tmp_path / "public.pem"
+    make = "openssl ecparam -genkey -name prime256v1 | openssl pkey -pubout"
+    key.write_bytes(subprocess.check_output(make, shell=True))
+    secret = start("--guests", "--auth-public-key", key).data / "guests.secret"
+    before = secret.read_bytes()
+    secret.unlink()
+    wait_until(secret.exists)
+    assert secret.read_bytes() == before
 
 
 def test_a_file_that_is_not_open_is_saved_again_from_memory(start):

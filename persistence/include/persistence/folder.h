@@ -33,9 +33,14 @@ void wd_folder_close(wd_folder *folder);
  * made before any other. Changes nothing. */
 bool wd_folder_check_complete(wd_folder *folder, const char *first, wd_error *error);
 
-/* From now on, files that are taken away are noticed within a second, even with no commit. `tell`
- * hears, on any thread, what was done about that or about a full disk. */
-void wd_folder_watch(wd_folder *folder, void (*tell)(const char *store, const char *news));
+/* Hears, on any thread, what was done about a file that was taken away or about a full disk. A
+ * store that `is_lost` has nothing on disk until its next commit. */
+typedef void wd_folder_listener(void *context, const char *store, const char *news, bool is_lost);
+
+/* Between these two, open files that are taken away are noticed within a second, even with no
+ * commit. Stop before closing the folder. */
+void wd_folder_watch(wd_folder *folder, wd_folder_listener *listener, void *context);
+void wd_folder_stop_watching(wd_folder *folder);
 
 /* The same folder, as the daemon uses it. Closing either closes both. */
 wd_depot *wd_folder_depot(wd_folder *folder);

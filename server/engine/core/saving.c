@@ -259,6 +259,14 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine) {
     return &saver->commit;
 }
 
+/* A world that stands still is about to commit, or to be replaced by one that will. */
+void wd_engine_commit_now(wd_engine *engine) {
+    if (!engine->stands_still) {
+        wd_saver_note_version(engine);
+        engine->saver.awaited_version = engine->saver.version;
+    }
+}
+
 void wd_engine_redo_commit_as_snapshot(wd_engine *engine) {
     WD_CHECK(engine->saver.stage == WD_COMMIT_TAKEN);
     engine->saver.stage = WD_NO_COMMIT;

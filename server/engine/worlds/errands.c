@@ -166,10 +166,7 @@ void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_byte
 
     if (errand->label && !error) {
         wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, wd_buffer_bytes(&task->label));
-        if (!engine->stands_still) {
-            wd_saver_note_version(engine);
-            engine->saver.awaited_version = engine->saver.version;
-        }
+        wd_engine_commit_now(engine);
     }
     wd_session *session = task->session;
     if (session) {

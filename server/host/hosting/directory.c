@@ -211,6 +211,31 @@ static void tell(void *listing, wd_milestone milestone, const wd_error *error) {
     wd_mailbox_post(told->listing->directory->mailbox, on_news, told);
 }
 
+typedef struct lost_store {
+    wd_directory *directory;
+    char world[WD_WORLD_NAME_BYTES + 1];
+} lost_store;
+
+static void on_lost_store(void *context) {
+    lost_store *lost = context;
+    const wd_listing *listing = wd_directory_look_up(lost->directory, wd_bytes_of(lost->world));
+    if (listing) {
+        wd_listing_post(listing, wd_hosted_commit_now, listing->world);
+    }
+    free(lost);
+}
+
+void wd_directory_hear_of_store(void *directory, const char *world, const char *text,
+                                bool is_lost) {
+    wd_log(WD_LOG_WARN, world, "%s", text);
+    if (is_lost) {
+        lost_store *lost = WD_NEW(lost_store);
+        lost->directory = directory;
+        (void)snprintf(lost->world, sizeof lost->world, "%s", world);
+        wd_mailbox_post(lost->directory->mailbox, on_lost_store, lost);
+    }
+}
+
 static void on_trip(void *trip) {
     wd_directory_serve(((wd_trip *)trip)->guide, trip);
 }

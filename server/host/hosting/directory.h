@@ -48,4 +48,7 @@ void wd_directory_serve(wd_directory *directory, wd_trip *trip);
 /* Why /healthz should fail, or NULL. */
 const char *wd_directory_trouble(const wd_directory *directory);
 
+/* A wd_folder_listener, whose context is the directory. */
+void wd_directory_hear_of_store(void *directory, const char *world, const char *text, bool is_lost);
+
 #endif

@@ -77,6 +77,7 @@ void wd_hosted_release_session(wd_hosted *world, wd_session *session);
 /* These take a wd_hosted, and are made to be posted. To drop a world, erase it, after which it
  * stands still, and then dismiss it. */
 void wd_hosted_proceed(void *world);
+void wd_hosted_commit_now(void *context);
 void wd_hosted_stop(void *world);
 void wd_hosted_leave(void *context); /* stops it, while the daemon goes on */
 void wd_hosted_erase(void *world);

@@ -61,6 +61,14 @@ void wd_hosted_proceed(void *world) {
     wd_hosted_touch(world);
 }
 
+void wd_hosted_commit_now(void *context) {
+    wd_hosted *world = context;
+    if (world->state == WD_HOSTED_RUNNING) {
+        wd_engine_commit_now(world->engine);
+        wd_hosted_touch(world);
+    }
+}
+
 void wd_hosted_stop(void *world) {
     ((wd_hosted *)world)->stopping = true;
     ((wd_hosted *)world)->is_outlived = false;

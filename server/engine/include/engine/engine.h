@@ -102,6 +102,9 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine);
 /* The commit is on disk. There is no way to say that it failed: try it again, or give up. */
 void wd_engine_commit_done(wd_engine *engine);
 
+/* Makes a commit due, though nothing may have changed. */
+void wd_engine_commit_now(wd_engine *engine);
+
 /* The store has lost what came before the commit in flight. Take a snapshot in its place. */
 void wd_engine_redo_commit_as_snapshot(wd_engine *engine);
 
