@@ -270,6 +270,38 @@ bool wd_decode_value(const wd_decoder *decoder, const wd_type *type, const msgpa
     return !object || decode(decoder, type, object, &(trail){.name = name}, value, mask, error);
 }
 
+static bool check_complete(const wd_type *type, const msgpack_object *object,
+                           const msgpack_object *defaults, const trail *at, wd_error *error) {
+    if (type->kind == WD_ENTITY || type->kind == WD_ANY || type->kind == WD_OBJECT) {
+        return true;
+    }
+    bool is_left_out = wd_object_is_nil(object);
+    if (is_left_out && wd_object_is_nil(defaults) && at->outer) {
+        return wd_fail(error, WD_BAD_VALUE, "%s is missing: it must be %s", PLACE(at), type->name);
+    }
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const wd_field *field = &type->fields[i];
+        if (!field->hidden && !check_complete(field->type, wd_object_get(object, field->name),
+                                              wd_object_get(defaults, field->name),
+                                              &(trail){at, field->name, 0}, error)) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; wd_object_is(object, MSGPACK_OBJECT_ARRAY) && i < object->via.array.size;
+         i++) {
+        if (!check_complete(type->element, &object->via.array.ptr[i], NULL, &(trail){at, NULL, i},
+                            error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool wd_decode_check_complete(const wd_type *type, const msgpack_object *object,
+                              const msgpack_object *defaults, const char *name, wd_error *error) {
+    return check_complete(type, object, defaults, &(trail){.name = name}, error);
+}
+
 bool wd_decode_entity(const wd_decoder *decoder, const msgpack_object *object, const char *name,
                       wd_code code, wd_entity *entity, wd_error *error) {
     uint64_t id = 0;

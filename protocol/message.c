@@ -11,6 +11,9 @@ static bool read_call(const msgpack_object *method_and_args, wd_message *message
                        wd_object_kind(&method_and_args[0]));
     }
     message->args = &method_and_args[1];
+    if (message->args->type == MSGPACK_OBJECT_ARRAY && message->args->via.array.size) {
+        wd_object_text(message->args->via.array.ptr, &message->first_text);
+    }
     return message->args->type == MSGPACK_OBJECT_ARRAY ||
            wd_fail(error, WD_BAD_REQUEST, "the arguments must be a list, not %s",
                    wd_object_kind(message->args));
@@ -85,9 +88,20 @@ static bool take_integer(wd_bytes *rest, uint64_t *number) {
            (!negative && take_number(rest, signed_integers, number));
 }
 
+static bool take_text(wd_bytes *rest, wd_bytes *text) {
+    uint64_t length;
+    if (!(take_number(rest, strings, &length) || take_number(rest, binaries, &length)) ||
+        length > rest->size) {
+        return false;
+    }
+    *text = (wd_bytes){rest->data, length};
+    *rest = (wd_bytes){(const uint8_t *)rest->data + length, rest->size - length};
+    return true;
+}
+
 bool wd_message_peek(wd_bytes packed, wd_message *message) {
     *message = (wd_message){0};
-    uint64_t count, kind, length;
+    uint64_t count, kind;
     if (!take_number(&packed, arrays, &count) || count < 2 || !take_integer(&packed, &kind) ||
         (kind != WD_REQUEST && kind != WD_NOTIFICATION)) {
         return false;
@@ -97,11 +111,12 @@ bool wd_message_peek(wd_bytes packed, wd_message *message) {
     if (kind == WD_REQUEST && !message->has_id) {
         return false;
     }
-    if (!(take_number(&packed, strings, &length) || take_number(&packed, binaries, &length)) ||
-        length > packed.size) {
+    if (!take_text(&packed, &message->method)) {
         return false;
     }
-    message->method = (wd_bytes){packed.data, length};
+    if (take_number(&packed, arrays, &count) && count) {
+        take_text(&packed, &message->first_text);
+    }
     return true;
 }
 

@@ -71,6 +71,10 @@ void wd_undo_push(wd_world *world, wd_undo_fn *fn, void *saved, size_t size_byte
     memcpy(entry + 1, saved, size_bytes);
 }
 
+size_t wd_undo_position(const wd_world *world) {
+    return world->undo.size + world->queue.size;
+}
+
 typedef struct kept {
     void *variable;
     size_t size_bytes;

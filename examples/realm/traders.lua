@@ -71,6 +71,7 @@ end
 
 wd.command("give", {
   args = { to = "string", goods = "Goods" },
+  defaults = { goods = { gold = 0, wool = 0, iron = 0 } },
   run = function(world, args)
     local mine = world:ref(traders.find(world, world.caller), "Pack")
     local theirs = world:ref(traders.find(world, args.to), "Pack")

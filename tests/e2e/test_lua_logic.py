@@ -6,6 +6,7 @@ from support import StartFailed, fails
 HEAL = """
     wd.command("heal", {
       args = { target = "entity", amount = "u8", at = "Vec2" },
+      defaults = { amount = 0, at = { x = 0, y = 0 } },
       run = function(world, args)
         local health = world:ref(args.target, "Health") or world:reject("no patient")
         health.value = health.value + args.amount + args.at.x

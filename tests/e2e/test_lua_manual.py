@@ -36,7 +36,7 @@ def test_a_scout_moves_with_its_torch_and_rests(client):
     assert client.get(scout)["Health"] == {"value": 75}
     assert client.get(torch)["Position"]["x"] == pytest.approx(3)
     with fails("rejected", "no health"):
-        client.call("hurt", {"target": torch})
+        client.call("hurt", {"target": torch, "amount": 1})
 
 
 def test_a_player_joins_sees_what_is_near_and_leaves(daemon, client):

@@ -13,6 +13,7 @@ GREED = """
     end })
     wd.command("many", {
       args = { what = "string", count = "u32", text = "string" },
+      defaults = { text = "" },
       run = function(world, args)
         local ok, why = pcall(function() for _ = 1, args.count do
           if args.what == "timers" then

@@ -176,7 +176,7 @@ export interface LogLine {
 
 export interface Failure {
   id: number;
-  kind: "message" | "timer" | "leave" | "watch" | "parent" | "mail" | "returned";
+  kind: "message" | "timer" | "leave" | "watch" | "parent" | "machine" | "mail" | "returned";
   name: string;
   entity: Entity | null;
   payload: unknown;

@@ -28,6 +28,11 @@ typedef struct wd_decoder {
 bool wd_decode_value(const wd_decoder *decoder, const wd_type *type, const msgpack_object *object,
                      const char *name, void *value, uint8_t *mask, wd_error *error);
 
+/* For a command's arguments, once `object` has been decoded: fails, naming it, if a field or item
+ * at any depth is left out or nil, unless `defaults` has it or nil is a value of its type. */
+bool wd_decode_check_complete(const wd_type *type, const msgpack_object *object,
+                              const msgpack_object *defaults, const char *name, wd_error *error);
+
 /* Appends the one form that all equal values share: the shortest integers, 64-bit floats, and maps
  * sorted by key. Nil appends nothing. `depth` is how deep it lies within a stored value. */
 bool wd_decode_any(const wd_decoder *decoder, const msgpack_object *object, const char *name,

@@ -17,14 +17,16 @@ typedef struct wd_message {
     bool has_id; /* set even if the rest is malformed, so that an error can be a reply */
     uint64_t id;
     wd_bytes method;
+    wd_bytes first_text;        /* the first argument, if that is a string */
     const msgpack_object *args; /* a list */
     const msgpack_object *error, *result;
 } wd_message;
 
 bool wd_message_read(const msgpack_object *object, wd_message *message, wd_error *error);
 
-/* Reads the kind, id and method of a request or notification from its first bytes, without
- * unpacking it. False if they are not all there or not well formed; `has_id` may still be set. */
+/* Reads the kind, id, method and first text of a request or notification from its first bytes,
+ * without unpacking it. False if they are not all there or not well formed; `has_id` may still be
+ * set. */
 bool wd_message_peek(wd_bytes packed, wd_message *message);
 
 /* Each leaves the last element for the caller to pack: the list of arguments, or the result. */

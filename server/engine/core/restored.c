@@ -138,7 +138,8 @@ static bool is_entry_sound(const wd_entry *entry) {
                 (is->queue >= WD_MACHINES_READY && is->queue <= WD_MACHINES_BY_TIME)) &&
                is->key.size == sizeof(wd_entity) &&
                wd_machine_wait_of(entry).status <= WD_MACHINE_RESTARTING &&
-               is_packed(wd_machine_wait_of(entry).payload);
+               is_packed(wd_machine_wait_of(entry).payload) &&
+               is_packed(wd_machine_wait_of(entry).woken_by);
     case WD_BOOK_RETRY_KEYS:
         return is->queue == WD_RETRY_KEYS_BY_CLOCK && is_packed(wd_retry_result(is->value));
     case WD_BOOK_PRESENCE: return !is->queue || is->queue == WD_LEAVERS_BY_TIME;

@@ -27,6 +27,28 @@ const wd_decoder *wd_engine_script_decoder(const wd_engine *engine) {
     return &engine->script_decoder;
 }
 
+bool wd_engine_check_writable(const wd_engine *engine, const char *what, wd_error *error) {
+    return !engine->moment.is_read_only ||
+           wd_fail(error, WD_SCRIPT_ERROR, "%s would change the world, but this call is read_only",
+                   what);
+}
+
+void wd_engine_begin_reading(wd_engine *engine, wd_reading *reading) {
+    wd_engine_begin(engine);
+    *reading = (wd_reading){wd_undo_position(engine->world), engine->fleeting.random};
+    engine->moment.is_read_only = true;
+}
+
+bool wd_engine_end_reading(wd_engine *engine, const wd_reading *reading, bool ok, wd_error *error) {
+    ok = ok &&
+         (engine->fleeting.random == reading->random ||
+          wd_engine_check_writable(engine, "a draw from the world's random generator", error)) &&
+         (wd_undo_position(engine->world) == reading->undo_position ||
+          wd_engine_check_writable(engine, "a write", error));
+    engine->moment.is_read_only = false;
+    return wd_engine_end(engine, ok);
+}
+
 double wd_engine_random(wd_engine *engine) {
     return wd_random_next(&engine->fleeting.random);
 }

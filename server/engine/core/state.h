@@ -90,7 +90,8 @@ struct wd_engine {
     wd_error last_script_error;
     wd_cursor swept, offsets_settled, parents_told;
     uint64_t offsets_schema_version;
-    wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
+    double late_seconds; /* how long ago the timer or wait that is being handled was due */
+    wd_map coroutines;   /* an entity, to the index of the machine that holds one for it */
 
     wd_sessions sessions;
     wd_sessions writers;   /* whose next request waits for a tick, in rotation */
@@ -140,6 +141,16 @@ void wd_engine_finish_stopping(wd_engine *engine);
 /* Everything that may fail part way runs between these. `end` undoes it unless `ok`. */
 void wd_engine_begin(wd_engine *engine);
 bool wd_engine_end(wd_engine *engine, bool ok);
+
+/* Game code that may change nothing runs between these. Each way to write refuses by itself, where
+ * it can name the line; `end` undoes and reports whatever got past that. They do not nest. */
+typedef struct wd_reading {
+    size_t undo_position;
+    uint64_t random;
+} wd_reading;
+
+void wd_engine_begin_reading(wd_engine *engine, wd_reading *reading);
+bool wd_engine_end_reading(wd_engine *engine, const wd_reading *reading, bool ok, wd_error *error);
 
 /* Logs and counts a callback's failure. `what` and `name` say whose, as in "the command" "heal". */
 void wd_engine_report(wd_engine *engine, const char *what, const char *name, const wd_error *error);

@@ -6,6 +6,20 @@
 #include "methods/retry.h"
 #include "requests/session.h"
 
+static bool put_defaults(wd_engine *engine, const wd_command *command, void *args,
+                         wd_error *error) {
+    return wd_decode_value(&engine->script_decoder, command->args, command->defaults, "defaults",
+                           args, NULL, error);
+}
+
+static bool check_defaults(wd_engine *engine, const wd_command *command, wd_error *error) {
+    void *args = wd_alloc_zeroed(1, command->args->size + 1);
+    bool ok = put_defaults(engine, command, args, error);
+    wd_value_release(command->args, args, 1);
+    free(args);
+    return ok;
+}
+
 bool wd_commands_install(wd_engine *engine, wd_error *error) {
     wd_call call = wd_call_from(engine, NULL, NULL, error);
     for (size_t i = 0; i < engine->game->commands.count; i++) {
@@ -17,7 +31,8 @@ bool wd_commands_install(wd_engine *engine, wd_error *error) {
              !wd_call_fields(&call, wd_object_is_nil(command->fields) ? NULL : command->fields,
                              &def)) ||
             !(command->args =
-                  wd_schema_build(engine->schema, &engine->schema->arena, &def, error))) {
+                  wd_schema_build(engine->schema, &engine->schema->arena, &def, error)) ||
+            !check_defaults(engine, command, error)) {
             return wd_fail_at(command->def.source, error);
         }
     }
@@ -73,7 +88,14 @@ static bool run(wd_call *call, const wd_command *command, const void *args) {
     engine->moment.has_seq = wd_object_uint(wd_call_option(call, "seq"), &engine->moment.seq);
     uint64_t start_ns = wd_engine_stopwatch_ns(engine), work_ns = engine->work_ns;
     size_t start = call->out->size;
+    wd_reading reading;
+    if (command->def.read_only) {
+        wd_engine_begin_reading(engine, &reading);
+    }
     bool ok = command->def.run(command->def.context, command->args, args, call->out, call->error);
+    if (command->def.read_only) {
+        ok = wd_engine_end_reading(engine, &reading, ok, call->error);
+    }
     engine->work_ns = work_ns + wd_engine_stopwatch_ns(engine) - start_ns;
     engine->moment = outer;
     if (!ok) {
@@ -90,8 +112,11 @@ static bool read_args(wd_call *call, const wd_command *command, void *args) {
                wd_fail(call->error, WD_BAD_VALUE, "%s takes no arguments, but was given %s",
                        command->def.name, wd_object_kind(given));
     }
-    return wd_decode_value(&call->decoder, command->args, given, command->def.name, args, NULL,
-                           call->error);
+    return put_defaults(call->engine, command, args, call->error) &&
+           wd_decode_value(&call->decoder, command->args, given, command->def.name, args, NULL,
+                           call->error) &&
+           wd_decode_check_complete(command->args, given, command->defaults, command->def.name,
+                                    call->error);
 }
 
 static bool fail_unknown(wd_call *call, wd_bytes name) {
@@ -124,6 +149,27 @@ static bool call_command(wd_call *call) {
     return ok;
 }
 
+void wd_commands_pack_options(const wd_game *game, const wd_player *viewer, wd_buffer *out) {
+    size_t head = wd_pack_open(out), count = 0;
+    for (size_t i = 0; i < game->commands.count; i++) {
+        const wd_command *command = game->commands.items[i];
+        bool has_defaults = !wd_object_is_nil(command->defaults);
+        if ((has_defaults || command->def.read_only) && wd_command_is_listed(command, viewer)) {
+            wd_pack_map(wd_key(out, command->def.name), 2);
+            wd_pack_bool(wd_key(out, "read_only"), command->def.read_only);
+            wd_key(out, "defaults");
+            has_defaults ? wd_pack_object(out, command->defaults) : wd_pack_map(out, 0);
+            count++;
+        }
+    }
+    wd_pack_close_map(out, head, count);
+}
+
+bool wd_command_is_read_only(const wd_game *game, wd_bytes name) {
+    const wd_command *command = wd_names_find(&game->command_names, name);
+    return command && command->def.read_only;
+}
+
 bool wd_method_call(wd_call *call) {
     const msgpack_object *given = wd_call_option(call, "seq");
     uint64_t seq = 0;
@@ -134,7 +180,11 @@ bool wd_method_call(wd_call *call) {
         call->session->seq = seq;
         call->session->seq_count++;
     }
-    return wd_retry_run(call, call_command);
+    /* A read may be repeated, so its retry key is not kept. */
+    wd_bytes name;
+    bool is_read = wd_object_text(wd_call_arg(call, 0), &name) &&
+                   wd_command_is_read_only(call->engine->game, name);
+    return is_read ? call_command(call) : wd_retry_run(call, call_command);
 }
 
 bool wd_command_run_letter(wd_engine *engine, wd_bytes sender, wd_bytes name, wd_bytes args,

@@ -238,6 +238,7 @@ bool wd_game_add_command(wd_game *game, const wd_game_command *def, wd_error *er
     command->def = *def;
     command->def.args_type = def->args_type ? keep_type(game, def->args_type) : NULL;
     command->fields = keep_object(game, def->args);
+    command->defaults = keep_object(game, def->defaults);
     if (!claim(game, &game->command_names, "command", &command->def.source, &command->def.name,
                command, error)) {
         return false;

@@ -60,7 +60,7 @@ typedef struct wd_system {
 
 typedef struct wd_command {
     wd_game_command def;
-    const msgpack_object *fields;
+    const msgpack_object *fields, *defaults;
     const wd_type *args;
 } wd_command;
 

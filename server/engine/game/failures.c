@@ -38,9 +38,10 @@ static bool is_change(const wd_failure *failure) {
     return failure->kind == WD_FAILED_WATCH || failure->kind == WD_FAILED_PARENT;
 }
 
-/* A leave or a change that fails again is the same failure. Any other has no subject. */
+/* A leave, a machine or a change that fails again is the same failure. Any other has no subject. */
 static uint64_t subject_of(const wd_failure *failure) {
-    return failure->kind == WD_FAILED_LEAVE || is_change(failure)
+    return failure->kind == WD_FAILED_LEAVE || failure->kind == WD_FAILED_MACHINE ||
+                   is_change(failure)
                ? wd_ledger_group_of(failure->name, failure->entity)
                : 0;
 }

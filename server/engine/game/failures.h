@@ -15,11 +15,12 @@ typedef enum wd_failure_kind {
     WD_FAILED_LEAVE,    /* name: the identity */
     WD_FAILED_WATCH,    /* name: the watcher; payload: "added", "modified" or "removed" */
     WD_FAILED_PARENT,   /* name: the component; entity: the child */
+    WD_FAILED_MACHINE,  /* name: the machine, whose state could not be replayed */
     WD_FAILED_MAIL,     /* refused here, and its sender has gone */
     WD_FAILED_RETURNED, /* it came back here, and `on_returned` did not take it */
 } wd_failure_kind;
 
-#define WD_FAILURE_KINDS "message timer leave watch parent mail returned"
+#define WD_FAILURE_KINDS "message timer leave watch parent machine mail returned"
 
 typedef struct wd_failure {
     uint64_t id; /* zero for a new one */

@@ -9,7 +9,7 @@ typedef struct turn {
     wd_machine_step step;
     uint64_t serial;     /* of its entry, which is another if the machine has been replaced */
     wd_bytes began_with; /* the present state's first self.message */
-    wd_buffer wait, new_vars, vars;
+    wd_buffer wait, new_vars, vars, record;
 } turn;
 
 static bool is_still_running(const turn *self) {
@@ -69,6 +69,7 @@ static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error)
     }
     if (self->step.suspended) {
         wait.payload = self->began_with;
+        wait.record = wd_buffer_bytes(&self->record);
     } else {
         wait.next = wd_bytes_of(self->machine->def.states[self->step.next]);
     }
@@ -111,7 +112,7 @@ static bool run_states(turn *self, wd_error *error) {
             !store(self, step->state, step->vars, error)) {
             return fail_in_state(self, error);
         }
-        self->wait.size = self->new_vars.size = 0;
+        self->wait.size = self->new_vars.size = self->record.size = 0;
         step->suspended = step->has_next = false;
         *wd_map_insert(&self->engine->coroutines, step->entity) = self->machine->index;
         if (!def->step(def->context, step, error)) {
@@ -133,6 +134,23 @@ static bool run_states(turn *self, wd_error *error) {
     }
 }
 
+/* Makes the state's coroutine again if it was lost. If the game's code now takes another path, that
+ * is kept as a failure, since only a person can say whether the state may start over. */
+static bool replay(turn *self, wd_bytes record, bool *has_diverged, wd_error *error) {
+    wd_engine *engine = self->engine;
+    wd_entity entity = self->step.entity;
+    const wd_game_machine *def = &self->machine->def;
+    if (!record.size || wd_map_find(&engine->coroutines, entity)) {
+        return true;
+    }
+    *wd_map_insert(&engine->coroutines, entity) = self->machine->index;
+    wd_reading reading;
+    wd_engine_begin_reading(engine, &reading);
+    bool ok = def->replay(def->context, entity, self->step.state, record, error);
+    *has_diverged = !wd_engine_end_reading(engine, &reading, ok, error);
+    return !*has_diverged;
+}
+
 static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload) {
     wd_entity entity = wd_machine_entity_of(entry);
     const wd_machine_value *value = wd_entity_get(engine->world, entity, WD_MACHINE);
@@ -141,8 +159,12 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
         return;
     }
     wd_machine_wait wait = wd_machine_wait_of(entry);
-    payload = wait.status == WD_MACHINE_RESTARTING ? wait.payload : payload;
-    wd_bytes began_with = wait.status == WD_MACHINE_SUSPENDED ? wait.payload : payload;
+    bool is_restarting = wait.status == WD_MACHINE_RESTARTING, has_record = wait.record.size > 0;
+    bool continuing = wait.status == WD_MACHINE_SUSPENDED || has_record;
+    if (is_restarting) {
+        payload = has_record ? wait.woken_by : wait.payload;
+    }
+    wd_bytes began_with = continuing ? wait.payload : payload;
     wd_error error;
     turn self = {.engine = engine,
                  .machine = wd_machine_find(engine, wd_blob_bytes(value->name), &error),
@@ -152,29 +174,43 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
     self.step = (wd_machine_step){.entity = entity,
                                   .vars = wd_buffer_bytes(&self.vars),
                                   .message = payload,
-                                  .continuing = wait.status == WD_MACHINE_SUSPENDED,
-                                  .resumed = wait.status == WD_MACHINE_RESTARTING,
+                                  .continuing = continuing,
+                                  .resumed = is_restarting && !has_record,
+                                  .record = &self.record,
                                   .wait = &self.wait,
                                   .new_vars = &self.new_vars};
-    if (!self.step.continuing) {
+    if (!continuing) {
         wd_machine_drop_coroutine(engine, entity);
     }
+    const char *name = self.machine ? self.machine->def.name : "";
+    wd_failure divergence = {
+        .kind = WD_FAILED_MACHINE, .name = wd_bytes_of(name), .entity = entity};
+    bool has_diverged = false;
     wd_engine_begin(engine);
     bool ok = self.machine &&
               wd_machine_find_state(self.machine,
                                     wait.next.size ? wait.next : wd_blob_bytes(value->state),
                                     &self.step.state, &error) &&
-              run_states(&self, &error);
+              replay(&self, wait.record, &has_diverged, &error) && run_states(&self, &error);
     if (!wd_engine_end(engine, ok)) {
         error.code = WD_SCRIPT_ERROR;
-        wd_engine_report(engine, "the machine", self.machine ? self.machine->def.name : "", &error);
-        wd_machine_wait parked = {
-            .status = WD_MACHINE_PARKED, .next = wait.next, .payload = began_with};
+        wd_engine_report(engine, "the machine", name, &error);
+        wd_machine_wait parked = {.status = WD_MACHINE_PARKED,
+                                  .next = wait.next,
+                                  .payload = began_with,
+                                  .record = wait.record,
+                                  .woken_by = payload};
         wd_machine_put_wait(engine, entity, &parked, WD_NOT_DUE, 0);
+    }
+    if (has_diverged) {
+        wd_failure_note(engine, &divergence, &error);
+    } else if (is_restarting) {
+        wd_failure_forget(engine, &divergence);
     }
     if (!ok || !self.step.suspended) {
         wd_machine_drop_coroutine(engine, entity);
     }
+    wd_buffer_free(&self.record);
     wd_buffer_free(&self.wait);
     wd_buffer_free(&self.new_vars);
     wd_buffer_free(&self.vars);
@@ -186,7 +222,10 @@ static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t
     for (const wd_entry *entry; wd_engine_may_overrun(engine, overruns) &&
                                 (entry = wd_ledger_due(&engine->ledger, queue, by)) &&
                                 entry->is.order <= last_order;) {
+        engine->late_seconds =
+            queue == WD_MACHINES_BY_TIME ? wd_seconds_since(engine, entry->is.due) : 0;
         take_turn(engine, entry, (wd_bytes){0});
+        engine->late_seconds = 0;
     }
 }
 

@@ -4,6 +4,9 @@
 
 #define EMPTY_MAP "\x80"
 
+/* Set in a stored status if `record` and `woken_by` follow `next`. */
+enum { HAS_RECORD = 0x100 };
+
 const wd_type *wd_machines_make_type(wd_arena *arena) {
     const wd_field fields[] = {
         {.name = "name",
@@ -22,10 +25,15 @@ const wd_type *wd_machines_make_type(wd_arena *arena) {
 
 wd_machine_wait wd_machine_wait_of(const wd_entry *entry) {
     wd_reader in = wd_reader_of(entry->is.value);
-    wd_machine_wait wait = {.status = wd_read_u32(&in)};
+    uint32_t status = wd_read_u32(&in);
+    wd_machine_wait wait = {.status = status & ~(uint32_t)HAS_RECORD};
     wait.on = wd_read_u64(&in);
     wait.message = wd_read_sized(&in);
     wait.next = wd_read_sized(&in);
+    if (status & HAS_RECORD) {
+        wait.record = wd_read_sized(&in);
+        wait.woken_by = wd_read_sized(&in);
+    }
     wait.payload = wd_read_bytes(&in, in.left);
     return wait;
 }
@@ -33,10 +41,14 @@ wd_machine_wait wd_machine_wait_of(const wd_entry *entry) {
 void wd_machine_put_wait(wd_engine *engine, wd_entity entity, const wd_machine_wait *wait,
                          wd_due_queue queue, double due) {
     wd_buffer value = {0};
-    wd_write_u32(&value, wait->status);
+    wd_write_u32(&value, wait->status | (wait->record.size ? HAS_RECORD : 0));
     wd_write_u64(&value, wait->on);
     wd_write_sized(&value, wait->message);
     wd_write_sized(&value, wait->next);
+    if (wait->record.size) {
+        wd_write_sized(&value, wait->record);
+        wd_write_sized(&value, wait->woken_by);
+    }
     wd_buffer_append(&value, wait->payload.data, wait->payload.size);
     wd_ledger_put(
         &engine->ledger,
@@ -135,16 +147,32 @@ bool wd_machines_check(wd_engine *engine, wd_error *error) {
     return ok;
 }
 
+static void restart(wd_engine *engine, wd_entity entity, wd_machine_wait wait) {
+    wait.status = WD_MACHINE_RESTARTING;
+    wait.on = 0;
+    wait.message = (wd_bytes){0};
+    wd_machine_put_wait(engine, entity, &wait, WD_MACHINES_READY, 0);
+}
+
+bool wd_machine_retry(wd_engine *engine, const wd_failure *failure) {
+    const wd_entry *entry =
+        wd_ledger_get(&engine->ledger, WD_BOOK_MACHINES, wd_entity_key(&failure->entity));
+    wd_machine_wait wait = entry ? wd_machine_wait_of(entry) : (wd_machine_wait){0};
+    if (wait.status == WD_MACHINE_PARKED || wait.status == WD_MACHINE_RESTARTING) {
+        wait.record = (wd_bytes){0};
+        restart(engine, failure->entity, wait);
+    }
+    return true;
+}
+
 void wd_machines_reopen(wd_engine *engine) {
     wd_map_free(&engine->coroutines);
     wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_MACHINES);
     for (size_t i = 0; i < entries.count; i++) {
         wd_machine_wait wait = wd_machine_wait_of(entries.items[i]);
-        if (wait.status == WD_MACHINE_SUSPENDED || wait.status == WD_MACHINE_PARKED) {
-            wd_machine_wait restart = {
-                .status = WD_MACHINE_RESTARTING, .next = wait.next, .payload = wait.payload};
-            wd_machine_put_wait(engine, wd_machine_entity_of(entries.items[i]), &restart,
-                                WD_MACHINES_READY, 0);
+        if (wait.status == WD_MACHINE_PARKED ||
+            (wait.status == WD_MACHINE_SUSPENDED && !wait.record.size)) {
+            restart(engine, wd_machine_entity_of(entries.items[i]), wait);
         }
     }
     wd_vector_free(&entries);

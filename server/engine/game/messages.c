@@ -9,7 +9,7 @@
 double wd_due_after(const wd_engine *engine, double seconds, bool later) {
     double now = engine->moment.time_seconds;
     /* To the microsecond, so that two ways to one time tie, and go in the order sent. */
-    double due = round((now + seconds) * 1e6) / 1e6 - 1e-6;
+    double due = round((now - engine->late_seconds + seconds) * 1e6) / 1e6 - 1e-6;
     return later && due <= now ? nextafter(now, INFINITY) : due;
 }
 
@@ -18,10 +18,20 @@ double wd_seconds_until(const wd_engine *engine, double due) {
     return due <= now ? 0 : round((due - now) * 1e6 + 1) / 1e6;
 }
 
-/* The value is the sized name and the payload, after an empty name if it had no handler. */
+double wd_seconds_since(const wd_engine *engine, double due) {
+    return engine->moment.time_seconds - (due + 1e-6);
+}
+
+enum { HAD_NO_HANDLER = 1, IS_DELAYED = 2 };
+
+/* The value is the sized name and the payload. If it has flags, they come first, after an empty
+ * name: format 1 had none. */
 static void write_value(wd_buffer *value, const wd_sending *message) {
-    if (message->had_no_handler) {
+    uint32_t flags =
+        (message->had_no_handler ? HAD_NO_HANDLER : 0) | (message->is_delayed ? IS_DELAYED : 0);
+    if (flags) {
         wd_write_sized(value, (wd_bytes){0});
+        wd_write_u32(value, flags);
     }
     wd_write_sized(value, message->name);
     wd_buffer_append(value, message->payload.data, message->payload.size);
@@ -31,7 +41,9 @@ wd_sending wd_message_of(const wd_entry *entry) {
     wd_reader key = wd_reader_of(entry->is.key), value = wd_reader_of(entry->is.value);
     wd_sending message = {.entity = entry->is.group, .name = wd_read_sized(&value)};
     if (message.name.size == 0) {
-        message.had_no_handler = true;
+        uint32_t flags = wd_read_u32(&value);
+        message.had_no_handler = flags & HAD_NO_HANDLER;
+        message.is_delayed = flags & IS_DELAYED;
         message.name = wd_read_sized(&value);
     }
     message.payload = wd_read_bytes(&value, value.left);
@@ -83,20 +95,23 @@ bool wd_pending_check(const wd_engine *engine, wd_error *error) {
 }
 
 bool wd_messages_send(wd_engine *engine, const wd_sending *sending, wd_error *error) {
+    double now = engine->moment.time_seconds;
+    double due = sending->by_clock ? sending->seconds
+                                   : fmax(wd_due_after(engine, sending->seconds, false), now);
+    wd_sending stored = *sending;
+    stored.is_delayed = !sending->by_clock && due > now;
     wd_buffer bytes = {0};
     write_key(&bytes, engine, sending->entity, sending->timer);
     size_t key_bytes = bytes.size;
-    write_value(&bytes, sending);
-    wd_ledger_put(&engine->ledger,
-                  &(wd_entry_def){
-                      .book = WD_BOOK_MESSAGES,
-                      .key = {bytes.data, key_bytes},
-                      .value = {bytes.data + key_bytes, bytes.size - key_bytes},
-                      .queue = sending->by_clock ? WD_MESSAGES_BY_CLOCK : WD_MESSAGES_BY_TIME,
-                      .due = sending->by_clock ? sending->seconds
-                                               : fmax(wd_due_after(engine, sending->seconds, false),
-                                                      engine->moment.time_seconds),
-                      .group = sending->entity});
+    write_value(&bytes, &stored);
+    wd_ledger_put(
+        &engine->ledger,
+        &(wd_entry_def){.book = WD_BOOK_MESSAGES,
+                        .key = {bytes.data, key_bytes},
+                        .value = {bytes.data + key_bytes, bytes.size - key_bytes},
+                        .queue = sending->by_clock ? WD_MESSAGES_BY_CLOCK : WD_MESSAGES_BY_TIME,
+                        .due = due,
+                        .group = sending->entity});
     wd_buffer_free(&bytes);
     return wd_pending_check(engine, error);
 }
@@ -205,8 +220,10 @@ void wd_messages_deliver(wd_engine *engine) {
         message.name = wd_arena_copy_bytes(&engine->scratch, message.name);
         message.payload = wd_arena_copy_bytes(&engine->scratch, message.payload);
         message.timer = wd_arena_copy_bytes(&engine->scratch, message.timer);
+        engine->late_seconds = message.is_delayed ? wd_seconds_since(engine, entry->is.due) : 0;
         wd_ledger_remove(&engine->ledger, WD_BOOK_MESSAGES, entry->is.key);
         deliver(engine, &message);
+        engine->late_seconds = 0;
         wd_arena_rewind(&engine->scratch, start);
     }
 }

@@ -11,6 +11,7 @@ typedef struct wd_sending {
     double seconds;
     bool by_clock;       /* `seconds` is a Unix time, not a delay */
     bool had_no_handler; /* when it was sent, so it is no failure if nothing takes it */
+    bool is_delayed;     /* of a stored one: it was due after the tick that sent it */
 } wd_sending;
 
 bool wd_message_lacks_handler(const wd_engine *engine, wd_bytes name);
@@ -33,8 +34,11 @@ bool wd_message_handle(wd_engine *engine, const wd_failure *message);
 void wd_messages_sweep(wd_engine *engine, const wd_entity *entities, size_t count);
 void wd_messages_sweep_all(wd_engine *engine);
 
-/* When a wait of this many seconds from now is due. With `later`, not in this tick. */
+/* When a wait of this many seconds is due. It counts from when the timer or wait that is being
+ * handled was due, so that a chain of them keeps time; else from now. With `later`, the result is
+ * not in this tick. */
 double wd_due_after(const wd_engine *engine, double seconds, bool later);
 double wd_seconds_until(const wd_engine *engine, double due);
+double wd_seconds_since(const wd_engine *engine, double due);
 
 #endif

@@ -64,8 +64,13 @@ bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_
                       wd_buffer *result, wd_error *error) {
     wd_call call = wd_call_from(engine, NULL, result, error);
     size_t start = result->size;
-    bool writes = method->kind != WD_READ;
+    /* A visitor may only read. If it writes, that is refused where it happens. */
+    bool writes =
+        method->kind != WD_READ && !(method->id == WD_METHOD_visit && engine->moment.is_read_only);
     if (writes) {
+        if (!wd_engine_check_writable(engine, method->name, error)) {
+            return false;
+        }
         wd_engine_begin(engine);
     }
     bool ok = wd_call_run(&call, method, args);

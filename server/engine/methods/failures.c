@@ -1,6 +1,7 @@
 /* failures, retry_failures and drop_failures. */
 #include "game/failures.h"
 
+#include "game/machines.h"
 #include "game/messages.h"
 #include "game/parents.h"
 #include "game/players.h"
@@ -76,6 +77,7 @@ static bool retry(wd_engine *engine, const wd_failure *failure) {
     case WD_FAILED_LEAVE: return wd_players_leave(engine, failure);
     case WD_FAILED_WATCH: return wd_watcher_retry(engine, failure);
     case WD_FAILED_PARENT: return wd_parents_tell(engine, failure);
+    case WD_FAILED_MACHINE: return wd_machine_retry(engine, failure);
     case WD_FAILED_MAIL:
     case WD_FAILED_RETURNED: return wd_mail_retry(engine, failure);
     }

@@ -123,9 +123,11 @@ bool wd_method_schema(wd_call *call) {
     wd_buffer rest = {0};
     pack_components(call, &rest, &used_types);
     pack_commands(call, &rest, &used_types);
-    wd_pack_map(call->out, 3);
+    wd_pack_map(call->out, 4);
     pack_types(call, &used_types);
     wd_buffer_append(call->out, rest.data, rest.size);
+    wd_commands_pack_options(call->engine->game, call->viewer,
+                             wd_key(call->out, "command_options"));
     wd_buffer_free(&rest);
     wd_names_free(&used_types);
     return true;

@@ -43,6 +43,12 @@ static wd_sessions gather(wd_engine *engine, const audience *wanted) {
 static bool read_audience(wd_call *call, audience *wanted) {
     const msgpack_object *to = wd_call_option(call, "to"), *group = wd_call_option(call, "group"),
                          *entity = wd_call_option(call, "entity");
+    /* In Lua, `{ to = nil }` is `{}`: a whisper to nobody must not reach everybody. */
+    if (wd_call_arg(call, 2) && !to && !group && !entity) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "the options of emit name no audience: is to, group or entity nil? To reach "
+                       "everyone, leave the options out");
+    }
     return (!to || wd_call_name(call, to, "to", &wanted->identity)) &&
            (!group || wd_call_name(call, group, "group", &wanted->group)) &&
            (!entity || wd_call_entity(call, entity, "entity", &wanted->entity));

@@ -1,4 +1,5 @@
 /* From a request's bytes to its reply's. */
+#include "game/commands.h"
 #include "game/players.h"
 #include "methods/call.h"
 #include "requests/requests.h"
@@ -135,6 +136,13 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
                                   .needs_disk = needs_disk && message->has_id});
 }
 
+bool wd_request_is_read(const wd_engine *engine, const wd_method *method,
+                        const wd_message *message) {
+    return method && (method->kind == WD_READ ||
+                      (method->id == WD_METHOD_call &&
+                       wd_command_is_read_only(engine->game, message->first_text)));
+}
+
 static bool has_to_wait(wd_session *session, const wd_method *method, bool writes) {
     wd_engine *engine = session->engine;
     if (engine->read_only) {
@@ -167,7 +175,7 @@ static bool execute(wd_session *session) {
                                   : wd_method_find(message.method, is_well_formed ? &error : NULL);
     bool makes_room = method && method->id == WD_METHOD_drop_label && engine->read_only;
     bool writes = is_well_formed && method && !makes_room &&
-                  (method->kind != WD_READ ||
+                  (!wd_request_is_read(engine, method, &message) ||
                    (method->id == WD_METHOD_join && wd_join_is_a_players(session, message.args)));
     if (is_well_formed && method && has_to_wait(session, method, writes)) {
         return false;

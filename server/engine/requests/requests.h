@@ -34,4 +34,8 @@ void wd_reply_to_deferred(wd_session *session, wd_bytes result, const wd_error *
 void wd_reply_release(wd_session *session);
 void wd_requests_release_replies(wd_engine *engine);
 
+/* Whether it is answered between ticks: a read, or the call of a read-only command. */
+bool wd_request_is_read(const wd_engine *engine, const wd_method *method,
+                        const wd_message *message);
+
 #endif

@@ -11,10 +11,11 @@ static bool next_waits_for_tick(wd_session *session) {
     wd_message message;
     if (!session->next_method && wd_message_peek(wd_session_next(session), &message)) {
         session->next_method = wd_method_find(message.method, NULL);
+        session->next_is_read = wd_request_is_read(session->engine, session->next_method, &message);
     }
     const wd_method *method = session->next_method;
-    return session->next_needs_tick ||
-           (method && method->kind == WD_WRITE && !session->engine->read_only);
+    return session->next_needs_tick || (method && method->kind == WD_WRITE &&
+                                        !session->next_is_read && !session->engine->read_only);
 }
 
 /* Until the first commit is done, nothing that a client could see is sure to last. */

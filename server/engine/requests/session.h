@@ -55,7 +55,7 @@ struct wd_session {
     WD_VECTOR(uint32_t) sizes; /* of the whole requests, from `next_size` on */
     size_t next_size;
     const wd_method *next_method; /* NULL until it has been looked up */
-    bool next_needs_tick, awaits_store;
+    bool next_is_read, next_needs_tick, awaits_store;
     uint64_t steps_left;  /* while either of these is set, */
     struct wd_task *task; /* the last request has yet to be answered */
     uint64_t last_id;

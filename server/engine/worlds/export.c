@@ -100,13 +100,16 @@ static void pack_message(wd_transfer *transfer, const wd_entry *entry, wd_buffer
 
 static void pack_wait(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     wd_machine_wait wait = wd_machine_wait_of(entry);
-    wd_pack_uint(wd_key(begin_record(transfer, out, "wait", 7), "entity"),
+    wd_pack_uint(wd_key(begin_record(transfer, out, "wait", 9), "entity"),
                  wd_machine_entity_of(entry));
     wd_pack_str(wd_key(out, "status"), wd_word_at(WD_MACHINE_STATUSES, wait.status));
     pack_text_or_nil(wd_key(out, "next"), wait.next);
     pack_text_or_nil(wd_key(out, "message"), wait.message);
     wd_pack_entity(wd_key(out, "on"), wait.on);
     wd_pack_packed(wd_key(out, "payload"), wait.payload);
+    wd_key(out, "record");
+    wait.record.size ? wd_pack_bin(out, wait.record) : wd_pack_nil(out);
+    wd_pack_packed(wd_key(out, "woken_by"), wait.woken_by);
     pack_due(transfer->side, &entry->is, out);
 }
 

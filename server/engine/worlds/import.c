@@ -116,7 +116,12 @@ static bool take_wait(intake *self) {
     unsigned status = WD_MACHINE_NEW;
     uint64_t ticks = 0;
     double seconds = 0;
-    wd_buffer payload = {0};
+    const msgpack_object *record = field(self, "record");
+    if (record && !wd_object_text(record, &wait.record)) {
+        return wd_fail(call->error, WD_BAD_VALUE, "record must be bytes, not %s",
+                       wd_object_kind(record));
+    }
+    wd_buffer payload = {0}, woken_by = {0};
     if (!wd_call_entity(call, field(self, "entity"), "entity", &entity) ||
         !wd_call_choice(call, field(self, "status"), "status", WD_MACHINE_STATUSES, &status) ||
         !wd_call_text(call, field(self, "next"), "next", &wait.next) ||
@@ -124,11 +129,14 @@ static bool take_wait(intake *self) {
         !wd_call_uint(call, field(self, "on"), "on", &wait.on) ||
         !wd_call_uint(call, by_ticks, "ticks", &ticks) ||
         !wd_call_amount(call, by_seconds, "seconds", &seconds) ||
-        !wd_call_payload(call, field(self, "payload"), "payload", &payload)) {
+        !wd_call_payload(call, field(self, "payload"), "payload", &payload) ||
+        !wd_call_payload(call, field(self, "woken_by"), "woken_by", &woken_by)) {
         wd_buffer_free(&payload);
+        wd_buffer_free(&woken_by);
         return false;
     }
     wait.status = status;
+    wait.woken_by = wd_buffer_bytes(&woken_by);
     wait.payload = wd_buffer_bytes(&payload);
     if (status == WD_MACHINE_NEW || status == WD_MACHINE_RESTARTING) {
         wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_READY, 0);
@@ -141,6 +149,7 @@ static bool take_wait(intake *self) {
                             wd_due_after(call->engine, seconds, true));
     }
     wd_buffer_free(&payload);
+    wd_buffer_free(&woken_by);
     return wd_entity_get(call->world, entity, WD_MACHINE) ||
            wd_fail(call->error, WD_BAD_VALUE, "entity %" PRIu64 " has no @machine", entity);
 }
@@ -313,7 +322,7 @@ static const struct {
      "kind name id type tag route unique read write save index default schema_id offset precision"},
     {take_entity, "kind id values sibling_order"},
     {take_message, "kind entity name payload timer had_no_handler seconds at"},
-    {take_wait, "kind entity status next message on payload ticks seconds"},
+    {take_wait, "kind entity status next message on payload record woken_by ticks seconds"},
     {take_player, "kind identity"},
     {take_sight, "kind identity queries"},
     {take_groups, "kind identity names"},

@@ -266,6 +266,8 @@ function World:service(name) end
 
 ---@class worldd.Command
 ---@field args? worldd.Fields
+---@field defaults? table<string, any> values for arguments that are left out
+---@field read_only? boolean it is answered between ticks, and any write in it is an error
 ---@field run fun(world: worldd.World, args: table<string, any>): any
 ---@field roles? ("player"|"service"|"world")[] who may call it besides admins (players)
 ---@field rate? number a player's calls a second

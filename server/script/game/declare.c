@@ -43,10 +43,13 @@ static double get_number(lua_State *lua, const char *key) {
     return lua_tonumber(lua, -1);
 }
 
-/* Good until the next. */
 static wd_bytes get_packed(lua_State *lua, const char *key) {
     lua_getfield(lua, TABLE, key);
-    return lua_isnil(lua, -1) ? (wd_bytes){0} : wd_lua_to_packed(lua, -1);
+    if (lua_isnil(lua, -1)) {
+        return (wd_bytes){0};
+    }
+    wd_lua_push_bytes(lua, wd_lua_to_packed(lua, -1));
+    return wd_lua_check_bytes(lua, -1);
 }
 
 static const char *const *get_names(lua_State *lua, const char *key, size_t *count) {
@@ -130,6 +133,8 @@ static int declare_command(lua_State *lua) {
         .source = declaration->source,
         .name = get_text(lua, "name"),
         .args = get_packed(lua, "args"),
+        .defaults = get_packed(lua, "defaults"),
+        .read_only = has(lua, "read_only"),
         .callers = (has(lua, "by_player") ? WD_BY_PLAYER : 0U) |
                    (has(lua, "by_service") ? WD_BY_SERVICE : 0U) |
                    (has(lua, "by_world") ? WD_BY_WORLD : 0U),

@@ -107,6 +107,7 @@ static void point_at_columns(wd_loop *loop, const wd_batch *batch) {
         wd_lua_column *column = &loop->columns.items[i];
         wd_component id = (wd_component)column->component;
         bool in_place = crowded && !column->read_only &&
+                        !wd_engine_moment(loop->script->engine)->is_read_only &&
                         !wd_schema_component(loop->script->schema, id)->type->has_blobs;
         const void *values =
             in_place ? wd_iter_write(loop->iter, id) : wd_iter_read(loop->iter, id);

@@ -71,7 +71,8 @@ static int32_t change_tag(wd_script *script, int32_t method, double number, int3
     wd_component tag = (wd_component)id;
     bool had = wd_entity_has(world, entity, &tag, 1);
     wd_loops_blame(script);
-    if (!(method == WD_METHOD_remove
+    if (wd_engine_moment(script->engine)->is_read_only ||
+        !(method == WD_METHOD_remove
               ? wd_entity_remove(world, entity, &tag, 1, NULL)
               : wd_entity_add(world, entity, &(wd_value){tag, NULL}, 1, NULL))) {
         return NOT_DONE;

@@ -16,7 +16,8 @@ static bool is_current(wd_script *script, double serial) {
 /* The value's address, or zero. */
 static double locate(wd_script *script, double entity, int32_t component, double serial,
                      bool to_write) {
-    if (!is_current(script, serial)) {
+    if (!is_current(script, serial) ||
+        (to_write && wd_engine_moment(script->engine)->is_read_only)) {
         return 0;
     }
     wd_entity id = wd_entity_of_number(entity);
@@ -121,7 +122,8 @@ static int native_write_value(lua_State *lua) {
     wd_lua_checkpoint(lua);
     msgpack_object given = wd_lua_to_object(lua, 6);
     wd_error error;
-    if (!assign(script, wd_entity_of_number(lua_tonumber(lua, 1)),
+    if (!wd_engine_check_writable(script->engine, lua_tostring(lua, 5), &error) ||
+        !assign(script, wd_entity_of_number(lua_tonumber(lua, 1)),
                 wd_schema_component(script->schema, (uint64_t)lua_tointeger(lua, 2)),
                 (size_t)lua_tointeger(lua, 3), lua_touserdata(lua, 4), lua_tostring(lua, 5), &given,
                 &error)) {
@@ -130,13 +132,20 @@ static int native_write_value(lua_State *lua) {
     return 0;
 }
 
+/* check_writable(what) raises in a read-only call. */
+static int native_check_writable(lua_State *lua) {
+    wd_error error;
+    if (!wd_engine_check_writable(wd_script_of(lua)->engine, luaL_checkstring(lua, 1), &error)) {
+        wd_lua_raise(lua, &error);
+    }
+    return 0;
+}
+
 void wd_refs_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
-        {"find_component", native_find_component},
-        {"describe_type", native_describe_type},
-        {"read_value", native_read_value},
-        {"write_value", native_write_value},
-        {0},
+        {"find_component", native_find_component}, {"describe_type", native_describe_type},
+        {"read_value", native_read_value},         {"write_value", native_write_value},
+        {"check_writable", native_check_writable}, {0},
     };
     wd_vm_add_natives(lua, natives, script);
     wd_vm_add_pointer(lua, "is_current", "uint8_t (*)(void *, double)", (void *)is_current);

@@ -111,7 +111,14 @@ function declare.watch(name, options)
   native.declare_system(watcher)
 end
 
-local COMMAND = { args = "table?", run = "function", roles = "names?", rate = "positive?" }
+local COMMAND = {
+  args = "table?",
+  defaults = "table?",
+  read_only = "boolean?",
+  run = "function",
+  roles = "names?",
+  rate = "positive?",
+}
 local ROLES = { player = true, service = true, world = true, admin = true }
 
 ---@param name string
@@ -119,6 +126,7 @@ local ROLES = { player = true, service = true, world = true, admin = true }
 function declare.command(name, options)
   local command = begin("command", name, options, COMMAND)
   command.args, command.run, command.rate = options.args or {}, options.run, options.rate
+  command.defaults, command.read_only = options.defaults, options.read_only
   for _, role in ipairs(options.roles or { "player" }) do
     if not ROLES[role] then
       check.fail("a command's roles are player, service and world, not '%s'%s", role, check.hint(role, ROLES))

@@ -75,6 +75,9 @@ local function address_of(component, entity, serial, to_write)
   local address = locate(script, entity, component.id, serial, to_write)
   if address == 0 then
     check_current(serial)
+    if to_write then
+      native.check_writable("writing " .. component.name)
+    end
     check.fail("entity %.0f has died or lost its %s since this ref was made", entity, component.name)
   end
   return address

@@ -33,6 +33,7 @@ REALM = """
     wd.command("refuse", { run = function(world) world:reject("no") end })
     wd.command("hit", {
       args = { target = "entity", others = "entity[]" },
+      defaults = { others = {} },
       run = function(world, args)
         local health = args.target and world:ref(args.target, "Health")
         if health then health.value = health.value - 1 end
@@ -50,4 +51,4 @@ def set_groups(admin, identity, names):
 
 
 def emit(admin, name, payload=None, **audience):
-    admin.call("emit", {"a": name, "b": payload, "c": audience})
+    admin.call("emit", {"a": name, "b": payload, "c": audience or None})

@@ -114,8 +114,9 @@ static operation some_call(generator *self) {
     case 8:
     case 9:
         return OPERATION("call", text("spawn"),
-                         MAP({"x", some_coordinate(self)}, {"y", some_coordinate(self)},
-                             {"fails", truth(one_in(self, 5))}));
+                         MAP({"x", some_coordinate(self)},
+                             {"y", slips(self) ? NIL : some_coordinate(self)},
+                             {"fails", one_in(self, 5) ? truth(true) : NIL}));
     default:
         return OPERATION("call", text("pay"),
                          MAP({"from", some_purse(self)}, {"to", some_purse(self)},

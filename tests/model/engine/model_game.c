@@ -195,6 +195,11 @@ static value read_args(request *self, const field *fields, value given) {
             read_target(self, arg);
         }
         put(&args, one->name, arg);
+        bool takes_nil = one->shape->kind == ENTITY || one->shape->kind == ANY;
+        bool has_default = one->shape == &bool_shape;
+        if (is_nil(get(given, one->name)) && !takes_nil && !has_default) {
+            refuse(self, WD_BAD_VALUE);
+        }
         known += find(given, one->name) != NULL;
     }
     return known == size_of(given) ? args : refuse(self, WD_BAD_VALUE);

@@ -228,5 +228,5 @@ value model_schema(request *self, value args) {
         }
     }
     return MAP({"types", at_least(types)}, {"components", in_any_order(components)},
-               {"commands", something()});
+               {"commands", something()}, {"command_options", something()});
 }

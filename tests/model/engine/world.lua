@@ -162,6 +162,7 @@ wd.command("pay", {
 
 wd.command("spawn", {
   args = { x = "f32", y = "f32", fails = "bool" },
+  defaults = { fails = false },
   run = function(world, args)
     local scout = world:create({ Position = { x = args.x, y = args.y }, Velocity = {}, Gold = 20 },
       { prefab = "Scout", owner = world.caller })

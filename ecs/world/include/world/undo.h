@@ -14,4 +14,7 @@ void wd_undo_push(wd_world *world, wd_undo_fn *fn, void *saved, size_t size_byte
 /* Remembers a variable that is about to change; it must stay where it is. */
 void wd_undo_keep(wd_world *world, void *variable, size_t size_bytes);
 
+/* Inside a `begin`, it grows with every change that is made or queued. */
+size_t wd_undo_position(const wd_world *world);
+
 #endif

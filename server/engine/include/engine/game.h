@@ -86,6 +86,8 @@ typedef struct wd_game_command {
     const char *source, *name;
     wd_bytes args;                /* a map of fields, or else: */
     const wd_type_def *args_type; /* a native layout */
+    wd_bytes defaults;            /* a map of values for arguments that are left out */
+    bool read_only;               /* it runs between ticks, and may change nothing */
     unsigned callers;             /* besides admins */
     double rate_hz;               /* for each player; zero for any */
     void *context;
@@ -167,10 +169,11 @@ typedef struct wd_machine_step {
     size_t state; /* in `states` */
     wd_bytes vars, message;
     bool continuing; /* its wait is over: resume the suspended coroutine */
-    bool resumed;    /* its coroutine was lost, so it starts again from its top */
+    bool resumed;    /* it starts again from its top */
 
     /* Out. With neither `suspended` nor `has_next`, the machine ends. */
-    bool suspended; /* in self:wait; keep the coroutine until `continuing` or `forget` */
+    bool suspended;    /* in self:wait; keep the coroutine until `continuing` or `forget` */
+    wd_buffer *record; /* if `suspended`: the bytes that `replay` would need */
     bool has_next;
     size_t next;
     wd_buffer *wait;     /* {ticks, seconds, message, on}, or nothing to go on at once */
@@ -184,6 +187,8 @@ typedef struct wd_game_machine {
     size_t start;
     void *context;
     bool (*step)(void *context, wd_machine_step *step, wd_error *error);
+    /* Makes a coroutine that was lost again, from its record. The world is read-only meanwhile. */
+    bool (*replay)(void *context, wd_entity entity, size_t state, wd_bytes record, wd_error *error);
     void (*forget)(void *context, wd_entity entity); /* drop its coroutine, if it has one */
 } wd_game_machine;
 

@@ -11,7 +11,8 @@ typedef struct wd_moment {
     double time_seconds; /* simulated */
     double unix_seconds;
     uint64_t tick;
-    wd_bytes caller; /* in a command, else with NULL data */
+    wd_bytes caller;   /* in a command, else with NULL data */
+    bool is_read_only; /* the code that is running may change nothing */
     bool has_seq;
     uint64_t seq;
 } wd_moment;
@@ -44,6 +45,9 @@ typedef struct wd_selection wd_selection;
 wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error);
 const struct wd_filter *wd_selection_filter(const wd_selection *selection);
 void wd_selection_free(wd_selection *selection);
+
+/* Fails if the code that is running may change nothing. `what` is the write, as in "world:emit". */
+bool wd_engine_check_writable(const wd_engine *engine, const char *what, wd_error *error);
 
 /* In [0, 1), from the generator that is saved and undone with the world. */
 double wd_engine_random(wd_engine *engine);
