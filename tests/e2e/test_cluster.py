@@ -6,7 +6,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from support import StartFailed, everything, fails, wait_until, web
+from support import StartFailed, WireError, everything, fails, wait_until, web
 from support.c_sdk import shell
 from support.cluster import dial
 from support.worlds import POST_OFFICE, add_game, names, notes
@@ -373,7 +373,14 @@ def test_the_c_sdk_follows_its_world_over_tls(cluster, c_client, tmp_path):
         lambda: len(a.ctl_json("join", "main", "--ca-file", flags[1])["nodes"]) > 2
     )
     assert sdk.call("move", "main", c.server) == c.server
-    sdk.poll_until(lambda: sdk.call("worlds")[0]["shard"] is not None)
+
+    def has_arrived():
+        try:
+            return sdk.call("worlds")[0]["shard"] is not None
+        except WireError as refusal:
+            assert refusal.code == "storage_error"  # from the node that it is leaving
+
+    sdk.poll_until(has_arrived)
     # The only address that it was given goes, and so does the node that it is on.
     b.stop()
     c.stop()

@@ -63,8 +63,8 @@ wd_buffer fuzz_read_file(const char *path) {
     wd_buffer content = {0};
     FILE *file = fopen(path, "rb");
     WD_CHECK(file);
-    for (size_t got = 1; got; content.size += got) {
-        got = fread(wd_buffer_reserve(&content, PIECE_BYTES), 1, PIECE_BYTES, file);
+    while (!feof(file) && !ferror(file)) {
+        content.size += fread(wd_buffer_reserve(&content, PIECE_BYTES), 1, PIECE_BYTES, file);
     }
     WD_CHECK(!ferror(file) && fclose(file) == 0);
     return content;

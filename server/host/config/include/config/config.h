@@ -44,7 +44,7 @@ static inline bool wd_config_has_auth(const wd_config *config) {
 }
 
 static inline bool wd_config_logs_json(const wd_config *config) {
-    return strcmp(config->log_format, "json") == 0;
+    return config->log_format && strcmp(config->log_format, "json") == 0;
 }
 
 /* Where to listen, if it is safe to listen there. */
