@@ -178,7 +178,7 @@ def queues(runs):
     memory = "bytes", "… peak memory, bytes"
     first = "request", "A request among {:,} sent at once, µs"
     compare(runs, with_requests, 300_000, first, memory)
-    first = "queue", "A deferred create and a timer among {:,}, µs"
+    first = "queue", "A create and a timer in a loop among {:,}, µs"
     compare(runs, with_deferred, 200_000, first, ("deliver", "… delivery, µs"), memory)
 
 

@@ -289,7 +289,7 @@ def test_many_bad_entities_are_weeded_out_over_several_ticks(play):
     assert game.value(good, "Health") == {"value": 99}
 
 
-def test_a_queued_change_that_fails_is_blamed_on_the_entity_that_made_it(play):
+def test_a_change_in_a_loop_that_fails_is_blamed_on_the_entity_that_made_it(play):
     game = play(
         """
         wd.register("Crown", {}, { unique = true })

@@ -238,33 +238,7 @@ def test_every_runs_once_a_period_with_its_whole_dt(play):
     assert game.trail() == ["0.5", "0.5"]
 
 
-def test_structural_changes_wait_for_the_outermost_loop(game):
-    a, b = game.create(["Health"], count=2)
-    outcome = game.run(
-        """
-        local out = { visits = 0 }
-        world:each({ all = { "Health" } }, function(world, entity, health)
-          out.visits = out.visits + 1
-          if entity ~= input[1] then return end
-          world:each({ all = { "Health" } }, function(world, other)
-            if other ~= entity then out.destroyed = world:destroy(other) end
-          end)
-          out.born = world:create { Health = { value = 1 } }
-          out.added = world:add(entity, { "Goblin" })
-          world:add(input[2], { Name = "dropped" })
-          out.meanwhile = { world:count {}, world:has(entity, { "Goblin" }) }
-        end)
-        out.after = { world:count {}, world:has(input[1], { "Goblin" }) }
-        return out
-        """,
-        [a, b],
-    )
-    born = outcome.pop("born")
-    assert outcome == {"visits": 2, "meanwhile": [2, False], "after": [2, True]}
-    assert sorted(ids(game, {})) == [a, born]
-
-
-def test_values_are_written_at_once_but_a_set_queues_behind_changes(game):
+def test_refs_and_methods_see_each_others_writes_in_a_loop(game):
     entity = game.create({"Health": {"value": 1}, "Name": "old", "Stamina": 1})
     seen = game.run(
         """
@@ -282,11 +256,11 @@ def test_values_are_written_at_once_but_a_set_queues_behind_changes(game):
         return seen
         """
     )
-    assert seen == [2, 3, 1, "new"]
+    assert seen == [2, 3, 5, "new"]
     assert game.get(entity) == {"Health": {"value": 3}, "Name": "new", "Stamina": 5}
 
 
-def test_queued_changes_keep_their_order(game):
+def test_changes_in_a_loop_keep_their_order(game):
     a, b = game.create({"Stamina": 1, "Goblin": True}), game.create({})
     game.run(
         """

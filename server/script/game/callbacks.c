@@ -48,14 +48,10 @@ static bool run_task(task *job, wd_error *error) {
     wd_script *script = job->declaration->script;
     const char *source = job->declaration->source;
     size_t open_loops = (size_t)script->vm->shared.loops;
-    wd_error failure, queue_failure;
+    wd_error failure;
     bool ok = wd_vm_call(script->vm, &(wd_call){source, job->budget, prepare, job}, &failure);
-    wd_entity culprit = wd_loop_entity(script, open_loops), queuer = 0;
-    if (!wd_loops_end(script, open_loops, &queuer, &queue_failure) && ok) {
-        culprit = queuer;
-        ok = wd_fail(&failure, WD_SCRIPT_ERROR, "%s: a queued change failed: %s (%s)", source,
-                     queue_failure.message, wd_code_name(queue_failure.code));
-    }
+    wd_entity culprit = wd_loop_entity(script, open_loops);
+    wd_loops_end(script, open_loops);
     if (ok) {
         return true;
     }

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "vm/values.h"
-#include "world/entity.h"
+#include "world/walk.h"
 
 WD_FFI_STRUCT(wd_lua_column, {
     double address;
@@ -12,8 +12,9 @@ WD_FFI_STRUCT(wd_lua_column, {
 });
 
 WD_FFI_STRUCT(wd_lua_cursor, {
-    int32_t row;   /* Lua's to set; -1 before the first */
-    int32_t count; /* of matching rows in the batch */
+    double entity; /* the present one, once the loop is listed */
+    int32_t row;   /* Lua's to set; -1 outside a batch */
+    int32_t count; /* of matching rows in the batch; it drops to zero when the loop is listed */
     int32_t column_count;
     bool dense; /* they are the first `count`; else `rows` lists them */
     const int64_t *entities;
@@ -24,7 +25,7 @@ WD_FFI_STRUCT(wd_lua_cursor, {
 struct wd_loop {
     wd_lua_cursor cursor;
     wd_script *script;
-    wd_iter *iter;
+    wd_walk *walk;
     wd_selection *selection; /* owned, unless the filter is a system's */
     WD_VECTOR(wd_lua_column) columns;
     uint16_t rows[WD_BATCH_ROWS];
@@ -39,7 +40,9 @@ static wd_loop *next_loop(lua_State *lua, wd_script *script) {
         luaL_error(lua, "each is nested more than %d deep", DEEPEST_LOOPS);
     }
     if (depth == script->loops.count) {
-        wd_vector_push(&script->loops, WD_NEW(wd_loop));
+        wd_loop *loop = WD_NEW(wd_loop);
+        loop->walk = wd_walk_create(script->world);
+        wd_vector_push(&script->loops, loop);
     }
     return script->loops.items[depth];
 }
@@ -72,9 +75,9 @@ static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_fil
         .rows = loop->rows,
     };
     loop->script = script;
-    loop->iter = wd_iter_begin_filter(script->world, filter);
+    wd_script_let_go(script);
+    wd_walk_begin(loop->walk, filter);
     script->vm->shared.loops++;
-    wd_vm_touch(script->vm);
     if (loop->columns.count > MOST_COLUMNS) {
         luaL_error(lua, "each cannot pass more than %d components", MOST_COLUMNS);
     }
@@ -110,7 +113,7 @@ static void point_at_columns(wd_loop *loop, const wd_batch *batch) {
                         !wd_engine_moment(loop->script->engine)->is_read_only &&
                         !wd_schema_component(loop->script->schema, id)->type->has_blobs;
         const void *values =
-            in_place ? wd_iter_write(loop->iter, id) : wd_iter_read(loop->iter, id);
+            in_place ? wd_walk_write(loop->walk, id) : wd_walk_read(loop->walk, id);
         column->address = (double)(uintptr_t)values;
         column->writable = in_place;
     }
@@ -120,7 +123,8 @@ static bool next_batch(wd_lua_cursor *cursor) {
     wd_loop *loop = (wd_loop *)cursor;
     cursor->row = -1;
     wd_vm_touch(loop->script->vm);
-    const wd_batch *batch = wd_iter_next(loop->iter);
+    const wd_batch *batch = wd_walk_next_batch(loop->walk);
+    loop->script->batched_loop = batch ? loop : NULL;
     if (batch) {
         list_rows(loop, batch);
         point_at_columns(loop, batch);
@@ -128,39 +132,44 @@ static bool next_batch(wd_lua_cursor *cursor) {
     return batch != NULL;
 }
 
+static double next_entity(wd_lua_cursor *cursor) {
+    wd_loop *loop = (wd_loop *)cursor;
+    wd_entity entity = wd_walk_next(loop->walk);
+    for (size_t i = 0; entity && i < loop->columns.count; i++) {
+        wd_lua_column *column = &loop->columns.items[i];
+        column->address =
+            (double)(intptr_t)wd_walk_read(loop->walk, (wd_component)column->component);
+    }
+    return cursor->entity = (double)(int64_t)entity;
+}
+
+void wd_loop_list(wd_loop *loop) {
+    wd_lua_cursor *cursor = &loop->cursor;
+    cursor->entity = cursor->row < 0 ? 0 : (double)cursor->entities[cursor->row];
+    wd_walk_list(loop->walk, (uint32_t)(cursor->row + 1));
+    cursor->row = -1;
+    cursor->count = 0;
+    loop->script->batched_loop = NULL;
+}
+
 wd_entity wd_loop_entity(const wd_script *script, size_t depth) {
     if (depth >= (size_t)script->vm->shared.loops) {
         return 0;
     }
     const wd_lua_cursor *cursor = &script->loops.items[depth]->cursor;
-    return cursor->row < 0 ? 0 : (wd_entity)cursor->entities[cursor->row];
+    return cursor->row < 0 ? (wd_entity)cursor->entity : (wd_entity)cursor->entities[cursor->row];
 }
 
-void wd_loops_blame(wd_script *script) {
-    if (script->vm->shared.loops) {
-        wd_world_blame(script->world, wd_loop_entity(script, 0));
-    }
-}
-
-bool wd_loops_end(wd_script *script, size_t keep, wd_entity *culprit, wd_error *error) {
+void wd_loops_end(wd_script *script, size_t keep) {
     wd_vm_shared *shared = &script->vm->shared;
-    bool ok = true;
     while ((size_t)shared->loops > keep) {
         wd_loop *loop = script->loops.items[--shared->loops];
-        if (!wd_iter_end(loop->iter, error)) {
-            ok = false;
-            *culprit = wd_world_take_blame(script->world);
-        }
-        if (loop->selection) {
-            wd_selection_free(loop->selection);
-            loop->selection = NULL;
-        }
-        if (shared->loops == 0) {
-            wd_world_blame(script->world, 0);
-        }
+        wd_walk_end(loop->walk);
+        wd_selection_free(loop->selection);
+        loop->selection = NULL;
+        script->batched_loop = NULL;
         wd_vm_touch(script->vm);
     }
-    return ok;
 }
 
 /* begin_loop(query) gives a cursor. */
@@ -180,13 +189,7 @@ static int native_begin_loop(lua_State *lua) {
 
 /* end_loops(keep) */
 static int native_end_loops(lua_State *lua) {
-    wd_entity culprit = 0;
-    wd_error error;
-    if (!wd_loops_end(wd_script_of(lua), (size_t)luaL_checkinteger(lua, 1), &culprit, &error)) {
-        wd_fail(&error, error.code, "a change that was queued at entity %" PRIu64 " failed: %s",
-                culprit, error.message);
-        wd_lua_raise(lua, &error);
-    }
+    wd_loops_end(wd_script_of(lua), (size_t)luaL_checkinteger(lua, 1));
     return 0;
 }
 
@@ -211,10 +214,12 @@ void wd_loops_open(lua_State *lua, wd_script *script) {
     wd_vm_declare(lua, wd_lua_column_cdef);
     wd_vm_declare(lua, wd_lua_cursor_cdef);
     wd_vm_add_pointer(lua, "next_batch", "uint8_t (*)(wd_lua_cursor *)", (void *)next_batch);
+    wd_vm_add_pointer(lua, "next_entity", "double (*)(wd_lua_cursor *)", (void *)next_entity);
 }
 
 void wd_loops_free(wd_script *script) {
     for (size_t i = 0; i < script->loops.count; i++) {
+        wd_walk_destroy(script->loops.items[i]->walk);
         wd_vector_free(&script->loops.items[i]->columns);
         free(script->loops.items[i]);
     }

@@ -25,10 +25,9 @@ static int invoke(lua_State *lua) {
     wd_frame *frame = wd_vm_frame(script->vm);
     frame->thread = lua;
     frame->buffer.size = 0;
-    wd_loops_blame(script);
+    wd_script_let_go(script);
     wd_error error;
     bool ok = wd_engine_invoke(script->engine, method, &args, &frame->buffer, &error);
-    wd_vm_touch(script->vm);
     if (!ok) {
         wd_lua_raise(lua, &error);
     }
@@ -61,7 +60,7 @@ static double draw(wd_script *script) {
     return wd_engine_random(script->engine);
 }
 
-enum { NOT_DONE = -2, QUEUED = -1 };
+enum { NOT_DONE = -2 };
 
 /* add, set or remove of one tag on one entity, with the count that the method gives. What fails is
  * NOT_DONE, for the method itself to explain. */
@@ -70,17 +69,14 @@ static int32_t change_tag(wd_script *script, int32_t method, double number, int3
     wd_entity entity = wd_entity_of_number(number);
     wd_component tag = (wd_component)id;
     bool had = wd_entity_has(world, entity, &tag, 1);
-    wd_loops_blame(script);
+    wd_script_let_go(script);
     if (wd_engine_moment(script->engine)->is_read_only ||
         !(method == WD_METHOD_remove
               ? wd_entity_remove(world, entity, &tag, 1, NULL)
               : wd_entity_add(world, entity, &(wd_value){tag, NULL}, 1, NULL))) {
         return NOT_DONE;
     }
-    if (method == WD_METHOD_set) {
-        return wd_entity_queued(world, entity) ? QUEUED : 1;
-    }
-    return wd_world_iterating(world) ? QUEUED : had == (method == WD_METHOD_remove);
+    return method == WD_METHOD_set || had == (method == WD_METHOD_remove);
 }
 
 static void push_tag_methods(lua_State *lua) {

@@ -18,6 +18,7 @@ typedef struct wd_script {
     uint64_t schema_version;    /* that the runtime's refs are laid out for */
     int world_ref;              /* the world object, in the registry */
     WD_VECTOR(wd_loop *) loops; /* outermost first; those past `shared.loops` are spare */
+    wd_loop *batched_loop;      /* the innermost, if it is in a batch; no other can be */
     wd_arena arena;             /* what the declarations keep */
     wd_modules modules;
 } wd_script;

@@ -8,8 +8,9 @@ local refs = require "refs"
 
 local each = {}
 
+-- A call to the world ends the batches, and the second loop takes over: see world/walk.h.
 local DRIVER = [[
-local shared, next_batch, refuel, setmetatable, tonumber = ...
+local shared, next_batch, next_entity, refuel, setmetatable, tonumber = ...
 return function(fn, world, cursor, metatables)
   local columns, serial = cursor.columns, shared.serial
   while next_batch(cursor) ~= 0 do
@@ -17,41 +18,58 @@ return function(fn, world, cursor, metatables)
     local entities = cursor.entities
     if cursor.dense then
       for row = 0, cursor.count - 1 do
-        $call
+        $batched
       end
     else
       local rows = cursor.rows
       for i = 0, cursor.count - 1 do
         local row = rows[i]
-        $call
+        $batched
       end
     end
   end
+  while true do
+    local entity, epoch = next_entity(cursor), shared.epoch
+    if entity == 0 then return end
+    $listed
+  end
 end]]
 
-local CALL = [[
+local BATCHED = [[
 cursor.row = row
 local entity, epoch = tonumber(entities[row]), shared.epoch
-fn(world, entity]]
+%s
+if cursor.count == 0 then break end]]
 
 local REF = [[, setmetatable({
   ["@address"] = columns[$n].address,
-  ["@row"] = row,
-  ["@stamp"] = epoch + columns[$n].writable,
+  ["@row"] = $row,
+  ["@stamp"] = $stamp,
   ["@entity"] = entity,
   ["@serial"] = serial,
 }, metatables[$n + 1])]]
 
 ---@param ref_count integer
+---@param row string
+---@param stamp string
+---@return string
+local function call_source(ref_count, row, stamp)
+  local ref, call = string.gsub(REF, "%$(%a+)", { row = row, stamp = stamp }), { "fn(world, entity" }
+  for column = 0, ref_count - 1 do
+    call[#call + 1] = string.gsub(ref, "%$n", column)
+  end
+  return table.concat(call) .. ")"
+end
+
+---@param ref_count integer
 ---@return function
 local function make_driver(ref_count)
-  local call = { CALL }
-  for column = 0, ref_count - 1 do
-    call[#call + 1] = string.gsub(REF, "%$n", column)
-  end
-  local source = string.gsub(DRIVER, "%$call", table.concat(call) .. ")")
+  local source = string.gsub(DRIVER, "%$(%a+)", {
+    batched = string.format(BATCHED, call_source(ref_count, "row", "epoch + columns[$n].writable")),
+    listed = call_source(ref_count, "0", "epoch"),
+  })
   local chunk = assert(loadstring(source, "=[worldd] driver.lua"))
-  return chunk(native.shared, native.next_batch, native.refuel, setmetatable, tonumber)
+  return chunk(native.shared, native.next_batch, native.next_entity, native.refuel, setmetatable, tonumber)
 end
 
 --- By the number of refs, for each place where a function is written: a closure may be new each time.

@@ -59,7 +59,7 @@ local function only_tag(values, may_be_map)
 end
 
 local change_tag = native.change_tag
-local NOT_DONE, QUEUED = -2, -1
+local NOT_DONE = -2
 
 for name, method in pairs(native.tag_methods) do
   local in_full, takes_map = engine[name], name ~= "remove"
@@ -72,7 +72,7 @@ for name, method in pairs(native.tag_methods) do
     if count == NOT_DONE then
       return in_full(self, target, values)
     end
-    return count ~= QUEUED and count or nil
+    return count
   end
 end
 

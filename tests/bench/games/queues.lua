@@ -3,7 +3,6 @@ local wd = require "worldd"
 wd.register("Seed", { woken = "u32" })
 wd.register("Sprout", { of = "entity" })
 
--- Changes of structure wait until their loop ends.
 wd.system("sprout", {
   query = { all = { "Seed" } },
   each = function(world, entity)

@@ -173,7 +173,7 @@ wd.command("spawn", {
   end,
 })
 
--- Changes of structure in a loop, which wait for its end.
+-- Changes of structure in a loop, which apply at once.
 wd.command("crown", {
   args = { team = "u8" },
   roles = { "service" },
