@@ -36,8 +36,8 @@ static wd_buffer read_folder(void) {
         FILE *file = entries[i]->d_name[0] == '.' ? NULL : fopen(path, "rb");
         if (file) {
             wd_buffer_printf(&all, "%s", path);
-            for (size_t got; (got = fread(wd_buffer_reserve(&all, 65536), 1, 65536, file));) {
-                all.size += got;
+            while (!feof(file) && !ferror(file)) {
+                all.size += fread(wd_buffer_reserve(&all, 65536), 1, 65536, file);
             }
             (void)fclose(file);
         }
