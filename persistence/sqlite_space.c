@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,15 +22,23 @@ enum {
 
 static const char blank_page[WD_SQLITE_PAGE_BYTES];
 
-uint64_t wd_space_free_bytes(const char *path) {
+/* UINT64_MAX if the disk does not tell. */
+static uint64_t free_bytes(const char *path) {
     struct statvfs disk;
     return statvfs(path, &disk) == 0 && disk.f_blocks ? disk.f_bavail * disk.f_frsize : UINT64_MAX;
+}
+
+bool wd_space_is_short(const char *path) {
+    uint64_t size_bytes = wd_file_size(path);
+    struct rlimit largest;
+    return free_bytes(path) / 2 < size_bytes ||
+           (getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur / 3 < size_bytes);
 }
 
 bool wd_space_ran_out(const wd_sqlite *file) {
     int cause = errno;
     return (file->db && sqlite3_errcode(file->db) == SQLITE_FULL) || cause == ENOSPC ||
-           cause == EDQUOT || cause == EFBIG || wd_space_free_bytes(file->path) < RESERVE_BYTES;
+           cause == EDQUOT || cause == EFBIG || free_bytes(file->path) < RESERVE_BYTES;
 }
 
 static bool check_call(const wd_sqlite *file, int status, wd_error *error) {
@@ -93,7 +102,7 @@ bool wd_space_empty_log(const wd_sqlite *file, bool *is_done, wd_error *error) {
 }
 
 static int step_length(const wd_sqlite *file) {
-    uint64_t fits = wd_space_free_bytes(file->path) / WD_SQLITE_PAGE_BYTES / LOGGED_PAGES_FOR_EACH;
+    uint64_t fits = free_bytes(file->path) / WD_SQLITE_PAGE_BYTES / LOGGED_PAGES_FOR_EACH;
     return (int)WD_MIN(WD_MAX(fits, 1), LONGEST_STEP);
 }
 
@@ -131,7 +140,7 @@ bool wd_space_make_shrinkable(const wd_sqlite *file, uint64_t most_bytes, wd_err
                                                   pragma(file, "PRAGMA freelist_count"));
     /* SQLite writes it to a temporary file, and from there to the log. */
     return pragma(file, "PRAGMA auto_vacuum") || used_bytes > most_bytes ||
-           2 * used_bytes + RESERVE_BYTES > wd_space_free_bytes(file->path) ||
+           2 * used_bytes + RESERVE_BYTES > free_bytes(file->path) ||
            (wd_sqlite_run(file, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM", error) &&
             wd_space_empty_log(file, &(bool){false}, error));
 }

@@ -8,8 +8,8 @@
 
 #include "sqlite_format.h"
 
-/* Of the disk that holds `path`. UINT64_MAX if that cannot be told. */
-uint64_t wd_space_free_bytes(const char *path);
+/* Whether the file could not grow by twice its size. */
+bool wd_space_is_short(const char *path);
 
 /* Whether the failure that has just happened was for lack of space. */
 bool wd_space_ran_out(const wd_sqlite *file);

@@ -424,8 +424,7 @@ bool wd_sqlite_store_commit(wd_sqlite_store *store, const wd_store_commit *commi
 }
 
 bool wd_sqlite_store_is_short_of_space(const wd_sqlite_store *store) {
-    return store->ran_out_of_space ||
-           wd_space_free_bytes(store->file.path) / 2 < wd_file_size(store->file.path);
+    return store->ran_out_of_space || wd_space_is_short(store->file.path);
 }
 
 bool wd_sqlite_store_delete_point(wd_sqlite_store *store, const char *label, bool is_held,

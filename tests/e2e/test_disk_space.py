@@ -121,6 +121,16 @@ def test_with_no_byte_free_it_serves_reads_and_drop_label_makes_room(cramped, re
     client.fork("old", label=kept[-2], temporary=True)
 
 
+def test_a_limit_on_the_size_of_files_counts_as_a_full_disk(start):
+    daemon = start("--paused", wrapper=["prlimit", f"--fsize={12 * MIB}"])
+    kept = snapshot_until_full(daemon)
+    client = daemon.restart(crash=True)
+    for label in kept[:-1]:
+        client.drop_label(label)
+    assert (daemon.data / "main.sqlite").stat().st_size < 5 * MIB
+    client.snapshot("again")
+
+
 def test_a_start_with_no_byte_free_is_for_reads(cramped):
     entity = cramped.connect().create({})
     cramped.stop()
