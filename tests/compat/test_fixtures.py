@@ -11,6 +11,7 @@ import msgpack
 import pytest
 from fixtures import KIT, converse, observe, observe_store, running
 
+from support import fails
 from support.cluster import Postgres, psql
 from support.packed import PackedDecoder
 
@@ -62,6 +63,16 @@ def test_a_data_folder_of_version_1_opens_and_goes_on(daemon, seen):
     assert world["entities"][3]["Kit"] == KIT
     assert world["made later"] == ["alice left", "by timer"]
     assert store["mail"] == [{"Note": "by mail"}]
+
+
+def test_a_point_of_version_1_is_not_restored_past_its_mail(daemon):
+    with tarfile.open(V1 / "data.tar.xz") as archive:
+        archive.extractall(daemon.folder)
+    assert observe_store(daemon.start())["mail"]
+    client = daemon.connect()
+    with fails("conflict", "other", "force"):
+        client.restore(label="late")
+    client.restore(label="late", force=True)
 
 
 def test_a_clusters_tables_of_version_1_open_and_go_on(tmp_path, seen):

@@ -1,6 +1,7 @@
 """A game is reloaded, snapshotted and restored as a whole, across worlds and nodes."""
 
 import contextlib
+import sqlite3
 import threading
 import time
 
@@ -447,3 +448,21 @@ def test_worldctl_has_the_options(alone):
     assert alone.purses() == [10, 0]
     ctl("reload", "--world-only")
     assert not list(alone.daemons[0].data.glob("decision-*"))
+
+
+def test_a_daemon_that_is_killed_before_its_decision_restores_no_world(alone):
+    (daemon,) = alone.daemons
+    alone.enter().snapshot("cut", all=True)
+    alone.pay("main", "forest")
+    for name in alone.stored:
+        alone.enter(name).pause()
+    with contextlib.closing(sqlite3.connect(daemon.data / "forest.sqlite")) as file:
+        file.execute("BEGIN IMMEDIATE")
+        alone.enter().begin("restore", {"label": "cut", "all": True})
+        with contextlib.closing(sqlite3.connect(daemon.data / "main.sqlite")) as main:
+            marked = "SELECT 1 FROM snapshots WHERE label LIKE 'before-%'"
+            wait_until(lambda: main.execute(marked).fetchall(), "main's present")
+        daemon.kill()
+    daemon.start()
+    assert alone.purses() == [9, 1]
+    assert_ten_purses(alone)

@@ -1,2 +1,3 @@
 worldd_add_tests(sim worldd_engine)
 add_subdirectory(storm)
+add_subdirectory(upgrade)

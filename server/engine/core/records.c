@@ -78,6 +78,7 @@ static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
         return wd_fail(error, WD_STORAGE_ERROR,
                        "it was saved by a newer worldd, with records of version %u", version);
     }
+    engine->replaced.is_of_format_1 = version == 1;
     engine->saver.commit.snapshot = wd_read_u32(in);
     engine->clock.full_ticks = wd_read_u64(in);
     engine->clock.base_ticks = wd_read_u64(in);

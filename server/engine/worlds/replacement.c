@@ -236,3 +236,8 @@ bool wd_replacement_open(wd_engine *engine, wd_error *error) {
     wd_contacts_open(engine);
     return engine->origin != WD_REPLACES || (check_mail(engine, error) && check_ids(engine, error));
 }
+
+bool wd_engine_needs_mail_check(const wd_engine *engine, uint64_t *number) {
+    *number = engine->replaced.point_order;
+    return engine->replaced.must_fit && engine->replaced.is_of_format_1;
+}

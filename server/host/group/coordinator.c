@@ -373,3 +373,11 @@ void wd_coordinator_reload(wd_directory *directory, const wd_game_folder *game) 
     self->step = (wd_step){.work = WD_GROUP_RELOAD, .game = game->name};
     join_queue(directory, self);
 }
+
+void wd_coordinator_check_mail(wd_directory *directory, wd_trip *trip, uint64_t number) {
+    wd_coordinator *self = WD_NEW(wd_coordinator);
+    self->trip = trip;
+    self->asker = wd_hosted_name(trip->from);
+    self->step = (wd_step){.work = WD_GROUP_MAIL_CHECK, .dry_run = true, .sender = self->asker, .number = number};
+    join_queue(directory, self);
+}

@@ -28,6 +28,8 @@ void wd_step_write(wd_buffer *out, const wd_step *step) {
     write_text(out, step->only_world);
     write_text(out, step->label);
     write_text(out, step->undo_label);
+    write_text(out, step->sender);
+    wd_write_u64(out, step->number);
     write_text(out, step->refusal);
     wd_write_sized(out, step->members);
 }
@@ -47,9 +49,11 @@ bool wd_step_read(wd_bytes bytes, wd_step *step) {
     step->only_world = read_text(&in);
     step->label = read_text(&in);
     step->undo_label = read_text(&in);
+    step->sender = read_text(&in);
+    step->number = wd_read_u64(&in);
     step->refusal = read_text(&in);
     step->members = wd_read_sized(&in);
-    return !in.failed && step->work <= WD_GROUP_RESTORE && step->kind <= WD_STEP_END;
+    return !in.failed && step->work <= WD_GROUP_MAIL_CHECK && step->kind <= WD_STEP_END;
 }
 
 static wd_listed_name padded(wd_bytes name) {

@@ -24,7 +24,7 @@
 #define WD_TRY_AGAIN WD_PRECONDITION_FAILED
 
 /* The numbers of both of these pass between nodes. */
-typedef enum wd_group_work { WD_GROUP_RELOAD, WD_GROUP_SNAPSHOT, WD_GROUP_RESTORE } wd_group_work;
+typedef enum wd_group_work { WD_GROUP_RELOAD, WD_GROUP_SNAPSHOT, WD_GROUP_RESTORE, WD_GROUP_MAIL_CHECK /* HOLD only asks: see wd_engine_needs_mail_check */ } wd_group_work;
 typedef enum wd_step_kind {
     WD_STEP_LOCK,
     WD_STEP_HOLD,
@@ -46,6 +46,8 @@ typedef struct wd_step {
     const char *game;  /* that is read anew, by a reload or with a restore */
     const char *only_world;
     const char *label, *undo_label;
+    const char *sender; /* for a mail check, with the number of its last letter */
+    uint64_t number;
     const char *refusal; /* for END */
     wd_bytes members;    /* the group's worlds as a wd_name_list, once they are held */
 } wd_step;

@@ -1,5 +1,6 @@
 /* The errands that list, copy, make, drop and write to worlds. Each that returns true has passed
  * its trip on or ended it. */
+#include "base/reader.h"
 #include "clock.h"
 #include "cluster/cluster.h"
 #include "group/coordinator.h"
@@ -224,6 +225,11 @@ static bool disturbs_group(const wd_errand *errand) {
 
 static bool serve(wd_directory *directory, wd_trip *trip) {
     const wd_errand *errand = trip->errand;
+    if (errand->kind == WD_ERRAND_STEP && trip->from) {
+        wd_reader in = wd_reader_of(errand->bytes);
+        wd_coordinator_check_mail(directory, trip, wd_read_u64(&in));
+        return true;
+    }
     if (errand->kind == WD_ERRAND_STEP) {
         wd_participant_serve(directory, trip);
         return true;

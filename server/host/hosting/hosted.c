@@ -346,6 +346,7 @@ static uint64_t run(wd_hosted *world) {
     wd_now now = wd_clock_now();
     uint64_t tick_ns = wd_engine_advance(world->engine, now);
     wd_errands_take(world);
+    wd_succession_take_answer(world);
     uint64_t store_ns = save(world, now.monotonic_ns);
     if (world->state == WD_HOSTED_RUNNING && world->stopping && !world->commit &&
         wd_engine_stopped(world->engine)) {

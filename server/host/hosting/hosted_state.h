@@ -34,6 +34,8 @@ typedef struct wd_succession {
     wd_written written;     /* or being written */
     wd_game_files *files;   /* the heir's version of the game, unless it is the world's */
     bool in_group;
+    bool is_asking, has_answer; /* of the other worlds, about a point of format 1 */
+    wd_error answer;
     wd_error *verdict; /* where a group's step learns of a failure, or NULL */
 } wd_succession;
 
@@ -87,6 +89,7 @@ void wd_errands_settle_mail(wd_hosted *world);
 void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_files *files,
                          wd_error *verdict);
 void wd_succession_go_on(wd_hosted *world);
+void wd_succession_take_answer(wd_hosted *world);
 
 /* For one that was begun with a verdict, and so is a group's, while its store is idle. */
 void wd_succession_write_next(wd_hosted *world, wd_error *verdict);

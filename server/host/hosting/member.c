@@ -37,11 +37,27 @@ static void describe_labels(const wd_engine *engine, const char *label, wd_buffe
     wd_engine_list_labels(engine, out);
 }
 
+static bool check_mail(const wd_hosted *world, wd_member_step *asked) {
+    const wd_step *step = asked->step;
+    if (world->state != WD_HOSTED_RUNNING) {
+        return fail(asked, WD_TRY_AGAIN, "it is not open, and may have had mail since that point");
+    }
+    if (wd_engine_has_opened_letter_after(world->engine, step->sender, step->number)) {
+        wd_fail(&asked->trip.error, WD_CONFLICT,
+                "it has had mail from %s since that point, so what that mail carried could be "
+                "doubled: the option force accepts that", step->sender);
+    }
+    return true;
+}
+
 static bool hold(wd_hosted *world, wd_member_step *asked) {
     const wd_step *step = asked->step;
     /* It cannot be tried, and a reload is how its game is mended. */
     if (world->is_unfit && step->work == WD_GROUP_RELOAD) {
         return true;
+    }
+    if (world->succession.is_asking) {
+        return fail(asked, WD_TRY_AGAIN, "it is being restored");
     }
     if (world->stopping || world->erasure != WD_KEPT || world->state == WD_HOSTED_ENDED) {
         return fail(asked, WD_TRY_AGAIN, "it is closing");
@@ -177,7 +193,7 @@ static bool end(wd_hosted *world, const wd_step *step) {
 static bool take(wd_hosted *world, wd_member_step *asked) {
     const wd_step *step = asked->step;
     if (step->kind == WD_STEP_HOLD) {
-        return hold(world, asked);
+        return step->work == WD_GROUP_MAIL_CHECK ? check_mail(world, asked) : hold(world, asked);
     }
     if (step->kind == WD_STEP_END) {
         return end(world, step);

@@ -2,6 +2,7 @@
  * nothing is written unless that works. Alone, a world then writes its present and the new engine's
  * first commit at once. In a group it waits to be told to write each. */
 #include "clock.h"
+#include "engine/group.h"
 #include "hosting/hosted_state.h"
 #include "log.h"
 
@@ -53,6 +54,48 @@ void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_file
                                   succession->wish.tick, errand->legacy});
 }
 
+typedef struct mail_check {
+    wd_trip trip; /* first, so that it leads back here */
+    wd_errand errand;
+    uint64_t number;
+} mail_check;
+
+static void on_mail_checked(void *context) {
+    mail_check *check = context;
+    wd_hosted *world = check->trip.from;
+    world->succession.has_answer = true;
+    world->succession.answer = check->trip.error;
+    world->trip_count--;
+    wd_hosted_touch(world);
+    wd_buffer_free(&check->trip.result);
+    free(check);
+}
+
+static void ask_other_worlds(wd_hosted *world, uint64_t number) {
+    mail_check *check = WD_NEW(mail_check);
+    check->number = number;
+    check->errand = (wd_errand){.kind = WD_ERRAND_STEP, .bytes = {&check->number, sizeof number}};
+    check->trip = (wd_trip){&check->errand, world, .home = world->mailbox, .arrive = on_mail_checked};
+    world->succession.is_asking = true;
+    world->trip_count++;
+    world->def.grounds->send(world->def.listing, &check->trip);
+}
+
+static void write_both(wd_hosted *world) {
+    world->succession.written = WD_WROTE_BOTH;
+    wd_hosted_write(world, world->succession.errand->present, world->succession.first);
+}
+
+void wd_succession_take_answer(wd_hosted *world) {
+    wd_succession *succession = &world->succession;
+    if (!succession->has_answer) {
+        return;
+    }
+    wd_error answer = succession->answer;
+    succession->is_asking = succession->has_answer = false;
+    answer.code == WD_OK ? write_both(world) : give_up(world, &answer);
+}
+
 static void start_heir(wd_hosted *world) {
     wd_succession *succession = &world->succession;
     world->trial_files = succession->files;
@@ -65,9 +108,11 @@ static void start_heir(wd_hosted *world) {
     }
     succession->first = wd_engine_take_commit(succession->heir);
     WD_CHECK(succession->first);
-    if (!succession->in_group) {
-        succession->written = WD_WROTE_BOTH;
-        wd_hosted_write(world, succession->errand->present, succession->first);
+    uint64_t number;
+    if (wd_engine_needs_mail_check(succession->heir, &number)) {
+        ask_other_worlds(world, number);
+    } else if (!succession->in_group) {
+        write_both(world);
     }
 }
 

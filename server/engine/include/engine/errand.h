@@ -20,7 +20,7 @@ typedef enum wd_errand_kind {
     /* This temporary world asks to be dropped. */
     WD_ERRAND_CLOSE,
 
-    /* No engine makes these: a host's own request to the node whose address is `world`. */
+    /* No engine makes these: a host's own request about a group of worlds. */
     WD_ERRAND_STEP,
 } wd_errand_kind;
 
