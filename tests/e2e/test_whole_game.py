@@ -10,6 +10,7 @@ import pytest
 from support import fails
 from support.client import Closed, WireError
 from support.purses import LOADS, MIGRATES, Land, edition
+from test_host_storage import full_disk
 from support.waiting import wait_until
 from support.worlds import enter
 
@@ -113,6 +114,29 @@ def test_worlds_that_open_after_a_refused_reload_run_the_old_game(land):
     land.enter().fork("copy")
     land.enter().restore(label="early")
     assert land.versions("copy") == {1}
+
+
+def test_a_world_that_reopens_after_a_failed_commit_keeps_its_game(alone):
+    alone.write_game(edition(2, MIGRATES))
+    client = alone.enter()
+    with full_disk(alone.daemons[0]):
+        with fails("storage_error"):
+            client.create({"Purse": {}}, count=20_000)
+        with fails("storage_error"):
+            alone.enter("forest").reload()
+    assert alone.versions() == {1}
+
+
+def test_worlds_that_move_during_reloads_miss_none(make_land):
+    land = make_land(True)
+    land.add("swamp")
+    mover, client = land.enter(), land.enter()
+    for version in range(2, 6):
+        land.write_game(edition(version))
+        asked = mover.begin("move", ["forest", "swamp"][version % 2])
+        client.reload()
+        mover.finish(asked)
+        assert land.versions() == {version}
 
 
 def test_a_node_with_no_world_of_the_game_follows_its_reloads(make_land):

@@ -162,7 +162,8 @@ void wd_mail_open(wd_engine *engine) {
     wd_saver_note_requests(engine, before);
 }
 
-bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender, uint64_t number) {
+bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender,
+                                       uint64_t number) {
     const wd_entry *entry = wd_ledger_get(&engine->ledger, WD_BOOK_INBOX, wd_bytes_of(sender));
     wd_reader known = wd_reader_of(entry ? entry->is.value : wd_bytes_of(""));
     wd_read_u64(&known); /* the mark */

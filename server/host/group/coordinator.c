@@ -378,6 +378,7 @@ void wd_coordinator_check_mail(wd_directory *directory, wd_trip *trip, uint64_t 
     wd_coordinator *self = WD_NEW(wd_coordinator);
     self->trip = trip;
     self->asker = wd_hosted_name(trip->from);
-    self->step = (wd_step){.work = WD_GROUP_MAIL_CHECK, .dry_run = true, .sender = self->asker, .number = number};
+    self->step = (wd_step){
+        .work = WD_GROUP_MAIL_CHECK, .dry_run = true, .sender = self->asker, .number = number};
     join_queue(directory, self);
 }

@@ -24,7 +24,12 @@
 #define WD_TRY_AGAIN WD_PRECONDITION_FAILED
 
 /* The numbers of both of these pass between nodes. */
-typedef enum wd_group_work { WD_GROUP_RELOAD, WD_GROUP_SNAPSHOT, WD_GROUP_RESTORE, WD_GROUP_MAIL_CHECK /* HOLD only asks: see wd_engine_needs_mail_check */ } wd_group_work;
+typedef enum wd_group_work {
+    WD_GROUP_RELOAD,
+    WD_GROUP_SNAPSHOT,
+    WD_GROUP_RESTORE,
+    WD_GROUP_MAIL_CHECK /* HOLD only asks: see wd_engine_needs_mail_check */
+} wd_group_work;
 typedef enum wd_step_kind {
     WD_STEP_LOCK,
     WD_STEP_HOLD,

@@ -45,7 +45,8 @@ static bool check_mail(const wd_hosted *world, wd_member_step *asked) {
     if (wd_engine_has_opened_letter_after(world->engine, step->sender, step->number)) {
         wd_fail(&asked->trip.error, WD_CONFLICT,
                 "it has had mail from %s since that point, so what that mail carried could be "
-                "doubled: the option force accepts that", step->sender);
+                "doubled: the option force accepts that",
+                step->sender);
     }
     return true;
 }

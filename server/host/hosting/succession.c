@@ -75,7 +75,8 @@ static void ask_other_worlds(wd_hosted *world, uint64_t number) {
     mail_check *check = WD_NEW(mail_check);
     check->number = number;
     check->errand = (wd_errand){.kind = WD_ERRAND_STEP, .bytes = {&check->number, sizeof number}};
-    check->trip = (wd_trip){&check->errand, world, .home = world->mailbox, .arrive = on_mail_checked};
+    check->trip =
+        (wd_trip){&check->errand, world, .home = world->mailbox, .arrive = on_mail_checked};
     world->succession.is_asking = true;
     world->trip_count++;
     world->def.grounds->send(world->def.listing, &check->trip);
@@ -150,9 +151,11 @@ void wd_succession_conclude(wd_hosted *world) {
     wd_error error;
     wd_fail(&error, WD_STORAGE_ERROR, "a restore of all worlds was cut short");
     give_up(world, &error);
-    /* Reopening finds out what was decided. */
+    /* All of it is on disk, and reopening finds out what was decided. */
     if (written == WD_WROTE_PRESENT) {
-        wd_hosted_abandon(world, &error);
+        wd_log(WD_LOG_WARN, wd_hosted_name(world), "%s", error.message);
+        wd_engine_abandon(world->engine, error.message);
+        wd_hosted_retire(world);
     }
 }
 

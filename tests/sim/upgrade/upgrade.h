@@ -1,5 +1,5 @@
-/* Three worlds of one game, whose host upgrades and restores them while mail is slow or lost, commits
- * are slow, and worlds crash, as the seed says. */
+/* Three worlds of one game, whose host upgrades and restores them while mail is slow or lost,
+ * commits are slow, and worlds crash, as the seed says. */
 #ifndef SIM_UPGRADE_H
 #define SIM_UPGRADE_H
 

@@ -41,7 +41,9 @@ static bool is_settled(land *self) {
 }
 
 static void hold(land *self, bool waits_for_mail) {
-    for (int rounds = 0; !are_held(self) || !is_settled(self) || (waits_for_mail && self->parcels.count); rounds++) {
+    for (int rounds = 0;
+         !are_held(self) || !is_settled(self) || (waits_for_mail && self->parcels.count);
+         rounds++) {
         REQUIRE(rounds < MOST_ROUNDS, "the worlds do not come to rest");
         EACH_WORLD(one, self) {
             if (one->engine && random_one_in(&self->random, 3)) {
@@ -73,7 +75,8 @@ static void upgrade(land *self) {
     self->tally->upgrades_with_mail_in_flight += self->parcels.count > 0;
     self->crash_odds = self->crash_odds ? MIDWAY_ODDS : 0;
     EACH_WORLD(one, self) {
-        REQUIRE(!is_held(one) || wd_engine_reload(one->engine, &answer, &error), "%s", error.message);
+        REQUIRE(!is_held(one) || wd_engine_reload(one->engine, &answer, &error), "%s",
+                error.message);
         host_round(self);
     }
     wd_buffer_free(&answer);
@@ -190,9 +193,12 @@ static void operate(land *self) {
 
 static value ask(world *self, const char *method, value args) {
     wd_session *session = wd_session_open(self->engine, NULL, NULL);
-    wd_session_receive(session, trail_note(self->name, LIST(natural(WD_REQUEST), natural(1), text(method), args)));
+    wd_session_receive(
+        session, trail_note(self->name, LIST(natural(WD_REQUEST), natural(1), text(method), args)));
     value reply;
-    for (int rounds = 0; !unpack_next(wd_buffer_bytes(wd_session_output(session)), &(size_t){0}, &reply); rounds++) {
+    for (int rounds = 0;
+         !unpack_next(wd_buffer_bytes(wd_session_output(session)), &(size_t){0}, &reply);
+         rounds++) {
         REQUIRE(rounds < MOST_ROUNDS, "%s has no reply", method);
         host_round(self->land);
     }
@@ -209,7 +215,8 @@ static void count_purses(land *self) {
         value rows = get(ask(one, "query", parsed("[{all: [\"Purse\"]}]")), "rows");
         for (size_t i = 0; i < size_of(rows); i++) {
             value purse = get(item(item(rows, i), 1), "Purse");
-            REQUIRE(natural_of(get(purse, "gold")) == LAST_GOLD, "%s has %s", one->name, shown(purse));
+            REQUIRE(natural_of(get(purse, "gold")) == LAST_GOLD, "%s has %s", one->name,
+                    shown(purse));
             seen[natural_of(get(purse, "number"))]++;
         }
     }

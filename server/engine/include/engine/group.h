@@ -82,6 +82,7 @@ wd_engine *wd_engine_create_successor(const wd_engine *engine);
 /* Format 1 did not record to whom a world had posted. If a new engine is of such a point and is not
  * forced, this gives the number of its last letter then, and the other worlds have to be asked. */
 bool wd_engine_needs_mail_check(const wd_engine *engine, uint64_t *number);
-bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender, uint64_t number);
+bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender,
+                                       uint64_t number);
 
 #endif
