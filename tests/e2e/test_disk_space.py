@@ -73,7 +73,7 @@ def when_healthy(daemon):
 def snapshot_until_full(daemon):
     client = daemon.connect()
     add_cargo(client)
-    with fails("storage_error", "full"):
+    with fails("storage_error", "main.sqlite"):
         for number in range(100):
             client.snapshot(f"point-{number}")
     client.wait_closed()
