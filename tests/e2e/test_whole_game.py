@@ -311,6 +311,14 @@ def test_returned_mail_and_a_temporary_worlds_count_too(alone, receiver):
             client.restore(label="early", all=every_world)
 
 
+def test_a_world_that_has_forgotten_its_oldest_mail_still_refuses(play):
+    game = play("wd.on_returned(function() end)")
+    game.snapshot("early")
+    game.run('for n = 1, 16385 do world:post("w" .. n, "note") end')
+    with fails("conflict", "more worlds than it remembers"):
+        game.restore(label="early")
+
+
 def test_an_import_does_not_go_back_past_mail(alone):
     client = alone.enter()
     early = client.export()["records"]
