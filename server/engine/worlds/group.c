@@ -28,7 +28,3 @@ void wd_engine_release(wd_engine *engine) {
         wd_requests_schedule_all(engine);
     }
 }
-
-uint64_t wd_engine_tick(const wd_engine *engine) {
-    return engine->moment.tick;
-}

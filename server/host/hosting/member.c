@@ -2,6 +2,7 @@
 
 #include "base/reader.h"
 #include "engine/group.h"
+#include "engine/runtime.h"
 #include "hosting/hosted_state.h"
 #include "protocol/pack.h"
 
@@ -29,9 +30,9 @@ static void try_reload(wd_hosted *world, wd_member_step *asked) {
     world->trial_files = NULL;
 }
 
-static void describe_labels(const wd_engine *engine, const char *label, wd_buffer *out) {
+static void describe_labels(wd_engine *engine, const char *label, wd_buffer *out) {
     wd_bytes cut;
-    wd_write_u64(out, wd_engine_tick(engine));
+    wd_write_u64(out, wd_engine_moment(engine)->tick);
     wd_write_u32(out, wd_engine_find_label(engine, label, &cut));
     wd_write_sized(out, cut);
     wd_engine_list_labels(engine, out);
@@ -129,7 +130,7 @@ static bool snapshot(wd_hosted *world, wd_member_step *asked) {
         wd_cut_write(&cut, asked->step, wd_hosted_name(world));
         wd_engine_snapshot(world->engine, asked->step->label, wd_buffer_bytes(&cut));
         wd_buffer_free(&cut);
-        wd_pack_uint(&asked->trip.result, wd_engine_tick(world->engine));
+        wd_pack_uint(&asked->trip.result, wd_engine_moment(world->engine)->tick);
         asked->has_begun = true;
         wd_hosted_touch(world);
     }

@@ -17,7 +17,6 @@ bool wd_engine_is_held(const wd_engine *engine);
  * effect once the world has settled again. */
 bool wd_engine_is_settled(const wd_engine *engine);
 void wd_engine_release(wd_engine *engine);
-uint64_t wd_engine_tick(const wd_engine *engine);
 
 /* Both call `load_game`, and pack what `reload` answers. Trying runs the migrations and each
  * system's `load`, and undoes them. */
