@@ -1,15 +1,17 @@
-/* Finding the table for a set of components, making it if need be, and reclaiming empty ones. */
+#include "archetype.h"
+
 #include <inttypes.h>
 
-#include "state.h"
+#include "world.h"
+#include "world/edit.h"
 
 enum { RANKS_AT_ONCE = 16 }; /* which the compiler does in a few instructions */
 
 wd_holding *wd_holding_of(wd_world *world, wd_component component) {
-    while (world->holdings.count <= component) {
-        wd_vector_push(&world->holdings, (wd_holding){0});
+    while (world->archetypes.holdings.count <= component) {
+        wd_vector_push(&world->archetypes.holdings, (wd_holding){0});
     }
-    return &world->holdings.items[component];
+    return &world->archetypes.holdings.items[component];
 }
 
 static int compare_signature(const wd_table *table, const wd_component *components, size_t count) {
@@ -42,23 +44,24 @@ static void insert(wd_tables *tables, size_t at, wd_table *table) {
 }
 
 static void rank_from(wd_world *world, size_t first) {
-    for (size_t i = first; i < world->sorted_tables.count; i++) {
-        world->ranks.items[world->sorted_tables.items[i]->number] = (uint16_t)i;
+    for (size_t i = first; i < world->archetypes.sorted.count; i++) {
+        world->archetypes.ranks.items[world->archetypes.sorted.items[i]->number] = (uint16_t)i;
     }
 }
 
 /* As rank_from, after one table was inserted, but it reads no table and so is many times faster. */
 static void rank_new(wd_world *world, const wd_table *table, uint16_t rank) {
-    while (world->ranks.count < wd_align_up(world->tables.count, RANKS_AT_ONCE)) {
-        wd_vector_push(&world->ranks, 0);
+    while (world->archetypes.ranks.count <
+           wd_align_up(world->archetypes.by_number.count, RANKS_AT_ONCE)) {
+        wd_vector_push(&world->archetypes.ranks, 0);
     }
-    for (size_t first = 0; first < world->ranks.count; first += RANKS_AT_ONCE) {
-        uint16_t *ranks = world->ranks.items + first;
+    for (size_t first = 0; first < world->archetypes.ranks.count; first += RANKS_AT_ONCE) {
+        uint16_t *ranks = world->archetypes.ranks.items + first;
         for (size_t i = 0; i < RANKS_AT_ONCE; i++) {
             ranks[i] += ranks[i] >= rank;
         }
     }
-    world->ranks.items[table->number] = rank;
+    world->archetypes.ranks.items[table->number] = rank;
 }
 
 /* Drops the empty tables or, if `only` is set, that one. */
@@ -73,20 +76,20 @@ static void filter_out(wd_tables *tables, const wd_table *only) {
 }
 
 static void forget_shortcuts(wd_world *world) {
-    wd_map_free(&world->edges);
-    wd_step_forget(world);
-    world->last_found = NULL;
+    wd_map_free(&world->archetypes.edges);
+    wd_transition_forget(&world->archetypes);
+    world->archetypes.last_found = NULL;
 }
 
 static void undo_make(wd_world *world, void *entry, bool undone) {
     (void)undone;
     wd_table *table = *(wd_table **)entry;
     WD_EACH_COLUMN (column, table) {
-        filter_out(&world->holdings.items[column->component].tables, table);
+        filter_out(&world->archetypes.holdings.items[column->component].tables, table);
     }
-    filter_out(&world->sorted_tables, table);
-    rank_from(world, world->ranks.items[table->number]);
-    world->tables.items[table->number] = NULL;
+    filter_out(&world->archetypes.sorted, table);
+    rank_from(world, world->archetypes.ranks.items[table->number]);
+    world->archetypes.by_number.items[table->number] = NULL;
     forget_shortcuts(world);
     wd_table_free(world, table);
 }
@@ -98,9 +101,9 @@ static bool check_limits(const wd_world *world, size_t column_count, wd_error *e
                        "an entity may hold %" PRIu64 " data components (limit entity_components)",
                        world->limits.entity_components);
     }
-    size_t all = world->sorted_tables.count, in_use = 0;
+    size_t all = world->archetypes.sorted.count, in_use = 0;
     for (size_t i = 0; all >= world->limits.archetypes && i < all; i++) {
-        in_use += world->sorted_tables.items[i]->count > 0;
+        in_use += world->archetypes.sorted.items[i]->count > 0;
     }
     return (in_use < world->limits.archetypes && all + WD_UNBORN_TABLE < WD_MOST_TABLES) ||
            wd_fail(error, WD_OVERLOADED,
@@ -111,36 +114,37 @@ static bool check_limits(const wd_world *world, size_t column_count, wd_error *e
 
 static wd_table *make(wd_world *world, size_t rank, const wd_component *components, size_t count) {
     wd_table *table = wd_table_make(world, components, count);
-    size_t number = WD_UNBORN_TABLE + 1 + world->sorted_tables.count;
-    if (number == world->tables.count) {
-        wd_vector_push(&world->tables, NULL);
+    size_t number = WD_UNBORN_TABLE + 1 + world->archetypes.sorted.count;
+    if (number == world->archetypes.by_number.count) {
+        wd_vector_push(&world->archetypes.by_number, NULL);
     }
-    while (world->tables.items[number]) {
-        number = number + 1 < world->tables.count ? number + 1 : WD_UNBORN_TABLE;
+    while (world->archetypes.by_number.items[number]) {
+        number = number + 1 < world->archetypes.by_number.count ? number + 1 : WD_UNBORN_TABLE;
     }
     table->number = (uint16_t)number;
-    world->tables.items[number] = table;
-    insert(&world->sorted_tables, rank, table);
+    world->archetypes.by_number.items[number] = table;
+    insert(&world->archetypes.sorted, rank, table);
     rank_new(world, table, (uint16_t)rank);
     for (size_t i = 0; i < count; i++) {
         wd_tables *holders = &wd_holding_of(world, components[i])->tables;
         insert(holders, lower_bound(holders, components, count), table);
     }
-    if (wd_undo_is_on(world)) {
-        *(wd_table **)wd_undo_add(world, undo_make, sizeof(wd_table *), false) = table;
+    if (wd_undo_is_on(&world->undo)) {
+        *(wd_table **)wd_undo_add(&world->undo, undo_make, sizeof(wd_table *), false) = table;
     }
     return table;
 }
 
 wd_table *wd_archetype_find(wd_world *world, const wd_component *sorted, size_t count,
                             wd_error *error) {
-    if (world->last_found && compare_signature(world->last_found, sorted, count) == 0) {
-        return world->last_found;
+    if (world->archetypes.last_found &&
+        compare_signature(world->archetypes.last_found, sorted, count) == 0) {
+        return world->archetypes.last_found;
     }
-    const wd_tables *tables = &world->sorted_tables;
+    const wd_tables *tables = &world->archetypes.sorted;
     size_t rank = lower_bound(tables, sorted, count);
     if (rank < tables->count && compare_signature(tables->items[rank], sorted, count) == 0) {
-        return world->last_found = tables->items[rank];
+        return world->archetypes.last_found = tables->items[rank];
     }
     return check_limits(world, count, error) ? make(world, rank, sorted, count) : NULL;
 }
@@ -151,8 +155,8 @@ static uint64_t edge_of(const wd_table *from, wd_component component) {
 
 wd_table *wd_archetype_retrace(const wd_world *world, const wd_table *from,
                                wd_component component) {
-    const uint64_t *known = wd_map_find(&world->edges, edge_of(from, component));
-    return known ? world->tables.items[*known] : NULL;
+    const uint64_t *known = wd_map_find(&world->archetypes.edges, edge_of(from, component));
+    return known ? world->archetypes.by_number.items[*known] : NULL;
 }
 
 wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component component,
@@ -161,7 +165,7 @@ wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component comp
     if (known) {
         return known;
     }
-    wd_components *signature = &world->signature;
+    wd_components *signature = &world->archetypes.signature;
     signature->count = 0;
     bool pending = !wd_table_column(from, component);
     WD_EACH_COLUMN (column, from) {
@@ -178,27 +182,66 @@ wd_table *wd_archetype_toggle(wd_world *world, wd_table *from, wd_component comp
     }
     wd_table *to = wd_archetype_find(world, signature->items, signature->count, error);
     if (to) {
-        *wd_map_insert(&world->edges, edge_of(from, component)) = to->number;
+        *wd_map_insert(&world->archetypes.edges, edge_of(from, component)) = to->number;
     }
     return to;
 }
 
 void wd_archetype_reclaim(wd_world *world) {
-    size_t before = world->sorted_tables.count;
-    filter_out(&world->sorted_tables, NULL);
-    if (world->sorted_tables.count == before) {
+    size_t before = world->archetypes.sorted.count;
+    filter_out(&world->archetypes.sorted, NULL);
+    if (world->archetypes.sorted.count == before) {
         return;
     }
     rank_from(world, 0);
     forget_shortcuts(world);
-    for (size_t i = 0; i < world->holdings.count; i++) {
-        filter_out(&world->holdings.items[i].tables, NULL);
+    for (size_t i = 0; i < world->archetypes.holdings.count; i++) {
+        filter_out(&world->archetypes.holdings.items[i].tables, NULL);
     }
-    for (size_t number = WD_UNBORN_TABLE + 1; number < world->tables.count; number++) {
-        wd_table *table = world->tables.items[number];
+    for (size_t number = WD_UNBORN_TABLE + 1; number < world->archetypes.by_number.count;
+         number++) {
+        wd_table *table = world->archetypes.by_number.items[number];
         if (table && table->count == 0) {
             wd_table_free(world, table);
-            world->tables.items[number] = NULL;
+            world->archetypes.by_number.items[number] = NULL;
         }
     }
+}
+
+size_t wd_world_holders(const wd_world *world, wd_component component) {
+    if (component >= world->archetypes.holdings.count) {
+        return 0;
+    }
+    const wd_holding *holding = &world->archetypes.holdings.items[component];
+    size_t holders = 0;
+    for (size_t i = 0; i < holding->tables.count; i++) {
+        holders += holding->tables.items[i]->count;
+    }
+    for (size_t i = 0; holding->was_ever_a_tag && i < world->archetypes.sorted.count; i++) {
+        const wd_tag *tag = wd_table_tag(world->archetypes.sorted.items[i], component);
+        holders += tag ? tag->holders : 0;
+    }
+    return holders;
+}
+
+size_t wd_world_archetype_count(const wd_world *world) {
+    return world->archetypes.sorted.count;
+}
+
+void wd_archetypes_free(wd_world *world) {
+    wd_archetypes *archetypes = &world->archetypes;
+    for (size_t i = 0; i < archetypes->by_number.count; i++) {
+        if (archetypes->by_number.items[i]) {
+            wd_table_free(world, archetypes->by_number.items[i]);
+        }
+    }
+    for (size_t i = 0; i < archetypes->holdings.count; i++) {
+        wd_vector_free(&archetypes->holdings.items[i].tables);
+    }
+    wd_vector_free(&archetypes->by_number);
+    wd_vector_free(&archetypes->sorted);
+    wd_vector_free(&archetypes->ranks);
+    wd_vector_free(&archetypes->holdings);
+    wd_vector_free(&archetypes->signature);
+    wd_map_free(&archetypes->edges);
 }

@@ -1,11 +1,11 @@
-/* Columns are handed out as bare memory. To learn what a system wrote, a copy of the rows is kept
- * and compared afterwards, which also drops writes of an equal value. */
+#include "borrow.h"
+
 #include "rows.h"
 
 enum { CACHED_LOG_BYTES = 1 << 19 };
 
 static uint8_t *baseline_of(const wd_world *world, const wd_borrow *borrow) {
-    return world->baselines.data + borrow->baseline_at;
+    return world->borrows.baselines.data + borrow->baseline_at;
 }
 
 static size_t bytes_of(const wd_borrow *borrow) {
@@ -14,8 +14,8 @@ static size_t bytes_of(const wd_borrow *borrow) {
 
 static void take_baseline(wd_world *world, wd_borrow *borrow) {
     if (!borrow->has_baseline) {
-        borrow->baseline_at = world->baselines.size;
-        wd_buffer_extend(&world->baselines, wd_align_up(bytes_of(borrow), 32));
+        borrow->baseline_at = world->borrows.baselines.size;
+        wd_buffer_extend(&world->borrows.baselines, wd_align_up(bytes_of(borrow), 32));
     }
     memcpy(baseline_of(world, borrow), wd_column_at(borrow->column, borrow->first_row),
            bytes_of(borrow));
@@ -40,7 +40,7 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
         uint32_t row = borrow->first_row + i;
         memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
         wd_stamp_undone(world, column, row, was->stamp_count ? stamps[i] : was->shared_stamp);
-        if (world->holdings.items[column->component].indexed) {
+        if (world->stamps.components.items[column->component].indexed) {
             wd_note_reshaped(world, borrow->table->ids[row]);
         }
     }
@@ -60,18 +60,18 @@ static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *
     const wd_column *column = borrow->column;
     uint32_t stamp_count = stamps_differ(borrow) ? borrow->rows : 0;
     size_t stamp_bytes = stamp_count * sizeof(uint32_t);
-    overwritten *entry =
-        wd_undo_add(world, undo_block, sizeof *entry + stamp_bytes + bytes_of(borrow), false);
+    overwritten *entry = wd_undo_add(&world->undo, undo_block,
+                                     sizeof *entry + stamp_bytes + bytes_of(borrow), false);
     entry->borrow = *borrow;
     entry->stamp_count = stamp_count;
-    entry->shared_stamp = wd_row_stamp(world, column, borrow->first_row);
+    entry->shared_stamp = wd_row_stamp(&world->stamps, column, borrow->first_row);
     memcpy(entry->mask, mask, sizeof entry->mask);
     if (stamp_bytes) {
         memcpy(entry + 1, column->row_stamps + borrow->first_row, stamp_bytes);
     }
     /* A long log would push the columns out of the processor's cache. */
     const wd_kernels *kernels =
-        world->undo.size > CACHED_LOG_BYTES ? world->kernels : &wd_kernels_portable;
+        world->undo.entries.size > CACHED_LOG_BYTES ? world->kernels : &wd_kernels_portable;
     kernels->copy_aside((uint8_t *)(entry + 1) + stamp_bytes, baseline_of(world, borrow),
                         bytes_of(borrow));
 }
@@ -91,17 +91,17 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
         }
         return changed > 0;
     }
-    if (wd_undo_is_on(world)) {
+    if (wd_undo_is_on(&world->undo)) {
         log_block(world, borrow, mask);
     }
     if (is_whole) {
-        wd_stamp_whole_block(world, column, borrow->first_row);
+        wd_stamp_whole_block(&world->stamps, column, borrow->first_row);
         return true;
     }
-    wd_stamp_block(world, column, borrow->first_row);
+    wd_stamp_block(&world->stamps, column, borrow->first_row);
     if (column->row_stamps) {
         world->kernels->put_stamps(column->row_stamps + borrow->first_row, mask,
-                                   wd_row_stamp_now(world), borrow->rows);
+                                   wd_row_stamp_now(&world->stamps), borrow->rows);
     }
     return true;
 }
@@ -109,7 +109,7 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
 /* Returns whether the rows differ from their baseline. */
 static inline bool settle(wd_world *world, const wd_borrow *borrow) {
     if (!borrow->has_baseline) {
-        wd_stamp_block(world, borrow->column, borrow->first_row);
+        wd_stamp_block(&world->stamps, borrow->column, borrow->first_row);
     }
     return borrow->has_baseline && settle_by_comparing(world, borrow);
 }
@@ -150,7 +150,7 @@ void wd_borrow_start_any(wd_world *world, wd_table *table, wd_column *column, ui
     wd_vector_reserve(&world->borrows, 1);
     wd_borrow *borrow = &world->borrows.items[world->borrows.count++];
     *borrow = (wd_borrow){table, column, first_row, rows, false, 0};
-    if (world->exact_changes || wd_undo_is_on(world)) {
+    if (world->stamps.exact || wd_undo_is_on(&world->undo)) {
         take_baseline(world, borrow);
     }
 }
@@ -160,7 +160,7 @@ void wd_borrows_end_any(wd_world *world, size_t keep) {
         settle(world, &world->borrows.items[i]);
     }
     if (world->borrows.items[keep].has_baseline) {
-        world->baselines.size = world->borrows.items[keep].baseline_at;
+        world->borrows.baselines.size = world->borrows.items[keep].baseline_at;
     }
     world->borrows.count = keep;
 }

@@ -235,7 +235,7 @@ bool wd_cache_apply(wd_cache *cache, size_t *skipped, wd_error *error) {
     size_t skips = 0;
     forget_created(cache);
     /* Looking ahead costs much less than logging for an undo that cannot come. */
-    if (!cache->world->iter_depth && cannot_fail(cache)) {
+    if (!cache->world->iters.depth && cannot_fail(cache)) {
         overwrite_all(cache);
     } else if (!apply_all(cache, &skips, error)) {
         return false;

@@ -1,6 +1,5 @@
 #include "world/edit.h"
 
-#include "index.h"
 #include "rows.h"
 #include "schema/migration.h"
 
@@ -9,8 +8,8 @@ wd_schema *wd_world_schema(wd_world *world) {
 }
 
 static void review_tables(wd_world *world) {
-    for (size_t i = 0; i < world->sorted_tables.count; i++) {
-        wd_table_review(world, world->sorted_tables.items[i]);
+    for (size_t i = 0; i < world->archetypes.sorted.count; i++) {
+        wd_table_review(world, world->archetypes.sorted.items[i]);
     }
 }
 
@@ -65,7 +64,7 @@ static bool convert(wd_world *world, wd_table *table, const wd_registration *to,
         wd_migration_convert(&world->schema.heap, column->type, wd_column_at(column, row), type,
                              value, &to->history);
     }
-    *(converted *)wd_undo_add(world, undo_convert, sizeof(converted), true) =
+    *(converted *)wd_undo_add(&world->undo, undo_convert, sizeof(converted), true) =
         (converted){table, column, column->type, column->data, table->count};
     column->type = type;
     column->size = type->size;
@@ -77,8 +76,8 @@ static bool convert(wd_world *world, wd_table *table, const wd_registration *to,
 /* A tag has gained fields, or a component has lost its last. */
 static bool change_storage(wd_world *world, wd_component component, wd_error *error) {
     wd_ids holders = {0};
-    for (size_t i = 0; i < world->sorted_tables.count; i++) {
-        const wd_table *table = world->sorted_tables.items[i];
+    for (size_t i = 0; i < world->archetypes.sorted.count; i++) {
+        const wd_table *table = world->archetypes.sorted.items[i];
         for (uint32_t row = 0; wd_table_slot(table, component) && row < table->count; row++) {
             if (wd_table_has(table, row, component)) {
                 wd_vector_push(&holders, table->ids[row]);
@@ -144,7 +143,7 @@ static bool restow(wd_world *world, wd_component id, const wd_registration *befo
 
 bool wd_edit_begin(wd_world *world, wd_error *error) {
     world->edit_start = wd_schema_now(&world->schema);
-    return world->iter_depth == 0 ||
+    return world->iters.depth == 0 ||
            wd_fail(error, WD_CONFLICT, "the schema cannot change while iterating");
 }
 
@@ -156,7 +155,7 @@ bool wd_edit_end(wd_world *world, bool keep, wd_error *error) {
         return keep && unchanged;
     }
     wd_world_begin(world);
-    *(wd_schema_mark *)wd_undo_add(world, undo_edits, sizeof(wd_schema_mark), false) =
+    *(wd_schema_mark *)wd_undo_add(&world->undo, undo_edits, sizeof(wd_schema_mark), false) =
         world->edit_start;
     review_tables(world);
     /* Rows move between tables only once every column has its new layout. */

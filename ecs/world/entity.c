@@ -1,9 +1,9 @@
-/* Creating, changing and reading entities. Each call checks all that can fail, and then acts. */
+/* Creating, changing and destroying entities. Each call checks all that can fail, and then acts. */
 #include "world/entity.h"
 
 #include <inttypes.h>
 
-#include "queue.h"
+#include "entity.h"
 #include "rows.h"
 #include "world/edit.h"
 #include "world/family.h"
@@ -46,6 +46,14 @@ static inline bool check_values(const wd_world *world, const wd_value *values, s
         }
     }
     return true;
+}
+
+static inline bool has_spare_id(const wd_world *world) {
+    return wd_slots_have_one(&world->slots, world->limits.world_entities);
+}
+
+static inline bool reserve_ids(wd_world *world, size_t count, wd_error *error) {
+    return (count == 1 && has_spare_id(world)) || wd_slots_make_room(world, count, error);
 }
 
 static void insert_sorted(wd_components *sorted, wd_component component) {
@@ -121,7 +129,7 @@ static wd_table *destination(wd_world *world, wd_place from, const wd_value **gi
     if (from.table && gained == 1) {
         to = wd_archetype_toggle(world, from.table, last_gained, error);
     } else if (!from.table || gained > 1) {
-        wd_components *signature = &world->signature;
+        wd_components *signature = &world->archetypes.signature;
         signature->count = 0;
         for (uint32_t i = 0; from.table && i < from.table->column_count; i++) {
             wd_vector_push(signature, from.table->columns[i].component);
@@ -154,7 +162,7 @@ static void fill_row(wd_world *world, wd_place place, const wd_table *from, cons
         }
         wd_value_move(wd_column_at(column, place.row), data_of(world, value), column->size);
         wd_value_retain(column->type, wd_column_at(column, place.row), 1);
-        wd_stamp_row(world, column, place.row);
+        wd_stamp_row(&world->stamps, column, place.row);
     }
 }
 
@@ -168,14 +176,14 @@ static void put_tags(wd_world *world, wd_place place, const wd_value *values, si
 
 static inline wd_entity append_entity(wd_world *world, wd_table *table) {
     uint32_t row = wd_rows_append(world, table, 1);
-    wd_entity entity = table->ids[row] = wd_slots_take(world);
-    wd_slot_point(world, entity, table, row);
+    wd_entity entity = table->ids[row] = wd_slots_take(&world->slots);
+    wd_slot_point(&world->slots, entity, table, row);
     wd_note_reshaped(world, entity);
     return entity;
 }
 
 static wd_entity queue_create(wd_world *world, const wd_value *values, size_t count) {
-    wd_table *unborn = world->tables.items[WD_UNBORN_TABLE];
+    wd_table *unborn = world->archetypes.by_number.items[WD_UNBORN_TABLE];
     wd_table_reserve(world, unborn, 1, true, NULL);
     wd_entity entity = append_entity(world, unborn);
     wd_queue_values(world, WD_OP_CREATE, entity, values, count);
@@ -184,11 +192,11 @@ static wd_entity queue_create(wd_world *world, const wd_value *values, size_t co
 
 WD_SLOW_PATH static wd_entity create(wd_world *world, const wd_value *values, size_t count,
                                      wd_error *error) {
-    if (!check_values(world, values, count, error) || !wd_slots_reserve(world, 1, error)) {
+    if (!check_values(world, values, count, error) || !reserve_ids(world, 1, error)) {
         return 0;
     }
-    if (world->iter_depth) {
-        return wd_world_has_room(world, world->queue.size, error)
+    if (world->iters.depth) {
+        return wd_world_has_room(world, world->queue.ops.size, error)
                    ? queue_create(world, values, count)
                    : 0;
     }
@@ -220,15 +228,15 @@ static inline bool fills_plainly(const wd_table *table, const wd_value *values, 
 
 wd_entity wd_entity_create(wd_world *world, const wd_value *values, size_t count, wd_error *error) {
     /* Entities tend to come in runs of one kind. */
-    wd_table *table = world->last_found;
+    wd_table *table = world->archetypes.last_found;
     if (!table || table->column_count != count || table->count == table->capacity ||
-        world->iter_depth || !fills_plainly(table, values, count) || !wd_slots_have_one(world)) {
+        world->iters.depth || !fills_plainly(table, values, count) || !has_spare_id(world)) {
         return create(world, values, count, error);
     }
     uint32_t row = table->count;
     for (const wd_value *value = values; count--; value++) {
         wd_column *column = &table->columns[table->slot_of[value->component] - 1];
-        wd_stamp_row(world, column, row);
+        wd_stamp_row(&world->stamps, column, row);
         wd_value_move(wd_column_at(column, row), data_of(world, value), column->size);
     }
     return append_entity(world, table);
@@ -285,10 +293,10 @@ static void fill_column(wd_world *world, wd_table *table, uint32_t first, uint32
 bool wd_entity_create_many(wd_world *world, const wd_value *columns, size_t count,
                            size_t entity_count, wd_entity *entities, wd_error *error) {
     if (!check_values(world, columns, entity_count ? count : 0, error) ||
-        !wd_slots_reserve(world, entity_count, error)) {
+        !reserve_ids(world, entity_count, error)) {
         return false;
     }
-    if (world->iter_depth || entity_count == 0) {
+    if (world->iters.depth || entity_count == 0) {
         return queue_create_many(world, columns, count, entity_count, entities);
     }
     wd_table *table = destination(world, (wd_place){0}, &columns, count, entity_count, error);
@@ -297,8 +305,8 @@ bool wd_entity_create_many(wd_world *world, const wd_value *columns, size_t coun
     }
     uint32_t rows = (uint32_t)entity_count, first = wd_rows_append(world, table, rows);
     for (uint32_t row = first; row < first + rows; row++) {
-        table->ids[row] = wd_slots_take(world);
-        wd_slot_point(world, table->ids[row], table, row);
+        table->ids[row] = wd_slots_take(&world->slots);
+        wd_slot_point(&world->slots, table->ids[row], table, row);
         wd_note_reshaped(world, table->ids[row]);
     }
     for (size_t i = 0; i < count; i++) {
@@ -329,9 +337,9 @@ bool wd_entity_destroy(wd_world *world, wd_entity entity, wd_error *error) {
     if (!place.table) {
         return wd_entity_missing(entity, error);
     }
-    if (world->iter_depth) {
+    if (world->iters.depth) {
         wd_queue_op(world, WD_OP_DESTROY, entity, 0, NULL);
-    } else if (world->holdings.items[WD_PARENT].tables.count == 0) {
+    } else if (world->archetypes.holdings.items[WD_PARENT].tables.count == 0) {
         tell_dying(world, &entity, 1);
         wd_row_destroy(world, entity, place);
     } else {
@@ -384,8 +392,8 @@ bool wd_entity_gain(wd_world *world, wd_place from, const wd_value *values, size
     return true;
 }
 
-bool wd_entity_put_any(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
-                       wd_error *error, wd_op_kind kind) {
+WD_SLOW_PATH static bool put_any(wd_world *world, wd_entity entity, const wd_value *values,
+                                 size_t count, wd_error *error, wd_op_kind kind) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -393,9 +401,9 @@ bool wd_entity_put_any(wd_world *world, wd_entity entity, const wd_value *values
     if (!check_values(world, values, count, error)) {
         return false;
     }
-    bool waits = world->iter_depth && wd_entity_queued(world, entity);
+    bool waits = world->iters.depth && wd_entity_queued(world, entity);
     bool has_all = has_values(place, values, count);
-    if (!has_all && !world->iter_depth) {
+    if (!has_all && !world->iters.depth) {
         return wd_entity_gain(world, place, values, count, kind == WD_OP_SET, error);
     }
     if (waits) {
@@ -415,7 +423,7 @@ bool wd_entity_put_any(wd_world *world, wd_entity entity, const wd_value *values
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
                      const uint8_t *mask, wd_error *error) {
     const uint8_t *stored = wd_entity_get(world, entity, component);
-    bool waits = world->iter_depth && wd_entity_queued(world, entity);
+    bool waits = world->iters.depth && wd_entity_queued(world, entity);
     const wd_registration *registration = wd_schema_component(&world->schema, component);
     size_t size = registration && mask && value ? registration->type->size : 0;
     if (size == 0 || (!stored && !waits)) {
@@ -454,7 +462,7 @@ static wd_table *table_without(wd_world *world, wd_table *from, const wd_compone
                    ? wd_archetype_toggle(world, from, *components, error)
                    : from;
     }
-    wd_components *signature = &world->signature;
+    wd_components *signature = &world->archetypes.signature;
     signature->count = 0;
     WD_EACH_COLUMN (column, from) {
         if (!names(components, count, column->component)) {
@@ -464,8 +472,8 @@ static wd_table *table_without(wd_world *world, wd_table *from, const wd_compone
     return wd_archetype_find(world, signature->items, signature->count, error);
 }
 
-bool wd_entity_remove_any(wd_world *world, wd_entity entity, const wd_component *components,
-                          size_t count, wd_error *error) {
+WD_SLOW_PATH static bool remove_any(wd_world *world, wd_entity entity,
+                                    const wd_component *components, size_t count, wd_error *error) {
     wd_place place = wd_place_any(world, entity);
     if (!place.table) {
         return wd_entity_missing(entity, error);
@@ -475,7 +483,7 @@ bool wd_entity_remove_any(wd_world *world, wd_entity entity, const wd_component 
             return wd_schema_by_id(&world->schema, components[i], error) != NULL;
         }
     }
-    if (world->iter_depth) {
+    if (world->iters.depth) {
         for (size_t i = 0; i < count; i++) {
             if (wd_entity_queued(world, entity) ||
                 wd_table_has(place.table, place.row, components[i])) {
@@ -497,4 +505,148 @@ bool wd_entity_remove_any(wd_world *world, wd_entity entity, const wd_component 
         wd_row_move(world, place, to);
     }
     return to != NULL;
+}
+
+/* `add`, `set` and `remove` have a short cut for their commonest case: one plain component, in the
+ * same table as the time before. */
+static inline bool is_last_transition(const wd_world *world, wd_entity entity,
+                                      wd_component component) {
+    const wd_transition *transition = &world->archetypes.last_transition;
+    uint64_t at = entity - transition->first_id;
+    return WD_LIKELY(transition->component == component) && WD_LIKELY(at < transition->id_count) &&
+           WD_LIKELY(world->slots.items[at].table == transition->table_number &&
+                     world->slots.items[at].lap == transition->lap) &&
+           WD_LIKELY(!world->iters.depth);
+}
+
+/* Makes it the last transition, if it has a short cut. */
+static bool find_transition(wd_world *world, wd_entity entity, wd_component component,
+                            bool removes) {
+    wd_table *table = world->iters.depth ? NULL : wd_place_any(world, entity).table;
+    uint16_t lap = wd_slot_of(&world->slots, entity)->lap;
+    if (!table || !lap) {
+        return false;
+    }
+    wd_tag *tag = wd_table_tag(table, component);
+    wd_column *held = wd_table_column(table, component);
+    bool may_move = !tag && (removes || !held);
+    wd_table *other = may_move ? wd_archetype_retrace(world, table, component) : NULL;
+    wd_column *column = held || !other ? held : wd_table_column(other, component);
+    if (tag ? !tag->is_plain : !column || !column->is_plain) {
+        return false;
+    }
+    world->archetypes.last_transition = (wd_transition){
+        .component = component,
+        .table_number = table->number,
+        .lap = lap,
+        .first_id = entity & ~world->slots.mask,
+        .id_count = world->slots.mask + 1,
+        .table = table,
+        .tag = tag,
+        .column = column,
+        .is_held = held != NULL,
+        .other = other,
+    };
+    return true;
+}
+
+static inline wd_place place_for_transition(const wd_world *world, wd_entity entity) {
+    return (wd_place){world->archetypes.last_transition.table,
+                      world->slots.items[entity - world->archetypes.last_transition.first_id].row};
+}
+
+static inline bool toggle_by_transition(wd_world *world, wd_entity entity, bool on) {
+    if (WD_LIKELY(world->archetypes.last_transition.tag)) {
+        wd_row_toggle(world, place_for_transition(world, entity),
+                      world->archetypes.last_transition.tag, on);
+        return true;
+    }
+    return false;
+}
+
+static inline bool can_move(const wd_transition *transition) {
+    return transition->other && transition->other->count < transition->other->capacity;
+}
+
+WD_SLOW_PATH static bool put_by_transition(wd_world *world, wd_entity entity, const wd_value *value,
+                                           wd_op_kind kind, wd_error *error) {
+    const wd_transition *transition = &world->archetypes.last_transition;
+    if (transition->is_held) {
+        if (kind == WD_OP_SET) {
+            wd_row_write(world, place_for_transition(world, entity), transition->column,
+                         data_of(world, value));
+        }
+        return true;
+    }
+    if (!can_move(transition)) {
+        return put_any(world, entity, value, 1, error, kind);
+    }
+    uint32_t row = transition->other->count;
+    wd_stamp_row(&world->stamps, transition->column, row);
+    wd_value_move(wd_column_at(transition->column, row), data_of(world, value),
+                  transition->column->size);
+    wd_row_move(world, place_for_transition(world, entity), transition->other);
+    return true;
+}
+
+WD_SLOW_PATH static bool put_afresh(wd_world *world, wd_entity entity, const wd_value *values,
+                                    size_t count, wd_error *error, wd_op_kind kind) {
+    if (count != 1 || !find_transition(world, entity, values->component, false)) {
+        return put_any(world, entity, values, count, error, kind);
+    }
+    return toggle_by_transition(world, entity, true) ||
+           put_by_transition(world, entity, values, kind, error);
+}
+
+static inline bool put(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                       wd_error *error, wd_op_kind kind) {
+    if (WD_UNLIKELY(count != 1) || !is_last_transition(world, entity, values->component)) {
+        return put_afresh(world, entity, values, count, error, kind);
+    }
+    return toggle_by_transition(world, entity, true) ||
+           put_by_transition(world, entity, values, kind, error);
+}
+
+bool wd_entity_add(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                   wd_error *error) {
+    return put(world, entity, values, count, error, WD_OP_ADD);
+}
+
+bool wd_entity_set(wd_world *world, wd_entity entity, const wd_value *values, size_t count,
+                   wd_error *error) {
+    return put(world, entity, values, count, error, WD_OP_SET);
+}
+
+WD_SLOW_PATH static bool remove_by_transition(wd_world *world, wd_entity entity,
+                                              const wd_component *component, wd_error *error) {
+    const wd_transition *transition = &world->archetypes.last_transition;
+    if (!transition->is_held) {
+        return true;
+    }
+    if (!can_move(transition)) {
+        /* So that the next one learns where this one went. */
+        wd_transition_forget(&world->archetypes);
+        return remove_any(world, entity, component, 1, error);
+    }
+    wd_row_move(world, place_for_transition(world, entity), transition->other);
+    return true;
+}
+
+WD_SLOW_PATH static bool remove_afresh(wd_world *world, wd_entity entity,
+                                       const wd_component *components, size_t count,
+                                       wd_error *error) {
+    if (count != 1 || !find_transition(world, entity, *components, true)) {
+        return remove_any(world, entity, components, count, error);
+    }
+    return toggle_by_transition(world, entity, false) ||
+           remove_by_transition(world, entity, components, error);
+}
+
+bool wd_entity_remove(wd_world *world, wd_entity entity, const wd_component *components,
+                      size_t count, wd_error *error) {
+    if (WD_UNLIKELY(count != 1) || !is_last_transition(world, entity, *components)) {
+        return remove_afresh(world, entity, components, count, error);
+    }
+    return toggle_by_transition(world, entity, false) ||
+           remove_by_transition(world, entity, components, error);
 }

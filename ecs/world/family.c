@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "index.h"
-#include "queue.h"
+#include "entity.h"
+#include "world.h"
 #include "world/entity.h"
 
 void wd_family_install(wd_world *world) {
@@ -24,7 +24,8 @@ void wd_family_install(wd_world *world) {
     wd_registration_def def = {.component = {.name = "@parent", .type = "@parent"},
                                .id = WD_PARENT};
     WD_CHECK(wd_schema_register(schema, &def, NULL) == WD_PARENT);
-    wd_holding_of(world, WD_PARENT)->indexed = true;
+    wd_holding_of(world, WD_PARENT);
+    wd_stamps_of(&world->stamps, WD_PARENT)->indexed = true;
 }
 
 wd_entity wd_entity_parent(const wd_world *world, wd_entity child) {
@@ -50,7 +51,7 @@ static int compare_siblings(const void *a, const void *b) {
 
 void wd_family_children(wd_world *world, wd_entity parent, wd_ids *children) {
     size_t first = children->count;
-    if (world->holdings.items[WD_PARENT].tables.count) {
+    if (world->archetypes.holdings.items[WD_PARENT].tables.count) {
         wd_index_offer_children(world, parent, (wd_bytes){0}, children);
     }
     size_t count = children->count - first;
@@ -102,22 +103,22 @@ void wd_family_descend(wd_world *world, wd_ids *entities) {
 }
 
 void wd_family_forget_depths(wd_world *world) {
-    wd_map_free(&world->depths);
+    wd_map_free(&world->families.depths);
 }
 
 size_t wd_family_depth(wd_world *world, wd_entity entity) {
-    if (world->depths.count > 2 * world->entity_count + 1024) {
+    if (world->families.depths.count > 2 * world->slots.entity_count + 1024) {
         wd_family_forget_depths(world);
     }
     size_t steps = 0;
     const uint64_t *known = NULL;
-    for (wd_entity at = entity;
-         !(known = wd_map_find(&world->depths, at)) && (at = wd_entity_parent(world, at));) {
+    for (wd_entity at = entity; !(known = wd_map_find(&world->families.depths, at)) &&
+                                (at = wd_entity_parent(world, at));) {
         steps++;
     }
     size_t depth = steps + (known ? *known : 0);
     for (size_t i = 0; i < steps; i++, entity = wd_entity_parent(world, entity)) {
-        *wd_map_insert(&world->depths, entity) = depth - i;
+        *wd_map_insert(&world->families.depths, entity) = depth - i;
     }
     return depth;
 }
@@ -168,10 +169,10 @@ static void note_new_depths(wd_world *world, wd_entity child, bool has_children)
     if (has_children) {
         wd_family_forget_depths(world);
     } else {
-        wd_map_remove(&world->depths, child);
+        wd_map_remove(&world->families.depths, child);
     }
-    if (wd_undo_is_on(world)) {
-        wd_undo_add(world, undo_link, 0, false);
+    if (wd_undo_is_on(&world->undo)) {
+        wd_undo_add(&world->undo, undo_link, 0, false);
     }
 }
 
@@ -185,7 +186,7 @@ static bool link_now(wd_world *world, wd_entity child, wd_parent *link, wd_error
         return false;
     }
     const wd_parent *old = wd_entity_get(world, child, WD_PARENT);
-    link->order = old && old->entity == link->entity ? old->order : ++world->next_sibling;
+    link->order = old && old->entity == link->entity ? old->order : ++world->families.next_sibling;
     if (!wd_entity_gain(world, wd_place_of(world, child), &(wd_value){WD_PARENT, link}, 1, true,
                         error)) {
         return false;
@@ -207,7 +208,7 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
     }
     wd_parent link = {parent, wd_blob_copy(&world->schema.heap, name), kind};
     bool ok = true;
-    if (world->iter_depth) {
+    if (world->iters.depth) {
         wd_queue_op(world, WD_OP_ATTACH, child, WD_PARENT, &link);
     } else {
         ok = link_now(world, child, &link, error);
@@ -217,8 +218,8 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
 }
 
 void wd_family_skip_to_order(wd_world *world, uint64_t order) {
-    if (order > world->next_sibling && order <= WD_HIGHEST_ENTITY) {
-        world->next_sibling = order - 1;
+    if (order > world->families.next_sibling && order <= WD_HIGHEST_ENTITY) {
+        world->families.next_sibling = order - 1;
     }
 }
 

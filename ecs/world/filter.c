@@ -1,4 +1,10 @@
-#include "iter.h"
+/* Testing a filter: on one row, on a list of places, and on a block of rows. */
+#include "filter.h"
+
+#include <math.h>
+
+#include "spatial/axes.h"
+#include "world.h"
 
 static bool holds_order(wd_op op, int order) {
     switch (op) {
@@ -127,41 +133,135 @@ bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity
            (!filter->near || is_near(world, filter->near, place)) && passes_where(filter, place);
 }
 
-bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_error *error) {
-    const wd_registration *registration = wd_schema_by_id(&world->schema, component, error);
-    *axes = (wd_axes){.component = component};
-    for (const char *name = "xyz"; registration && *name; name++) {
-        const wd_field *field = wd_type_find_field(registration->type, (wd_bytes){name, 1});
-        if (!field || !wd_kind_is_number(field->type->kind)) {
-            break;
+/* The rest does the same for a block of rows. A condition on a number becomes a range in the
+ * field's own type, once for the block. */
+
+/* Every op is to lie within a range or, for !=, outside it. It is empty unless low <= high. */
+typedef struct range {
+    long double low, high;
+} range;
+
+/* Given the values of the type that are nearest to the number on each side: first those that may
+ * equal it, and then those that may not. */
+static range range_of(wd_op op, range all, range floor_and_ceiling, range below_and_above) {
+    switch (op) {
+    case WD_LESS: return (range){all.low, below_and_above.low};
+    case WD_AT_MOST: return (range){all.low, floor_and_ceiling.low};
+    case WD_MORE: return (range){below_and_above.high, all.high};
+    case WD_AT_LEAST: return (range){floor_and_ceiling.high, all.high};
+    default: return (range){floor_and_ceiling.high, floor_and_ceiling.low};
+    }
+}
+
+static range range_of_integers(wd_op op, wd_kind kind, long double number) {
+    range all, nearest = {floorl(number), ceill(number)};
+    wd_kind_range(kind, &all.low, &all.high);
+    range found = range_of(op, all, nearest, (range){nearest.high - 1, nearest.low + 1});
+    return (range){found.low < all.low ? all.low : found.low,
+                   found.high > all.high ? all.high : found.high};
+}
+
+static range range_of_doubles(wd_op op, long double number) {
+    double near = (double)number;
+    range strict = {near < number ? near : nextafter(near, -INFINITY),
+                    near > number ? near : nextafter(near, INFINITY)};
+    /* Nothing lies beyond an infinity. */
+    strict =
+        (range){number == -INFINITY ? NAN : strict.low, number == INFINITY ? NAN : strict.high};
+    return range_of(op, (range){-INFINITY, INFINITY}, near == number ? (range){near, near} : strict,
+                    strict);
+}
+
+typedef struct fields {
+    const uint8_t *first;
+    size_t stride;
+    uint32_t rows;
+} fields;
+
+#define MARK_WITHIN(type, bound_type)                                                              \
+    static void mark_##type(fields from, range wanted, uint64_t *within) {                         \
+        bound_type low = (bound_type)wanted.low, high = (bound_type)wanted.high;                   \
+        for (uint32_t first = 0; first < from.rows; first += 64) {                                 \
+            uint64_t word = 0;                                                                     \
+            for (uint32_t row = WD_MIN(first + 64, from.rows); row-- > first;) {                   \
+                bound_type have = *(const type *)(from.first + row * from.stride);                 \
+                word = word * 2 + ((have >= low) & (have <= high));                                \
+            }                                                                                      \
+            within[first / 64] = word;                                                             \
+        }                                                                                          \
+    }
+
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-signed-char-misuse, cert-str34-c)
+MARK_WITHIN(int8_t, int64_t)
+MARK_WITHIN(int16_t, int64_t)
+MARK_WITHIN(int32_t, int64_t)
+MARK_WITHIN(int64_t, int64_t)
+MARK_WITHIN(uint8_t, uint64_t)
+MARK_WITHIN(uint16_t, uint64_t)
+MARK_WITHIN(uint32_t, uint64_t)
+MARK_WITHIN(uint64_t, uint64_t)
+MARK_WITHIN(float, double)
+MARK_WITHIN(double, double)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-signed-char-misuse, cert-str34-c)
+
+static void keep_numbers(const wd_condition *condition, fields from, uint64_t *mask) {
+    static void (*const mark[])(fields, range, uint64_t *) = {
+        [WD_BOOL] = mark_uint8_t, [WD_I8] = mark_int8_t,    [WD_I16] = mark_int16_t,
+        [WD_I32] = mark_int32_t,  [WD_I64] = mark_int64_t,  [WD_U8] = mark_uint8_t,
+        [WD_U16] = mark_uint16_t, [WD_U32] = mark_uint32_t, [WD_U64] = mark_uint64_t,
+        [WD_F32] = mark_float,    [WD_F64] = mark_double,   [WD_ENTITY] = mark_uint64_t,
+    };
+    wd_kind kind = condition->path.type->kind;
+    /* Memory that a module wrote may hold any number in a bool or an entity. */
+    wd_kind stored = kind == WD_BOOL ? WD_U8 : kind == WD_ENTITY ? WD_U64 : kind;
+    range wanted = wd_kind_is_float(kind)
+                       ? range_of_doubles(condition->op, condition->number)
+                       : range_of_integers(condition->op, stored, condition->number);
+    uint64_t within[WD_BLOCK_WORDS] = {0};
+    if (wanted.low <= wanted.high) {
+        mark[kind](from, wanted, within);
+    }
+    for (size_t i = 0; i < WD_BLOCK_WORDS; i++) {
+        mask[i] &= condition->op == WD_NOT_EQUAL ? ~within[i] : within[i];
+    }
+}
+
+/* False if the table lacks the component, and so no row passes. */
+static bool find_fields(wd_place first, uint32_t rows, wd_component component, fields *found,
+                        uint64_t *mask) {
+    const wd_column *column = wd_table_column(first.table, component);
+    if (!column) {
+        memset(mask, 0, WD_BLOCK_WORDS * sizeof *mask);
+        return false;
+    }
+    *found = (fields){wd_column_at(column, first.row), column->size, rows};
+    return true;
+}
+
+void wd_block_passes(const wd_filter *filter, wd_place first, uint32_t rows, const double centre[3],
+                     uint64_t *mask) {
+    enum { FEW_ROWS = 16 };
+    fields from;
+    for (const wd_condition *condition = filter->where;
+         filter->where_count && condition < filter->where + filter->where_count &&
+         find_fields(first, rows, condition->path.component, &from, mask);
+         condition++) {
+        from.first += condition->path.offset;
+        if (condition->path.type->kind <= WD_ENTITY &&
+            wd_bits_count(mask, WD_BLOCK_WORDS) > FEW_ROWS) {
+            keep_numbers(condition, from, mask);
+            continue;
         }
-        axes->offsets[axes->count] = field->offset;
-        axes->kinds[axes->count++] = field->type->kind;
+        WD_EACH_BIT (row, mask, rows) {
+            wd_bits_put(mask, row, wd_field_passes(condition, from.first + row * from.stride));
+        }
     }
-    return registration &&
-           (axes->count >= 2 ||
-            wd_fail(error, WD_BAD_REQUEST, "near needs %s to have the number fields x and y",
-                    registration->name));
-}
-
-static void read_axes(const wd_axes *axes, const void *value, double point[3]) {
-    point[0] = wd_axis_read(axes, 0, value);
-    point[1] = wd_axis_read(axes, 1, value);
-    point[2] = axes->count > 2 ? wd_axis_read(axes, 2, value) : 0;
-}
-
-bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]) {
-    if (!near->of) {
-        memcpy(centre, near->at, sizeof near->at);
-        return true;
+    const wd_near *near = filter->near;
+    if (near && find_fields(first, rows, near->axes.component, &from, mask)) {
+        WD_EACH_BIT (row, mask, rows) {
+            wd_bits_put(mask, row,
+                        wd_distance_squared(&near->axes, from.first + row * from.stride, centre) <=
+                            near->radius * near->radius);
+        }
     }
-    const void *position = wd_entity_get(world, near->of, near->axes.component);
-    if (position) {
-        read_axes(&near->axes, position, centre);
-    }
-    return position != NULL;
-}
-
-double wd_near_distance_squared(const wd_axes *axes, const void *value, const double centre[3]) {
-    return wd_distance_squared(axes, value, centre);
 }

@@ -6,9 +6,9 @@
 
 static bool apply_ids(wd_world *world, wd_reader *in) {
     wd_world_skip_ids(world, wd_read_u64(in));
-    world->next_sibling = wd_read_u64(in);
+    world->families.next_sibling = wd_read_u64(in);
     uint32_t slot_bits = wd_read_u32(in);
-    if (slot_bits > world->slot_bits && slot_bits <= WD_MOST_SLOT_BITS) {
+    if (slot_bits > world->slots.bits && slot_bits <= WD_MOST_SLOT_BITS) {
         wd_slots_resize(world, slot_bits);
     }
     return slot_bits <= WD_MOST_SLOT_BITS;
@@ -29,7 +29,7 @@ static bool apply_gone(wd_world *world, wd_reader *in) {
 }
 
 static wd_table *read_signature(wd_world *world, wd_reader in, uint32_t column_count) {
-    wd_components *signature = &world->signature;
+    wd_components *signature = &world->archetypes.signature;
     signature->count = 0;
     for (wd_component previous = 0; signature->count < column_count;) {
         wd_component component = wd_read_u32(&in) & ~(uint32_t)WD_UNSAVED;
@@ -79,10 +79,11 @@ static bool read_tag(wd_world *world, wd_reader *in, wd_table *table, uint32_t f
 static bool claim_slots(wd_world *world, const wd_table *table, uint32_t first) {
     for (uint32_t row = first; row < table->count; row++) {
         wd_entity entity = table->ids[row];
-        if (entity == 0 || entity >= world->next_id || wd_slot_of(world, entity)->table) {
+        if (entity == 0 || entity >= world->slots.next_id ||
+            wd_slot_of(&world->slots, entity)->table) {
             return false;
         }
-        wd_slot_point(world, entity, table, row);
+        wd_slot_point(&world->slots, entity, table, row);
         wd_note_reshaped(world, entity);
     }
     return true;
@@ -142,14 +143,14 @@ static bool apply_values(wd_world *world, wd_reader *in) {
             /* Reading a blob releases the one that was there. */
             wd_stored_read(in, &world->schema.heap, column->type, wd_column_at(column, place.row),
                            1);
-            wd_stamp_row(world, column, place.row);
+            wd_stamp_row(&world->stamps, column, place.row);
         }
     }
     return true;
 }
 
 bool wd_image_apply(wd_world *world, uint32_t kind, wd_reader *record) {
-    WD_CHECK(world->iter_depth == 0 && !wd_undo_is_on(world));
+    WD_CHECK(world->iters.depth == 0 && !wd_undo_is_on(&world->undo));
     wd_family_forget_depths(world);
     bool ok = (kind == WD_RECORD_IDS && apply_ids(world, record)) ||
               (kind == WD_RECORD_GONE && apply_gone(world, record)) ||

@@ -1,6 +1,6 @@
 #include "records.h"
 #include "schema/stored.h"
-#include "state.h"
+#include "world.h"
 #include "world/image.h"
 
 /* Some of a table's rows: a run of them, or those at these packed places. */
@@ -21,9 +21,9 @@ static bool is_saved(const wd_image *image, const wd_world *world, const wd_colu
 
 static void write_ids_record(wd_image *image, const wd_world *world) {
     wd_buffer *out = wd_image_open_record(image, WD_RECORD_IDS);
-    wd_write_u64(out, world->next_id);
-    wd_write_u64(out, world->next_sibling);
-    wd_write_u32(out, world->slot_bits);
+    wd_write_u64(out, world->slots.next_id);
+    wd_write_u64(out, world->families.next_sibling);
+    wd_write_u32(out, world->slots.bits);
     wd_image_close_record(image);
 }
 
@@ -126,18 +126,18 @@ static void write_rows(wd_image *image, const wd_world *world, selection rest) {
 }
 
 void wd_image_write_world(wd_image *image, wd_world *world) {
-    WD_CHECK(world->iter_depth == 0);
+    WD_CHECK(world->iters.depth == 0);
     write_ids_record(image, world);
-    for (size_t i = 0; i < world->sorted_tables.count; i++) {
-        const wd_table *table = world->sorted_tables.items[i];
+    for (size_t i = 0; i < world->archetypes.sorted.count; i++) {
+        const wd_table *table = world->archetypes.sorted.items[i];
         write_rows(image, world, (selection){.table = table, .count = table->count});
     }
 }
 
 size_t wd_image_estimate(const wd_world *world) {
     size_t size_bytes = 0;
-    for (size_t i = 0; i < world->sorted_tables.count; i++) {
-        const wd_table *table = world->sorted_tables.items[i];
+    for (size_t i = 0; i < world->archetypes.sorted.count; i++) {
+        const wd_table *table = world->archetypes.sorted.items[i];
         if (table->count == 0) {
             continue;
         }
@@ -220,7 +220,7 @@ static void write_changed(void *context, const wd_batch *batch, const void *colu
 
 bool wd_image_write_changes(wd_image *image, wd_world *world, wd_cursor since,
                             const wd_ids *whole) {
-    WD_CHECK(world->iter_depth == 0);
+    WD_CHECK(world->iters.depth == 0);
     const wd_entity *reshaped;
     size_t count;
     if (!wd_changes_reshaped(world, since, &reshaped, &count)) {

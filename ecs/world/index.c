@@ -81,15 +81,15 @@ static void put_rows(void *context, const wd_batch *rows, const void *column) {
 
 /* Whoever has the slot now, if anyone. */
 static void look_again(wd_index *index, uint64_t slot) {
-    wd_slot now = index->world->slots[slot];
-    const wd_table *table = index->world->tables.items[now.table];
+    wd_slot now = index->world->slots.items[slot];
+    const wd_table *table = index->world->archetypes.by_number.items[now.table];
     const wd_column *column = table ? wd_table_column(table, index->path.component) : NULL;
     bool is_in = column && wd_grid_admits(index, slot);
     wd_index_put(index, slot, is_in ? key_of_value(index, wd_column_at(column, now.row)) : 0);
 }
 
 static void start_over(wd_index *index) {
-    size_t slots = index->world->slot_mask + 1;
+    size_t slots = index->world->slots.mask + 1;
     wd_slab_free(index->keys);
     index->keys = wd_slab_zeroed(slots * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
     index->next = (uint32_t *)(index->keys + slots);
@@ -104,7 +104,7 @@ void wd_index_catch_up(wd_index *index) {
     size_t count;
     wd_mark since = index->cursor.mark;
     if (!wd_changes_reshaped(world, index->cursor, &reshaped, &count) || !index->keys ||
-        index->slot_mask != world->slot_mask) {
+        index->slot_mask != world->slots.mask) {
         start_over(index);
         since = count = 0;
     }
@@ -127,7 +127,7 @@ wd_index *wd_index_add(wd_world *world, wd_index draft) {
     wd_index *index = WD_NEW(wd_index);
     *index = draft;
     index->world = world;
-    wd_holding_of(world, draft.path.component)->indexed = true;
+    wd_stamps_of(&world->stamps, draft.path.component)->indexed = true;
     wd_vector_push(&world->indexes, index);
     return index;
 }
@@ -165,7 +165,7 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
         for (size_t i = 0; i < lists; i++) {
             slots[i] = links[i] - 1;
             __builtin_prefetch(&index->next[slots[i]]);
-            __builtin_prefetch(&world->slots[slots[i]]);
+            __builtin_prefetch(&world->slots.items[slots[i]]);
         }
         for (size_t i = 0; i < lists; i++) {
             uint32_t next = index->next[slots[i]];
@@ -175,9 +175,9 @@ void wd_index_offer_keys(const wd_index *index, uint64_t *keys, size_t count, wd
         lists = unfinished;
     }
     for (size_t i = first, end = places->count; i < end; i++) {
-        wd_slot slot = world->slots[places->items[i]];
-        places->items[i] =
-            wd_place_pack(world, (wd_place){world->tables.items[slot.table], slot.row});
+        wd_slot slot = world->slots.items[places->items[i]];
+        places->items[i] = wd_place_pack(
+            world, (wd_place){world->archetypes.by_number.items[slot.table], slot.row});
     }
 }
 

@@ -6,8 +6,10 @@
 #ifndef WORLD_INDEX_H
 #define WORLD_INDEX_H
 
-#include "state.h"
+#include "base/ids.h"
 #include "world/filter.h"
+
+typedef WD_VECTOR(struct wd_index *) wd_indexes;
 
 /* Appends the packed places of all that may match. False if the filter needs a scan. */
 bool wd_index_offer(wd_world *world, const wd_filter *filter, const double centre[3],

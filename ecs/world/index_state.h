@@ -2,7 +2,7 @@
 #ifndef WORLD_INDEX_STATE_H
 #define WORLD_INDEX_STATE_H
 
-#include "index.h"
+#include "world.h"
 
 typedef enum wd_index_kind {
     WD_BY_FIELD,

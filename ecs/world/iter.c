@@ -4,8 +4,8 @@
 
 #include "world/entity.h"
 
-#include "index.h"
-#include "queue.h"
+#include "filter.h"
+#include "rows.h"
 #include "world/family.h"
 
 /* An index's rows share a batch while they lie this close. */
@@ -38,8 +38,8 @@ struct wd_iter {
 static void narrow_tables(wd_iter *iter, wd_component needed) {
     const wd_registration *registration = wd_schema_component(&iter->world->schema, needed);
     if (registration && !wd_type_is_tag(registration->type) &&
-        needed < iter->world->holdings.count) {
-        const wd_tables *tables = &iter->world->holdings.items[needed].tables;
+        needed < iter->world->archetypes.holdings.count) {
+        const wd_tables *tables = &iter->world->archetypes.holdings.items[needed].tables;
         iter->tables = tables->count < iter->tables->count ? tables : iter->tables;
     }
 }
@@ -67,19 +67,19 @@ static void choose_source(wd_iter *iter) {
         wd_filter_places(iter->world, filter, iter->centre, &iter->places);
         return;
     }
-    iter->tables = &iter->world->sorted_tables;
+    iter->tables = &iter->world->archetypes.sorted;
     narrow_to(iter, filter);
 }
 
 static wd_iter *begin(wd_world *world, const wd_filter *filter) {
-    if (world->iter_depth == world->iters.count) {
+    if (world->iters.depth == world->iters.count) {
         wd_vector_push(&world->iters, WD_NEW(wd_iter));
     }
-    wd_iter *iter = world->iters.items[world->iter_depth++];
+    wd_iter *iter = world->iters.items[world->iters.depth++];
     iter->world = world;
     iter->filter = filter;
     iter->outer_borrows = world->borrows.count;
-    iter->outer_blame = world->blame;
+    iter->outer_blame = world->queue.blame;
     iter->table = NULL;
     iter->whole_rows = 0;
     iter->examined = iter->next = iter->next_skipped = iter->places.count = iter->skipped.count = 0;
@@ -98,12 +98,6 @@ wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
     }
     wd_ids_sort(&iter->skipped);
     return iter;
-}
-
-wd_iter *wd_iter_begin(const wd_query *query) {
-    wd_world *world;
-    const wd_filter *filter = wd_query_filter(query, &world);
-    return wd_iter_begin_filter(world, filter);
 }
 
 /* Lists the bitsets of the terms that only some rows hold, and counts those that all do. */
@@ -293,7 +287,7 @@ size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *f
     for (const wd_batch *batch; iter->tables && (batch = wd_iter_next(iter));) {
         fn(context, batch);
     }
-    wd_iters_abandon(world, world->iter_depth - 1);
+    wd_iters_abandon(world, world->iters.depth - 1);
     return iter->examined;
 }
 
@@ -321,7 +315,7 @@ size_t wd_filter_each_within(wd_world *world, const wd_filter *source, const wd_
         }
         fn(context, &rows);
     }
-    wd_iters_abandon(world, world->iter_depth - 1);
+    wd_iters_abandon(world, world->iters.depth - 1);
     return tried;
 }
 
@@ -364,22 +358,22 @@ size_t wd_iter_examined(const wd_iter *iter) {
 }
 
 size_t wd_world_open_iterations(const wd_world *world) {
-    return world->iter_depth;
+    return world->iters.depth;
 }
 
 void wd_iters_abandon(wd_world *world, size_t depth) {
-    if (world->iter_depth > depth) {
+    if (world->iters.depth > depth) {
         wd_borrows_end(world, world->iters.items[depth]->outer_borrows);
-        world->blame = world->iters.items[depth]->outer_blame;
-        world->iter_depth = depth;
+        world->queue.blame = world->iters.items[depth]->outer_blame;
+        world->iters.depth = depth;
     }
 }
 
 bool wd_iter_end(wd_iter *iter, wd_error *error) {
     wd_world *world = iter->world;
-    WD_CHECK(world->iter_depth > 0 && world->iters.items[world->iter_depth - 1] == iter);
-    wd_iters_abandon(world, world->iter_depth - 1);
-    return world->iter_depth > 0 || world->queue.size == 0 || wd_queue_apply(world, error);
+    WD_CHECK(world->iters.depth > 0 && world->iters.items[world->iters.depth - 1] == iter);
+    wd_iters_abandon(world, world->iters.depth - 1);
+    return world->iters.depth > 0 || world->queue.ops.size == 0 || wd_queue_apply(world, error);
 }
 
 void wd_iters_free(wd_world *world) {

@@ -40,11 +40,11 @@ void wd_entity_get_many(const wd_world *world, const wd_entity *entities, size_t
                         wd_component component, const void **values) {
     enum { SLOTS_AHEAD = 48 };
     for (size_t i = 0; i < WD_MIN(count, SLOTS_AHEAD); i++) {
-        __builtin_prefetch(wd_slot_of(world, entities[i]));
+        __builtin_prefetch(wd_slot_of(&world->slots, entities[i]));
     }
     for (size_t i = 0; i < count; i++) {
         if (i + SLOTS_AHEAD < count) {
-            __builtin_prefetch(wd_slot_of(world, entities[i + SLOTS_AHEAD]));
+            __builtin_prefetch(wd_slot_of(&world->slots, entities[i + SLOTS_AHEAD]));
         }
         wd_place place = wd_place_any(world, entities[i]);
         values[i] = place.table ? value_at(place, component) : NULL;

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "iter.h"
+#include "world.h"
 
 typedef enum clause { ALL, ANY, NONE, CLAUSES } clause;
 
@@ -95,9 +95,8 @@ wd_query *wd_query_none(const wd_query *base, const wd_term *terms, size_t count
     return extend(base, NONE, terms, count, error);
 }
 
-const wd_filter *wd_query_filter(const wd_query *query, wd_world **world) {
-    *world = query->world;
-    return &query->filter;
+wd_iter *wd_iter_begin(const wd_query *query) {
+    return wd_iter_begin_filter(query->world, &query->filter);
 }
 
 size_t wd_query_count(const wd_query *query) {

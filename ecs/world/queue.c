@@ -1,17 +1,55 @@
 #include "queue.h"
 
+#include "entity.h"
 #include "rows.h"
 #include "world/entity.h"
 #include "world/family.h"
 
+#define EACH_OP(op, ops, from_bytes)                                                               \
+    for (wd_recorded_op *op = op_at(ops, from_bytes); op;                                          \
+         (op) = op_at(ops, (size_t)((uint8_t *)(op) - (ops)->data) + (op)->size_bytes))
+
+static inline wd_recorded_op *op_at(const wd_buffer *ops, size_t at) {
+    return at < ops->size ? (wd_recorded_op *)(ops->data + at) : NULL;
+}
+
+/* `registration` and `value` may be NULL. The op lasts until the next is recorded. */
+static wd_recorded_op *record(wd_buffer *ops, wd_op_kind kind, wd_entity entity,
+                              const wd_registration *registration, const void *value) {
+    const wd_type *type =
+        value && registration && registration->type->size ? registration->type : NULL;
+    size_t value_bytes = type ? (size_t)type->size * (kind == WD_OP_PATCH ? 2 : 1) : 0;
+    size_t size_bytes = sizeof(wd_recorded_op) + wd_align_up(value_bytes, 8);
+    wd_recorded_op *op = (wd_recorded_op *)wd_buffer_extend(ops, size_bytes);
+    *op = (wd_recorded_op){.entity = entity,
+                           .type = type,
+                           .size_bytes = (uint32_t)size_bytes,
+                           .component = registration ? (uint16_t)registration->id : 0,
+                           .kind = (uint8_t)kind};
+    if (type) {
+        wd_value_move(op->value, value, type->size);
+        wd_value_retain(type, value, 1);
+    }
+    return op;
+}
+
+static void truncate_ops(wd_buffer *ops, size_t size_bytes) {
+    EACH_OP (op, ops, size_bytes) {
+        if (op->type) {
+            wd_value_release(op->type, op->value, 1);
+        }
+    }
+    ops->size = WD_MIN(ops->size, size_bytes);
+}
+
 wd_recorded_op *wd_queue_op(wd_world *world, wd_op_kind kind, wd_entity entity,
                             wd_component component, const void *value) {
-    if (!wd_map_find(&world->queued, entity)) {
-        *wd_map_insert(&world->queued, entity) = world->queue.size;
+    if (!wd_map_find(&world->queue.first_ops, entity)) {
+        *wd_map_insert(&world->queue.first_ops, entity) = world->queue.ops.size;
     }
-    wd_recorded_op *op = wd_ops_record(&world->queue, kind, entity,
-                                       wd_schema_component(&world->schema, component), value);
-    op->blame = world->blame;
+    wd_recorded_op *op = record(&world->queue.ops, kind, entity,
+                                wd_schema_component(&world->schema, component), value);
+    op->blame = world->queue.blame;
     return op;
 }
 
@@ -27,13 +65,13 @@ void wd_queue_values(wd_world *world, wd_op_kind kind, wd_entity entity, const w
 }
 
 void wd_queue_truncate(wd_world *world, size_t size_bytes) {
-    WD_EACH_OP (op, &world->queue, size_bytes) {
-        const uint64_t *first = wd_map_find(&world->queued, op->entity);
+    EACH_OP (op, &world->queue.ops, size_bytes) {
+        const uint64_t *first = wd_map_find(&world->queue.first_ops, op->entity);
         if (first && *first >= size_bytes) {
-            wd_map_remove(&world->queued, op->entity);
+            wd_map_remove(&world->queue.first_ops, op->entity);
         }
     }
-    wd_ops_truncate(&world->queue, size_bytes);
+    truncate_ops(&world->queue.ops, size_bytes);
 }
 
 static bool apply_link(wd_world *world, const wd_recorded_op *op, wd_error *error) {
@@ -70,7 +108,7 @@ static bool apply_call(wd_world *world, const wd_recorded_op *op, const wd_value
 static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
     WD_VECTOR(wd_value) values = {0};
     bool ok = true;
-    WD_EACH_OP (op, ops, 0) {
+    EACH_OP (op, ops, 0) {
         if (op->component) {
             wd_vector_push(&values, (wd_value){op->component, op->type ? op->value : NULL});
         }
@@ -79,7 +117,7 @@ static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
             values.count = 0;
         }
         if (!ok) {
-            world->blamed = op->blame;
+            world->queue.blamed = op->blame;
             break;
         }
     }
@@ -88,38 +126,38 @@ static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
 }
 
 bool wd_queue_apply(wd_world *world, wd_error *error) {
-    wd_buffer ops = world->queue;
-    world->queue = (wd_buffer){0};
-    world->blame = 0;
-    wd_map_free(&world->queued);
+    wd_buffer ops = world->queue.ops;
+    world->queue.ops = (wd_buffer){0};
+    world->queue.blame = 0;
+    wd_map_free(&world->queue.first_ops);
 
     wd_world_begin(world);
     bool ok = apply_all(world, &ops, error);
     (ok ? wd_world_commit : wd_world_undo)(world);
 
-    for (wd_table *unborn = world->tables.items[WD_UNBORN_TABLE]; unborn->count;) {
+    for (wd_table *unborn = world->archetypes.by_number.items[WD_UNBORN_TABLE]; unborn->count;) {
         uint32_t last = unborn->count - 1;
         wd_row_destroy(world, unborn->ids[last], (wd_place){unborn, last});
     }
-    wd_ops_truncate(&ops, 0);
-    world->queue = ops;
+    truncate_ops(&ops, 0);
+    world->queue.ops = ops;
     return ok;
 }
 
 bool wd_world_iterating(const wd_world *world) {
-    return world->iter_depth > 0;
+    return world->iters.depth > 0;
 }
 
 bool wd_entity_queued(const wd_world *world, wd_entity entity) {
-    return wd_map_find(&world->queued, entity) != NULL;
+    return wd_map_find(&world->queue.first_ops, entity) != NULL;
 }
 
 void wd_world_blame(wd_world *world, wd_entity entity) {
-    world->blame = entity;
+    world->queue.blame = entity;
 }
 
 wd_entity wd_world_take_blame(wd_world *world) {
-    wd_entity blamed = world->blamed;
-    world->blamed = 0;
+    wd_entity blamed = world->queue.blamed;
+    world->queue.blamed = 0;
     return blamed;
 }

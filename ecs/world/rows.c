@@ -3,15 +3,15 @@
 /* Copies a value with its stamps, but takes no reference to its blobs. */
 static inline void carry(wd_world *world, wd_column *to, uint32_t to_row, const wd_column *from,
                          uint32_t from_row) {
-    if (world->exact_changes) {
-        wd_block_split(world, to, to_row);
-        to->row_stamps[to_row] = wd_row_stamp(world, from, from_row);
+    if (world->stamps.exact) {
+        wd_block_split(&world->stamps, to, to_row);
+        to->row_stamps[to_row] = wd_row_stamp(&world->stamps, from, from_row);
     }
     wd_block *block = wd_block_of(to, to_row);
     if (block->stamp < from->stamp) {
         block->stamp = WD_MAX(block->stamp, wd_block_of(from, from_row)->stamp);
         if (to->stamp < block->stamp) {
-            wd_column_promote(world, to);
+            wd_column_promote(&world->stamps, to);
         }
     }
     wd_value_move(wd_column_at(to, to_row), wd_column_at(from, from_row), to->size);
@@ -30,7 +30,7 @@ __attribute__((always_inline)) static inline void shift_row(wd_world *world, wd_
         return;
     }
     table->ids[to] = table->ids[from];
-    wd_slot_of(world, table->ids[from])->row = to;
+    wd_slot_of(&world->slots, table->ids[from])->row = to;
     WD_EACH_COLUMN (column, table) {
         carry(world, column, to, column, from);
     }
@@ -46,7 +46,7 @@ static void undo_append(wd_world *world, void *entry, bool undone) {
     wd_table *table = ((appended *)entry)->table;
     for (uint32_t left = ((appended *)entry)->count; left; left--) {
         uint32_t row = --table->count;
-        wd_slot *slot = wd_slot_of(world, table->ids[row]);
+        wd_slot *slot = wd_slot_of(&world->slots, table->ids[row]);
         /* If it came from another table, it is back there already. */
         if (slot->table == table->number) {
             *slot = (wd_slot){0};
@@ -55,23 +55,23 @@ static void undo_append(wd_world *world, void *entry, bool undone) {
             wd_value_release(column->type, wd_column_at(column, row), 1);
         }
         shift_row(world, table, row, row);
-        world->entity_count--;
+        world->slots.entity_count--;
         wd_note_reshaped(world, table->ids[row]);
     }
 }
 
 void wd_rows_log_append(wd_world *world, wd_table *table, uint32_t count) {
-    *(appended *)wd_undo_add(world, undo_append, sizeof(appended), false) =
+    *(appended *)wd_undo_add(&world->undo, undo_append, sizeof(appended), false) =
         (appended){table, count};
 }
 
 void wd_rows_stamp(wd_world *world, wd_column *column, uint32_t first_row, uint32_t count) {
     for (uint32_t row = first_row, end = first_row + count; row < end;) {
         if (row % WD_BLOCK_ROWS == 0 && end - row >= WD_BLOCK_ROWS) {
-            wd_stamp_whole_block(world, column, row);
+            wd_stamp_whole_block(&world->stamps, column, row);
             row += WD_BLOCK_ROWS;
         } else {
-            wd_stamp_row(world, column, row++);
+            wd_stamp_row(&world->stamps, column, row++);
         }
     }
 }
@@ -96,7 +96,7 @@ static size_t saved_bytes(const wd_type *type) {
 static void save_value(const wd_world *world, saved_value *saved, const wd_column *column,
                        uint32_t row, const void *value) {
     saved->type = column->type;
-    saved->row_stamp = wd_row_stamp(world, column, row);
+    saved->row_stamp = wd_row_stamp(&world->stamps, column, row);
     wd_value_move(saved->bytes, value, column->size);
 }
 
@@ -113,8 +113,8 @@ static void undo_remove(wd_world *world, void *entry, bool undone) {
     if (undone) {
         shift_row(world, table, table->count++, row);
         table->ids[row] = was->entity;
-        wd_slot_point(world, was->entity, table, row);
-        world->entity_count++;
+        wd_slot_point(&world->slots, was->entity, table, row);
+        world->slots.entity_count++;
         wd_note_reshaped(world, was->entity);
     }
     const uint8_t *at = (const uint8_t *)(was + 1);
@@ -144,7 +144,7 @@ static void log_remove(wd_world *world, wd_place place) {
         size_bytes += saved_bytes(column->type);
         owns |= column->type->has_blobs;
     }
-    uint8_t *at = wd_undo_add(world, undo_remove, size_bytes, owns);
+    uint8_t *at = wd_undo_add(&world->undo, undo_remove, size_bytes, owns);
     *(removed *)at = head;
     at += sizeof head;
     WD_EACH_COLUMN (column, table) {
@@ -161,10 +161,10 @@ static void log_remove(wd_world *world, wd_place place) {
 
 __attribute__((always_inline)) static inline void remove_row(wd_world *world, wd_place place) {
     wd_table *table = place.table;
-    if (world->reshaped_seen) {
+    if (world->reshaped.seen) {
         wd_reshaped_append(world, table->ids[place.row]);
     }
-    if (wd_undo_is_on(world)) {
+    if (wd_undo_is_on(&world->undo)) {
         log_remove(world, place);
     } else {
         WD_EACH_COLUMN (column, table) {
@@ -174,17 +174,17 @@ __attribute__((always_inline)) static inline void remove_row(wd_world *world, wd
         }
     }
     shift_row(world, table, place.row, --table->count);
-    world->entity_count--;
+    world->slots.entity_count--;
 }
 
 void wd_row_destroy(wd_world *world, wd_entity entity, wd_place place) {
-    *wd_slot_of(world, entity) = (wd_slot){0};
+    *wd_slot_of(&world->slots, entity) = (wd_slot){0};
     remove_row(world, place);
 }
 
 uint32_t wd_row_move(wd_world *world, wd_place from, wd_table *to) {
     uint32_t row = wd_rows_append(world, to, 1);
-    wd_slot *slot = wd_slot_of(world, to->ids[row] = from.table->ids[from.row]);
+    wd_slot *slot = wd_slot_of(&world->slots, to->ids[row] = from.table->ids[from.row]);
     *slot = (wd_slot){row, to->number, slot->lap};
     WD_EACH_COLUMN (source, from.table) {
         wd_column *column = wd_table_column(to, source->component);
@@ -220,8 +220,8 @@ static void undo_toggle(wd_world *world, void *entry, bool undone) {
 
 void wd_row_log_toggle(wd_world *world, wd_place place, wd_component tag, bool on) {
     wd_note_reshaped(world, place.table->ids[place.row]);
-    if (wd_undo_is_on(world)) {
-        *(toggled *)wd_undo_add(world, undo_toggle, sizeof(toggled), false) =
+    if (wd_undo_is_on(&world->undo)) {
+        *(toggled *)wd_undo_add(&world->undo, undo_toggle, sizeof(toggled), false) =
             (toggled){place, tag, on};
     }
 }
@@ -249,23 +249,24 @@ static void undo_write(wd_world *world, void *entry, bool undone) {
     wd_value_release(saved->type, wd_column_at(was->column, was->place.row), 1);
     restore_value(world, was->column, was->place.row, saved);
     /* Its stamp is old again, so an index that saw the new value has to be told. */
-    if (world->holdings.items[was->column->component].indexed) {
+    if (world->stamps.components.items[was->column->component].indexed) {
         wd_note_reshaped(world, was->place.table->ids[was->place.row]);
     }
 }
 
 static inline void touch(wd_world *world, wd_place place, wd_column *column, const void *old) {
     /* Every `begin` moves the stamp on, so a row that has this one is logged already. */
-    bool is_logged =
-        column->row_stamps && wd_row_stamp(world, column, place.row) == wd_row_stamp_now(world);
-    if (wd_undo_is_on(world) && !is_logged) {
-        written *entry = wd_undo_add(world, undo_write, sizeof *entry + saved_bytes(column->type),
-                                     column->type->has_blobs);
+    bool is_logged = column->row_stamps && wd_row_stamp(&world->stamps, column, place.row) ==
+                                               wd_row_stamp_now(&world->stamps);
+    if (wd_undo_is_on(&world->undo) && !is_logged) {
+        written *entry =
+            wd_undo_add(&world->undo, undo_write, sizeof *entry + saved_bytes(column->type),
+                        column->type->has_blobs);
         *entry = (written){place, column};
         save_value(world, (saved_value *)(entry + 1), column, place.row, old);
         wd_value_retain(column->type, old, 1);
     }
-    wd_stamp_row(world, column, place.row);
+    wd_stamp_row(&world->stamps, column, place.row);
 }
 
 void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void *old) {

@@ -1,5 +1,6 @@
 /* Answers about a filter that need no loop in the caller. */
-#include "iter.h"
+#include "spatial/axes.h"
+#include "world.h"
 
 static void count_rows(void *count, const wd_batch *rows) {
     *(size_t *)count += wd_bits_count(rows->mask, WD_BATCH_WORDS);

@@ -1,11 +1,11 @@
-#include "state.h"
+#include "world.h"
 
 enum { FEWEST_ROWS = 8 };
 
 static size_t bytes_at(const wd_world *world, const wd_table *table, size_t capacity) {
     size_t row_bytes = sizeof(wd_entity);
     WD_EACH_COLUMN (column, table) {
-        row_bytes += column->size + (world->exact_changes ? sizeof(uint32_t) : 0);
+        row_bytes += column->size + (world->stamps.exact ? sizeof(uint32_t) : 0);
     }
     size_t block_bytes =
         table->column_count * sizeof(wd_block) + table->tags.count * WD_BLOCK_ROWS / 8;
@@ -35,11 +35,11 @@ static void resize(wd_world *world, wd_table *table, uint32_t capacity) {
         column->data = wd_slab_resize(column->data, (size_t)capacity * column->size);
         if (capacity < table->capacity) {
             /* A whole block needs room for all of its rows' stamps. */
-            wd_block_split(world, column, capacity);
+            wd_block_split(&world->stamps, column, capacity);
         }
         column->blocks =
             resize_zeroed(column->blocks, old_blocks * sizeof(wd_block), blocks * sizeof(wd_block));
-        if (world->exact_changes) {
+        if (world->stamps.exact) {
             column->row_stamps = wd_slab_resize(column->row_stamps, capacity * sizeof(uint32_t));
         }
     }
@@ -68,7 +68,7 @@ static bool is_plain(const wd_world *world, wd_component component, bool as_tag)
 }
 
 void wd_table_review(wd_world *world, wd_table *table) {
-    wd_step_forget(world);
+    wd_transition_forget(&world->archetypes);
     WD_EACH_COLUMN (column, table) {
         column->is_plain = is_plain(world, column->component, false);
     }
@@ -85,6 +85,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
         table->columns[i] = (wd_column){
             .size = type->size, .component = components[i], .type = type, .table = table};
         put_slot(table, components[i], i + 1);
+        wd_stamps_of(&world->stamps, components[i]);
     }
     wd_table_review(world, table);
     resize(world, table, 1);
@@ -93,7 +94,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
 
 void wd_table_free(wd_world *world, wd_table *table) {
     WD_EACH_COLUMN (column, table) {
-        wd_column_unlist(world, column);
+        wd_column_unlist(&world->stamps, column);
         wd_value_release(column->type, column->data, table->count);
         wd_slab_free(column->data);
         free(column->blocks);
@@ -128,7 +129,7 @@ bool wd_table_grow(wd_world *world, wd_table *table, size_t extra_rows, bool reg
 
 wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component component) {
     if (!(wd_table_slot(table, component) & WD_TAG_SLOT)) {
-        wd_step_forget(world);
+        wd_transition_forget(&world->archetypes);
         wd_holding_of(world, component)->was_ever_a_tag = true;
         put_slot(table, component, WD_TAG_SLOT + table->tags.count);
         uint64_t *bits = wd_alloc_zeroed(wd_blocks_for(table->capacity), WD_BLOCK_ROWS / 8);
@@ -151,7 +152,7 @@ void wd_table_shrink(wd_world *world, wd_table *table) {
         }
     }
     table->tags.count = kept;
-    wd_step_forget(world);
+    wd_transition_forget(&world->archetypes);
     if (table->capacity > FEWEST_ROWS && table->count < table->capacity / 4) {
         resize(world, table, WD_MAX(table->count * 2, FEWEST_ROWS));
     }

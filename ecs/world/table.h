@@ -48,6 +48,11 @@ typedef struct wd_table {
 
 typedef WD_VECTOR(wd_table *) wd_tables;
 
+typedef struct wd_place {
+    wd_table *table; /* NULL for nowhere */
+    uint32_t row;
+} wd_place;
+
 static inline unsigned wd_table_slot(const wd_table *table, wd_component component) {
     return component < table->slot_count ? table->slot_of[component] : 0;
 }

@@ -1,15 +1,15 @@
-/* The undo log: entries of any size, each followed by its tail, so that it is read backwards. */
+/* Savepoints: `begin`, `commit` and `undo`. */
 #include "world/undo.h"
 
-#include "iter.h"
-#include "queue.h"
+#include "world.h"
 
 static void unwind(wd_world *world, size_t to_bytes, bool undone) {
-    while (world->undo.size > to_bytes) {
-        wd_entry_tail tail = *(wd_entry_tail *)(world->undo.data + world->undo.size - sizeof tail);
-        world->undo.size -= sizeof tail + tail.size_bytes;
+    while (world->undo.entries.size > to_bytes) {
+        wd_entry_tail tail =
+            *(wd_entry_tail *)(world->undo.entries.data + world->undo.entries.size - sizeof tail);
+        world->undo.entries.size -= sizeof tail + tail.size_bytes;
         if (undone || tail.owns) {
-            tail.fn(world, world->undo.data + world->undo.size, undone);
+            tail.fn(world, world->undo.entries.data + world->undo.entries.size, undone);
         }
     }
 }
@@ -17,42 +17,43 @@ static void unwind(wd_world *world, size_t to_bytes, bool undone) {
 void wd_world_begin(wd_world *world) {
     if (world->borrows.count) {
         wd_borrows_settle(world);
-        if (!world->exact_changes && !wd_undo_is_on(world)) {
+        if (!world->stamps.exact && !wd_undo_is_on(&world->undo)) {
             wd_borrows_refresh(world);
         }
     }
     wd_stamp_advance(world);
-    wd_vector_push(&world->savepoints,
-                   (wd_savepoint){world->undo.size, world->queue.size, world->iter_depth});
+    wd_vector_push(
+        &world->undo.savepoints,
+        (wd_savepoint){world->undo.entries.size, world->queue.ops.size, world->iters.depth});
 }
 
 void wd_world_commit(wd_world *world) {
-    WD_CHECK(world->savepoints.count > 0);
-    if (--world->savepoints.count > 0) {
+    WD_CHECK(world->undo.savepoints.count > 0);
+    if (--world->undo.savepoints.count > 0) {
         return;
     }
-    world->undo_peak_bytes = WD_MAX(world->undo_peak_bytes, world->undo.size);
-    if (world->undo_owns) {
+    world->undo.peak_bytes = WD_MAX(world->undo.peak_bytes, world->undo.entries.size);
+    if (world->undo.owns) {
         unwind(world, 0, false);
     }
-    world->undo.size = world->undo_marked_bytes = 0;
-    world->undo_owns = false;
+    world->undo.entries.size = world->undo.marked_bytes = 0;
+    world->undo.owns = false;
 }
 
 void wd_world_undo(wd_world *world) {
-    WD_CHECK(world->savepoints.count > 0);
-    wd_savepoint point = world->savepoints.items[world->savepoints.count - 1];
+    WD_CHECK(world->undo.savepoints.count > 0);
+    wd_savepoint point = world->undo.savepoints.items[world->undo.savepoints.count - 1];
     wd_borrows_settle(world);
     wd_iters_abandon(world, point.iter_depth);
     wd_queue_truncate(world, point.queue_bytes);
-    if (world->undo.size > point.undo_bytes) {
+    if (world->undo.entries.size > point.undo_bytes) {
         unwind(world, point.undo_bytes, true);
         wd_borrows_refresh(world);
-        world->undo_marked_bytes = WD_MIN(world->undo_marked_bytes, point.undo_bytes);
+        world->undo.marked_bytes = WD_MIN(world->undo.marked_bytes, point.undo_bytes);
         /* Rows stamped just now have no entry, and must not pass for logged. */
         wd_stamp_advance(world);
     }
-    world->savepoints.count--;
+    world->undo.savepoints.count--;
 }
 
 static void run_pushed(wd_world *world, void *entry, bool undone) {
@@ -62,17 +63,17 @@ static void run_pushed(wd_world *world, void *entry, bool undone) {
 }
 
 void wd_undo_push(wd_world *world, wd_undo_fn *fn, void *saved, size_t size_bytes) {
-    if (!wd_undo_is_on(world)) {
+    if (!wd_undo_is_on(&world->undo)) {
         fn(saved, false);
         return;
     }
-    wd_undo_fn **entry = wd_undo_add(world, run_pushed, sizeof fn + size_bytes, true);
+    wd_undo_fn **entry = wd_undo_add(&world->undo, run_pushed, sizeof fn + size_bytes, true);
     *entry = fn;
     memcpy(entry + 1, saved, size_bytes);
 }
 
 size_t wd_undo_position(const wd_world *world) {
-    return world->undo.size + world->queue.size;
+    return world->undo.entries.size + world->queue.ops.size;
 }
 
 typedef struct kept {
@@ -88,8 +89,8 @@ static void undo_keep(wd_world *world, void *entry, bool undone) {
 }
 
 void wd_undo_keep(wd_world *world, void *variable, size_t size_bytes) {
-    if (wd_undo_is_on(world)) {
-        kept *entry = wd_undo_add(world, undo_keep, sizeof *entry + size_bytes, false);
+    if (wd_undo_is_on(&world->undo)) {
+        kept *entry = wd_undo_add(&world->undo, undo_keep, sizeof *entry + size_bytes, false);
         *entry = (kept){variable, size_bytes};
         memcpy(entry + 1, variable, size_bytes);
     }

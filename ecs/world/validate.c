@@ -1,4 +1,4 @@
-#include "state.h"
+#include "world.h"
 #include "world/edit.h"
 #include "world/family.h"
 
@@ -17,16 +17,16 @@ static void validate_column(const wd_world *world, const wd_table *table, const 
     WD_CHECK(registration && wd_type_equal(registration->type, column->type));
     WD_CHECK(wd_table_column(table, column->component) == column &&
              column->size == column->type->size);
-    const wd_holding *holding = &world->holdings.items[column->component];
-    WD_CHECK(column->stamp <= (column->newer ? column->newer->stamp : holding->stamp));
-    WD_CHECK(column == (column->newer ? column->newer->older : holding->newest));
+    const wd_component_stamps *component = &world->stamps.components.items[column->component];
+    WD_CHECK(column->stamp <= (column->newer ? column->newer->stamp : component->stamp));
+    WD_CHECK(column == (column->newer ? column->newer->older : component->newest));
     for (uint32_t row = 0; row < table->count; row++) {
         uint64_t block = wd_block_of(column, row)->stamp;
-        uint32_t own = wd_row_stamp(world, column, row);
+        uint32_t own = wd_row_stamp(&world->stamps, column, row);
         WD_CHECK(!wd_block_of(column, row)->is_whole ||
                  (row | (WD_BLOCK_ROWS - 1)) < table->capacity);
         WD_CHECK(block > 0 && block <= column->stamp &&
-                 (own == 0 || world->stamp_base + own <= block));
+                 (own == 0 || world->stamps.base + own <= block));
         if (column->component == WD_PARENT) {
             WD_CHECK(
                 wd_entity_alive(world, ((const wd_parent *)wd_column_at(column, row))->entity));
@@ -37,10 +37,11 @@ static void validate_column(const wd_world *world, const wd_table *table, const 
 static void validate_table(const wd_world *world, const wd_table *table) {
     WD_CHECK(table->count <= table->capacity);
     WD_CHECK(table->number == WD_UNBORN_TABLE ||
-             world->sorted_tables.items[world->ranks.items[table->number]] == table);
+             world->archetypes.sorted.items[world->archetypes.ranks.items[table->number]] == table);
     for (uint32_t row = 0; row < table->count; row++) {
         wd_place place = wd_place_any(world, table->ids[row]);
-        WD_CHECK(place.table == table && place.row == row && table->ids[row] < world->next_id);
+        WD_CHECK(place.table == table && place.row == row &&
+                 table->ids[row] < world->slots.next_id);
     }
     for (uint32_t i = 0; table->count && i < table->column_count; i++) {
         validate_column(world, table, &table->columns[i]);
@@ -50,16 +51,16 @@ static void validate_table(const wd_world *world, const wd_table *table) {
 
 void wd_world_validate(const wd_world *world) {
     size_t rows = 0, slots = 0;
-    for (size_t number = 0; number < world->tables.count; number++) {
-        const wd_table *table = world->tables.items[number];
+    for (size_t number = 0; number < world->archetypes.by_number.count; number++) {
+        const wd_table *table = world->archetypes.by_number.items[number];
         if (table) {
             WD_CHECK(table->number == number);
             validate_table(world, table);
             rows += table->count;
         }
     }
-    for (size_t slot = 0; slot <= world->slot_mask; slot++) {
-        slots += world->slots[slot].table != 0;
+    for (size_t slot = 0; slot <= world->slots.mask; slot++) {
+        slots += world->slots.items[slot].table != 0;
     }
-    WD_CHECK(rows == world->entity_count && slots == rows);
+    WD_CHECK(rows == world->slots.entity_count && slots == rows);
 }

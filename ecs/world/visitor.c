@@ -1,7 +1,7 @@
 #include "worldd/visitor.h"
 
 #include "schema/route.h"
-#include "state.h"
+#include "world.h"
 
 static const wd_binding *find_binding(const wd_world *world, const char *type,
                                       const char *interface) {
@@ -26,12 +26,12 @@ bool wd_type_bind(wd_world *world, const char *type, const char *interface, cons
     return true;
 }
 
-void wd_bindings_free(wd_world *world) {
-    for (size_t i = 0; i < world->bindings.count; i++) {
-        free(world->bindings.items[i].type);
-        free(world->bindings.items[i].interface);
+void wd_bindings_free(wd_bindings *bindings) {
+    for (size_t i = 0; i < bindings->count; i++) {
+        free(bindings->items[i].type);
+        free(bindings->items[i].interface);
     }
-    wd_vector_free(&world->bindings);
+    wd_vector_free(bindings);
 }
 
 bool wd_component_try_visit(wd_world *world, wd_component component, const wd_visitor *visitor) {

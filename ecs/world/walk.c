@@ -1,6 +1,6 @@
 #include "world/walk.h"
 
-#include "iter.h"
+#include "rows.h"
 
 typedef struct placed_batch {
     wd_batch rows;

@@ -14,6 +14,12 @@
 #define WD_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define WD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Kept out of line, so that the short path that falls back on it saves no registers. */
+#define WD_SLOW_PATH __attribute__((noinline))
+
+/* For a function that is compiled again for each constant that it is given. */
+#define WD_ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* For a hot path only: what is false here is undefined, and only UBSan says so. */
 #define WD_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 

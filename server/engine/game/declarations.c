@@ -21,7 +21,7 @@ void wd_game_free(wd_game *game) {
     for (size_t i = 0; i < game->systems.count; i++) {
         wd_system_release(game->systems.items[i]);
     }
-    wd_spread_destroy(game->spread);
+    wd_parallel_destroy(game->parallel);
     for (size_t kind = 0; kind < WD_HOOK_KINDS; kind++) {
         wd_vector_free(&game->hooks[kind]);
         wd_names_free(&game->hook_names[kind]);

@@ -101,7 +101,7 @@ struct wd_game {
     WD_VECTOR(wd_prefab *) prefabs;
     WD_VECTOR(wd_system *) systems; /* as declared, and then in tick order */
     WD_VECTOR(wd_system *) turns;   /* those that have work, by stage */
-    wd_spread *spread;              /* from the first parallel one's run */
+    wd_parallel *parallel;          /* from the first parallel one's run */
     WD_VECTOR(wd_command *) commands;
     WD_VECTOR(wd_machine *) machines;
     WD_VECTOR(wd_hook *) hooks[WD_HOOK_KINDS];

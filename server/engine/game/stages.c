@@ -96,10 +96,10 @@ bool wd_stages_plan(wd_engine *engine, wd_error *error) {
     return true;
 }
 
-static bool run_batch(void *context, wd_share *share, const wd_batch *batch, wd_entity *culprit,
+static bool run_batch(void *context, wd_job *job, const wd_batch *batch, wd_entity *culprit,
                       wd_error *error) {
     const wd_system *system = context;
-    return system->def.parallel.each(system->def.context, share, batch, culprit, error);
+    return system->def.parallel.each(system->def.context, job, batch, culprit, error);
 }
 
 /* It draws nothing from the world's generator, so it is the same in whatever stage. */
@@ -111,11 +111,11 @@ static uint64_t seed_of(const wd_engine *engine, const wd_system *system) {
     return seed;
 }
 
-static bool prepare(wd_engine *engine, wd_system *system, wd_pass *pass) {
-    *pass = (wd_pass){.seed = seed_of(engine, system),
-                      .context = system,
-                      .each = run_batch,
-                      .batch_ns = system->batch_ns};
+static bool prepare(wd_engine *engine, wd_system *system, wd_parallel_for *pass) {
+    *pass = (wd_parallel_for){.seed = seed_of(engine, system),
+                              .context = system,
+                              .each = run_batch,
+                              .batch_ns = system->batch_ns};
     if (!wd_system_prepare(engine, system, &pass->error) ||
         !find_access(engine, system, &pass->access, &pass->error)) {
         wd_system_note_failure(engine, system, &pass->error);
@@ -127,23 +127,23 @@ static bool prepare(wd_engine *engine, wd_system *system, wd_pass *pass) {
 }
 
 /* Returns whether it should be run again. */
-static bool report(wd_engine *engine, wd_pass *pass) {
+static bool report(wd_engine *engine, wd_parallel_for *pass) {
     wd_system *system = pass->context;
     wd_game_word_failure(system->def.source, pass->culprit, &pass->error);
     return wd_system_blame(engine, system, pass->culprit, &pass->error);
 }
 
-static void finish(wd_engine *engine, wd_pass *pass) {
+static void finish(wd_engine *engine, wd_parallel_for *pass) {
     wd_system *system = pass->context;
     for (int reruns = 0; pass->failed; reruns++) {
         if (!report(engine, pass) || reruns == WD_MOST_RERUNS) {
             return;
         }
         pass->filter = wd_system_filter(system);
-        wd_spread_run(engine->game->spread, pass, 1);
+        wd_parallel_run(engine->game->parallel, pass, 1);
     }
     if (pass->access.queues) {
-        wd_spread_apply(engine->game->spread, pass);
+        wd_parallel_apply(engine->game->parallel, pass);
     }
     if (pass->failed) {
         report(engine, pass);
@@ -152,14 +152,14 @@ static void finish(wd_engine *engine, wd_pass *pass) {
 
 /* The time that they took together is shared out by their work, so that the systems' times still
  * add up to the tick's. */
-static void run_together(wd_engine *engine, wd_pass *passes, size_t count) {
+static void run_together(wd_engine *engine, wd_parallel_for *passes, size_t count) {
     uint64_t start_ns = wd_engine_stopwatch_ns(engine), work_ns = 0;
-    wd_spread_run(engine->game->spread, passes, count);
+    wd_parallel_run(engine->game->parallel, passes, count);
     uint64_t together_ns = wd_engine_stopwatch_ns(engine) - start_ns;
     for (size_t i = 0; i < count; i++) {
         work_ns += passes[i].work_ns;
     }
-    for (wd_pass *pass = passes; pass < passes + count; pass++) {
+    for (wd_parallel_for *pass = passes; pass < passes + count; pass++) {
         wd_system *system = pass->context;
         double part = (double)pass->work_ns / (double)WD_MAX(work_ns, 1);
         start_ns = wd_engine_stopwatch_ns(engine);
@@ -173,21 +173,21 @@ static void run_together(wd_engine *engine, wd_pass *passes, size_t count) {
 
 void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count) {
     wd_game *game = engine->game;
-    if (!game->spread) {
-        game->spread = wd_spread_create(&(wd_spread_def){
+    if (!game->parallel) {
+        game->parallel = wd_parallel_create(&(wd_parallel_def){
             engine->world, engine->host.pool, engine->host.stopwatch_ns, engine->host.context});
     }
     wd_arena_mark start = wd_arena_now(&engine->scratch);
-    wd_pass *passes = WD_ARENA_NEW(&engine->scratch, wd_pass, count);
+    wd_parallel_for *passes = WD_ARENA_NEW(&engine->scratch, wd_parallel_for, count);
     size_t due = 0;
     engine->overran = false;
     for (size_t i = 0; i < count; i++) {
         due += wd_system_is_due(engine, systems[i]) && prepare(engine, systems[i], &passes[due]);
     }
     if (due) {
-        wd_spread_begin(game->spread);
+        wd_parallel_begin(game->parallel);
         run_together(engine, passes, due);
-        wd_spread_end(game->spread);
+        wd_parallel_end(game->parallel);
     }
     wd_arena_rewind(&engine->scratch, start);
 }

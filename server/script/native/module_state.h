@@ -37,7 +37,7 @@ typedef struct wd_native_system {
 } wd_native_system;
 
 /* A wd_game_parallel's `each`, whose context is a wd_native_system. */
-bool wd_native_run_chunk(void *context, wd_share *share, const wd_batch *batch, wd_entity *culprit,
+bool wd_native_run_chunk(void *context, wd_job *job, const wd_batch *batch, wd_entity *culprit,
                          wd_error *error);
 
 /* Fails once the module's entry point has returned. */

@@ -10,7 +10,7 @@
 
 #include "engine/engine.h"
 #include "schema/schema.h"
-#include "world/spread.h"
+#include "world/parallel.h"
 
 /* `release` runs when the game is freed, in the reverse order of these calls. */
 void wd_game_own(wd_game *game, void *state, void (*release)(void *state));
@@ -50,9 +50,9 @@ typedef struct wd_name_list {
     size_t count;
 } wd_name_list;
 
-/* `each` is called as in world/spread.h, with the system's context. */
+/* `each` is called as in world/parallel.h, with the system's context. */
 typedef struct wd_game_parallel {
-    bool (*each)(void *context, wd_share *share, const wd_batch *batch, wd_entity *culprit,
+    bool (*each)(void *context, wd_job *job, const wd_batch *batch, wd_entity *culprit,
                  wd_error *error);
     wd_name_list reads, writes;
     bool queues;

@@ -1,16 +1,16 @@
-/* A run of one pass's batches. While it runs, it writes only to itself and to its own blocks of the
- * columns that the pass declared. */
-#ifndef WORLD_SHARE_H
-#define WORLD_SHARE_H
+/* A run of one loop's batches. While it runs, it writes only to itself and to its own blocks of the
+ * columns that the loop declared. */
+#ifndef WORLD_JOB_H
+#define WORLD_JOB_H
 
-#include "state.h"
-#include "world/spread.h"
+#include "world.h"
+#include "world/parallel.h"
 
 /* A batch, and where it lies. It is the only one in its block. */
-typedef struct wd_piece {
+typedef struct wd_job_batch {
     wd_batch batch;
     wd_place place;
-} wd_piece;
+} wd_job_batch;
 
 /* Rows of one block of a column that were, or may be, overwritten. */
 typedef struct wd_overwrite {
@@ -24,10 +24,10 @@ typedef struct wd_overwrite {
 
 typedef WD_VECTOR(wd_overwrite) wd_overwrites;
 
-struct wd_share {
+struct wd_job {
     wd_world *world;
-    const wd_pass *pass;
-    const wd_piece *piece, *end;
+    const wd_parallel_for *loop;
+    const wd_job_batch *piece, *end;
 
     wd_overwrites lent; /* of the batch in hand, saved in `baselines` */
     wd_buffer baselines;
@@ -47,20 +47,20 @@ struct wd_share {
 };
 
 /* On any thread. It stops at the first batch that fails. */
-void wd_share_run(wd_share *share);
+void wd_job_run(wd_job *job);
 
 /* Keeps the first failure. */
-void wd_share_refuse(wd_share *share, const char *format, const char *name) __attribute__((cold));
+void wd_job_refuse(wd_job *job, const char *format, const char *name) __attribute__((cold));
 
 /* The rest are for the world's thread. */
-void wd_share_stamp_columns(const wd_share *share);
-void wd_share_undo(const wd_share *share);
-bool wd_share_apply(const wd_share *share, wd_error *error);
+void wd_job_stamp_columns(const wd_job *job);
+void wd_job_undo(const wd_job *job);
+bool wd_job_apply(const wd_job *job, wd_error *error);
 
-void wd_share_reset(wd_share *share);
+void wd_job_reset(wd_job *job);
 
 /* Gives back memory that it has not needed since the last time. */
-void wd_share_trim(wd_share *share);
-void wd_share_free(wd_share *share);
+void wd_job_trim(wd_job *job);
+void wd_job_free(wd_job *job);
 
 #endif

@@ -1,8 +1,9 @@
 /* The index that serves `near`: its key is the cell in which a position lies. */
 #include <math.h>
 
+#include "filter.h"
 #include "index_state.h"
-#include "iter.h"
+#include "spatial/axes.h"
 #include "world/edit.h"
 
 enum { MOST_GRIDS = 4, FEWEST_ROWS_FOR_A_GRID = 64, CELL_BITS = 21, KEYS_AT_A_TIME = 32 };
@@ -38,10 +39,10 @@ uint64_t wd_grid_key(const wd_index *grid, const void *value) {
 }
 
 bool wd_grid_admits(const wd_index *grid, uint64_t slot) {
-    wd_slot at = grid->world->slots[slot];
+    wd_slot at = grid->world->slots.items[slot];
     return !grid->term_ids ||
-           wd_place_has_terms(&grid->among,
-                              (wd_place){grid->world->tables.items[at.table], at.row});
+           wd_place_has_terms(
+               &grid->among, (wd_place){grid->world->archetypes.by_number.items[at.table], at.row});
 }
 
 typedef struct crossing {
