@@ -128,7 +128,7 @@ static bool decode_text(const wd_decoder *decoder, const wd_type *type,
 
 static bool decode_any(const wd_decoder *decoder, const msgpack_object *object, const trail *at,
                        void *value, wd_error *error) {
-    size_t depth = 0;
+    size_t depth = decoder->depth;
     const trail *top = at;
     for (; top->outer; top = top->outer) {
         depth++;

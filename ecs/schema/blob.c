@@ -48,6 +48,30 @@ wd_blob *wd_blob_wrap(wd_heap *heap, void *object, void (*drop)(void *object)) {
     return blob;
 }
 
+wd_blob *wd_blob_resize(wd_heap *heap, wd_blob *blob, size_t size_bytes, const wd_type *element) {
+    size_t old_bytes = wd_blob_size_bytes(blob), kept_bytes = WD_MIN(old_bytes, size_bytes);
+    if (kept_bytes == 0 || blob->references > 1) {
+        wd_blob *copy = wd_blob_alloc(heap, size_bytes, element);
+        if (kept_bytes) {
+            memcpy(copy->data, blob->data, kept_bytes);
+            wd_value_retain(element, copy->data, kept_bytes / element->size);
+        }
+        if (blob && blob->references == 1) {
+            blob->element = NULL;
+        }
+        wd_blob_release(blob);
+        return copy;
+    }
+    if (size_bytes != old_bytes) {
+        WD_CHECK(size_bytes <= UINT32_MAX);
+        blob = wd_realloc(blob, footprint(size_bytes));
+        memset(blob->data + kept_bytes, 0, size_bytes + 1 - kept_bytes);
+        blob->heap->bytes += size_bytes - old_bytes;
+        blob->size_bytes = (uint32_t)size_bytes;
+    }
+    return blob;
+}
+
 void *wd_blob_storage(wd_blob *blob) {
     return blob ? blob->data : NULL;
 }

@@ -112,15 +112,6 @@ def test_structs_and_arrays_within_are_live_too(kit):
         kit.with_ref("kit.slots[1] = 256")
 
 
-def test_a_list_reads_as_a_copy_and_is_assigned_whole(kit):
-    kit.with_ref("table.insert(kit.tags, 'lost')")
-    assert kit.stored()["tags"] == []
-    kit.with_ref("local tags = kit.tags table.insert(tags, 'kept') kit.tags = tags")
-    assert kit.stored()["tags"] == ["kept"]
-    kit.with_ref("kit.tags = {}")
-    assert kit.stored()["tags"] == []
-
-
 def test_nil_clears_an_entity_or_any_and_nothing_else(kit):
     kit.with_ref("kit.target, kit.extra = e, 1")
     assert kit.with_ref("kit.target, kit.extra = nil, nil return kit.target == nil")

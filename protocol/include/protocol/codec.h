@@ -15,6 +15,7 @@ typedef struct wd_decoder {
      * for bin. Its floats may be NaN or infinite, and past 2^53 they are no integers. */
     bool from_script;
     bool from_player;
+    size_t depth; /* of what is decoded, within a stored value */
 
     /* NULL outside a batch. The entities that it has made so far, which -1, -2 and so on stand for.
      */

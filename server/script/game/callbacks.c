@@ -27,6 +27,10 @@ static void prepare(lua_State *lua, void *context) {
     if (vm->depth == 1) {
         vm->shared.dt = wd_vm_frame(vm)->dt = wd_engine_moment(script->engine)->dt_seconds;
     }
+    if (vm->depth == 1 && vm->shared.untidy) {
+        wd_vm_get_native(lua, "tidy_refs");
+        lua_call(lua, 0, 0);
+    }
     if (script->schema_version != script->schema->version) {
         wd_vm_get_native(lua, "forget_layouts");
         lua_call(lua, 0, 0);

@@ -1,6 +1,8 @@
 -- The part of the module `worldd` that needs no world: queries, lists, JSON, files and the log.
 local check = require "check"
+local lists = require "lists"
 local native = require "native"
+local plain = require "plain"
 local sandbox = require "sandbox"
 
 local common = {
@@ -12,6 +14,9 @@ local common = {
 ---@param items any[]?
 ---@return any[]
 function common.list(items)
+  if lists.is_list(items) or plain.is_ref(items) then
+    return items
+  end
   check.value(items, "table?", "the argument of wd.list")
   return setmetatable(items or {}, native.List)
 end

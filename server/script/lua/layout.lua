@@ -1,5 +1,7 @@
 -- Writes the Lua that reads and writes the fields of one type in place. With a field's name and
 -- offset as constants, the compiler reduces `position.x` to a single load.
+local ffi = require "ffi"
+local native = require "native"
 
 ---@class Field
 ---@field name string
@@ -10,10 +12,16 @@
 ---@field name string
 ---@field size integer
 ---@field fields Field[]? of a struct
----@field element lightuserdata? of an array
+---@field element lightuserdata? of an array or a list
 ---@field length integer? of an array
 
 local layout = {}
+
+---@param blob ffi.cdata*
+---@return string
+function layout.text_of(blob)
+  return (ffi.string(native.blob_data(blob), native.blob_size(blob)))
+end
 
 ---@param c_type string
 ---@param lowest number
@@ -56,10 +64,11 @@ local cast, bytes, float = ffi.cast, ffi.typeof "uint8_t *", ffi.typeof "float"
 local rows = ffi.typeof "uint8_t (*)[$stride]"
 $pointers
 return function(self, key)
-  if self["@stamp"] < shared.epoch then slow.refresh(self, false) end
+  if self["@stamp"] < shared.epoch and slow.refresh(self, false) then return self[key] end
   $reads
   return (slow.read(self, key))
 end, function(self, key, value)
+  if self["@stamp"] < shared.epoch and slow.refresh(self, false) then self[key] = value return end
   $writes
   slow.write(self, key, value)
 end]]
@@ -71,7 +80,6 @@ local READ = [[if key == "$name" then local stored = $place return $read end]]
 -- Asking to write a value marks it as changed, which an equal one must not.
 local WRITE = [[if key == "$name" and $fits then
   if self["@stamp"] <= shared.epoch then
-    if self["@stamp"] < shared.epoch then slow.refresh(self, false) end
     local stored = $place
     if $same then return end
     slow.refresh(self, true)

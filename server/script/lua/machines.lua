@@ -1,6 +1,7 @@
 -- State machines. The engine keeps their state and wakes them; a state runs here as a coroutine.
 local check = require "check"
 local funcinfo = require("jit.util").funcinfo
+local lists = require "lists"
 local native = require "native"
 
 local shared = native.shared
@@ -63,8 +64,8 @@ local function refresh(old, new, seen)
   for key, value in pairs(new) do
     local kept = rawget(old, key)
     local metatable = type(kept) == "table" and getmetatable(kept)
-    if type(value) == "table" and (metatable == nil or metatable == native.List) and not seen[kept] then
-      refresh(kept, value, seen)
+    if type(value) == "table" and (metatable == nil or lists.is_list(kept)) and not seen[kept] then
+      refresh(setmetatable(kept, getmetatable(value)), value, seen)
     else
       old[key] = value
     end

@@ -1,15 +1,53 @@
--- Values that stand for plain data: refs and queries (tables whose metatable has "@plain"), views
--- of arrays, and 64-bit integers (cdata).
+-- Values that stand for plain data: refs and queries (tables whose metatable has "@plain"), views,
+-- and 64-bit integers (cdata).
 local ffi = require "ffi"
 local native = require "native"
+
+local begins_with = require("lists").begins_with
 
 local plain = {}
 
 local int64, uint64 = ffi.typeof "int64_t", ffi.typeof "uint64_t"
 
---- Set by refs.lua.
----@type fun(view: ffi.cdata*): table
-plain.copy_view = nil
+--- The module views.lua, in a VM that has a world.
+---@type table?
+plain.views = nil
+
+---@param value any
+---@return boolean
+function plain.is_view(value)
+  return type(value) == "cdata" and plain.views ~= nil and plain.views.is_view(value)
+end
+
+---@param value any
+---@param key "@plain"|"@where"
+---@return function?
+local function method_of(value, key)
+  local methods = type(value) == "table" and getmetatable(value) or plain.is_view(value) and plain.views
+  return type(methods) == "table" and rawget(methods, key) or nil
+end
+
+--- Whether it is a ref or a view.
+---@param value any
+---@return boolean
+function plain.is_ref(value)
+  return method_of(value, "@where") ~= nil
+end
+
+--- Whether it is a ref or a view to just this part of this entity.
+---@param value any
+---@param entity number?
+---@param component Component?
+---@param path any[]?
+---@return boolean
+function plain.is_at(value, entity, component, path)
+  local where = entity and method_of(value, "@where")
+  if not where then
+    return false
+  end
+  local its_entity, its_component, its_path = where(value)
+  return its_entity == entity and its_component == component and #its_path == #path and begins_with(its_path, path)
+end
 
 ---@param value any
 ---@return boolean
@@ -21,17 +59,11 @@ end
 ---@param value any
 ---@return any
 function plain.of(value)
-  if type(value) == "table" then
-    local metatable = getmetatable(value)
-    local copy = type(metatable) == "table" and rawget(metatable, "@plain")
-    if copy then
-      return copy(value)
-    end
+  local copy = method_of(value, "@plain")
+  if copy then
+    return copy(value)
   elseif type(value) == "cdata" and not plain.is_wide(value) then
-    if not plain.copy_view then
-      native.fail "a complex number cannot be stored or sent"
-    end
-    return plain.copy_view(value)
+    native.fail "a complex number cannot be stored or sent"
   end
   return value
 end

@@ -4,10 +4,14 @@
 -- component, and remembers where that was last found. `shared.epoch` grows whenever values may have
 -- moved, and then the ref looks again; that is also when it learns that its call is over.
 local check = require "check"
+local clear = require "table.clear"
 local ffi = require "ffi"
 local layout = require "layout"
+local moves = require "moves"
 local native = require "native"
+local parts = require "parts"
 local plain = require "plain"
+local views = require "views"
 
 local shared, script, locate = native.shared, native.script, native.locate
 local setmetatable, type = setmetatable, type
@@ -18,23 +22,9 @@ local setmetatable, type = setmetatable, type
 ---@field ["@stamp"] number the epoch in which the address was good to read, or one more to write too
 ---@field ["@entity"] number
 ---@field ["@serial"] number of the call that made it
----@field ["@offset"] number? where it lies in the component's value, if it is only a part of that
-
----@class Component
----@field id integer
----@field name string
----@field type lightuserdata
----@field size integer
----@field is_tag boolean
----@field metatable table? of its refs
----@field read_only_metatable table?
-
---- A part of a component's value: the whole, a field, or an item of an array.
----@class Part
----@field component Component
----@field path string
----@field type lightuserdata
----@field refusal string? why it cannot be written
+---@field ["@outer"] Place|false? the list that it is in, if it is only a part of the component's value
+---@field ["@index"] integer? of its item there
+---@field ["@seen"] number? how many moves it has followed: see moves.lua
 
 local refs = {}
 
@@ -42,196 +32,163 @@ local refs = {}
 ---@type table<string|integer, Component>
 local components = {}
 
---- What a view's `array` indexes. The parts of an old schema stay out of reach, behind `serial`.
----@type { part: Part, length: integer, item_size: integer, item_metatable: table }[]
-local arrays = {}
-
 local KEPT_BY_THE_DAEMON = {
   ["@parent"] = "use world:attach",
   ["@machine"] = "use world:set, or self.vars in a state",
 }
 
-local blob_data, blob_size = native.blob_data, native.blob_size
+--- Marks what was a ref to a struct until that was replaced, and is now a plain table.
+local FORMER_REF = {}
 
----@param blob ffi.cdata*
----@return string
-local function text_of(blob)
-  return (ffi.string(blob_data(blob), blob_size(blob)))
-end
+local metatable_of
 
----@param serial number
-local function check_current(serial)
-  if native.is_current(script, serial) == 0 then
-    check.fail "this ref is from a callback that has returned or waited; get it again with world:ref"
-  end
-end
-
----@param component Component
----@param entity number
----@param serial number
----@param to_write boolean
----@return number
-local function address_of(component, entity, serial, to_write)
-  local address = locate(script, entity, component.id, serial, to_write)
-  if address == 0 then
-    check_current(serial)
-    if to_write then
-      native.check_writable("writing " .. component.name)
-    end
-    check.fail("entity %.0f has died or lost its %s since this ref was made", entity, component.name)
-  end
-  return address
-end
-
---- Only a cdata can have a length of its own, so an array's ref is one.
-local View
-
+--- Gives whether its part is no longer stored.
+---@param ref Ref
 ---@param part Part
----@param described Type
----@return fun(ref: Ref, offset: integer): any
-local function array_reader(part, described)
-  local item = { component = part.component, refusal = part.refusal }
-  item.path, item.type = part.path .. "[]", described.element
-  local index = #arrays + 1
-  arrays[index] = {
-    part = part,
-    length = described.length,
-    item_size = described.size / described.length,
-    item_metatable = refs.metatable_of(item, true),
-  }
-  return function(ref, offset)
-    return (View(ref["@entity"], ref["@serial"], (rawget(ref, "@offset") or 0) + offset, index))
-  end
-end
-
---- For a field that is not a number or text: gives a ref to a struct or array, and else a copy.
----@param part Part
----@return fun(ref: Ref, offset: integer): any
-local function reader_of(part)
-  local described = native.describe_type(part.type)
-  if described.length then
-    return array_reader(part, described)
-  elseif not described.fields then
-    return function(ref, offset)
-      return native.read_value(part.type, ref["@address"] + ref["@row"] * part.component.size + offset)
+---@return boolean
+local function follow_moves(ref, part)
+  local outer, entity = ref["@outer"], ref["@entity"]
+  if moves.any_since(entity, ref["@seen"]) then
+    local path = parts.path(outer, ref["@index"], part)
+    local old = moves.follow(entity, part.component, path, ref["@seen"])
+    if old then
+      clear(setmetatable(ref, FORMER_REF))
+      for key, value in pairs(old) do
+        ref[key] = value
+      end
+      return true
+    elseif outer then
+      local at = #path - #part.keys
+      ref["@outer"], ref["@index"] = parts.place_at(part.root, path, at - 1), path[at]
     end
   end
-  local metatable = refs.metatable_of(part, false)
-  return function(ref, offset)
+  ref["@seen"] = shared.moves
+  return false
+end
+
+---@param ref Ref
+---@param part Part
+---@return Place|false, integer
+local function item_of(ref, part)
+  if part.in_item then
+    return ref["@outer"], ref["@index"]
+  end
+  return false, 0
+end
+
+---@param holder Part
+---@param field Part a struct, an array, a list or an `any`
+---@return fun(ref: Ref): any
+local function reader_of(holder, field)
+  if field.kind ~= "struct" then
+    if field.kind ~= "any" then
+      metatable_of(parts.item(field))
+    end
+    return function(ref)
+      local outer, index = item_of(ref, field)
+      return (views.read(ref["@entity"], ref["@serial"], parts.place(outer, index, field)))
+    end
+  end
+  local metatable, offset = metatable_of(field), field.offset - holder.offset
+  return function(ref)
+    local outer, index = item_of(ref, field)
     return (setmetatable({
       ["@address"] = ref["@address"] + offset,
       ["@row"] = ref["@row"],
       ["@stamp"] = ref["@stamp"],
       ["@entity"] = ref["@entity"],
       ["@serial"] = ref["@serial"],
-      ["@offset"] = (rawget(ref, "@offset") or 0) + offset,
+      ["@outer"] = outer,
+      ["@index"] = index,
+      ["@seen"] = shared.moves,
     }, metatable))
   end
 end
 
 --- What the generated accessors fall back on.
 ---@param part Part
----@param fields table<string, Part | { offset: integer, read: function? }>
+---@param fields table<string, Part>
 local function slow_paths(part, fields)
-  local slow = {}
+  local slow, readers = {}, {}
+  local may_move = part.depth > 0
 
   local function field_named(key)
-    return fields[key] or check.fail("%s has no field '%s'%s", part.path, tostring(key), check.hint(key, fields))
+    return fields[key] or check.fail("%s has no field '%s'%s", part.name, tostring(key), check.hint(key, fields))
   end
 
+  --- Gives whether the ref has become a plain table.
   function slow.refresh(ref, to_write)
-    local address = address_of(part.component, ref["@entity"], ref["@serial"], to_write)
-    ref["@address"], ref["@row"] = address + (rawget(ref, "@offset") or 0), 0
+    parts.check_current(ref["@serial"])
+    if may_move and ref["@seen"] ~= shared.moves and follow_moves(ref, part) then
+      return true
+    end
+    local outer, index = item_of(ref, part)
+    ref["@address"], ref["@row"] = parts.address(ref["@entity"], outer, index, part, to_write), 0
     ref["@stamp"] = shared.epoch + (to_write and 1 or 0)
+    return false
+  end
+
+  local function new_reader(key)
+    local field = field_named(key)
+    readers[key] = field.kind == "scalar" and function() end or reader_of(part, field)
+    return readers[key]
   end
 
   function slow.read(ref, key)
-    local field = field_named(key)
-    if not field.read then
-      field.read = reader_of(field)
-    end
-    return (field.read(ref, field.offset))
+    return ((readers[key] or new_reader(key))(ref))
   end
 
+  --- A table of some fields changes only those, as in `set`. Anything else takes the field's place.
   function slow.write(ref, key, value)
-    slow.refresh(ref, false)
-    local field = field_named(key)
-    if part.refusal then
-      check.fail("%s cannot be written here: %s", field.path, part.refusal)
+    local field, entity = field_named(key), ref["@entity"]
+    local outer, index = item_of(ref, part)
+    local is_fixed = field.kind == "struct" or field.kind == "array"
+    if field.kind == "scalar" or is_fixed and not plain.is_ref(value) and getmetatable(value) ~= FORMER_REF then
+      parts.write(entity, outer, index, field, value, true)
+    else
+      views.assign(entity, outer, index, field, value)
     end
-    local offset = (rawget(ref, "@offset") or 0) + field.offset
-    native.write_value(ref["@entity"], part.component.id, offset, field.type, field.path, value)
   end
 
   return slow
 end
 
+--- What is no struct is one field, called `value`.
 ---@param part Part
----@param as_value boolean treat even a struct as one field called `value`
 ---@return table
-function refs.metatable_of(part, as_value)
-  local own_fields = not as_value and native.describe_type(part.type).fields
-  local listed = own_fields or { { name = "value", offset = 0, type = part.type } }
-  local fields = {}
-  for _, field in ipairs(listed) do
-    field.type_name = native.describe_type(field.type).name
-    field.component, field.refusal = part.component, part.refusal
-    field.path = own_fields and part.path .. "." .. field.name or part.path
-    fields[field.name] = field
+function metatable_of(part)
+  if part.metatable then
+    return part.metatable
+  end
+  local fields = part.kind == "struct" and parts.fields(part) or { value = part }
+  local names, listed = check.sorted_keys(fields), {}
+  for i, name in ipairs(names) do
+    listed[i] = { name = name, offset = fields[name].offset - part.offset, type_name = fields[name].described.name }
   end
   local slow = slow_paths(part, fields)
   local source = layout.source(listed, part.component.size, part.refusal ~= nil)
   local chunk = assert(loadstring(source, "=[worldd] fields.lua"))
-  local index, newindex = chunk(shared, slow, ffi, math.floor, type, tonumber, text_of)
-  return {
+  local index, newindex = chunk(shared, slow, ffi, math.floor, type, tonumber, layout.text_of)
+
+  local function where(ref)
+    if not slow.refresh(ref, false) then
+      local outer, at = item_of(ref, part)
+      return ref["@entity"], part.component, parts.path(outer, at, part)
+    end
+  end
+
+  part.metatable = {
     __index = index,
     __newindex = newindex,
-    __tostring = function(ref)
-      return string.format("%s of entity %.0f", part.path, ref["@entity"])
-    end,
+    __eq = part.in_item and function(a, b) return plain.is_at(a, where(b)) end or nil,
+    __tostring = function(ref) return string.format("%s of entity %.0f", part.name, ref["@entity"]) end,
+    ["@fields"] = part.kind == "struct" and names or false,
+    ["@where"] = where,
     ["@plain"] = function(ref)
-      slow.refresh(ref, false)
-      return native.read_value(part.type, ref["@address"])
+      return slow.refresh(ref, false) and ref or native.read_value(part.type, ref["@address"])
     end,
   }
-end
-
----@param view ffi.cdata*
-local function array_of(view)
-  check_current(view._serial)
-  return arrays[view._array]
-end
-
----@param view ffi.cdata*
----@param index any
----@return Ref
-local function item_of(view, index)
-  local array = array_of(view)
-  if type(index) ~= "number" or not (index >= 1 and index <= array.length and math.floor(index) == index) then
-    check.fail("%s has the items 1 to %d, not %s", array.part.path, array.length, tostring(index))
-  end
-  return (setmetatable({
-    ["@address"] = 0,
-    ["@row"] = 0,
-    ["@stamp"] = 0,
-    ["@entity"] = view._entity,
-    ["@serial"] = view._serial,
-    ["@offset"] = view._offset + (index - 1) * array.item_size,
-  }, array.item_metatable))
-end
-
-View = ffi.metatype("struct { const double _entity, _serial, _offset; const int32_t _array; }", {
-  __index = function(view, index) return item_of(view, index).value end,
-  __newindex = function(view, index, value) item_of(view, index).value = value end,
-  __len = function(view) return array_of(view).length end,
-  __tostring = function(view) return string.format("%s of entity %.0f", array_of(view).part.path, view._entity) end,
-})
-
-function plain.copy_view(view)
-  if ffi.istype(View, view) then
-    local part = array_of(view).part
-    return native.read_value(part.type, address_of(part.component, view._entity, view._serial, false) + view._offset)
-  end
+  return part.metatable
 end
 
 ---@param key any a name, an id or { type = NAME }
@@ -256,8 +213,7 @@ function refs.metatable(component, read_only)
   local slot = read_only and "read_only_metatable" or "metatable"
   if not component[slot] then
     local refusal = read_only and "it is in the system's reads" or KEPT_BY_THE_DAEMON[component.name]
-    local whole = { component = component, path = component.name, type = component.type, refusal = refusal }
-    component[slot] = refs.metatable_of(whole, false)
+    component[slot] = metatable_of(parts.whole(component, refusal))
   end
   return component[slot]
 end
@@ -272,8 +228,7 @@ function refs.get(entity, key)
     check.value(entity, "number?", "an entity")
     return nil
   end
-  local serial = shared.serial
-  local address = locate(script, entity, component.id, serial, false)
+  local address = locate(script, entity, component.id, false)
   if address == 0 then
     return nil
   elseif component.is_tag then
@@ -284,17 +239,24 @@ function refs.get(entity, key)
     ["@row"] = 0,
     ["@stamp"] = shared.epoch,
     ["@entity"] = entity,
-    ["@serial"] = serial,
+    ["@serial"] = shared.serial,
   }, component.metatable or refs.metatable(component, false)))
 end
 
 native.ref = refs.get
 
+--- No call is under way, so no ref from before will be used again.
+function native.tidy_refs()
+  parts.forget_passing_places()
+  moves.forget()
+  shared.untidy = 0
+end
+
 --- The schema has changed. Compiled code would only keep finding that its layouts are gone.
 function native.forget_layouts()
-  local clear = require "table.clear"
   clear(components)
-  clear(arrays)
+  native.tidy_refs()
+  clear(parts.places)
   require("jit").flush()
 end
 

@@ -4,7 +4,7 @@ local check = require "check"
 local guards = require "guards"
 local modules = require "modules"
 local native = require "native"
-local plain = require "plain"
+local tables = require "tables"
 
 ---@class Sandbox
 local sandbox = {
@@ -28,7 +28,6 @@ globals.pcall, globals.xpcall = guards.pcall, guards.xpcall
 globals.coroutine.resume, globals.coroutine.wrap = guards.resume, guards.wrap
 globals.coroutine.yield = guards.yield
 globals.table.pack = function(...) return { n = select("#", ...), ... } end
-globals.table.unpack = unpack
 
 ---@param level string
 ---@param ... any
@@ -70,79 +69,16 @@ function globals.string.rep(text, count, separator)
   return (string.rep(text, count, separator))
 end
 
---- LuaJIT's own runs a loop that nothing can stop, over as many positions as it is told.
----@param from any[]
----@param first integer
----@param last integer
----@param at integer
----@param to any[]?
----@return any[]
-function globals.table.move(from, first, last, at, to)
-  native.afford(8 * math.min((tonumber(last) or 0) - (tonumber(first) or 0), 2 ^ 53))
-  return (table.move(from, first, last, at, to))
+for name, fn in pairs(tables.globals) do
+  globals[name] = fn
 end
-
---- So does this, from the end of the list down to the position.
----@param list any[]
-function globals.table.insert(list, ...)
-  if select("#", ...) == 2 and (tonumber((...)) or 1) < 0 then
-    check.fail("bad argument #2 to 'insert' (position out of bounds)")
-  end
-  table.insert(list, ...)
-end
-
---- One step of a loop, which may take as long as very many.
----@param list any[]
----@param before (fun(a: any, b: any): boolean)?
-function globals.table.sort(list, before)
-  check.value(list, "table", "what is sorted")
-  table.sort(list, before)
-  native.checkpoint()
-end
-
----@param value any
----@param name string
----@return table
-local function to_table(value, name)
-  value = plain.of(value)
-  if type(value) ~= "table" then
-    check.fail("bad argument #1 to '%s' (table expected, got %s)", name, type(value))
-  end
-  return value
-end
-
-local function comes_before(a, b)
-  if type(a) ~= type(b) then
-    return type(a) < type(b)
-  end
-  return (type(a) == "string" or type(a) == "number") and a < b
-end
-
----@param map table
----@return function
-local function sorted_pairs(map)
-  local keys, position = {}, 0
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys, comes_before)
-  return function()
-    repeat
-      position = position + 1
-    until position > #keys or rawget(map, keys[position]) ~= nil
-    if position <= #keys then
-      return keys[position], rawget(map, keys[position])
-    end
-  end
+for name, fn in pairs(tables.table) do
+  globals.table[name] = fn
 end
 
 function globals.pairs(value)
-  value = to_table(value, "pairs")
-  return sandbox.loading and sorted_pairs(value) or next, value, nil
-end
-
-function globals.ipairs(value)
-  return ipairs(to_table(value, "ipairs"))
+  local step, state = tables.pairs(value, sandbox.loading)
+  return step, state, nil
 end
 
 ---@param low number?

@@ -181,16 +181,19 @@ static size_t survey(lua_State *lua, int index, double *highest) {
 
 typedef enum table_kind { TABLE_PLAIN, TABLE_LIST, TABLE_EXTENSION, TABLE_SPECIAL } table_kind;
 
-static table_kind kind_of_table(converter *from, int index) {
+/* A list also gives the least length that it has: see lua/lists.lua. */
+static table_kind kind_of_table(converter *from, int index, double *least_length) {
     lua_State *lua = from->lua;
     if (!lua_getmetatable(lua, index)) {
         return TABLE_PLAIN;
     }
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, from->vm->list_ref);
+    lua_pushliteral(lua, "@length");
+    lua_rawget(lua, -2);
+    *least_length = lua_tonumber(lua, -1);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, from->vm->extension_ref);
     lua_pushliteral(lua, "@plain");
     lua_rawget(lua, -4);
-    table_kind kind = lua_rawequal(lua, -4, -3)   ? TABLE_LIST
+    table_kind kind = !lua_isnil(lua, -3)         ? TABLE_LIST
                       : lua_rawequal(lua, -4, -2) ? TABLE_EXTENSION
                       : lua_isnil(lua, -1)        ? TABLE_PLAIN
                                                   : TABLE_SPECIAL;
@@ -200,7 +203,8 @@ static table_kind kind_of_table(converter *from, int index) {
 
 static msgpack_object from_table(converter *from, int index, size_t depth) {
     luaL_checkstack(from->lua, LUA_MINSTACK, NULL);
-    table_kind kind = kind_of_table(from, index);
+    double least_length = 0;
+    table_kind kind = kind_of_table(from, index, &least_length);
     if (kind == TABLE_SPECIAL) {
         return from_special(from, index, depth);
     }
@@ -217,7 +221,7 @@ static msgpack_object from_table(converter *from, int index, size_t depth) {
     double highest;
     size_t count = survey(from->lua, index, &highest);
     if (kind == TABLE_LIST ? isfinite(highest) : count && highest == (double)count) {
-        return from_list(from, index, (size_t)highest, depth);
+        return from_list(from, index, (size_t)fmin(fmax(highest, least_length), INT32_MAX), depth);
     }
     return from_map(from, index, depth);
 }

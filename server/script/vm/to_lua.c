@@ -36,7 +36,28 @@ static void push_table(lua_State *lua, size_t item_count, size_t key_count, int 
     }
 }
 
+/* A table cannot end in nil, so the list on top gets its length in a metatable: see lists.lua. */
+static void keep_length(lua_State *lua, size_t length) {
+    lua_createtable(lua, 0, 1);
+    lua_pushnumber(lua, (double)length);
+    lua_setfield(lua, -2, "@length");
+    lua_setmetatable(lua, -2);
+}
+
 static void push_object(lua_State *lua, const msgpack_object *object);
+
+static void push_list(lua_State *lua, const msgpack_object_array *list) {
+    push_table(lua, list->size, 0, wd_vm_of(lua)->list_ref);
+    bool has_nil = false;
+    for (uint32_t i = 0; i < list->size; i++) {
+        has_nil |= list->ptr[i].type == MSGPACK_OBJECT_NIL;
+        push_object(lua, &list->ptr[i]);
+        lua_rawseti(lua, -2, (int)i + 1);
+    }
+    if (has_nil) {
+        keep_length(lua, list->size);
+    }
+}
 
 static void push_map(lua_State *lua, const msgpack_object_map *map) {
     push_table(lua, 0, map->size, LUA_NOREF);
@@ -73,13 +94,7 @@ static void push_object(lua_State *lua, const msgpack_object *object) {
     case MSGPACK_OBJECT_FLOAT64: lua_pushnumber(lua, object->via.f64); break;
     case MSGPACK_OBJECT_MAP: push_map(lua, &object->via.map); break;
     case MSGPACK_OBJECT_EXT: push_extension(lua, &object->via.ext); break;
-    case MSGPACK_OBJECT_ARRAY:
-        push_table(lua, object->via.array.size, 0, wd_vm_of(lua)->list_ref);
-        for (uint32_t i = 0; i < object->via.array.size; i++) {
-            push_object(lua, &object->via.array.ptr[i]);
-            lua_rawseti(lua, -2, (int)i + 1);
-        }
-        break;
+    case MSGPACK_OBJECT_ARRAY: push_list(lua, &object->via.array); break;
     default: lua_pushnil(lua); break;
     }
 }
@@ -98,11 +113,19 @@ void wd_lua_push_packed(lua_State *lua, wd_bytes packed) {
     push_object(lua, &object);
 }
 
-static void push_items(lua_State *lua, const wd_type *element, const uint8_t *items, size_t count) {
+/* Of an array or a list. An array keeps its length even if an item is set to nil later. */
+static void push_items(lua_State *lua, const wd_type *type, const uint8_t *items, size_t count) {
+    const wd_type *element = type->element;
+    bool may_be_nil = element->kind == WD_ENTITY || element->kind == WD_ANY,
+         keeps_length = may_be_nil && type->kind == WD_ARRAY;
     push_table(lua, count, 0, wd_vm_of(lua)->list_ref);
     for (size_t i = 0; i < count; i++) {
         wd_lua_push_value(lua, element, items + i * element->size);
+        keeps_length |= may_be_nil && lua_isnil(lua, -1);
         lua_rawseti(lua, -2, (int)i + 1);
+    }
+    if (keeps_length) {
+        keep_length(lua, count);
     }
 }
 
@@ -140,10 +163,10 @@ void wd_lua_push_value(lua_State *lua, const wd_type *type, const void *value) {
     case WD_OBJECT: lua_pushnil(lua); break;
     case WD_LIST: {
         wd_bytes items = wd_blob_bytes(wd_value_blob(value));
-        push_items(lua, type->element, items.data, items.size / WD_MAX(type->element->size, 1));
+        push_items(lua, type, items.data, items.size / WD_MAX(type->element->size, 1));
         break;
     }
-    case WD_ARRAY: push_items(lua, type->element, value, type->length); break;
+    case WD_ARRAY: push_items(lua, type, value, type->length); break;
     case WD_STRUCT: push_struct(lua, type, value); break;
     default: push_scalar(lua, type->kind, value); break;
     }

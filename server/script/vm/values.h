@@ -2,7 +2,8 @@
  *
  * A whole number below 2^53 is an integer, and a larger integer is a 64-bit cdata. A string is str
  * if it is valid UTF-8, and else bin. A table is a list if it came as one, was made by wd.list, or
- * has just the keys 1 to n; any other is a map, sorted by key, as the order of `pairs` varies.
+ * has just the keys 1 to n; any other is a map, sorted by key, as the order of `pairs` varies. A
+ * list that came with nils in it keeps its length.
  *
  * Each of these may raise. */
 #ifndef VM_VALUES_H

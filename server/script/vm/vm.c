@@ -97,6 +97,9 @@ static int open_runtime(lua_State *lua) {
     lua_newtable(lua);
     vm->native_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
     vm->list_ref = new_metatable(lua, "List");
+    wd_vm_get_native(lua, "List");
+    lua_pushinteger(lua, 0);
+    lua_setfield(lua, -2, "@length");
     vm->extension_ref = new_metatable(lua, "Extension");
     wd_vm_add_natives(lua, natives, NULL);
     wd_budget_open(lua);

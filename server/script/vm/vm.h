@@ -27,6 +27,8 @@ WD_FFI_STRUCT(wd_vm_shared, {
     double epoch;  /* even; grows whenever a pointer into the world may have gone stale */
     double serial; /* names the present call */
     double dt;
+    double moves;    /* see lua/moves.lua */
+    int32_t untidy;  /* refs have left things that only the present call needs */
     int32_t stopped; /* the call must end, and nothing may catch that */
     int32_t loops;   /* how many are open */
 });

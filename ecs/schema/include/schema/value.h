@@ -16,6 +16,10 @@ typedef struct wd_heap {
 wd_blob *wd_blob_alloc(wd_heap *heap, size_t size_bytes, const wd_type *element);
 wd_blob *wd_blob_copy(wd_heap *heap, wd_bytes bytes);
 wd_blob *wd_blob_wrap(wd_heap *heap, void *object, void (*drop)(void *object));
+
+/* Trades a reference for one to a blob of this size that nothing else shares, and that may thus be
+ * written. New bytes are zero. Bytes that are cut off must own nothing. */
+wd_blob *wd_blob_resize(wd_heap *heap, wd_blob *blob, size_t size_bytes, const wd_type *element);
 void *wd_blob_storage(wd_blob *blob);
 
 static inline wd_bytes wd_blob_bytes(const wd_blob *blob) {
