@@ -35,11 +35,15 @@ add_library(worldd_script STATIC
   vm/files.c
   vm/from_lua.c
   vm/fuel.c
+  vm/globals.c
   vm/json.c
+  vm/json_parser.c
+  vm/lexer.c
+  vm/natives.c
   vm/pattern.c
+  vm/preempt.c
   vm/stack_repair.c
   vm/strings.c
-  vm/tank.c
   vm/to_lua.c
   vm/vm.c)
 target_include_directories(worldd_script PUBLIC include PRIVATE .)

@@ -66,7 +66,7 @@ bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game
     wd_game_own(game, script, release);
     wd_game_after_tick(game, wd_vm_collect, vm);
 
-    bool ok = wd_vm_call(vm, &(wd_call){"world.lua", WD_BUDGET_LOAD, load, script}, error);
+    bool ok = wd_vm_call(vm, &(wd_vm_call_def){"world.lua", WD_BUDGET_LOAD, load, script}, error);
     script->game = NULL;
     return ok;
 }

@@ -5,13 +5,13 @@ from support import StartFailed, fails
 
 
 def test_what_reaches_outside_is_not_there(game):
-    names = "io os ffi debug jit package dofile loadfile getfenv setfenv newproxy"
+    names = "io ffi jit dofile loadfile getfenv setfenv newproxy"
     present = (
         "local t = wd.list() "
         "for _, name in ipairs(input) do t[#t + 1] = _G[name] and name end return t"
     )
     assert game.run(present, [*names.split(), "string"]) == ["string"]
-    for name in ("io", "os", "ffi", "debug", "jit", "jit.util", "native"):
+    for name in ("io", "ffi", "jit", "jit.util", "native"):
         with fails("script_error", f"cannot require '{name}'"):
             game.run("require(input)", name)
     assert game.run("return string.dump == nil")

@@ -430,6 +430,11 @@ function wd.read(path) end
 ---@param ... any
 function wd.log(level, ...) end
 
+--- A generator of its own, which is called like `math.random`.
+---@param seed number|string
+---@return fun(low?: number, high?: number): number
+function wd.random(seed) end
+
 ---@class worldd.Json
 ---@field decode fun(text: string): any
 ---@field encode fun(value: any): string

@@ -1,4 +1,4 @@
--- The part of the module `worldd` that needs no world: queries, lists, JSON, files and the log.
+-- The part of the module `worldd` that needs no world: queries, lists, generators, JSON, files and the log.
 local check = require "check"
 local lists = require "lists"
 local native = require "native"
@@ -7,6 +7,7 @@ local sandbox = require "sandbox"
 
 local common = {
   query = require "query",
+  random = require("random").new,
   json = {},
 }
 
@@ -21,11 +22,21 @@ function common.list(items)
   return setmetatable(items or {}, native.List)
 end
 
+--- The path of each text that `wd.read` has given, by a key that does not keep the text in memory.
+---@type table<string, string>
+local paths = {}
+
+---@param text string
+---@return string
+local function key_of(text)
+  return string.format("%p %d", text, #text)
+end
+
 ---@param text string
 ---@return any
 function common.json.decode(text)
   check.value(text, "string", "the JSON to decode")
-  return native.json_decode(text)
+  return native.json_decode(text, paths[key_of(text)])
 end
 
 ---@param value any
@@ -41,7 +52,9 @@ function common.read(path)
   if not native.is_loading() then
     check.fail "wd.read works only while the game is loading: read the file at the top of a Lua file, or in a load"
   end
-  return native.read_file(path)
+  local text = native.read_file(path)
+  paths[key_of(text)] = path
+  return text
 end
 
 local LEVELS = { debug = true, info = true, warn = true, error = true }

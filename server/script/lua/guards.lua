@@ -1,6 +1,7 @@
 -- The ways in which Lua catches errors, changed so that none can catch the end of a call (a
 -- rejection, or a budget that ran out), and none leaves a loop over the world open.
 local native = require "native"
+local traceback = require "traceback"
 
 local shared, vm, needs_review = native.shared, native.vm, native.needs_review
 local pcall, type, sub = pcall, type, string.sub
@@ -8,7 +9,7 @@ local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yiel
 
 local guards = {}
 
-local STEPS_BETWEEN_CHECKS = #native.tank
+local STEPS_BETWEEN_CHECKS = #native.flags
 
 --- Called by the code that vm/fuel.c injects.
 ---@return integer steps
@@ -46,15 +47,18 @@ local function handle(handler, ok, ...)
   if ok then
     return ok, ...
   end
-  return false, (select(2, guards.pcall(handler, (...))))
+  local _, result = guards.pcall(handler, (...))
+  traceback.forget()
+  return false, result
 end
 
---- The handler runs after the stack has unwound, which only `debug` could tell.
+--- The handler runs after the stack has unwound, where it cannot catch the end of the call. So the
+--- stack is noted first, for `debug.traceback`.
 function guards.xpcall(fn, handler, ...)
   if type(handler) ~= "function" then
     native.fail "bad argument #2 to 'xpcall' (function expected)"
   end
-  return handle(handler, guards.pcall(fn, ...))
+  return handle(handler, settle(shared.loops, xpcall(fn, traceback.note, ...)))
 end
 
 --- How many loops were open when each of the game's own coroutines was last resumed.

@@ -7,6 +7,7 @@ local modules = {}
 --- What `require` gives without reading a file.
 ---@type table<string, any>
 modules.loaded = {
+  _G = _G,
   bit = require "bit",
   coroutine = _G.coroutine,
   math = _G.math,
@@ -14,6 +15,18 @@ modules.loaded = {
   table = _G.table,
   ["table.clear"] = require "table.clear",
   ["table.new"] = require "table.new",
+}
+
+---@type table<string, fun(name: string): any>
+local preload = {}
+
+--- Files are found only in the game's folder, whatever `path` is set to.
+modules.package = {
+  config = "/\n;\n?\n!\n-\n",
+  cpath = "",
+  loaded = modules.loaded,
+  path = "?.lua;?/init.lua",
+  preload = preload,
 }
 
 --- By path, so that "a.b" and "a/b" are one module.
@@ -40,19 +53,32 @@ local function find(name)
   check.fail("cannot require '%s': the game's folder has no %s.lua%s", name, stem, advice)
 end
 
+--- A module may return its value, or put it in `package.loaded`.
+---@param loader fun(name: string): any
+---@param name string
+---@return any
+local function run_loader(loader, name)
+  local module = loader(name)
+  if module == nil then
+    module = modules.loaded[name]
+  end
+  return module == nil or module
+end
+
 ---@param name string
 ---@return any
 function modules.require(name)
   check.value(name, "name", "what is required")
-  if modules.loaded[name] == nil then
+  if modules.loaded[name] == nil and preload[name] then
+    modules.loaded[name] = run_loader(preload[name], name)
+  elseif modules.loaded[name] == nil then
     local path = find(name)
     if by_path[path] == nil then
       if under_way[path] == native.shared.serial then
         check.fail("cannot require '%s': it is still loading, or failed to; do two files require each other?", name)
       end
       under_way[path] = native.shared.serial
-      local module = native.load_file(path)(name)
-      by_path[path] = module == nil or module
+      by_path[path] = run_loader(native.load_file(path), name)
     end
     modules.loaded[name] = by_path[path]
   end

@@ -4,23 +4,32 @@ local check = require "check"
 local guards = require "guards"
 local modules = require "modules"
 local native = require "native"
+local random = require "random"
 local tables = require "tables"
 
 ---@class Sandbox
 local sandbox = {
   --- While it is true `pairs` is sorted, so that ids and the order of systems never depend on it.
   loading = false,
-  --- Gives a number in [0, 1). LuaJIT's own starts the same on every run.
-  draw = math.random,
 }
 
 local globals = _G
 
-for _, name in ipairs {
-  "debug", "dofile", "gcinfo", "getfenv", "io", "jit", "loadfile", "module", "newproxy", "os", "package", "setfenv",
-} do
+for _, name in ipairs { "dofile", "gcinfo", "getfenv", "io", "jit", "loadfile", "module", "newproxy", "setfenv" } do
   globals[name] = nil
 end
+for name, library in pairs {
+  debug = require("traceback").library,
+  os = require("clock").library,
+  package = modules.package,
+  utf8 = require "utf8",
+} do
+  globals[name], modules.loaded[name] = library, library
+end
+require "chunks"
+require "wide"
+
+globals.math.random, globals.math.randomseed = random.random, random.randomseed
 globals.string.dump = nil
 
 globals.require, globals.load, globals.loadstring = modules.require, modules.load, modules.load
@@ -79,27 +88,6 @@ end
 function globals.pairs(value)
   local step, state = tables.pairs(value, sandbox.loading)
   return step, state, nil
-end
-
----@param low number?
----@param high number?
----@return number
-function globals.math.random(low, high)
-  if low == nil then
-    return (sandbox.draw())
-  elseif high == nil then
-    low, high = 1, low
-  end
-  if type(low) ~= "number" or type(high) ~= "number" or high < low then
-    check.fail("math.random needs a range of numbers, not %s to %s", tostring(low), tostring(high))
-  end
-  return low + math.floor(sandbox.draw() * (high - low + 1))
-end
-
---- A world's generator is seeded when the world is made, and only then.
----@param seed number
-function globals.math.randomseed(seed)
-  math.randomseed(seed)
 end
 
 return sandbox

@@ -5,6 +5,9 @@ local sandbox = require "sandbox"
 
 local wd = {}
 
+---@type table<string, true>
+local components = {}
+
 for name, value in pairs(require "common") do
   wd[name] = value
 end
@@ -14,7 +17,11 @@ for name, declare in pairs(require "declare") do
     if not sandbox.loading then
       check.fail("wd.%s works only while the game is loading", name)
     end
-    return (declare(...))
+    local result = declare(...)
+    if (name == "register" or name == "interaction") and type((...)) == "string" then
+      components[...] = true
+    end
+    return result
   end
 end
 
@@ -25,13 +32,15 @@ setmetatable(wd, {
 })
 
 require("modules").loaded.worldd = wd
+require("clock").use_world(native.now, native.time)
 sandbox.loading = true
 
 function native.finish_loading()
   require("visitors").finish_loading()
+  require("chunks").check_globals(components)
   local draw, script = native.draw, native.script
   sandbox.loading = false
-  sandbox.draw = function() return (draw(script)) end
+  require("random").use_world(function() return (draw(script)) end)
 end
 
 return wd

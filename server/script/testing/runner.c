@@ -56,7 +56,7 @@ static bool run_test(runner *self, wd_vm *vm, wd_error *error) {
     if (opened) {
         wd_error failure;
         const char *last;
-        bool ok = wd_vm_call(vm, &(wd_call){self->file, WD_BUDGET_LOAD, call_test, self}, &failure);
+        bool ok = wd_vm_call(vm, &(wd_vm_call_def){self->file, WD_BUDGET_LOAD, call_test, self}, &failure);
         if (ok && wd_engine_script_errors(self->rig.engine, &last)) {
             ok = wd_fail(&failure, WD_SCRIPT_ERROR, "%s", last);
         }
@@ -80,7 +80,7 @@ static bool run_file(runner *self, wd_error *error) {
         return false;
     }
     wd_error failure;
-    if (!wd_vm_call(vm, &(wd_call){self->file, WD_BUDGET_LOAD, load_file, self}, &failure)) {
+    if (!wd_vm_call(vm, &(wd_vm_call_def){self->file, WD_BUDGET_LOAD, load_file, self}, &failure)) {
         report(self, "loading it", &failure);
     }
     bool ok = true;

@@ -2,7 +2,6 @@
 
 #include <time.h>
 
-#include "vm/call.h"
 #include "vm/stack_repair.h"
 
 enum {
@@ -25,12 +24,19 @@ static uint64_t read_ns(clockid_t clock) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+void wd_vm_stop(wd_vm *vm, const wd_error *error) {
+    if (!vm->shared.stopped) {
+        vm->shared.stopped = true;
+        vm->stop = *error;
+    }
+}
+
 void wd_budget_overrun(wd_vm *vm, const wd_error *error) {
     vm->overran |= !vm->shared.stopped;
     wd_vm_stop(vm, error);
 }
 
-static void overrun_heap(wd_vm *vm) {
+void wd_budget_overrun_heap(wd_vm *vm) {
     wd_error error;
     wd_fail(&error, WD_SCRIPT_ERROR, "Lua's memory is over %" PRIu64 " (limit lua_heap_bytes)",
             vm->def.limits->lua_heap_bytes);
@@ -84,7 +90,7 @@ static bool is_last_stack_growth(size_t old_bytes, size_t new_bytes) {
 }
 
 /* LuaJIT's own errors for memory and stack can corrupt its state when raised from compiled code. So
- * this lets the allocation happen and drains the tank, and the game's next step ends the call. It
+ * this lets the allocation happen and sets the preemption flags, and the game's next step ends the call. It
  * refuses only a request that could take the machine down. */
 static bool may_grow(wd_vm *vm, size_t old_bytes, size_t new_bytes) {
     wd_budget *budget = &vm->budget;
@@ -96,12 +102,12 @@ static bool may_grow(wd_vm *vm, size_t old_bytes, size_t new_bytes) {
         }
     }
     if (vm->shared.stopped || heap_bytes > budget->heap_review_bytes) {
-        wd_tank_drain(&budget->tank);
+        wd_preempt_request(&budget->flags);
     }
     if (heap_bytes > REFUSED_MULTIPLE * vm->def.limits->lua_heap_bytes + REFUSED_MARGIN_BYTES ||
         new_bytes >= REFUSED_BLOCK_BYTES) {
-        overrun_heap(vm);
-        wd_tank_drain(&budget->tank);
+        wd_budget_overrun_heap(vm);
+        wd_preempt_request(&budget->flags);
         wd_stack_repair(budget->running_thread);
         return false;
     }
@@ -171,15 +177,15 @@ bool wd_budget_needs_review(wd_vm *vm) {
     if (vm->shared.stopped || is_heap_due(&vm->budget)) {
         return true;
     }
-    wd_tank_fill(&vm->budget.tank);
+    wd_preempt_clear(&vm->budget.flags);
     return false;
 }
 
 bool wd_budget_review(wd_vm *vm, lua_State *lua) {
     if (!vm->shared.stopped && is_heap_due(&vm->budget) && review_heap(vm, lua)) {
-        overrun_heap(vm);
+        wd_budget_overrun_heap(vm);
     }
-    (vm->shared.stopped ? wd_tank_drain : wd_tank_fill)(&vm->budget.tank);
+    (vm->shared.stopped ? wd_preempt_request : wd_preempt_clear)(&vm->budget.flags);
     return !vm->shared.stopped;
 }
 
@@ -196,7 +202,7 @@ void wd_budget_start(wd_vm *vm, wd_budget_kind kind) {
     budget->checked_ns = read_ns(CLOCK_MONOTONIC_COARSE);
     budget->cpu_start_ns = 0;
     budget->stack_base = (uintptr_t)__builtin_frame_address(0);
-    wd_tank_enter(&budget->tank);
+    wd_preempt_enter(&budget->flags);
     if (budget->heap_kept_bytes > HOPELESS_MULTIPLE * vm->def.limits->lua_heap_bytes) {
         wd_error error;
         wd_fail(&error, WD_SCRIPT_ERROR,
@@ -208,33 +214,21 @@ void wd_budget_start(wd_vm *vm, wd_budget_kind kind) {
 void wd_budget_finish(wd_vm *vm) {
     wd_budget *budget = &vm->budget;
     budget->stack_base = 0;
-    wd_tank_leave(&budget->tank);
+    wd_preempt_leave(&budget->flags);
     if (budget->stack_ran_out) {
         budget->stack_ran_out = false;
         replace_thread(vm);
     }
     bool hoarded = vm->overran && budget->heap_bytes > vm->def.limits->lua_heap_bytes / 2;
     if ((hoarded || is_heap_due(budget)) && review_heap(vm, vm->lua)) {
-        overrun_heap(vm);
+        wd_budget_overrun_heap(vm);
     }
-}
-
-/* afford(bytes), before making something of a known size. */
-static int native_afford(lua_State *lua) {
-    wd_vm *vm = wd_vm_of(lua);
-    if (lua_tonumber(lua, 1) > (double)vm->def.limits->lua_heap_bytes) {
-        overrun_heap(vm);
-    }
-    wd_lua_checkpoint(lua);
-    return 0;
 }
 
 void wd_budget_open(lua_State *lua) {
-    static const luaL_Reg natives[] = {{"afford", native_afford}, {0}};
     wd_vm *vm = wd_vm_of(lua);
-    wd_vm_add_natives(lua, natives, NULL);
     replace_thread(vm);
     vm->budget.running_thread = wd_stack_find_running(lua);
-    wd_tank_open(&vm->budget.tank, lua);
-    wd_vm_set_native(lua, "tank");
+    wd_preempt_open(&vm->budget.flags, lua);
+    wd_vm_set_native(lua, "flags");
 }

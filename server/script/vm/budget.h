@@ -21,6 +21,11 @@ void wd_budget_finish(wd_vm *vm);
 bool wd_budget_needs_review(wd_vm *vm);
 bool wd_budget_review(wd_vm *vm, lua_State *lua);
 
+/* Ends the outermost call with `error`, whatever Lua does to catch it. The first cause stays. */
+void wd_vm_stop(wd_vm *vm, const wd_error *error);
+
+/* The same, for a call that has passed a limit. */
 void wd_budget_overrun(wd_vm *vm, const wd_error *error);
+void wd_budget_overrun_heap(wd_vm *vm);
 
 #endif

@@ -46,13 +46,6 @@ static void place_error(wd_vm *vm, lua_State *thread, const char *text, wd_error
     }
 }
 
-void wd_vm_stop(wd_vm *vm, const wd_error *error) {
-    if (!vm->shared.stopped) {
-        vm->shared.stopped = true;
-        vm->stop = *error;
-    }
-}
-
 static void place_stop(wd_vm *vm, lua_State *thread) {
     if (vm->stop.code == WD_SCRIPT_ERROR) {
         place_error(vm, thread, vm->stop.message, &vm->stop);
@@ -148,6 +141,16 @@ static int native_checkpoint(lua_State *lua) {
     return 0;
 }
 
+/* afford(bytes), before making something of a known size. */
+static int native_afford(lua_State *lua) {
+    wd_vm *vm = wd_vm_of(lua);
+    if (lua_tonumber(lua, 1) > (double)vm->def.limits->lua_heap_bytes) {
+        wd_budget_overrun_heap(vm);
+    }
+    wd_lua_checkpoint(lua);
+    return 0;
+}
+
 static int native_fail(lua_State *lua) {
     wd_error error;
     wd_fail(&error, WD_SCRIPT_ERROR, "%s", luaL_checkstring(lua, 1));
@@ -174,7 +177,7 @@ static int native_hint(lua_State *lua) {
 }
 
 static int enter(lua_State *lua) {
-    const wd_call *call = lua_touserdata(lua, 1);
+    const wd_vm_call_def *call = lua_touserdata(lua, 1);
     lua_settop(lua, 0);
     const wd_vm *vm = wd_vm_of(lua);
     if (vm->depth > 1 || vm->shared.stopped) {
@@ -185,12 +188,13 @@ static int enter(lua_State *lua) {
 }
 
 static void show_frame(wd_vm *vm) {
+    vm->shared.depth = (int32_t)vm->depth;
     vm->shared.serial = vm->depth ? wd_vm_frame(vm)->serial : 0;
     vm->shared.dt = vm->depth ? wd_vm_frame(vm)->dt : 0;
     wd_vm_touch(vm);
 }
 
-static lua_State *push_frame(wd_vm *vm, const wd_call *call) {
+static lua_State *push_frame(wd_vm *vm, const wd_vm_call_def *call) {
     if (vm->depth == 0) {
         vm->shared.stopped = false;
         wd_budget_start(vm, call->budget);
@@ -227,7 +231,7 @@ static void end_recording(lua_State *lua) {
 
 /* Nothing here may raise: a nested call runs beneath the engine, which holds resources. So the
  * thread's few slots are those that Lua keeps free for the C function that called the engine. */
-bool wd_vm_call(wd_vm *vm, const wd_call *call, wd_error *error) {
+bool wd_vm_call(wd_vm *vm, const wd_vm_call_def *call, wd_error *error) {
     if (vm->depth == WD_CALL_DEPTH) {
         wd_error deep;
         wd_fail(&deep, WD_SCRIPT_ERROR,
@@ -265,6 +269,7 @@ bool wd_vm_call(wd_vm *vm, const wd_call *call, wd_error *error) {
 
 void wd_call_open(lua_State *lua) {
     static const luaL_Reg natives[] = {
+        {"afford", native_afford},
         {"explain", native_explain},
         {"caught", native_caught},
         {"checkpoint", native_checkpoint},

@@ -2,6 +2,7 @@
 
 #include "vm/call.h"
 #include "vm/fuel.h"
+#include "vm/globals.h"
 
 bool wd_vm_read_file(const wd_vm *vm, const char *path, wd_bytes *content, wd_error *error) {
     return wd_game_files_read(vm->def.files, path, vm->def.limits, content, error);
@@ -33,6 +34,20 @@ static wd_bytes skip_preamble(wd_bytes source) {
     return (wd_bytes){text + at, source.size - at};
 }
 
+/* Both results lie in the frame's buffer, which outlives a Lua error. */
+static wd_bytes rewrite(wd_frame *frame, wd_bytes source, wd_bytes *notes) {
+    wd_buffer fuelled = {0}, noted = {0}, *out = &frame->buffer;
+    wd_fuel_inject(source, &fuelled);
+    out->size = 0;
+    wd_globals_guard(wd_buffer_bytes(&fuelled), out, &noted);
+    size_t source_bytes = out->size;
+    wd_buffer_append(out, noted.data, noted.size);
+    *notes = (wd_bytes){out->data + source_bytes, noted.size};
+    wd_buffer_free(&fuelled);
+    wd_buffer_free(&noted);
+    return (wd_bytes){out->data, source_bytes};
+}
+
 /* Pushes the function, or else the message. */
 static bool compile(lua_State *lua, wd_bytes source, const char *name) {
     if (begins_with(source, "\xff\xfe") || begins_with(source, "\xfe\xff")) {
@@ -55,15 +70,15 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
         return false;
     }
     lua_pop(lua, 1);
-    wd_buffer *fuelled = &wd_vm_frame(wd_vm_of(lua))->buffer;
-    fuelled->size = 0;
-    wd_fuel_inject(skip_preamble(source), fuelled);
-    if (luaL_loadbufferx(lua, (const char *)fuelled->data, fuelled->size, name, "t") != 0) {
+    wd_vm_get_native(lua, "link");
+    wd_bytes notes;
+    wd_bytes rewritten = rewrite(wd_vm_frame(wd_vm_of(lua)), skip_preamble(source), &notes);
+    if (luaL_loadbufferx(lua, rewritten.data, rewritten.size, name, "t") != 0) {
+        lua_remove(lua, -2);
         return false;
     }
-    wd_vm_get_native(lua, "tank");
-    wd_vm_get_native(lua, "refuel");
-    wd_vm_get_native(lua, "pass");
+    lua_pushstring(lua, name);
+    wd_lua_push_bytes(lua, notes);
     lua_call(lua, 3, 1);
     return true;
 }

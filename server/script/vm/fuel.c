@@ -1,185 +1,85 @@
 #include "vm/fuel.h"
 
 #include "engine/runtime.h"
+#include "vm/lexer.h"
 
 static const char opening[] =
-    "local __wd_tank,__wd_refuel,__wd_pass=... local __wd_fuel=100 return function(...) ";
+    "local __wd_flags,__wd=... local __wd_fuel=100 return function(...) ";
 static const char closing[] = "\nend";
 static const char burn[] =
-    " __wd_fuel=__wd_fuel-1 if not __wd_tank[__wd_fuel] then __wd_fuel=__wd_refuel() end ";
-
-typedef struct scanner {
-    const char *at, *end;
-} scanner;
-
-static bool is_word_byte(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           (c & 0x80);
-}
-
-static bool looks_at(const scanner *scan, const char *text) {
-    return (size_t)(scan->end - scan->at) >= strlen(text) &&
-           memcmp(scan->at, text, strlen(text)) == 0;
-}
-
-/* The number of '=' in the bracket at `at`, such as 2 for "[==["; -1 if it is no long bracket. */
-static ptrdiff_t bracket_level(const char *at, const char *end, char bracket) {
-    if (at == end || *at != bracket) {
-        return -1;
-    }
-    const char *after = at + 1;
-    while (after < end && *after == '=') {
-        after++;
-    }
-    return after < end && *after == bracket ? after - at - 1 : -1;
-}
-
-static bool skip_long_bracket(scanner *scan) {
-    ptrdiff_t level = bracket_level(scan->at, scan->end, '[');
-    if (level < 0) {
-        return false;
-    }
-    while (scan->at < scan->end && bracket_level(scan->at, scan->end, ']') != level) {
-        scan->at++;
-    }
-    scan->at += WD_MIN(level + 2, scan->end - scan->at);
-    return true;
-}
-
-static void skip_blanks(scanner *scan) {
-    while (scan->at < scan->end) {
-        if (*scan->at == ' ' || (*scan->at >= '\t' && *scan->at <= '\r')) {
-            scan->at++;
-        } else if (looks_at(scan, "--")) {
-            scan->at += 2;
-            if (!skip_long_bracket(scan)) {
-                while (scan->at < scan->end && *scan->at != '\n' && *scan->at != '\r') {
-                    scan->at++;
-                }
-            }
-        } else {
-            return;
-        }
-    }
-}
-
-static void skip_quoted(scanner *scan) {
-    char quote = *scan->at++;
-    while (scan->at < scan->end && *scan->at != quote) {
-        scan->at += *scan->at == '\\' && scan->at + 1 < scan->end ? 2 : 1;
-    }
-    scan->at += scan->at < scan->end;
-}
-
-/* A word, a string or one other byte; empty at the end. */
-static wd_bytes next_token(scanner *scan) {
-    skip_blanks(scan);
-    const char *start = scan->at;
-    if (start == scan->end) {
-        return (wd_bytes){start, 0};
-    }
-    if (is_word_byte(*start)) {
-        while (scan->at < scan->end && is_word_byte(*scan->at)) {
-            scan->at++;
-        }
-    } else if (*start == '"' || *start == '\'') {
-        skip_quoted(scan);
-    } else if (!skip_long_bracket(scan)) {
-        scan->at++;
-    }
-    return (wd_bytes){start, (size_t)(scan->at - start)};
-}
-
-static bool is(wd_bytes token, const char *text) {
-    return wd_bytes_equal(token, wd_bytes_of(text));
-}
-
-static bool is_one_of(wd_bytes token, const char *words) {
-    for (wd_bytes word; wd_next_word(&words, &word);) {
-        if (wd_bytes_equal(token, word)) {
-            return true;
-        }
-    }
-    return false;
-}
+    " __wd_fuel=__wd_fuel-1 if not __wd_flags[__wd_fuel] then __wd_fuel=__wd.refuel() end ";
 
 /* After a label. Nothing jumps back to one that ends its block, and a statement after such a one
  * would keep a goto from passing over a `local` to reach it. */
-static bool may_be_jumped_back_to(scanner ahead) {
-    wd_bytes next = next_token(&ahead);
-    while (is(next, ";")) {
-        next = next_token(&ahead);
+static bool may_be_jumped_back_to(wd_lexer ahead) {
+    wd_bytes next = wd_lexer_next(&ahead);
+    while (wd_token_is(next, ";")) {
+        next = wd_lexer_next(&ahead);
     }
-    return next.size && !is_one_of(next, "end else elseif until :");
+    return next.size && !wd_token_is(next, "end else elseif until ::");
 }
 
 static bool is_world_method(wd_bytes name) {
     const wd_method *method;
     for (size_t i = 0; (method = wd_engine_script_method(i)); i++) {
-        if (is(name, method->name)) {
+        if (wd_token_is(name, method->name)) {
             return true;
         }
     }
-    return is_one_of(name, "ref each service wait");
+    return wd_token_is(name, "ref each service wait");
 }
 
 /* A tail call leaves no frame, and so no line for an error to name. True if what follows a `return`
  * begins with one of the calls that games most often fail in. */
-static bool begins_fallible_call(scanner ahead) {
-    wd_bytes first = next_token(&ahead);
-    wd_bytes next = next_token(&ahead);
-    if (is(next, ":")) {
-        if (!is_world_method(next_token(&ahead))) {
+static bool begins_fallible_call(wd_lexer ahead) {
+    wd_bytes first = wd_lexer_next(&ahead);
+    wd_bytes next = wd_lexer_next(&ahead);
+    if (wd_token_is(next, ":")) {
+        if (!is_world_method(wd_lexer_next(&ahead))) {
             return false;
         }
-        next = next_token(&ahead);
-    } else if (is(first, "wd")) {
-        while (is(next, ".")) {
-            next_token(&ahead);
-            next = next_token(&ahead);
+        next = wd_lexer_next(&ahead);
+    } else if (wd_token_is(first, "wd")) {
+        while (wd_token_is(next, ".")) {
+            wd_lexer_next(&ahead);
+            next = wd_lexer_next(&ahead);
         }
-    } else if (!is_one_of(first, "error assert")) {
+    } else if (!wd_token_is(first, "error assert")) {
         return false;
     }
-    return is_one_of(next, "( {");
+    return wd_token_is(next, "( {");
 }
 
 /* Whether the function body ahead only does arithmetic on fields: no call, no new table or text. */
-static bool is_arithmetic(scanner ahead) {
+static bool is_arithmetic(wd_lexer ahead) {
     wd_bytes previous = wd_bytes_of(";");
     for (size_t blocks = 1; blocks;) {
-        wd_bytes token = next_token(&ahead);
-        bool is_word = token.size && is_word_byte(*(const char *)token.data);
-        if (is_word ? is(token, "function")
-                    : !is_one_of(token, ". , ; = + - * / % ^ < > ~ [ ] ( )") ||
-                          (is(token, ".") && is(previous, ".")) ||
-                          (is(token, "(") &&
-                           !is_one_of(previous, ", = + - * / % ^ < > [ ( if and or"))) {
+        wd_bytes token = wd_lexer_next(&ahead);
+        bool is_word = wd_token_is_word(token) || wd_token_is_number(token);
+        if (is_word ? wd_token_is(token, "function")
+                    : !wd_token_is(token, ". , ; = + - * / % ^ < > == ~= <= >= [ ] ( )") ||
+                          (wd_token_is(token, "(") &&
+                           !wd_token_is(previous, ", = + - * / % ^ < > == ~= <= >= [ ( if and or"))) {
             return false;
         }
-        blocks += is_one_of(token, "if do repeat");
-        blocks -= is_one_of(token, "end until");
+        blocks += wd_token_is(token, "if do repeat");
+        blocks -= wd_token_is(token, "end until");
         previous = token;
     }
     return true;
 }
 
 /* After the word `each`. */
-static bool begins_each_function(scanner ahead) {
-    wd_bytes sign = next_token(&ahead);
-    return is(sign, "=") && is(next_token(&ahead), "function");
+static bool begins_each_function(wd_lexer ahead) {
+    wd_bytes sign = wd_lexer_next(&ahead);
+    return wd_token_is(sign, "=") && wd_token_is(wd_lexer_next(&ahead), "function");
 }
 
 int wd_fuel_find_short_function(wd_bytes source) {
-    const char *start = source.data;
-    scanner scan = {start, start + source.size};
-    for (wd_bytes token; (token = next_token(&scan)).size;) {
-        if (is(token, "-") && looks_at(&scan, ">")) {
-            int line = 1;
-            for (const char *at = start; at < scan.at; at++) {
-                line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-            }
-            return line;
+    wd_lexer scan = wd_lexer_of(source);
+    for (wd_bytes token; (token = wd_lexer_next(&scan)).size;) {
+        if (wd_token_is(token, "->")) {
+            return 1 + wd_count_lines(source.data, scan.at);
         }
     }
     return 0;
@@ -201,7 +101,7 @@ static void insert(injector *inject, const char *at, const char *text) {
 
 /* Counting would be a third of a system that only does arithmetic, and its loop asks after each
  * batch in any case. */
-static void close_bracket(injector *inject, scanner ahead) {
+static void close_bracket(injector *inject, wd_lexer ahead) {
     const char *after = ahead.at;
     inject->depth--;
     if (inject->in_parameters) {
@@ -215,27 +115,26 @@ static void close_bracket(injector *inject, scanner ahead) {
 }
 
 void wd_fuel_inject(wd_bytes source, wd_buffer *out) {
-    scanner scan = {source.data, (const char *)source.data + source.size};
+    wd_lexer scan = wd_lexer_of(source);
     injector inject = {.out = out, .copied = scan.at};
     insert(&inject, scan.at, opening);
     bool in_label = false;
-    for (wd_bytes token; (token = next_token(&scan)).size;) {
-        if (is(token, "do") || is(token, "repeat")) {
+    for (wd_bytes token; (token = wd_lexer_next(&scan)).size;) {
+        if (wd_token_is(token, "do") || wd_token_is(token, "repeat")) {
             insert(&inject, scan.at, burn);
-        } else if (is(token, ":") && looks_at(&scan, ":")) {
-            scan.at++;
+        } else if (wd_token_is(token, "::")) {
             insert(&inject, scan.at, in_label && may_be_jumped_back_to(scan) ? burn : "");
             in_label = !in_label;
-        } else if (is(token, "each")) {
+        } else if (wd_token_is(token, "each")) {
             inject.of_each |= begins_each_function(scan);
-        } else if (is(token, "function")) {
+        } else if (wd_token_is(token, "function")) {
             inject.in_parameters = true;
-        } else if (is(token, "return") && begins_fallible_call(scan)) {
-            insert(&inject, scan.at, " __wd_pass(");
+        } else if (wd_token_is(token, "return") && begins_fallible_call(scan)) {
+            insert(&inject, scan.at, " __wd.pass(");
             wd_vector_push(&inject.passes, inject.depth);
-        } else if (is(token, "(") || is(token, "{")) {
+        } else if (wd_token_is(token, "(") || wd_token_is(token, "{")) {
             inject.depth++;
-        } else if (is(token, ")") || is(token, "}")) {
+        } else if (wd_token_is(token, ")") || wd_token_is(token, "}")) {
             close_bracket(&inject, scan);
         }
     }

@@ -1,4 +1,4 @@
-/* Values go by way of MessagePack, so that no Lua error is raised while jansson holds memory. */
+/* Values go by way of msgpack objects, so that no Lua error is raised while C holds memory. */
 #include "vm/json.h"
 
 #include <float.h>
@@ -6,53 +6,23 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "protocol/pack.h"
 #include "vm/call.h"
+#include "vm/json_parser.h"
 #include "vm/values.h"
 
-/* jansson has bounded the depth. */
-static void pack_json(wd_buffer *out, json_t *json) {
-    switch (json_typeof(json)) {
-    case JSON_OBJECT:
-        wd_pack_map(out, json_object_size(json));
-        for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
-            wd_pack_text(out, json_object_iter_key(at));
-            pack_json(out, json_object_iter_value(at));
-        }
-        break;
-    case JSON_ARRAY:
-        wd_pack_array(out, json_array_size(json));
-        for (size_t i = 0; i < json_array_size(json); i++) {
-            pack_json(out, json_array_get(json, i));
-        }
-        break;
-    case JSON_STRING:
-        wd_pack_str(out, (wd_bytes){json_string_value(json), json_string_length(json)});
-        break;
-    case JSON_INTEGER: wd_pack_int(out, json_integer_value(json)); break;
-    case JSON_REAL: wd_pack_f64(out, json_real_value(json)); break;
-    case JSON_NULL: wd_pack_nil(out); break;
-    default: wd_pack_bool(out, json_is_true(json)); break;
-    }
-}
-
+/* json_decode(text, what): `what` names the text in an error. */
 static int native_json_decode(lua_State *lua) {
+    wd_frame *frame = wd_vm_frame(wd_vm_of(lua));
     wd_bytes text = wd_lua_check_bytes(lua, 1);
-    size_t mark_bytes = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t cause;
-    json_t *json = json_loadb((const char *)text.data + mark_bytes, text.size - mark_bytes,
-                              JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &cause);
-    if (!json) {
-        wd_error error;
-        wd_fail(&error, WD_SCRIPT_ERROR, "bad JSON at line %d, column %d: %s", cause.line,
-                cause.column, cause.text);
+    const char *what = luaL_optstring(lua, 2, "the text");
+    wd_arena_rewind(&frame->arena, (wd_arena_mark){0});
+    msgpack_object value;
+    wd_error error;
+    if (!wd_json_parse(text, &frame->arena, &value, &error)) {
+        wd_fail(&error, WD_SCRIPT_ERROR, "%s is bad JSON %s", what, error.message);
         wd_lua_raise(lua, &error);
     }
-    wd_buffer *packed = &wd_vm_frame(wd_vm_of(lua))->buffer;
-    packed->size = 0;
-    pack_json(packed, json);
-    json_decref(json);
-    wd_lua_push_packed(lua, wd_buffer_bytes(packed));
+    wd_lua_push_object(lua, &value);
     wd_lua_checkpoint(lua);
     return 1;
 }

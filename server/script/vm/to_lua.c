@@ -99,6 +99,10 @@ static void push_object(lua_State *lua, const msgpack_object *object) {
     }
 }
 
+void wd_lua_push_object(lua_State *lua, const msgpack_object *object) {
+    push_object(lua, object);
+}
+
 void wd_lua_push_packed(lua_State *lua, wd_bytes packed) {
     wd_frame *frame = wd_vm_frame(wd_vm_of(lua));
     if (!frame->zone) {

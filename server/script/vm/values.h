@@ -23,6 +23,8 @@ void wd_lua_pack(lua_State *lua, int index, wd_buffer *out);
 /* The same into the frame's buffer, in place of what that held. */
 wd_bytes wd_lua_to_packed(lua_State *lua, int index);
 
+void wd_lua_push_object(lua_State *lua, const msgpack_object *object);
+
 /* No bytes push nil. */
 void wd_lua_push_packed(lua_State *lua, wd_bytes packed);
 

@@ -1,61 +1,15 @@
 #include "vm/vm.h"
 
 #include <lualib.h>
+#include <xxhash.h>
 
+#include "base/random.h"
 #include "vm/budget.h"
 #include "vm/bytecode.h"
 #include "vm/call.h"
 #include "vm/files.h"
 #include "vm/json.h"
 #include "vm/strings.h"
-
-void wd_vm_set_native(lua_State *lua, const char *name) {
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, wd_vm_of(lua)->native_ref);
-    lua_insert(lua, -2);
-    lua_setfield(lua, -2, name);
-    lua_pop(lua, 1);
-}
-
-void wd_vm_get_native(lua_State *lua, const char *name) {
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, wd_vm_of(lua)->native_ref);
-    lua_getfield(lua, -1, name);
-    lua_remove(lua, -2);
-}
-
-void wd_vm_add_natives(lua_State *lua, const luaL_Reg *functions, void *upvalue) {
-    for (const luaL_Reg *function = functions; function->name; function++) {
-        lua_pushlightuserdata(lua, upvalue);
-        lua_pushcclosure(lua, function->func, 1);
-        wd_vm_set_native(lua, function->name);
-    }
-}
-
-static void push_ffi_function(lua_State *lua, const char *name) {
-    wd_vm_get_native(lua, "ffi");
-    lua_getfield(lua, -1, name);
-    lua_remove(lua, -2);
-}
-
-void wd_vm_declare(lua_State *lua, const char *cdef) {
-    push_ffi_function(lua, "cdef");
-    lua_pushstring(lua, cdef);
-    lua_call(lua, 1, 0);
-}
-
-void wd_vm_add_pointer(lua_State *lua, const char *name, const char *type, const void *pointer) {
-    WD_CHECK(strncmp(type, "bool (", strlen("bool (")) != 0);
-    push_ffi_function(lua, "cast");
-    lua_pushstring(lua, type);
-    lua_pushlightuserdata(lua, (void *)pointer);
-    lua_call(lua, 2, 1);
-    wd_vm_set_native(lua, name);
-}
-
-void wd_vm_import(lua_State *lua, const char *name) {
-    wd_vm_get_native(lua, "import");
-    lua_pushstring(lua, name);
-    lua_call(lua, 1, 1);
-}
 
 static void load_embedded(lua_State *lua, const char *name) {
     wd_bytes code = wd_bytecode_of(name);
@@ -82,6 +36,11 @@ static int new_metatable(lua_State *lua, const char *name) {
     lua_pushvalue(lua, -1);
     wd_vm_set_native(lua, name);
     return luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+/* Games rely on the numbers that a seed gives, so this must not change. */
+static uint64_t hash_seed(const char *text, size_t size_bytes) {
+    return XXH3_64bits(text, size_bytes);
 }
 
 static int open_runtime(lua_State *lua) {
@@ -115,6 +74,8 @@ static int open_runtime(lua_State *lua) {
     wd_vm_add_pointer(lua, "shared", "wd_vm_shared *", &vm->shared);
     wd_vm_add_pointer(lua, "vm", "void *", vm);
     wd_vm_add_pointer(lua, "needs_review", "uint8_t (*)(void *)", (void *)wd_budget_needs_review);
+    wd_vm_add_pointer(lua, "hash_seed", "uint64_t (*)(const char *, size_t)", (void *)hash_seed);
+    wd_vm_add_pointer(lua, "next_random", "double (*)(uint64_t *)", (void *)wd_random_next);
     wd_vm_import(lua, "sandbox");
     return 0;
 }

@@ -14,7 +14,7 @@
 #include "base/arena.h"
 #include "engine/engine.h"
 #include "script/game_files.h"
-#include "vm/tank.h"
+#include "vm/preempt.h"
 
 /* Declares a struct, and `name`_cdef as the same for the FFI. */
 #define WD_FFI_STRUCT(name, ...)                                                                   \
@@ -29,6 +29,7 @@ WD_FFI_STRUCT(wd_vm_shared, {
     double dt;
     double moves;    /* see lua/moves.lua */
     int32_t untidy;  /* refs have left things that only the present call needs */
+    int32_t depth;   /* of calls within calls */
     int32_t stopped; /* the call must end, and nothing may catch that */
     int32_t loops;   /* how many are open */
 });
@@ -41,7 +42,7 @@ typedef struct wd_budget {
     uint64_t cpu_start_ns; /* zero until the call has lasted long enough to be worth timing */
     uintptr_t stack_base;  /* of C; zero between calls */
     bool stack_ran_out;
-    wd_tank tank;
+    wd_preempt_flags flags;
     lua_State *const *running_thread; /* see stack_repair.h */
 
     lua_Alloc allocate; /* LuaJIT's own */

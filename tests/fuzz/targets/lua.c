@@ -120,7 +120,7 @@ static void try_source(wd_bytes source) {
     wd_vm *vm = make_vm();
     trial self = {.chunk = source};
     wd_error error;
-    wd_vm_call(vm, &(wd_call){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
+    wd_vm_call(vm, &(wd_vm_call_def){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
     WD_CHECK(self.compiled || vm->overran);
     wd_buffer_free(&self.result);
     wd_vm_destroy(vm);
@@ -131,7 +131,7 @@ static bool run_ours(const char *chunk, wd_bytes argument, wd_buffer *result) {
     trial self = {.chunk = wd_bytes_of(chunk), .argument = argument};
     wd_error error;
     bool ok =
-        wd_vm_call(shared_vm(), &(wd_call){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
+        wd_vm_call(shared_vm(), &(wd_vm_call_def){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
     fuzz_require(ok || shared_vm()->overran, &error);
     *result = self.result;
     return ok;

@@ -1,4 +1,4 @@
-#include "vm/tank.h"
+#include "vm/preempt.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -7,30 +7,30 @@
 #include "base/memory.h"
 #include "vm/fuel.h"
 
-enum { DRAIN_AFTER_NS = 4000000 };
+enum { PREEMPT_AFTER_NS = 4000000 };
 
 typedef struct thread_timer {
     timer_t id;
     bool was_made, works;
     volatile sig_atomic_t is_set;
-    wd_tank *volatile running;
+    wd_preempt_flags *volatile running;
 } thread_timer;
 
 /* A signal handler has no other way to its state. */
 static _Thread_local thread_timer timer;
 static pthread_key_t timer_key;
 
-static void put(wd_tank *tank, bool full) {
-    tank->is_full = full;
-    uint64_t bits = full ? tank->true_bits : tank->false_bits;
+static void put(wd_preempt_flags *flags, bool clear) {
+    flags->are_clear = clear;
+    uint64_t bits = clear ? flags->true_bits : flags->false_bits;
     for (int step = 1; step <= WD_FUEL_STEPS; step++) {
-        tank->slots[step] = bits;
+        flags->slots[step] = bits;
     }
 }
 
-void wd_tank_drain(wd_tank *tank) {
-    if (tank->is_full) {
-        put(tank, false);
+void wd_preempt_request(wd_preempt_flags *flags) {
+    if (flags->are_clear) {
+        put(flags, false);
     }
 }
 
@@ -38,7 +38,7 @@ static void on_timer(int signal_number) {
     (void)signal_number;
     timer.is_set = false;
     if (timer.running) {
-        wd_tank_drain(timer.running);
+        wd_preempt_request(timer.running);
     }
 }
 
@@ -76,27 +76,27 @@ static void set_timer(void) {
     }
     if (timer.works && !timer.is_set) {
         timer.is_set = true;
-        timer_settime(timer.id, 0, &(struct itimerspec){.it_value.tv_nsec = DRAIN_AFTER_NS}, NULL);
+        timer_settime(timer.id, 0, &(struct itimerspec){.it_value.tv_nsec = PREEMPT_AFTER_NS}, NULL);
     }
 }
 
-void wd_tank_fill(wd_tank *tank) {
-    if (!tank->is_full) {
-        put(tank, true);
+void wd_preempt_clear(wd_preempt_flags *flags) {
+    if (!flags->are_clear) {
+        put(flags, true);
     }
     set_timer();
 }
 
-void wd_tank_enter(wd_tank *tank) {
-    tank->outer = timer.running;
-    timer.running = tank;
-    wd_tank_fill(tank);
+void wd_preempt_enter(wd_preempt_flags *flags) {
+    flags->outer = timer.running;
+    timer.running = flags;
+    wd_preempt_clear(flags);
 }
 
-void wd_tank_leave(wd_tank *tank) {
-    timer.running = tank->outer;
-    if (tank->outer) {
-        wd_tank_drain(tank->outer); /* the timer may have gone off for this one */
+void wd_preempt_leave(wd_preempt_flags *flags) {
+    timer.running = flags->outer;
+    if (flags->outer) {
+        wd_preempt_request(flags->outer); /* the timer may have gone off for this one */
     }
 }
 
@@ -113,22 +113,22 @@ static void *allocate_and_note(void *context, void *block, size_t old_bytes, siz
     return made;
 }
 
-static uint64_t bits_of(const wd_tank *tank, lua_State *lua, bool value) {
+static uint64_t bits_of(const wd_preempt_flags *flags, lua_State *lua, bool value) {
     lua_pushboolean(lua, value);
     lua_rawseti(lua, -2, 1);
-    return tank->slots[1];
+    return flags->slots[1];
 }
 
-void wd_tank_open(wd_tank *tank, lua_State *lua) {
+void wd_preempt_open(wd_preempt_flags *flags, lua_State *lua) {
     finder found = {0};
     found.allocate = lua_getallocf(lua, &found.allocator);
     lua_setallocf(lua, allocate_and_note, &found);
     lua_createtable(lua, WD_FUEL_STEPS, 0);
     lua_setallocf(lua, found.allocate, found.allocator);
     WD_CHECK(found.array);
-    tank->slots = found.array;
-    tank->true_bits = bits_of(tank, lua, true);
-    tank->false_bits = bits_of(tank, lua, false);
-    put(tank, true);
-    WD_CHECK(tank->true_bits != tank->false_bits && lua_objlen(lua, -1) == WD_FUEL_STEPS);
+    flags->slots = found.array;
+    flags->true_bits = bits_of(flags, lua, true);
+    flags->false_bits = bits_of(flags, lua, false);
+    put(flags, true);
+    WD_CHECK(flags->true_bits != flags->false_bits && lua_objlen(lua, -1) == WD_FUEL_STEPS);
 }
