@@ -42,7 +42,9 @@ def test_os_has_the_worlds_clock_in_utc(game):
         assert game.run("return os.time(input)", fields) == calendar.timegm(
             [*date, 12, 0, 0]
         )
-    assert game.run("return not (os.execute or os.exit or os.remove or os.getenv'HOME')")
+    assert game.run(
+        "return not (os.execute or os.exit or os.remove or os.getenv'HOME')"
+    )
 
 
 def test_package_loaded_and_preload(play):
@@ -98,7 +100,9 @@ def test_utf8(game):
         r"select(2, utf8.len 'a\x80\x80')": 2,
     }.items():
         assert game.run("return " + code, text) == expected, code
-    codes = "local t = {} for at, c in utf8.codes(input) do t[c] = at end return t[8364]"
+    codes = (
+        "local t = {} for at, c in utf8.codes(input) do t[c] = at end return t[8364]"
+    )
     assert game.run(codes, text) == 4
     with fails("script_error", "invalid UTF-8"):
         game.run(r"for _ in utf8.codes 'a\xff' do end")

@@ -53,7 +53,8 @@ static bool run_task(task *job, wd_error *error) {
     const char *source = job->declaration->source;
     size_t open_loops = (size_t)script->vm->shared.loops;
     wd_error failure;
-    bool ok = wd_vm_call(script->vm, &(wd_vm_call_def){source, job->budget, prepare, job}, &failure);
+    bool ok =
+        wd_vm_call(script->vm, &(wd_vm_call_def){source, job->budget, prepare, job}, &failure);
     wd_entity culprit = wd_loop_entity(script, open_loops);
     wd_loops_end(script, open_loops);
     if (ok) {

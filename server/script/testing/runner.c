@@ -56,7 +56,8 @@ static bool run_test(runner *self, wd_vm *vm, wd_error *error) {
     if (opened) {
         wd_error failure;
         const char *last;
-        bool ok = wd_vm_call(vm, &(wd_vm_call_def){self->file, WD_BUDGET_LOAD, call_test, self}, &failure);
+        bool ok = wd_vm_call(vm, &(wd_vm_call_def){self->file, WD_BUDGET_LOAD, call_test, self},
+                             &failure);
         if (ok && wd_engine_script_errors(self->rig.engine, &last)) {
             ok = wd_fail(&failure, WD_SCRIPT_ERROR, "%s", last);
         }

@@ -90,8 +90,8 @@ static bool is_last_stack_growth(size_t old_bytes, size_t new_bytes) {
 }
 
 /* LuaJIT's own errors for memory and stack can corrupt its state when raised from compiled code. So
- * this lets the allocation happen and sets the preemption flags, and the game's next step ends the call. It
- * refuses only a request that could take the machine down. */
+ * this lets the allocation happen and sets the preemption flags, and the game's next step ends the
+ * call. It refuses only a request that could take the machine down. */
 static bool may_grow(wd_vm *vm, size_t old_bytes, size_t new_bytes) {
     wd_budget *budget = &vm->budget;
     size_t heap_bytes = budget->heap_bytes + new_bytes - old_bytes;

@@ -269,14 +269,10 @@ bool wd_vm_call(wd_vm *vm, const wd_vm_call_def *call, wd_error *error) {
 
 void wd_call_open(lua_State *lua) {
     static const luaL_Reg natives[] = {
-        {"afford", native_afford},
-        {"explain", native_explain},
-        {"caught", native_caught},
-        {"checkpoint", native_checkpoint},
-        {"fail", native_fail},
-        {"where", native_where},
-        {"hint", native_hint},
-        {0},
+        {"afford", native_afford}, {"explain", native_explain},
+        {"caught", native_caught}, {"checkpoint", native_checkpoint},
+        {"fail", native_fail},     {"where", native_where},
+        {"hint", native_hint},     {0},
     };
     wd_vm *vm = wd_vm_of(lua);
     wd_vm_add_natives(lua, natives, NULL);

@@ -3,8 +3,7 @@
 #include "engine/runtime.h"
 #include "vm/lexer.h"
 
-static const char opening[] =
-    "local __wd_flags,__wd=... local __wd_fuel=100 return function(...) ";
+static const char opening[] = "local __wd_flags,__wd=... local __wd_fuel=100 return function(...) ";
 static const char closing[] = "\nend";
 static const char burn[] =
     " __wd_fuel=__wd_fuel-1 if not __wd_flags[__wd_fuel] then __wd_fuel=__wd.refuel() end ";
@@ -56,10 +55,11 @@ static bool is_arithmetic(wd_lexer ahead) {
     for (size_t blocks = 1; blocks;) {
         wd_bytes token = wd_lexer_next(&ahead);
         bool is_word = wd_token_is_word(token) || wd_token_is_number(token);
-        if (is_word ? wd_token_is(token, "function")
-                    : !wd_token_is(token, ". , ; = + - * / % ^ < > == ~= <= >= [ ] ( )") ||
-                          (wd_token_is(token, "(") &&
-                           !wd_token_is(previous, ", = + - * / % ^ < > == ~= <= >= [ ( if and or"))) {
+        if (is_word
+                ? wd_token_is(token, "function")
+                : !wd_token_is(token, ". , ; = + - * / % ^ < > == ~= <= >= [ ] ( )") ||
+                      (wd_token_is(token, "(") &&
+                       !wd_token_is(previous, ", = + - * / % ^ < > == ~= <= >= [ ( if and or"))) {
             return false;
         }
         blocks += wd_token_is(token, "if do repeat");

@@ -162,7 +162,8 @@ static bool is_used_whole(wd_bytes next) {
 static void take_name(walker *self, wd_bytes name) {
     wd_bytes previous = self->before[0], next = wd_lexer_peek(self->lexer);
     const level *in = innermost(self);
-    if (wd_token_is(previous, ".") && wd_token_is(self->before[1], "_G") && wd_token_is(next, "=")) {
+    if (wd_token_is(previous, ".") && wd_token_is(self->before[1], "_G") &&
+        wd_token_is(next, "=")) {
         note(self, "assigned", name);
     }
     if (wd_token_is(previous, ". : :: goto") || (in->is_table && wd_token_is(next, "=")) ||

@@ -146,7 +146,8 @@ static bool read_string(parser *self, msgpack_object *value) {
         self->at = start;
         return refuse(self, "this string is not UTF-8");
     }
-    *value = (msgpack_object){.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)text.size, text.data}};
+    *value =
+        (msgpack_object){.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)text.size, text.data}};
     return true;
 }
 
@@ -190,7 +191,8 @@ static bool read_items(parser *self, size_t depth, bool is_map, msgpack_object *
         }
     }
     uint32_t count = (uint32_t)(self->items.count - first);
-    void *items = count ? wd_arena_copy(self->arena, self->items.items + first, count * sizeof *value) : NULL;
+    void *items =
+        count ? wd_arena_copy(self->arena, self->items.items + first, count * sizeof *value) : NULL;
     self->items.count = first;
     *value = is_map ? (msgpack_object){.type = MSGPACK_OBJECT_MAP, .via.map = {count / 2, items}}
                     : (msgpack_object){.type = MSGPACK_OBJECT_ARRAY, .via.array = {count, items}};
@@ -219,7 +221,10 @@ static bool read_value(parser *self, size_t depth, msgpack_object *value) {
 }
 
 bool wd_json_parse(wd_bytes text, wd_arena *arena, msgpack_object *value, wd_error *error) {
-    parser self = {.at = text.data, .end = (const char *)text.data + text.size, .arena = arena, .error = error};
+    parser self = {.at = text.data,
+                   .end = (const char *)text.data + text.size,
+                   .arena = arena,
+                   .error = error};
     take(&self, "\xef\xbb\xbf");
     self.start = self.at;
     bool ok = read_value(&self, 0, value) &&

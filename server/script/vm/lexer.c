@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "protocol/object.h"
-
 static bool is_word_byte(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
            (c & 0x80);
@@ -109,8 +107,10 @@ int wd_count_lines(const char *at, const char *end) {
 }
 
 bool wd_token_is(wd_bytes token, const char *words) {
-    for (wd_bytes word; wd_next_word(&words, &word);) {
-        if (wd_bytes_equal(token, word)) {
+    const char *text = token.data;
+    for (const char *at = words; token.size && *at; at++) {
+        if (*at == *text && (at == words || at[-1] == ' ') && strncmp(at, text, token.size) == 0 &&
+            (at[token.size] == ' ' || !at[token.size])) {
             return true;
         }
     }

@@ -76,7 +76,8 @@ static void set_timer(void) {
     }
     if (timer.works && !timer.is_set) {
         timer.is_set = true;
-        timer_settime(timer.id, 0, &(struct itimerspec){.it_value.tv_nsec = PREEMPT_AFTER_NS}, NULL);
+        timer_settime(timer.id, 0, &(struct itimerspec){.it_value.tv_nsec = PREEMPT_AFTER_NS},
+                      NULL);
     }
 }
 

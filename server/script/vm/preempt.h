@@ -16,7 +16,8 @@ typedef struct wd_preempt_flags {
     volatile uint64_t *slots; /* the list's own, from 1 on */
     uint64_t true_bits, false_bits;
     volatile sig_atomic_t are_clear;
-    struct wd_preempt_flags *outer; /* of the VM whose call is running this one, as a test runs a game */
+    struct wd_preempt_flags
+        *outer; /* of the VM whose call is running this one, as a test runs a game */
 } wd_preempt_flags;
 
 /* Pushes the list, of flags that are clear. It must be kept, and never written in Lua. */

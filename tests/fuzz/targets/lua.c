@@ -130,8 +130,8 @@ static void try_source(wd_bytes source) {
 static bool run_ours(const char *chunk, wd_bytes argument, wd_buffer *result) {
     trial self = {.chunk = wd_bytes_of(chunk), .argument = argument};
     wd_error error;
-    bool ok =
-        wd_vm_call(shared_vm(), &(wd_vm_call_def){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
+    bool ok = wd_vm_call(shared_vm(),
+                         &(wd_vm_call_def){"input", WD_BUDGET_COMMAND, run_chunk, &self}, &error);
     fuzz_require(ok || shared_vm()->overran, &error);
     *result = self.result;
     return ok;
