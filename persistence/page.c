@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/error_fields.h"
 #include "base/reader.h"
 
 typedef enum record {
@@ -63,8 +64,8 @@ bool wd_page_refuse_ended(wd_error *error) {
 }
 
 bool wd_page_refuse_idle(wd_error *error) {
-    return wd_fail(error, WD_CONFLICT,
-                   "that backup was left too long (limit backup_idle_seconds): begin again");
+    return wd_fail_limit(error, WD_CONFLICT, "backup_idle_seconds",
+                         "begin again: that backup was left too long");
 }
 
 static bool garbled(wd_error *error) {

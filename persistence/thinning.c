@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
+
 enum {
     /* Added to every age, so that the points of one burst count as close together. */
     BURST_SECONDS = 60,
@@ -73,10 +75,11 @@ const wd_point *wd_points_choose(const wd_points *points, const char *label, uin
         }
     }
     if (label) {
-        wd_fail(error, WD_NOT_FOUND, "no kept point has the label '%s': see history", label);
+        wd_fail_named(error, WD_NOT_FOUND, "label", wd_bytes_of(label),
+                      "no kept point has the label '%s': see history", label);
     } else {
-        wd_fail(error, WD_NOT_FOUND, "no point is kept at or before tick %" PRIu64 ": see history",
-                tick);
+        wd_fail_named(error, WD_NOT_FOUND, "point", (wd_bytes){0},
+                      "no point is kept at or before tick %" PRIu64 ": see history", tick);
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/bits.h"
+#include "base/error_fields.h"
 #include "base/text.h"
 #include "protocol/codec.h"
 #include "schema/stored.h"
@@ -98,8 +99,8 @@ static bool check_size(const wd_decoder *decoder, size_t size_bytes, const trail
     bool as_player = decoder->from_player && limits->player_value_bytes < limits->value_bytes;
     uint64_t most = as_player ? limits->player_value_bytes : limits->value_bytes;
     return size_bytes <= most ||
-           wd_fail(error, WD_TOO_LARGE, "%s is over %" PRIu64 " bytes (limit %s)", PLACE(at), most,
-                   as_player ? "player_value_bytes" : "value_bytes");
+           wd_fail_limit(error, WD_TOO_LARGE, as_player ? "player_value_bytes" : "value_bytes",
+                         "%s is over %" PRIu64 " bytes", PLACE(at), most);
 }
 
 static bool put_bytes(const wd_decoder *decoder, wd_bytes bytes, const trail *at, void *value,

@@ -1,3 +1,4 @@
+#include "base/error_fields.h"
 #include "base/text.h"
 #include "protocol/codec.h"
 #include "protocol/pack.h"
@@ -66,9 +67,9 @@ static bool canonise_string(const canoniser *self, wd_bytes text) {
 static bool canonise(const canoniser *self, const msgpack_object *object, size_t depth) {
     bool nests = object->type == MSGPACK_OBJECT_ARRAY || object->type == MSGPACK_OBJECT_MAP;
     if (nests && depth >= self->decoder->limits->value_depth) {
-        return wd_fail(self->error, WD_TOO_LARGE,
-                       "%s nests over %" PRIu64 " deep (limit value_depth)", self->name,
-                       self->decoder->limits->value_depth);
+        return wd_fail_limit(self->error, WD_TOO_LARGE, "value_depth",
+                             "%s nests over %" PRIu64 " deep", self->name,
+                             self->decoder->limits->value_depth);
     }
     switch (object->type) {
     case MSGPACK_OBJECT_FLOAT32:

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
+
 /* What follows a first byte from 0xc0 to 0xdf. */
 typedef struct format {
     uint8_t length_bytes; /* a big-endian length comes first */
@@ -59,18 +61,17 @@ static bool within_limits(const wd_scanner *scanner, item next, const wd_frame_l
                           wd_error *error) {
     uint64_t deepest = WD_MIN(limits->message_depth, WD_DEEPEST_MESSAGE);
     if (scanner->elements + next.children > limits->message_elements) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "the message has more than %" PRIu64 " elements (limit message_elements)",
-                       limits->message_elements);
+        return wd_fail_limit(error, WD_TOO_LARGE, "message_elements",
+                             "the message has more than %" PRIu64 " elements",
+                             limits->message_elements);
     }
     if (scanner->scanned_bytes + next.size_bytes + next.children > limits->message_bytes) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "the message is longer than %" PRIu64 " bytes (limit message_bytes)",
-                       limits->message_bytes);
+        return wd_fail_limit(error, WD_TOO_LARGE, "message_bytes",
+                             "the message is longer than %" PRIu64 " bytes", limits->message_bytes);
     }
     if (next.container && scanner->depth >= deepest) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "the message nests deeper than %" PRIu64 " (limit message_depth)", deepest);
+        return wd_fail_limit(error, WD_TOO_LARGE, "message_depth",
+                             "the message nests deeper than %" PRIu64, deepest);
     }
     return true;
 }

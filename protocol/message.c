@@ -144,7 +144,8 @@ void wd_pack_result_head(wd_buffer *out, uint64_t id) {
     wd_pack_nil(out);
 }
 
-void wd_pack_error(wd_buffer *out, const char *code, const char *message, size_t extra_keys) {
+static void pack_code_and_message(wd_buffer *out, const char *code, const char *message,
+                                  size_t extra_keys) {
     wd_pack_map(out, 2 + extra_keys);
     wd_pack_text(out, "code");
     wd_pack_text(out, code);
@@ -152,17 +153,59 @@ void wd_pack_error(wd_buffer *out, const char *code, const char *message, size_t
     wd_pack_text(out, message);
 }
 
+void wd_pack_error(wd_buffer *out, const wd_error *error, size_t extra_keys) {
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        extra_keys += !wd_error_has(error, field, "");
+    }
+    pack_code_and_message(out, wd_code_name(error->code), error->message, extra_keys);
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        if (wd_error_has(error, field, "")) {
+            continue;
+        }
+        wd_pack_text(out, wd_error_field_name(field));
+        if (wd_error_field_is_number(field)) {
+            wd_pack_uint(out, wd_error_number(error, field));
+        } else {
+            wd_pack_text(out, wd_error_text(error, field));
+        }
+    }
+}
+
+wd_error wd_error_from_object(const msgpack_object *map, wd_code otherwise) {
+    wd_code code = otherwise;
+    for (wd_code known = WD_BAD_REQUEST; known <= WD_KICKED; known++) {
+        if (wd_object_equals_text(wd_object_get(map, "code"), wd_code_name(known))) {
+            code = known;
+        }
+    }
+    wd_bytes text = wd_bytes_of("no reason given");
+    wd_object_text(wd_object_get(map, "message"), &text);
+    wd_error error;
+    wd_fail(&error, code, "%.*s", (int)WD_MIN(text.size, sizeof error.message),
+            (const char *)text.data);
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        const msgpack_object *value = wd_object_get(map, wd_error_field_name(field));
+        uint64_t number;
+        if (wd_object_uint(value, &number)) {
+            wd_error_add_number(&error, field, number);
+        } else if (wd_object_text(value, &text)) {
+            wd_error_add_text(&error, field, text);
+        }
+    }
+    return error;
+}
+
 void wd_pack_error_response(wd_buffer *out, uint64_t id, const wd_error *error) {
     wd_pack_response_head(out, id);
-    wd_pack_error(out, wd_code_name(error->code), error->message, 0);
+    wd_pack_error(out, error, 0);
     wd_pack_nil(out);
 }
 
-void wd_pack_error_notification(wd_buffer *out, const char *method, const char *code,
-                                const char *message, size_t extra_keys) {
+void wd_pack_error_notification(wd_buffer *out, const char *method, const wd_error *error,
+                                size_t extra_keys) {
     wd_pack_notification_head(out, "error");
     wd_pack_array(out, 1);
-    wd_pack_error(out, code, message, 1 + extra_keys);
+    wd_pack_error(out, error, 1 + extra_keys);
     wd_pack_text(out, "method");
     wd_pack_text(out, method);
 }
@@ -170,7 +213,7 @@ void wd_pack_error_notification(wd_buffer *out, const char *method, const char *
 void wd_pack_closing(wd_buffer *out, const char *code, const char *message) {
     wd_pack_notification_head(out, "closing");
     wd_pack_array(out, 1);
-    wd_pack_error(out, code, message, 0);
+    pack_code_and_message(out, code, message, 0);
 }
 
 /* One byte was left for the head; a longer one moves the items along. */

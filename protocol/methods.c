@@ -1,5 +1,6 @@
 #include "protocol/methods.h"
 
+#include "base/error_fields.h"
 #include "base/text.h"
 
 #define METHOD(name, fewest, most, ...)                                                            \
@@ -125,8 +126,8 @@ const wd_method *wd_method_find(wd_bytes name, wd_error *error) {
         for (size_t i = 0; i < WD_METHOD_COUNT; i++) {
             wd_hint_offer(&hint, wd_methods[i].name);
         }
-        wd_fail(error, WD_UNKNOWN_METHOD, "there is no method '%.*s'%s", WD_SHOW(name),
-                wd_hint_words(&hint));
+        wd_fail_named(error, WD_UNKNOWN_METHOD, "method", name, "there is no method '%.*s'%s",
+                      WD_SHOW(name), wd_hint_words(&hint));
     }
     return NULL;
 }

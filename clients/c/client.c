@@ -3,6 +3,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "base/error_fields.h"
 #include "connection.h"
 #include "requests.h"
 #include "subscriptions.h"
@@ -138,7 +139,7 @@ wd_client *wd_client_connect(const wd_client_def *def, wd_error *error) {
     if (client->joined) {
         wd_fail(error, WD_UNREACHABLE, "a callback closed the client");
     } else {
-        wd_fail(error, client->failure.code, "%s", client->failure.message);
+        wd_fail_from(error, client->failure.code, &client->failure, "%s", client->failure.message);
     }
     client->close_wanted = true;
     destroy(client);
@@ -155,7 +156,7 @@ static void note_outcome(void *user, const wd_data *result, const wd_error *erro
     outcome *awaited = user;
     awaited->known = true;
     if (error) {
-        wd_fail(awaited->error, error->code, "%s", error->message);
+        wd_fail_from(awaited->error, error->code, error, "%s", error->message);
     } else {
         awaited->result = wd_data_copy(result);
     }

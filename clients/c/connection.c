@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/error_fields.h"
 #include "inbox.h"
 #include "requests.h"
 #include "subscriptions.h"
@@ -78,14 +79,22 @@ static void lose_link(wd_client *client, const wd_error *cause) {
     wd_error why;
     bool untrusted = cause->code == WD_UNAUTHENTICATED;
     if (client->farewell.code != WD_OK) {
-        wd_fail(&why, client->farewell.code, "%s closed the connection: %s", client->address.text,
-                client->farewell.message);
+        wd_fail_from(&why, client->farewell.code, &client->farewell, "%s closed the connection: %s",
+                     client->address.text, client->farewell.message);
     } else if (client->state == WD_CLIENT_READY) {
-        wd_fail(&why, WD_CONNECTION_LOST, "lost the connection to %s: %s", client->address.text,
-                cause->message);
+        wd_fail_from(&why, WD_CONNECTION_LOST, cause, "lost the connection to %s: %s",
+                     client->address.text, cause->message);
     } else {
-        wd_fail(&why, WD_UNREACHABLE, "cannot reach %s%s: %s", client->address.text,
-                client->redirects ? ", to which a node redirected" : "", cause->message);
+        wd_fail_from(&why, WD_UNREACHABLE, cause, "cannot reach %s%s: %s", client->address.text,
+                     client->redirects ? ", to which a node redirected" : "", cause->message);
+    }
+    if (why.code == WD_UNREACHABLE) {
+        const char *kind =
+            client->breakage.code == WD_CONNECTION_LOST || client->farewell.code != WD_OK
+                ? "protocol"
+            : client->redirects ? "redirect"
+                                : "address";
+        wd_error_add_text(&why, WD_ERROR_KIND, wd_bytes_of(kind));
     }
     end_connection(client, &why, untrusted || why.code == WD_KICKED);
 }
@@ -146,7 +155,7 @@ static bool follow_redirect(wd_client *client, const msgpack_object *refusal) {
 }
 
 static void on_join_refused(wd_client *client, const msgpack_object *refusal) {
-    wd_error why = wd_client_read_error(refusal, WD_UNREACHABLE);
+    wd_error why = wd_error_from_object(refusal, WD_UNREACHABLE);
     if (why.code == WD_REDIRECT && follow_redirect(client, refusal)) {
         return;
     }

@@ -1,5 +1,6 @@
 #include "inbox.h"
 
+#include "base/error_fields.h"
 #include "connection.h"
 #include "protocol/limits.h"
 #include "requests.h"
@@ -13,21 +14,6 @@ static const wd_frame_limits frame_limits = {
     .message_elements = 128 * WD_MIB,
 };
 
-wd_error wd_client_read_error(const msgpack_object *map, wd_code otherwise) {
-    wd_code code = otherwise;
-    for (wd_code known = WD_BAD_REQUEST; known <= WD_KICKED; known++) {
-        if (wd_object_equals_text(wd_object_get(map, "code"), wd_code_name(known))) {
-            code = known;
-        }
-    }
-    wd_bytes message = wd_bytes_of("no reason given");
-    wd_object_text(wd_object_get(map, "message"), &message);
-    wd_error error;
-    wd_fail(&error, code, "%.*s", (int)WD_MIN(message.size, sizeof error.message),
-            (const char *)message.data);
-    return error;
-}
-
 static void deliver_event(const wd_client *client, const msgpack_object *body) {
     if (client->def.on_event) {
         wd_data *event = wd_data_from_object(body);
@@ -40,7 +26,7 @@ static void deliver_event(const wd_client *client, const msgpack_object *body) {
 
 static void deliver_notify_failure(const wd_client *client, const msgpack_object *body) {
     if (client->def.on_notify_failed) {
-        wd_error error = wd_client_read_error(body, WD_REJECTED);
+        wd_error error = wd_error_from_object(body, WD_REJECTED);
         wd_data *method = wd_data_from_object(wd_object_get(body, "method"));
         client->def.on_notify_failed(client->def.user, wd_data_text(method), &error);
         wd_data_free(method);
@@ -50,7 +36,7 @@ static void deliver_notify_failure(const wd_client *client, const msgpack_object
 /* Before `join` is answered, "bad_request" means the wrong kind of port, not a caller's mistake. */
 static void note_farewell(wd_client *client, const msgpack_object *body) {
     bool ready = client->state == WD_CLIENT_READY;
-    client->farewell = wd_client_read_error(body, ready ? WD_CONNECTION_LOST : WD_UNREACHABLE);
+    client->farewell = wd_error_from_object(body, ready ? WD_CONNECTION_LOST : WD_UNREACHABLE);
     if (!ready && client->farewell.code == WD_BAD_REQUEST) {
         client->farewell.code = WD_UNREACHABLE;
     }
@@ -107,8 +93,9 @@ static bool deliver(wd_client *client, wd_bytes packed) {
 
 static void refuse_stream(wd_client *client, const char *cause) {
     wd_error why;
-    wd_fail(&why, client->state == WD_CLIENT_READY ? WD_CONNECTION_LOST : WD_UNREACHABLE,
-            "cannot read what %s sent: %s", client->address.text, cause);
+    wd_fail_named(&why, client->state == WD_CLIENT_READY ? WD_CONNECTION_LOST : WD_UNREACHABLE,
+                  "protocol", (wd_bytes){0}, "cannot read what %s sent: %s", client->address.text,
+                  cause);
     wd_connection_give_up(client, &why);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/error_fields.h"
 #include "format.h"
 #include "protocol/limits.h"
 #include "protocol/methods.h"
@@ -99,7 +100,8 @@ static void submit(wd_client *client, wd_pending *request, wd_reply_fn *on_reply
 
 static bool check_room(const wd_client *client, wd_error *error) {
     if (client->state == WD_CLIENT_CLOSED) {
-        return wd_fail(error, WD_UNREACHABLE, "the client is closed: %s", client->failure.message);
+        return wd_fail_from(error, WD_UNREACHABLE, &client->failure, "the client is closed: %s",
+                            client->failure.message);
     }
     size_t unsent_bytes = client->link ? wd_link_unsent_bytes(client->link) : 0;
     return WD_MAX(client->pending_bytes, unsent_bytes) < MOST_WAITING_BYTES ||
@@ -192,7 +194,7 @@ void wd_requests_on_reply(wd_client *client, const wd_message *reply) {
         finish(client, request, result, NULL, NULL);
         wd_data_free(result);
     } else {
-        wd_error error = wd_client_read_error(reply->error, WD_REJECTED);
+        wd_error error = wd_error_from_object(reply->error, WD_REJECTED);
         finish(client, request, NULL, &error, reply->error);
     }
 }
@@ -202,8 +204,8 @@ static void fail_unanswered(wd_client *client, wd_pending *request) {
     const wd_error *cause = &client->failure;
     wd_error error = *cause;
     if (request->sendings) {
-        wd_fail(&error, WD_CONNECTION_LOST, "%s%s", cause->message,
-                request->reads ? "" : "; the request may or may not have taken effect");
+        wd_fail_from(&error, WD_CONNECTION_LOST, cause, "%s%s", cause->message,
+                     request->reads ? "" : "; the request may or may not have taken effect");
     } else if (cause->code == WD_OK) {
         wd_fail(&error, WD_UNREACHABLE, "cannot reach %s: no answer in %g s", client->address.text,
                 client->def.timeout_seconds);

@@ -55,7 +55,4 @@ struct wd_client {
 double wd_client_now(void);
 void wd_client_random(void *bytes, size_t size_bytes);
 
-/* The code and message of an error map. A code that this library lacks is `otherwise`. */
-wd_error wd_client_read_error(const msgpack_object *map, wd_code otherwise);
-
 #endif

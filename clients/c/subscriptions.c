@@ -1,5 +1,6 @@
 #include "subscriptions.h"
 
+#include "base/error_fields.h"
 #include "delta.h"
 #include "format.h"
 #include "requests.h"
@@ -83,7 +84,8 @@ static wd_data *complete_args(const msgpack_object *given, bool plain, wd_arena 
 wd_copy *wd_client_subscribe(wd_client *client, const wd_copy_def *def, wd_error *error,
                              const char *format, ...) {
     if (client->state == WD_CLIENT_CLOSED) {
-        wd_fail(error, WD_UNREACHABLE, "the client is closed: %s", client->failure.message);
+        wd_fail_from(error, WD_UNREACHABLE, &client->failure, "the client is closed: %s",
+                     client->failure.message);
         return NULL;
     }
     wd_arena arena = {0};

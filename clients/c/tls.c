@@ -3,6 +3,8 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
+#include "base/error_fields.h"
+
 enum { RECORD_BYTES = 16 * 1024 };
 
 static const char *take_reason(void) {
@@ -62,8 +64,9 @@ bool wd_secure_decrypt(SSL *session, wd_bytes received, wd_buffer *plain, wd_err
     const char *reason = take_reason();
     long verdict = SSL_get_verify_result(session);
     if (verdict != X509_V_OK) {
-        return wd_fail(error, WD_UNAUTHENTICATED, "its certificate is not trusted: %s",
-                       X509_verify_cert_error_string(verdict));
+        return wd_fail_named(error, WD_UNAUTHENTICATED, "certificate", (wd_bytes){0},
+                             "its certificate is not trusted: %s",
+                             X509_verify_cert_error_string(verdict));
     }
     return wd_fail(error, WD_CONNECTION_LOST, "TLS failed: %s", reason);
 }

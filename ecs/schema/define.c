@@ -1,6 +1,7 @@
 /* Reading types from their text, and defining them. */
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "base/text.h"
 #include "editing.h"
 #include "schema/migration.h"
@@ -25,8 +26,8 @@ static const wd_type *type_named(const wd_schema *schema, wd_bytes name, wd_erro
         for (wd_kind kind = WD_BOOL; kind < WD_OBJECT; kind++) {
             wd_hint_offer(&hint, wd_type_builtin(kind)->name);
         }
-        wd_fail(error, WD_NOT_FOUND, "there is no type '%.*s'%s", WD_SHOW(name),
-                wd_hint_words(&hint));
+        wd_fail_named(error, WD_NOT_FOUND, "type", name, "there is no type '%.*s'%s", WD_SHOW(name),
+                      wd_hint_words(&hint));
     }
     return type;
 }
@@ -35,13 +36,13 @@ static bool check_bulk(const wd_schema *schema, wd_bytes name, uint64_t size_byt
                        wd_error *error) {
     const wd_world_limits *limits = schema->limits;
     if (size_bytes > limits->type_bytes) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "a value of %.*s is over %" PRIu64 " bytes (limit type_bytes)",
-                       WD_SHOW(name), limits->type_bytes);
+        return wd_fail_limit(error, WD_TOO_LARGE, "type_bytes",
+                             "a value of %.*s is over %" PRIu64 " bytes", WD_SHOW(name),
+                             limits->type_bytes);
     }
     return depth <= limits->type_depth ||
-           wd_fail(error, WD_TOO_LARGE, "%.*s nests over %" PRIu64 " deep (limit value_depth)",
-                   WD_SHOW(name), limits->type_depth);
+           wd_fail_limit(error, WD_TOO_LARGE, "value_depth", "%.*s nests over %" PRIu64 " deep",
+                         WD_SHOW(name), limits->type_depth);
 }
 
 /* Reads "[]" as zero, or "[n]". */
@@ -114,7 +115,8 @@ static bool read_field(const wd_schema *schema, wd_arena *arena, const char *own
     wd_error cause = {0};
     const wd_type *type = wd_schema_type(schema, arena, wd_bytes_of(def->type), &cause);
     if (!type) {
-        return wd_fail(error, cause.code, "%s.%s: %s", owner, def->name, cause.message);
+        return wd_fail_from(error, cause.code, &cause, "%s.%s: %s", owner, def->name,
+                            cause.message);
     }
     *field = (wd_field){.name = wd_arena_strdup(arena, def->name),
                         .type = type,
@@ -146,8 +148,8 @@ static bool check_place(const wd_type_def *def, const wd_field *fields, size_t i
 wd_type *wd_schema_build(const wd_schema *schema, wd_arena *arena, const wd_type_def *def,
                          wd_error *error) {
     if (def->field_count > schema->limits->type_fields) {
-        wd_fail(error, WD_TOO_LARGE, "%s has over %" PRIu64 " fields (limit type_fields)",
-                def->name, schema->limits->type_fields);
+        wd_fail_limit(error, WD_TOO_LARGE, "type_fields", "%s has over %" PRIu64 " fields",
+                      def->name, schema->limits->type_fields);
         return NULL;
     }
     wd_field *fields = WD_ARENA_NEW(arena, wd_field, def->field_count);
@@ -262,8 +264,8 @@ static bool check_type_name(const wd_schema *schema, wd_bytes name, wd_error *er
     }
     return wd_names_find(&schema->types, name) ||
            schema->types.count - schema->builtin_types < schema->limits->schema_types ||
-           wd_fail(error, WD_OVERLOADED, "there are %" PRIu64 " types already (limit schema_types)",
-                   schema->limits->schema_types);
+           wd_fail_limit(error, WD_OVERLOADED, "schema_types",
+                         "there are %" PRIu64 " types already", schema->limits->schema_types);
 }
 
 const wd_type *wd_schema_define(wd_schema *schema, const wd_type_def *def, wd_error *error) {

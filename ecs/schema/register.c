@@ -1,6 +1,7 @@
 /* Registering components, and checking their options. */
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "editing.h"
 #include "schema/migration.h"
 #include "schema/route.h"
@@ -118,9 +119,9 @@ static wd_component choose_id(const wd_schema *schema, wd_error *error) {
     }
     if (id > HIGHEST_ID ||
         schema->components.count - builtins >= schema->limits->schema_components) {
-        wd_fail(error, WD_OVERLOADED,
-                "there are %" PRIu64 " components already (limit schema_components)",
-                schema->limits->schema_components);
+        wd_fail_limit(error, WD_OVERLOADED, "schema_components",
+                      "there are %" PRIu64 " components already",
+                      schema->limits->schema_components);
         return 0;
     }
     return (wd_component)id;

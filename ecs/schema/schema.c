@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "base/text.h"
 
 void wd_schema_init(wd_schema *schema, const wd_world_limits *limits) {
@@ -86,8 +87,8 @@ const wd_registration *wd_schema_by_name(const wd_schema *schema, wd_bytes name,
     if (!found && error) {
         wd_hint hint = {.wrong = name};
         wd_names_hint(&schema->components, &hint);
-        wd_fail(error, WD_NO_SUCH_COMPONENT, "there is no component '%.*s'%s", WD_SHOW(name),
-                wd_hint_words(&hint));
+        wd_fail_named(error, WD_NO_SUCH_COMPONENT, "component", name,
+                      "there is no component '%.*s'%s", WD_SHOW(name), wd_hint_words(&hint));
     }
     return found;
 }
@@ -125,9 +126,9 @@ const wd_type **wd_schema_sorted_types(const wd_schema *schema, size_t *count) {
 bool wd_schema_check_name(const wd_schema *schema, wd_bytes name, const char *what,
                           wd_error *error) {
     if (name.size > schema->limits->name_bytes) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "the name of a %s is over %" PRIu64 " bytes (limit name_bytes)", what,
-                       schema->limits->name_bytes);
+        return wd_fail_limit(error, WD_TOO_LARGE, "name_bytes",
+                             "the name of a %s is over %" PRIu64 " bytes", what,
+                             schema->limits->name_bytes);
     }
     return wd_text_is_name(name) ||
            wd_fail(error, WD_BAD_REQUEST,

@@ -5,6 +5,8 @@
 #include "world.h"
 #include "world/edit.h"
 
+#include "base/error_fields.h"
+
 enum { RANKS_AT_ONCE = 16 }; /* which the compiler does in a few instructions */
 
 wd_holding *wd_holding_of(wd_world *world, wd_component component) {
@@ -97,19 +99,18 @@ static void undo_make(wd_world *world, void *entry, bool undone) {
 /* Empty ones do not count: they cannot be reclaimed while undo may need them. */
 static bool check_limits(const wd_world *world, size_t column_count, wd_error *error) {
     if (column_count > world->limits.entity_components) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "an entity may hold %" PRIu64 " data components (limit entity_components)",
-                       world->limits.entity_components);
+        return wd_fail_limit(error, WD_TOO_LARGE, "entity_components",
+                             "an entity may hold %" PRIu64 " data components",
+                             world->limits.entity_components);
     }
     size_t all = world->archetypes.sorted.count, in_use = 0;
     for (size_t i = 0; all >= world->limits.archetypes && i < all; i++) {
         in_use += world->archetypes.sorted.items[i]->count > 0;
     }
     return (in_use < world->limits.archetypes && all + WD_UNBORN_TABLE < WD_MOST_TABLES) ||
-           wd_fail(error, WD_OVERLOADED,
-                   "entities hold %" PRIu64
-                   " different sets of components already (limit archetypes)",
-                   world->limits.archetypes);
+           wd_fail_limit(error, WD_OVERLOADED, "archetypes",
+                         "entities hold %" PRIu64 " different sets of components already",
+                         world->limits.archetypes);
 }
 
 static wd_table *make(wd_world *world, size_t rank, const wd_component *components, size_t count) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "entity.h"
 #include "world.h"
 #include "world/entity.h"
@@ -155,8 +156,8 @@ static bool check_link(wd_world *world, wd_entity child, wd_entity parent, wd_by
         return true;
     }
     return depth + (has_children ? height_of(world, child) : 0) <= world->limits.family_depth ||
-           wd_fail(error, WD_TOO_LARGE, "a family may be %" PRIu64 " deep (limit family_depth)",
-                   world->limits.family_depth);
+           wd_fail_limit(error, WD_TOO_LARGE, "family_depth", "a family may be %" PRIu64 " deep",
+                         world->limits.family_depth);
 }
 
 static void undo_link(wd_world *world, void *entry, bool undone) {
@@ -202,9 +203,8 @@ bool wd_family_attach(wd_world *world, wd_entity child, wd_entity parent, wd_byt
         return wd_entity_missing(wd_entity_exists(world, child) ? parent : child, error);
     }
     if (name.size > world->limits.name_bytes) {
-        return wd_fail(error, WD_TOO_LARGE,
-                       "a child's name is over %" PRIu64 " bytes (limit name_bytes)",
-                       world->limits.name_bytes);
+        return wd_fail_limit(error, WD_TOO_LARGE, "name_bytes",
+                             "a child's name is over %" PRIu64 " bytes", world->limits.name_bytes);
     }
     wd_parent link = {parent, wd_blob_copy(&world->schema.heap, name), kind};
     bool ok = true;

@@ -1,6 +1,7 @@
 #include "worldd/graph.h"
 
 #include "base/arena.h"
+#include "base/error_fields.h"
 #include "base/names.h"
 #include "base/text.h"
 
@@ -77,8 +78,8 @@ static bool fail_unknown(const wd_graph *graph, const node *user, const char *na
     wd_hint hint = {.wrong = wd_bytes_of(name)};
     wd_names_hint(&graph->by_name, &hint);
     if (!user) {
-        return wd_fail(error, WD_NOT_FOUND, "there is no system '%s'%s", name,
-                       wd_hint_words(&hint));
+        return wd_fail_named(error, WD_NOT_FOUND, "system", wd_bytes_of(name),
+                             "there is no system '%s'%s", name, wd_hint_words(&hint));
     }
     return wd_fail(error, WD_NOT_FOUND,
                    "the system %s comes after '%s', but there is none of that name%s",
@@ -143,7 +144,7 @@ static bool load_one(wd_graph *graph, node *system, wd_error *error) {
     wd_error cause = {WD_SCRIPT_ERROR, "a system failed to load"};
     if (system->def.load &&
         !system->def.load(graph, system->def.context, &system->info.service, &cause)) {
-        return wd_fail(error, cause.code, "%s", cause.message);
+        return wd_fail_from(error, cause.code, &cause, "%s", cause.message);
     }
     system->state = LOADED;
     wd_vector_push(&graph->loaded, system);

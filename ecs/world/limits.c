@@ -1,6 +1,7 @@
 /* A world's limits, and the memory that counts against them. */
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "world.h"
 #include "world/edit.h"
 
@@ -37,7 +38,6 @@ size_t wd_world_bytes(const wd_world *world) {
 
 bool wd_world_has_room(const wd_world *world, size_t extra_bytes, wd_error *error) {
     return wd_world_bytes(world) + extra_bytes <= world->limits.world_bytes ||
-           wd_fail(error, WD_OVERLOADED,
-                   "a world may take %" PRIu64 " bytes of memory (limit world_bytes)",
-                   world->limits.world_bytes);
+           wd_fail_limit(error, WD_OVERLOADED, "world_bytes",
+                         "a world may take %" PRIu64 " bytes of memory", world->limits.world_bytes);
 }

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "base/error_fields.h"
+
 /* Waking a thread and waiting for it takes some tens of microseconds. Several jobs for each
  * thread even out their speeds. */
 enum { LEAST_THREADED_NS = 100000, LEAST_JOB_NS = 20000, JOBS_PER_THREAD = 8 };
@@ -185,7 +187,8 @@ void wd_parallel_apply(wd_parallel *parallel, wd_parallel_for *loop) {
     }
     (loop->failed ? wd_world_undo : wd_world_commit)(world);
     if (loop->failed) {
-        wd_fail(&loop->error, WD_SCRIPT_ERROR, "a queued change failed: %s", loop->error.message);
+        wd_fail_from(&loop->error, WD_SCRIPT_ERROR, &loop->error, "a queued change failed: %s",
+                     loop->error.message);
         for_each_job(parallel, loop, wd_job_undo);
         for_each_job(parallel, loop, tell_indexes);
     }

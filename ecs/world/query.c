@@ -2,6 +2,8 @@
 
 #include "world.h"
 
+#include "base/error_fields.h"
+
 typedef enum clause { ALL, ANY, NONE, CLAUSES } clause;
 
 struct wd_query {
@@ -58,8 +60,8 @@ static wd_query *extend(const wd_query *base, clause extended, const wd_term *te
     size_t total =
         base->filter.all.count + base->filter.any.count + base->filter.none.count + count;
     if (total > world->limits.query_terms) {
-        wd_fail(error, WD_TOO_LARGE, "a query may have %" PRIu64 " terms (limit query_terms)",
-                world->limits.query_terms);
+        wd_fail_limit(error, WD_TOO_LARGE, "query_terms", "a query may have %" PRIu64 " terms",
+                      world->limits.query_terms);
         return NULL;
     }
     wd_query *query = allocate(world, total);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "world.h"
 #include "world/entity.h"
 
@@ -36,8 +37,8 @@ static bool has_ids(const wd_world *world, size_t count, wd_error *error) {
 bool wd_slots_make_room(wd_world *world, size_t count, wd_error *error) {
     uint64_t most = world->limits.world_entities;
     if (count > most || world->slots.entity_count + count > most) {
-        return wd_fail(error, WD_OVERLOADED,
-                       "a world may hold %" PRIu64 " entities (limit world_entities)", most);
+        return wd_fail_limit(error, WD_OVERLOADED, "world_entities",
+                             "a world may hold %" PRIu64 " entities", most);
     }
     /* An eighth stays free, so that finding a free slot takes few steps. */
     unsigned slot_bits = world->slots.bits;

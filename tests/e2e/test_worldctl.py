@@ -102,7 +102,7 @@ def test_an_absent_daemon_exits_1_and_says_what_to_do(nobody):
 
 
 def test_a_refusal_exits_1_with_its_code_and_details(daemon, world):
-    done = daemon.ctl("--json", "batch", '[["create", [{}]], ["get", [99]]]', status=1)
+    done = daemon.ctl("batch", '[["create", [{}]], ["get", [99]]]', status=1)
     assert "no_such_entity" in done.stderr and "index: 1" in done.stderr
     assert done.stdout == ""
     assert "not_found" in daemon.ctl("--world", "other", "create", status=1).stderr

@@ -82,7 +82,8 @@ test("errors have their code, data and index", async (t) => {
   const client = await daemon.connect({ onError: (error) => errors.push(error) });
   const target = await client.create({});
   await assert.rejects(client.get(2 ** 40), WorlddError);
-  await assert.rejects(client.get(2 ** 40), { code: "no_such_entity" });
+  await assert.rejects(client.get(2 ** 40), { code: "no_such_entity", entity: 2 ** 40 });
+  await assert.rejects(client.call("fly"), { kind: "command", subject: "fly" });
   await assert.rejects(client.call("hit", { target }), { code: "rejected", data: { target } });
   const ops = [
     ["count", [{}]],

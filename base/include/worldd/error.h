@@ -6,6 +6,7 @@
 #define WORLDD_ERROR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -44,6 +45,23 @@ typedef struct wd_error {
 
 /* The code as the wire spells it, such as "no_such_entity". */
 const char *wd_code_name(wd_code code);
+
+/* What an error is about, for programs. An error has only the fields that apply to it. They are
+ * stored behind the end of its message, so a copy of the struct has them too. */
+typedef enum wd_error_field {
+    WD_ERROR_LIMIT,  /* text: the limit that was passed, such as "batch_ops" */
+    WD_ERROR_KIND,   /* text: the kind of thing at fault, such as "component" or "world" */
+    WD_ERROR_NAME,   /* text: the name of that thing */
+    WD_ERROR_FILE,   /* text: the file at fault */
+    WD_ERROR_LINE,   /* number: the line in it, from 1 */
+    WD_ERROR_ENTITY, /* number: the entity that is missing, or that the game's code failed on */
+} wd_error_field;
+
+/* "" if the error lacks the field. The text lies inside `error`. */
+const char *wd_error_text(const wd_error *error, wd_error_field field);
+
+/* Zero if the error lacks the field. */
+uint64_t wd_error_number(const wd_error *error, wd_error_field field);
 
 /* Fills in `error` and returns false, for `return wd_fail(...)`. The arguments may include the
  * error's own message. */

@@ -1,6 +1,7 @@
 /* worldctl bench: simulated players, and how the daemon bears them. */
 #include <stdio.h>
 
+#include "base/error_fields.h"
 #include "base/text.h"
 #include "bench/load.h"
 #include "daemon.h"
@@ -32,7 +33,8 @@ static bool check_command(const wd_plan *plan, wd_client *first, wd_error *error
         wd_hint_offer(&hint, wd_data_text(wd_data_key(commands, i)));
     }
     if (schema && !found) {
-        wd_fail(error, WD_NOT_FOUND, "there is no command '%s'%s", name, wd_hint_words(&hint));
+        wd_fail_named(error, WD_NOT_FOUND, "command", wd_bytes_of(name),
+                      "there is no command '%s'%s", name, wd_hint_words(&hint));
     }
     wd_data_free(schema);
     return schema && found;

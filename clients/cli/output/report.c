@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "base/error_fields.h"
 #include "help.h"
 #include "output/display.h"
 #include "output/terminal.h"
@@ -50,31 +51,24 @@ int wd_report_usage(const wd_verb *verb, const wd_error *error) {
     return WD_EXIT_USAGE;
 }
 
-static const char *advice_for_unreachable(const char *message) {
-    if (strstr(message, "certificate")) {
-        return "Pass its authority's PEM file as --ca-file, and a --server that it names.";
-    }
-    if (strstr(message, "TLS") || strstr(message, "closed") || strstr(message, "reset") ||
-        strstr(message, "cannot read")) {
-        return "Is that worldd's port? Pass --tls or --ca-file if it uses TLS, and only then.";
-    }
-    if (strstr(message, "redirected")) {
-        return "If that node has just gone, try again. If not, check its --advertise.";
-    }
-    return "Start worldd, or say where it is with --server HOST:PORT.";
-}
-
-/* The message names what was not found, in the daemon's words. */
-static const char *advice_for_not_found(const char *message) {
+static const char *advice_for_kind(const wd_error *error) {
     static const char *const advice[][2] = {
-        {"no world", "'worldctl worlds' lists the worlds, and --world chooses one."},
+        {"certificate",
+         "Pass its authority's PEM file as --ca-file, and a --server that it names."},
+        {"protocol",
+         "Is that worldd's port? Pass --tls or --ca-file if it uses TLS, and only then."},
+        {"redirect", "If that node has just gone, try again. If not, check its --advertise."},
+        {"address", "Start worldd, or say where it is with --server HOST:PORT."},
+        {"world", "'worldctl worlds' lists the worlds, and --world chooses one."},
+        {"node", "'worldctl nodes' lists the nodes."},
+        {"label", "'worldctl history' lists the kept points."},
         {"point", "'worldctl history' lists the kept points."},
-        {"no system", "'worldctl systems' lists the systems."},
-        {"no command", "'worldctl schema' lists the commands."},
-        {"no type", "'worldctl schema' lists the types."},
+        {"system", "'worldctl systems' lists the systems."},
+        {"command", "'worldctl schema' lists the commands."},
+        {"type", "'worldctl schema' lists the types."},
     };
     for (size_t i = 0; i < WD_COUNT(advice); i++) {
-        if (strstr(message, advice[i][0])) {
+        if (wd_error_has(error, WD_ERROR_KIND, advice[i][0])) {
             return advice[i][1];
         }
     }
@@ -83,13 +77,13 @@ static const char *advice_for_not_found(const char *message) {
 
 static const char *advice_for(const wd_error *error) {
     switch (error->code) {
-    case WD_UNREACHABLE: return advice_for_unreachable(error->message);
+    case WD_UNREACHABLE:
+    case WD_NOT_FOUND: return advice_for_kind(error);
     case WD_CONNECTION_LOST:
     case WD_STORAGE_ERROR:
         return "See the daemon's log, and check the world before you repeat a write.";
     case WD_UNKNOWN_METHOD:
         return "The daemon is older than this worldctl: use the one built with it.";
-    case WD_NOT_FOUND: return advice_for_not_found(error->message);
     case WD_NO_SUCH_ENTITY: return "'worldctl query' lists the entities.";
     case WD_NO_SUCH_COMPONENT:
     case WD_BAD_VALUE: return "'worldctl schema' lists the components and their types.";
@@ -103,14 +97,42 @@ static const char *advice_for(const wd_error *error) {
     }
 }
 
+/* The other keys only repeat what the message says. */
 static void report_details(const wd_data *refusal) {
     for (size_t i = 0; i < wd_data_count(refusal); i++) {
         const char *key = wd_data_text(wd_data_key(refusal, i));
-        if (!wd_words_have("code message", key)) {
+        if (wd_words_have("data index address", key)) {
             char *json = wd_data_json(wd_data_at(refusal, i));
             wd_report("%s: %s", key, json);
             free(json);
         }
+    }
+}
+
+/* The same map as on the wire, also for a failure that no daemon sent. */
+static void report_json(const wd_error *error, const wd_data *refusal) {
+    const char *keys[2 + WD_ERROR_FIELD_COUNT] = {"code", "message"};
+    wd_error shown = *error;
+    wd_hide_passwords(shown.message);
+    wd_data *values[WD_COUNT(keys)] = {wd_data_make(NULL, "%s", wd_code_name(error->code)),
+                                       wd_data_make(NULL, "%s", shown.message)};
+    size_t count = 2;
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        if (!wd_error_has(error, field, "")) {
+            keys[count] = wd_error_field_name(field);
+            values[count++] = wd_error_field_is_number(field)
+                                  ? wd_data_make(NULL, "%" PRIu64, wd_error_number(error, field))
+                                  : wd_data_make(NULL, "%s", wd_error_text(error, field));
+        }
+    }
+    wd_data *own = wd_data_map(keys, values, count);
+    char *json = wd_data_json(refusal ? refusal : own);
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "%s\n", json);
+    free(json);
+    wd_data_free(own);
+    while (count) {
+        wd_data_free(values[--count]);
     }
 }
 
@@ -119,6 +141,10 @@ int wd_report_failure(const wd_command_line *line, const wd_error *error, const 
     const char *message = refusal ? wd_data_text(wd_data_get(refusal, "message")) : error->message;
     if (error->code == WD_LOCAL) {
         report_fault("", message);
+        return WD_EXIT_REFUSED;
+    }
+    if (wd_line_switch(line, "json")) {
+        report_json(error, refusal);
         return WD_EXIT_REFUSED;
     }
     report_fault(wd_code_name(error->code), message);

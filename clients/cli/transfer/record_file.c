@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error_fields.h"
 #include "output/report.h"
 #include "transfer/text_stream.h"
 
@@ -83,8 +84,8 @@ static void remember_line(wd_record_file *file, uint64_t line) {
 }
 
 static bool blame_line(const wd_record_file *file, uint64_t line, wd_error *error) {
-    return wd_fail(error, error->code, "%s, line %" PRIu64 ": %s", file->name, line,
-                   error->message);
+    return wd_fail_from(error, error->code, error, "%s, line %" PRIu64 ": %s", file->name, line,
+                        error->message);
 }
 
 void wd_record_file_blame(const wd_record_file *file, uint64_t index, wd_error *error) {

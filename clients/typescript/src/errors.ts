@@ -30,6 +30,12 @@ export interface ErrorDetails {
   index?: number;
   method?: string;
   address?: string;
+  limit?: string;
+  kind?: string;
+  name?: string;
+  file?: string;
+  line?: number;
+  entity?: number;
   cause?: unknown;
 }
 
@@ -44,6 +50,17 @@ export class WorlddError extends Error {
   readonly method: string | undefined;
   /** Where a `redirect` points. */
   readonly address: string | undefined;
+  /** The limit that was passed, such as "batch_ops". */
+  readonly limit: string | undefined;
+  /** The kind of thing at fault, such as "component" or "world". */
+  readonly kind: string | undefined;
+  /** The name of that thing: the wire's `name`, which in JavaScript is the class's. */
+  readonly subject: string | undefined;
+  /** For an admin: where the game's code failed. */
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+  /** The entity that is missing, or that the game's code failed on. */
+  readonly entity: number | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
@@ -52,6 +69,12 @@ export class WorlddError extends Error {
     this.index = details.index;
     this.method = details.method;
     this.address = details.address;
+    this.limit = details.limit;
+    this.kind = details.kind;
+    this.subject = details.name;
+    this.file = details.file;
+    this.line = details.line;
+    this.entity = details.entity;
   }
 }
 

@@ -4,8 +4,7 @@
 
 #include <inttypes.h>
 
-#include "base/buffer.h"
-#include "worldd/error.h"
+#include "base/error_fields.h"
 
 #define WD_KIB UINT64_C(1024)
 #define WD_MIB (1024 * WD_KIB)
@@ -111,6 +110,6 @@ void wd_limits_pack(const wd_limits *limits, wd_buffer *out);
 /* Fails with "<what> is over <value> (limit <name>)" unless `amount` is within the limit. */
 #define WD_WITHIN(limits, name, amount, code, what, error)                                         \
     ((amount) <= (limits)->name ||                                                                 \
-     wd_fail(error, code, "%s is over %" PRIu64 " (limit " #name ")", what, (limits)->name))
+     wd_fail_limit(error, code, #name, "%s is over %" PRIu64, what, (limits)->name))
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef PROTOCOL_MESSAGE_H
 #define PROTOCOL_MESSAGE_H
 
+#include "base/error_fields.h"
 #include "protocol/object.h"
 #include "protocol/pack.h"
 
@@ -37,12 +38,15 @@ void wd_pack_result_head(wd_buffer *out, uint64_t id);
 /* Leaves both the error and the result. */
 void wd_pack_response_head(wd_buffer *out, uint64_t id);
 
-/* `{code, message}`, leaving `extra_keys` more pairs for the caller to pack. */
-void wd_pack_error(wd_buffer *out, const char *code, const char *message, size_t extra_keys);
+/* `{code, message}` and the error's fields, leaving `extra_keys` more pairs for the caller. */
+void wd_pack_error(wd_buffer *out, const wd_error *error, size_t extra_keys);
+
+/* The opposite. A code that this version lacks is `otherwise`. */
+wd_error wd_error_from_object(const msgpack_object *map, wd_code otherwise);
 
 /* The same within the notification that a notification failed. */
-void wd_pack_error_notification(wd_buffer *out, const char *method, const char *code,
-                                const char *message, size_t extra_keys);
+void wd_pack_error_notification(wd_buffer *out, const char *method, const wd_error *error,
+                                size_t extra_keys);
 
 /* Whole messages. */
 void wd_pack_error_response(wd_buffer *out, uint64_t id, const wd_error *error);

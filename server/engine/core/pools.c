@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
+
 /* Parts that are kept for players who have yet to come. */
 enum { SPARE_PARTS = 32 };
 
@@ -11,9 +13,8 @@ bool wd_pool_admits(uint64_t payer, wd_pool_use use, wd_error *error) {
     }
     uint64_t ceiling = use.limit - use.limit / 4;
     if (use.used > ceiling) {
-        return wd_fail(error, WD_OVERLOADED,
-                       "players may fill only three quarters of %" PRIu64 " (limit %s)", use.limit,
-                       use.name);
+        return wd_fail_limit(error, WD_OVERLOADED, use.name,
+                             "players may fill only three quarters of %" PRIu64, use.limit);
     }
     const uint64_t *held = use.held ? wd_map_find(use.held, payer) : NULL;
     return !held || use.is_first ||

@@ -271,6 +271,7 @@ bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error) {
     }
     saver->restored = true;
     *(saver->commit.snapshot ? &saver->snapshot_bytes : &saver->journal_bytes) += part.size;
-    return ok || wd_fail(error, WD_STORAGE_ERROR, "the stored world %s cannot be read: %s",
-                         engine->name, cause.message);
+    return ok ||
+           wd_fail_from(error, WD_STORAGE_ERROR, &cause, "the stored world %s cannot be read: %s",
+                        engine->name, cause.message);
 }

@@ -79,8 +79,8 @@ void wd_engine_report(wd_engine *engine, const char *what, const char *name,
         return;
     }
     engine->counters.script_errors++;
-    wd_fail(&engine->last_script_error, WD_SCRIPT_ERROR, "%s %s failed: %s", what, name,
-            error->message);
+    wd_fail_from(&engine->last_script_error, WD_SCRIPT_ERROR, error, "%s %s failed: %s", what, name,
+                 error->message);
     wd_engine_log(engine, WD_LOG_ERROR, wd_bytes_of(engine->last_script_error.message));
 }
 

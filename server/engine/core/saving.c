@@ -313,7 +313,7 @@ bool wd_saver_refuse_write(const wd_engine *engine, wd_error *error) {
         return wd_fail(error, WD_STORAGE_ERROR,
                        "the store is failing, so the world is open for reads only");
     }
-    return wd_fail(error, WD_OVERLOADED,
-                   "the store is over %" PRIu64 " seconds behind (limit commit_lag_seconds)",
-                   engine->limits.commit_lag_seconds);
+    return wd_fail_limit(error, WD_OVERLOADED, "commit_lag_seconds",
+                         "the store is over %" PRIu64 " seconds behind",
+                         engine->limits.commit_lag_seconds);
 }

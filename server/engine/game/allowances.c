@@ -17,11 +17,11 @@ bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_erro
     return spend(engine->now.monotonic_ns, &player->requests_whole_ns,
                  (double)limits->player_requests_per_second,
                  (double)limits->player_request_burst) ||
-           wd_fail(error, WD_OVERLOADED,
-                   "a player may make %" PRIu64
-                   " requests a second (limit player_requests_per_second), and %" PRIu64
-                   " at once (limit player_request_burst)",
-                   limits->player_requests_per_second, limits->player_request_burst);
+           wd_fail_limit(error, WD_OVERLOADED, "player_request_burst",
+                         "a player may make %" PRIu64
+                         " requests a second (limit player_requests_per_second), and %" PRIu64
+                         " at once",
+                         limits->player_requests_per_second, limits->player_request_burst);
 }
 
 bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
@@ -37,9 +37,9 @@ bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
 /* How many rows a scan takes is known only afterwards, so it may leave a debt. */
 bool wd_player_may_scan(const wd_engine *engine, const wd_player *player, wd_error *error) {
     return player->rows_whole_ns <= engine->now.monotonic_ns + WD_SECOND_NS ||
-           wd_fail(error, WD_OVERLOADED,
-                   "a player may scan %" PRIu64 " rows a second (limit player_rows_per_second)",
-                   engine->limits.player_rows_per_second);
+           wd_fail_limit(error, WD_OVERLOADED, "player_rows_per_second",
+                         "a player may scan %" PRIu64 " rows a second",
+                         engine->limits.player_rows_per_second);
 }
 
 void wd_player_spend_rows(const wd_engine *engine, wd_player *player, size_t rows) {

@@ -127,8 +127,8 @@ static bool fail_unknown(wd_call *call, wd_bytes name) {
             wd_hint_offer(&hint, game->commands.items[i]->def.name);
         }
     }
-    return wd_fail(call->error, WD_NOT_FOUND, "there is no command '%.*s'%s", WD_SHOW(name),
-                   wd_hint_words(&hint));
+    return wd_fail_named(call->error, WD_NOT_FOUND, "command", name, "there is no command '%.*s'%s",
+                         WD_SHOW(name), wd_hint_words(&hint));
 }
 
 static bool call_command(wd_call *call) {

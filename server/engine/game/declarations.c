@@ -59,7 +59,7 @@ void wd_game_tidy(wd_game *game) {
 
 bool wd_fail_at(const char *source, wd_error *error) {
     return source && *source && error &&
-           wd_fail(error, error->code, "%s: %s", source, error->message);
+           wd_fail_from(error, error->code, error, "%s: %s", source, error->message);
 }
 
 static const char *keep_text(wd_game *game, const char *text) {
@@ -135,8 +135,8 @@ bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error) {
         return false;
     }
     if (given_rate && (rate < 1 || rate > highest)) {
-        return wd_fail(error, WD_BAD_VALUE,
-                       "tick_rate must be from 1 to %" PRIu64 " (limit tick_rate_hz)", highest);
+        return wd_fail_limit(error, WD_BAD_VALUE, "tick_rate_hz",
+                             "tick_rate must be from 1 to %" PRIu64, highest);
     }
     game->tick_rate_hz = (uint32_t)rate;
     return true;

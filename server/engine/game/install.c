@@ -116,7 +116,7 @@ static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, 
     wd_report_schema(report, engine->schema, first_edit);
     /* Any other fault is the game's own. */
     return ok || (error->code != WD_SCHEMA_CONFLICT &&
-                  wd_fail(error, WD_SCRIPT_ERROR, "%s", error->message));
+                  wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message));
 }
 
 static void set_rate(wd_engine *engine) {
@@ -130,7 +130,8 @@ static void set_rate(wd_engine *engine) {
 
 static bool bring_to_life(wd_engine *engine, wd_error *error) {
     set_rate(engine);
-    return wd_systems_load(engine, error) || wd_fail(error, WD_SCRIPT_ERROR, "%s", error->message);
+    return wd_systems_load(engine, error) ||
+           wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message);
 }
 
 static wd_game *read_game(wd_engine *engine, wd_error *error) {

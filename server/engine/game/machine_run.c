@@ -98,8 +98,9 @@ static bool finish(turn *self, wd_error *error) {
 
 static bool fail_in_state(const turn *self, wd_error *error) {
     const wd_game_machine *def = &self->machine->def;
-    wd_fail(error, WD_SCRIPT_ERROR, "in the state %s: %s (at entity %" PRIu64 ")",
-            def->states[self->step.state], error->message, self->step.entity);
+    wd_fail_from(error, WD_SCRIPT_ERROR, error, "in the state %s: %s (at entity %" PRIu64 ")",
+                 def->states[self->step.state], error->message, self->step.entity);
+    wd_error_add_number(error, WD_ERROR_ENTITY, self->step.entity);
     return wd_fail_at(def->source, error);
 }
 

@@ -131,10 +131,11 @@ static bool check_one(wd_engine *engine, const wd_entry *entry, wd_error *error)
          (!next.size || wd_machine_find_state(machine, next, &state, error)))) {
         return true;
     }
-    return wd_fail(error, WD_SCHEMA_CONFLICT,
-                   "entity %" PRIu64
-                   " needs it, but %s: keep it, or set that entity's @machine in a wd.migration",
-                   wd_machine_entity_of(entry), error->message);
+    return wd_fail_from(
+        error, WD_SCHEMA_CONFLICT, error,
+        "entity %" PRIu64
+        " needs it, but %s: keep it, or set that entity's @machine in a wd.migration",
+        wd_machine_entity_of(entry), error->message);
 }
 
 bool wd_machines_check(wd_engine *engine, wd_error *error) {

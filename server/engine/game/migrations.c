@@ -46,8 +46,9 @@ static bool rewrite(wd_engine *engine, const wd_hook *hook, wd_bytes name, wd_by
     }
     wd_buffer_free(&returned);
     *payload = in_scratch(engine, &checked);
-    return ok || wd_fail(error, WD_SCRIPT_ERROR, "the migration %s failed to rewrite %.*s: %s",
-                         hook->def.name, WD_SHOW(name), error->message);
+    return ok || wd_fail_from(error, WD_SCRIPT_ERROR, error,
+                              "the migration %s failed to rewrite %.*s: %s", hook->def.name,
+                              WD_SHOW(name), error->message);
 }
 
 /* Mail */
@@ -230,8 +231,8 @@ static bool run_one(wd_engine *engine, const wd_hook *migration, wd_error *error
     return (!of_messages || rewrite_messages(engine, of_messages, error)) &&
            rewrite_failures(engine, of_messages, error) &&
            (migration->def.run(migration->def.context, &(wd_hook_call){0}, error) ||
-            wd_fail(error, WD_SCRIPT_ERROR, "the migration %s failed: %s", migration->def.name,
-                    error->message));
+            wd_fail_from(error, WD_SCRIPT_ERROR, error, "the migration %s failed: %s",
+                         migration->def.name, error->message));
 }
 
 bool wd_migrations_run(wd_engine *engine, bool runs, wd_report *report, wd_error *error) {

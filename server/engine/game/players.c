@@ -182,10 +182,9 @@ static bool leaves_connections(wd_call *call, size_t own) {
     uint64_t limit = call->engine->limits.connections, used = call->session->connections;
     bool is_guest = call->session->token.size > 0;
     return (used <= limit - limit / (is_guest ? 8 : 16) && (used <= limit / 2 || own <= 2)) ||
-           wd_fail(call->error, WD_OVERLOADED,
-                   "the daemon keeps the rest of its %" PRIu64
-                   " connections for others (limit connections)",
-                   limit);
+           wd_fail_limit(call->error, WD_OVERLOADED, "connections",
+                         "the daemon keeps the rest of its %" PRIu64 " connections for others",
+                         limit);
 }
 
 static bool welcome(wd_call *call, const wd_player *player) {

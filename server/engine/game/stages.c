@@ -71,8 +71,8 @@ static bool find_access(wd_engine *engine, const wd_system *system, wd_access *a
     access->reads = look_up(engine, def->reads, error);
     access->writes = access->reads ? look_up(engine, def->writes, error) : NULL;
     return (access->writes && wd_access_check(access, error)) ||
-           wd_fail(error, error->code, "%s: the system %s: %s", system->def.source,
-                   system->def.name, error->message);
+           wd_fail_from(error, error->code, error, "%s: the system %s: %s", system->def.source,
+                        system->def.name, error->message);
 }
 
 bool wd_stages_plan(wd_engine *engine, wd_error *error) {

@@ -180,9 +180,11 @@ bool wd_system_blame(wd_engine *engine, wd_system *system, wd_entity culprit,
 void wd_game_word_failure(const char *source, wd_entity culprit, wd_error *error) {
     const char *cause = error->code ? error->message : "it failed without saying why";
     if (error->code != WD_REJECTED && culprit) {
-        wd_fail(error, WD_SCRIPT_ERROR, "%s: %s (at entity %" PRIu64 ")", source, cause, culprit);
+        wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s: %s (at entity %" PRIu64 ")", source, cause,
+                     culprit);
+        wd_error_add_number(error, WD_ERROR_ENTITY, culprit);
     } else if (error->code != WD_REJECTED) {
-        wd_fail(error, WD_SCRIPT_ERROR, "%s: %s", source, cause);
+        wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s: %s", source, cause);
     }
 }
 

@@ -28,8 +28,8 @@ static bool find_visitor(wd_call *call, wd_game_visitor *visitor) {
     wd_hint hint = {.wrong = name};
     wd_names_hint(declared, &hint);
     wd_builtin_visitors_hint(&hint);
-    return wd_fail(call->error, WD_NOT_FOUND, "there is no visitor '%.*s'%s", WD_SHOW(name),
-                   wd_hint_words(&hint));
+    return wd_fail_named(call->error, WD_NOT_FOUND, "visitor", name, "there is no visitor '%.*s'%s",
+                         WD_SHOW(name), wd_hint_words(&hint));
 }
 
 static bool supports(const tour *self, wd_game_visit *visit) {

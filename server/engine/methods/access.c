@@ -29,8 +29,8 @@ static const wd_registration *find_open(wd_call *call, const msgpack_object *obj
         }
     }
     if (is_by_name) {
-        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "there is no component '%.*s'%s", WD_SHOW(name),
-                wd_hint_words(&hint));
+        wd_fail_named(call->error, WD_NO_SUCH_COMPONENT, "component", name,
+                      "there is no component '%.*s'%s", WD_SHOW(name), wd_hint_words(&hint));
     } else {
         wd_fail(call->error, WD_NO_SUCH_COMPONENT, "no component has the type '%.*s'",
                 WD_SHOW(type));

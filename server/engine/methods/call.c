@@ -116,8 +116,8 @@ bool wd_call_text(wd_call *call, const msgpack_object *object, const char *what,
         return refuse(call, object, what, "a string");
     }
     if (text->size > call->engine->limits.name_bytes) {
-        return wd_fail(call->error, WD_TOO_LARGE, "%s is over %" PRIu64 " bytes (limit name_bytes)",
-                       what, call->engine->limits.name_bytes);
+        return wd_fail_limit(call->error, WD_TOO_LARGE, "name_bytes",
+                             "%s is over %" PRIu64 " bytes", what, call->engine->limits.name_bytes);
     }
     return wd_text_is_utf8(*text) ||
            wd_fail(call->error, WD_BAD_REQUEST, "%s is not valid UTF-8", what);
@@ -208,13 +208,14 @@ bool wd_call_payload(wd_call *call, const msgpack_object *object, const char *wh
     size_t start = out->size;
     return wd_decode_any(&call->decoder, object, what, 0, out, call->error) &&
            (out->size - start <= call->engine->limits.payload_bytes ||
-            wd_fail(call->error, WD_TOO_LARGE, "%s is over %" PRIu64 " bytes (limit payload_bytes)",
-                    what, call->engine->limits.payload_bytes));
+            wd_fail_limit(call->error, WD_TOO_LARGE, "payload_bytes",
+                          "%s is over %" PRIu64 " bytes", what,
+                          call->engine->limits.payload_bytes));
 }
 
 bool wd_fail_unknown(wd_error *error, const char *what, wd_bytes name, const wd_names *known) {
     wd_hint hint = {.wrong = name};
     wd_names_hint(known, &hint);
-    return wd_fail(error, WD_NOT_FOUND, "there is no %s '%.*s'%s", what, WD_SHOW(name),
-                   wd_hint_words(&hint));
+    return wd_fail_named(error, WD_NOT_FOUND, what, name, "there is no %s '%.*s'%s", what,
+                         WD_SHOW(name), wd_hint_words(&hint));
 }

@@ -124,8 +124,8 @@ static bool check_renames(wd_call *call, const wd_type *type, const wd_history *
         }
         if (!wd_type_find_field(type, name)) {
             wd_type_no_field(type, type->name, name, WD_BAD_REQUEST, call->error);
-            return wd_fail(call->error, WD_BAD_REQUEST, "was is {new: \"old\"}, and %s",
-                           call->error->message);
+            return wd_fail_from(call->error, WD_BAD_REQUEST, call->error,
+                                "was is {new: \"old\"}, and %s", call->error->message);
         }
     }
     return true;

@@ -27,20 +27,21 @@ static bool admit(wd_session *session, const wd_method *method, size_t size_byte
 }
 
 static void pack_failure(wd_session *session, const wd_message *message, const wd_call *call) {
+    static const wd_error private_failure = {WD_SCRIPT_ERROR,
+                                             "the game's code failed; the daemon's log says where"};
     wd_buffer *out = &session->held;
     const wd_error *error = call->error;
     const wd_buffer *data = &session->engine->rejection;
     bool has_data = error->code == WD_REJECTED && data->size, has_index = call->failed_op > 0;
-    bool is_private = error->code == WD_SCRIPT_ERROR && session->role != WD_ADMIN;
-    const char *code = wd_code_name(error->code);
-    const char *text =
-        is_private ? "the game's code failed; the daemon's log says where" : error->message;
+    if (error->code == WD_SCRIPT_ERROR && session->role != WD_ADMIN) {
+        error = &private_failure;
+    }
     size_t extra_keys = (size_t)has_data + has_index;
     if (message->has_id) {
         wd_pack_response_head(out, message->id);
-        wd_pack_error(out, code, text, extra_keys);
+        wd_pack_error(out, error, extra_keys);
     } else {
-        wd_pack_error_notification(out, call->method ? call->method->name : NULL, code, text,
+        wd_pack_error_notification(out, call->method ? call->method->name : NULL, error,
                                    extra_keys);
     }
     if (has_data) {

@@ -30,8 +30,7 @@ void wd_reply_to_deferred(wd_session *session, wd_bytes result, const wd_error *
         wd_pack_result_head(out, session->last_id);
         wd_pack_packed(out, result);
     } else if (error) {
-        wd_pack_error_notification(out, session->last_method->name, wd_code_name(error->code),
-                                   error->message, 0);
+        wd_pack_error_notification(out, session->last_method->name, error, 0);
     }
     wd_reply_hold(
         session, start,

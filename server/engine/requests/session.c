@@ -138,10 +138,10 @@ static void frame(wd_session *session) {
         wd_error error;
         size_t size_bytes;
         wd_scan scan = wd_frame_scan(&session->scanner, rest, &bounds, &size_bytes, &error);
-        if (scan == WD_SCAN_FAILED && as_player && strstr(error.message, "message_bytes")) {
-            wd_fail(&error, WD_TOO_LARGE,
-                    "a player's message is over %" PRIu64 " bytes (limit player_message_bytes)",
-                    bounds.message_bytes);
+        if (scan == WD_SCAN_FAILED && as_player &&
+            wd_error_has(&error, WD_ERROR_LIMIT, "message_bytes")) {
+            wd_fail_limit(&error, WD_TOO_LARGE, "player_message_bytes",
+                          "a player's message is over %" PRIu64 " bytes", bounds.message_bytes);
         }
         if (scan == WD_SCAN_FAILED) {
             break_off(session, rest, &error);

@@ -297,9 +297,9 @@ static bool take_end(intake *self) {
         if (!wd_family_attach(self->call.world, link->child, link->parent,
                               wd_blob_bytes(link->name), WD_CHILD_OLD, self->call.error)) {
             transfer->records = link->record;
-            return wd_fail(self->call.error, self->call.error->code,
-                           "the @parent of entity %" PRIu64 ": %s", link->child,
-                           self->call.error->message);
+            return wd_fail_from(self->call.error, self->call.error->code, self->call.error,
+                                "the @parent of entity %" PRIu64 ": %s", link->child,
+                                self->call.error->message);
         }
     }
     wd_world_skip_ids(self->call.world, transfer->next_id);

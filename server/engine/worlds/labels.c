@@ -92,8 +92,8 @@ bool wd_method_drop_label(wd_call *call) {
         return false;
     }
     if (!wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label)) {
-        return wd_fail(call->error, WD_NOT_FOUND, "no kept point has the label '%.*s': see history",
-                       WD_SHOW(label));
+        return wd_fail_named(call->error, WD_NOT_FOUND, "label", label,
+                             "no kept point has the label '%.*s': see history", WD_SHOW(label));
     }
     if (engine->read_only || engine->saver.is_short_of_space) {
         return wd_errand_delete_point(call, label);

@@ -39,7 +39,7 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
                     const wd_error *why) {
     wd_buffer refusal = {0};
     bool has_data = why->code == WD_REJECTED && engine->rejection.size;
-    wd_pack_error(&refusal, wd_code_name(why->code), why->message, has_data);
+    wd_pack_error(&refusal, why, has_data);
     if (has_data) {
         wd_pack_packed(wd_key(&refusal, "data"), wd_buffer_bytes(&engine->rejection));
     }

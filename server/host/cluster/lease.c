@@ -65,8 +65,8 @@ bool wd_lease_may_bury(const wd_lease *lease) {
 }
 
 bool wd_lease_refuse(wd_error *error) {
-    return wd_fail(error, WD_STORAGE_ERROR,
-                   "this node has not reached the database in time (limit lease_seconds)");
+    return wd_fail_limit(error, WD_STORAGE_ERROR, "lease_seconds",
+                         "this node has not reached the database in time");
 }
 
 static void extend(wd_lease *lease, uint64_t sent_ns) {

@@ -143,8 +143,8 @@ static bool check_destination(const wd_node *node, const wd_listing *listing, wd
                        node->is_late ? "late" : "draining");
     }
     return node->world_count < node->capacity ||
-           wd_fail(error, WD_OVERLOADED, "the node %s has %" PRIu64 " worlds (limit worlds)",
-                   node->address, node->world_count);
+           wd_fail_limit(error, WD_OVERLOADED, "worlds", "the node %s has %" PRIu64 " worlds",
+                         node->address, node->world_count);
 }
 
 static const wd_node *destination_of(const wd_listing *listing, const char *address,
@@ -155,7 +155,8 @@ static const wd_node *destination_of(const wd_listing *listing, const char *addr
     if (listing->temporary) {
         wd_fail(error, WD_CONFLICT, "%s is a temporary world, which cannot move", name);
     } else if (!node && address) {
-        wd_fail(error, WD_NOT_FOUND, "there is no node '%s'", address);
+        wd_fail_named(error, WD_NOT_FOUND, "node", wd_bytes_of(address), "there is no node '%s'",
+                      address);
     } else if (!node) {
         wd_fail(error, WD_CONFLICT, "no other node is up and has the game of %s", name);
     } else if (check_destination(node, listing, error)) {

@@ -148,7 +148,8 @@ static bool find_world(wd_round *round, wd_roster *roster, wd_inquiry *inquiry,
     }
     if (!seat) {
         inquiry->verdict = WD_REFUSED;
-        wd_fail(&inquiry->error, WD_NOT_FOUND, "there is no world '%s'", inquiry->name);
+        wd_fail_named(&inquiry->error, WD_NOT_FOUND, "world", wd_bytes_of(inquiry->name),
+                      "there is no world '%s'", inquiry->name);
     } else if (!seat->node && !count_with_game(&round->nodes, seat->game, true)) {
         inquiry->verdict = WD_REFUSED;
         wd_fail(&inquiry->error, WD_STORAGE_ERROR,
@@ -164,7 +165,8 @@ static bool find_node(wd_round *round, wd_roster *roster, wd_inquiry *inquiry) {
     const wd_node *node = wd_nodes_at(&round->nodes, inquiry->name);
     if (!node) {
         inquiry->verdict = WD_REFUSED;
-        wd_fail(&inquiry->error, WD_NOT_FOUND, "there is no node '%s'", inquiry->name);
+        wd_fail_named(&inquiry->error, WD_NOT_FOUND, "node", wd_bytes_of(inquiry->name),
+                      "there is no node '%s'", inquiry->name);
     }
     return !node || go_to(round, roster, inquiry, node);
 }
@@ -200,8 +202,9 @@ static bool find_room(wd_round *round, wd_roster *roster, wd_inquiry *inquiry,
     } else if (count_with_game(&round->nodes, inquiry->game, false)) {
         return true; /* they are late */
     } else if (inquiry->game && !count_with_game(&round->nodes, inquiry->game, true)) {
-        wd_fail(&inquiry->error, WD_NOT_FOUND,
-                "there is no game '%s': no node has it among its --game folders", inquiry->game);
+        wd_fail_named(&inquiry->error, WD_NOT_FOUND, "game", wd_bytes_of(inquiry->game),
+                      "there is no game '%s': no node has it among its --game folders",
+                      inquiry->game);
     } else {
         wd_fail(&inquiry->error, WD_OVERLOADED, "every node that could host %s is draining",
                 inquiry->name);

@@ -60,8 +60,8 @@ static bool may_be_alive(const wd_connection *connection) {
 static void break_silence(wd_connection *connection, uint64_t now_ns) {
     if (connection->pinged_ns && !may_be_alive(connection)) {
         wd_error why;
-        wd_fail(&why, WD_CONNECTION_LOST, "no pong within %" PRIu64 " s (limit dead_peer_seconds)",
-                connection->crowd->limits->dead_peer_seconds);
+        wd_fail_limit(&why, WD_CONNECTION_LOST, "dead_peer_seconds", "no pong within %" PRIu64 " s",
+                      connection->crowd->limits->dead_peer_seconds);
         wd_connection_begin_closing(connection, wd_code_name(why.code), why.message);
     } else {
         wd_channel_ping(&connection->link.channel, &connection->link.backlog);
@@ -80,8 +80,8 @@ static void end_phase(wd_connection *connection) {
     } else if (connection->phase == WD_WAITING) {
         wd_connection_begin_closing(connection, "reopening", "the world is still reopening");
     } else {
-        wd_fail(&why, WD_UNAUTHENTICATED, "no join within %" PRIu64 " s (limit handshake_seconds)",
-                connection->crowd->limits->handshake_seconds);
+        wd_fail_limit(&why, WD_UNAUTHENTICATED, "handshake_seconds", "no join within %" PRIu64 " s",
+                      connection->crowd->limits->handshake_seconds);
         wd_connection_begin_closing(connection, wd_code_name(why.code), why.message);
     }
 }

@@ -87,10 +87,9 @@ static bool count_guest(wd_auth *auth, const wd_limits *limits, double now_unix_
     auth->guests_spent = WD_MAX(auth->guests_spent - elapsed * rate, 0);
     auth->guests_counted_unix_seconds = now_unix_seconds;
     if (auth->guests_spent + 1 > rate) {
-        return wd_fail(error, WD_OVERLOADED,
-                       "more than %" PRIu64
-                       " new guests came in a second (limit guests_per_second)",
-                       limits->guests_per_second);
+        return wd_fail_limit(error, WD_OVERLOADED, "guests_per_second",
+                             "more than %" PRIu64 " new guests came in a second",
+                             limits->guests_per_second);
     }
     auth->guests_spent++;
     return true;
@@ -184,8 +183,8 @@ bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token
         renew(auth, limits, now_unix_seconds, pass);
     }
     if (admitted && !wd_claims_pack(pass->token.claims, limits->value_depth, &pass->claims)) {
-        admitted = wd_fail(error, WD_TOO_LARGE,
-                           "the token's claims are nested too deeply (limit value_depth)");
+        admitted = wd_fail_limit(error, WD_TOO_LARGE, "value_depth",
+                                 "the token's claims are nested too deeply");
     }
     if (!admitted) {
         wd_pass_free(pass);

@@ -120,13 +120,12 @@ static void refuse(wd_bytes packed, const wd_error *error, wd_bytes address, wd_
     wd_message message;
     bool named = wd_message_peek(packed, &message);
     const wd_method *method = named ? wd_method_find(message.method, NULL) : NULL;
-    const char *code = wd_code_name(error->code);
     bool has_address = error->code == WD_REDIRECT;
     if (message.has_id) {
         wd_pack_response_head(replies, message.id);
-        wd_pack_error(replies, code, error->message, has_address);
+        wd_pack_error(replies, error, has_address);
     } else if (method) {
-        wd_pack_error_notification(replies, method->name, code, error->message, has_address);
+        wd_pack_error_notification(replies, method->name, error, has_address);
     }
     if (has_address && (message.has_id || method)) {
         wd_pack_text(replies, "address");
@@ -169,10 +168,10 @@ static wd_scan scan(wd_lobby *lobby, const wd_lobby_rules *rules, wd_bytes input
     bool narrowed = rules->auth && limits->join_message_bytes < limits->message_bytes;
     bounds.message_bytes = narrowed ? limits->join_message_bytes : bounds.message_bytes;
     wd_scan found = wd_frame_scan(&lobby->scanner, input, &bounds, size_bytes, error);
-    if (found == WD_SCAN_FAILED && narrowed && strstr(error->message, "message_bytes")) {
-        wd_fail(error, WD_TOO_LARGE,
-                "before join, a message may have %" PRIu64 " bytes (limit join_message_bytes)",
-                bounds.message_bytes);
+    if (found == WD_SCAN_FAILED && narrowed &&
+        wd_error_has(error, WD_ERROR_LIMIT, "message_bytes")) {
+        wd_fail_limit(error, WD_TOO_LARGE, "join_message_bytes",
+                      "before join, a message may have %" PRIu64 " bytes", bounds.message_bytes);
     }
     return found;
 }

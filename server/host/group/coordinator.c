@@ -159,10 +159,11 @@ static void after_end(wd_coordinator *self) {
 static void answer(wd_coordinator *self) {
     wd_error *error = &self->error;
     if (error->code != WD_OK && self->step.kind == WD_STEP_COMMIT && !self->step.is_alone) {
-        wd_fail(error, error->code, "%s; %s", error->message,
-                self->step.work == WD_GROUP_SNAPSHOT
-                    ? "the other worlds were saved"
-                    : "the change stands, and a world that has missed it makes it as it reopens");
+        wd_fail_from(
+            error, error->code, error, "%s; %s", error->message,
+            self->step.work == WD_GROUP_SNAPSHOT
+                ? "the other worlds were saved"
+                : "the change stands, and a world that has missed it makes it as it reopens");
     }
     if (!self->trip) {
         if (error->code != WD_OK && error->code != WD_SCRIPT_ERROR &&
@@ -202,8 +203,8 @@ static void propose_to_commit(uv_work_t *work) {
     self->is_decided = true;
     if (!wd_decision_propose(self->directory->grounds.depot, self->step.id, &self->is_decided,
                              &self->error)) {
-        wd_fail(&self->error, WD_STORAGE_ERROR, "either all worlds change or none does: %s",
-                self->error.message);
+        wd_fail_from(&self->error, WD_STORAGE_ERROR, &self->error,
+                     "either all worlds change or none does: %s", self->error.message);
     } else if (!self->is_decided) {
         wd_fail(&self->error, WD_STORAGE_ERROR, "a node gave up waiting, so nothing has changed");
     }

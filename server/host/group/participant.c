@@ -65,8 +65,8 @@ static void on_answer(void *context) {
     if (trip->error.code != WD_OK &&
         (whole->error.code == WD_OK || strcmp(one->name.text, whole->culprit.text) < 0)) {
         whole->culprit = one->name;
-        wd_fail(&whole->error, trip->error.code, "in the world %s: %s", one->name.text,
-                trip->error.message);
+        wd_fail_from(&whole->error, trip->error.code, &trip->error, "in the world %s: %s",
+                     one->name.text, trip->error.message);
     }
     wd_write_sized(&whole->answers, wd_bytes_of(one->name.text));
     wd_write_sized(&whole->answers, wd_buffer_bytes(&trip->result));
@@ -255,8 +255,8 @@ static bool serve(wd_directory *directory, wd_trip *trip) {
         return lock(directory, &step, trip);
     }
     if (!self || self->lock.id != step.id || self->is_ending) {
-        return wd_fail(&trip->error, WD_STORAGE_ERROR,
-                       "a node has stopped, or has given up waiting (limit commit_stall_seconds)");
+        return wd_fail_limit(&trip->error, WD_STORAGE_ERROR, "commit_stall_seconds",
+                             "a node has stopped, or has given up waiting");
     }
     wait_for_next_step(self);
     self->is_tried |= step.kind == WD_STEP_HOLD;

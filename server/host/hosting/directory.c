@@ -357,7 +357,8 @@ void wd_directory_end_shards(wd_directory *directory) {
 
 bool wd_directory_outcome(const wd_directory *directory, wd_error *error) {
     const wd_error *failure = &directory->failure;
-    return failure->code == WD_OK || wd_fail(error, failure->code, "%s", failure->message);
+    return failure->code == WD_OK ||
+           wd_fail_from(error, failure->code, failure, "%s", failure->message);
 }
 
 bool wd_directory_is_stuck(const wd_directory *directory) {
@@ -382,7 +383,8 @@ wd_hosted *wd_directory_find(const wd_directory *directory, wd_bytes name, wd_er
     } else if (!listing && directory->cluster && wd_is_world_name(name)) {
         wd_fail(error, WD_REDIRECT, "the world %.*s is not on this node", WD_SHOW(name));
     } else if (!listing) {
-        wd_fail(error, WD_NOT_FOUND, "there is no world '%.*s'", WD_SHOW(name));
+        wd_fail_named(error, WD_NOT_FOUND, "world", name, "there is no world '%.*s'",
+                      WD_SHOW(name));
     }
     return listing ? listing->world : NULL;
 }

@@ -84,8 +84,9 @@ static bool find_game(const wd_games *games, wd_wish *wish, wd_error *error) {
     for (size_t i = 0; i < games->count; i++) {
         wd_buffer_printf(&known, "%s%s", i ? ", " : "", games->items[i].name);
     }
-    wd_fail(error, WD_NOT_FOUND, "there is no game '%.255s': the daemon's --game folders are %s",
-            wish->game_name, known.size ? (const char *)known.data : "none");
+    wd_fail_named(error, WD_NOT_FOUND, "game", wd_bytes_of(wish->game_name),
+                  "there is no game '%.255s': the daemon's --game folders are %s", wish->game_name,
+                  known.size ? (const char *)known.data : "none");
     wd_buffer_free(&known);
     return false;
 }
@@ -136,7 +137,8 @@ void wd_listing_deliver(wd_listing *listing, wd_trip *trip) {
 
 bool wd_listing_drop(wd_listing *listing, const char *name, wd_trip *trip) {
     if (!listing) {
-        return wd_fail(&trip->error, WD_NOT_FOUND, "there is no world '%s'", name);
+        return wd_fail_named(&trip->error, WD_NOT_FOUND, "world", wd_bytes_of(name),
+                             "there is no world '%s'", name);
     }
     if (strcmp(name, WD_MAIN_WORLD) == 0) {
         return wd_fail(&trip->error, WD_CONFLICT, "the world main always exists");
@@ -260,7 +262,8 @@ static bool serve(wd_directory *directory, wd_trip *trip) {
     } else if (directory->cluster) {
         wd_cluster_send_mail(directory->cluster, trip);
     } else {
-        return wd_fail(&trip->error, WD_NOT_FOUND, "there is no world '%s'", errand->world);
+        return wd_fail_named(&trip->error, WD_NOT_FOUND, "world", wd_bytes_of(errand->world),
+                             "there is no world '%s'", errand->world);
     }
     return true;
 }

@@ -126,7 +126,8 @@ void wd_errands_take(wd_hosted *world) {
 static void send_back(const wd_hosted *world, wd_trip *trip) {
     bool never_was = !world->def.is_stored && !world->started && !world->stopping;
     if (never_was || world->erasure >= WD_WAS_ERASED) {
-        wd_fail(&trip->error, WD_NOT_FOUND, "there is no world '%s'", wd_hosted_name(world));
+        wd_fail_named(&trip->error, WD_NOT_FOUND, "world", wd_bytes_of(wd_hosted_name(world)),
+                      "there is no world '%s'", wd_hosted_name(world));
     } else {
         wd_fail(&trip->error, WD_STORAGE_ERROR, "the world %s is not open", wd_hosted_name(world));
     }

@@ -126,8 +126,9 @@ static void drop_engine(wd_hosted *world) {
 static void end(wd_hosted *world) {
     wd_error error = world->failure;
     if (error.code != WD_OK && (world->def.is_stored || world->started)) {
-        wd_fail(&error, error.code, "cannot %s the world %s: %s", world->started ? "save" : "open",
-                wd_hosted_name(world), world->failure.message);
+        wd_fail_from(&error, error.code, &world->failure, "cannot %s the world %s: %s",
+                     world->started ? "save" : "open", wd_hosted_name(world),
+                     world->failure.message);
     }
     bool stuck = world->engine || world->job.state != WD_JOB_IDLE;
     if (!stuck) {
@@ -285,9 +286,9 @@ static uint64_t stall_deadline_ns(const wd_hosted *world, uint64_t began_ns) {
 static bool has_stalled(const wd_hosted *world, uint64_t began_ns, const char *what,
                         wd_error *error) {
     return wd_clock_monotonic_ns() >= stall_deadline_ns(world, began_ns) &&
-           !wd_fail(error, WD_STORAGE_ERROR,
-                    "the store has not finished %s in %" PRIu64 " s (limit commit_stall_seconds)",
-                    what, limits_of(world)->commit_stall_seconds);
+           !wd_fail_limit(error, WD_STORAGE_ERROR, "commit_stall_seconds",
+                          "the store has not finished %s in %" PRIu64 " s", what,
+                          limits_of(world)->commit_stall_seconds);
 }
 
 /* Reading may take any time, and so may a commit that no write waits for, except that neither must

@@ -27,7 +27,8 @@ bool wd_hosted_admits(const wd_hosted *world, wd_error *error) {
         return true;
     }
     if (world->erasure >= WD_WAS_ERASED || (world->state == WD_HOSTED_ENDED && !world->stopping)) {
-        return wd_fail(error, WD_NOT_FOUND, "there is no world '%s'", wd_hosted_name(world));
+        return wd_fail_named(error, WD_NOT_FOUND, "world", wd_bytes_of(wd_hosted_name(world)),
+                             "there is no world '%s'", wd_hosted_name(world));
     }
     if (world->state == WD_HOSTED_ENDED && world->is_outlived) {
         return wd_fail(error, WD_STORAGE_ERROR, "the world %s has just left this node: join again",

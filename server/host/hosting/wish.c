@@ -50,10 +50,9 @@ static bool read_rate(wd_wish *wish, const msgpack_object *given, const wd_limit
                       wd_error *error) {
     uint64_t rate = 0;
     if (given && (!wd_object_uint(given, &rate) || rate < 1 || rate > limits->tick_rate_hz)) {
-        return wd_fail(error, rate ? WD_TOO_LARGE : WD_BAD_REQUEST,
-                       "tick_rate must be a whole number from 1 to %" PRIu64
-                       " (limit tick_rate_hz)",
-                       limits->tick_rate_hz);
+        return wd_fail_limit(error, rate ? WD_TOO_LARGE : WD_BAD_REQUEST, "tick_rate_hz",
+                             "tick_rate must be a whole number from 1 to %" PRIu64,
+                             limits->tick_rate_hz);
     }
     wish->tick_rate_hz = (uint32_t)rate;
     return true;

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <strings.h>
 
+#include "base/error_fields.h"
 #include "http_codec.h"
 #include "wire/http.h"
 
@@ -215,9 +216,9 @@ static int check_progress(const wd_http_parser *parser, wd_error *error) {
     }
     if (!parser->whole && parser->seen_bytes == parser->limit_bytes) {
         bool in_target = parser->target.size && !parser->name.size;
-        wd_fail(error, WD_TOO_LARGE,
-                "the %s longer than %" PRIu64 " bytes (limit http_header_bytes)",
-                in_target ? "target is" : "headers are", parser->limit_bytes);
+        wd_fail_limit(error, WD_TOO_LARGE, "http_header_bytes",
+                      "the %s longer than %" PRIu64 " bytes",
+                      in_target ? "target is" : "headers are", parser->limit_bytes);
         return in_target ? 414 : 431;
     }
     return 0;

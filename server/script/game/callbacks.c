@@ -41,10 +41,11 @@ static void prepare(lua_State *lua, void *context) {
 }
 
 static void name_entity(wd_error *error, wd_entity entity) {
-    enum { ROOM_BYTES = 40 };
-    if (entity && error->code == WD_SCRIPT_ERROR && !strstr(error->message, " (at entity ")) {
-        wd_fail(error, error->code, "%.*s (at entity %" PRIu64 ")",
-                (int)sizeof error->message - ROOM_BYTES, error->message, entity);
+    enum { ROOM_BYTES = 140 }; /* for these words and the fields */
+    if (entity && error->code == WD_SCRIPT_ERROR && !wd_error_number(error, WD_ERROR_ENTITY)) {
+        wd_fail_from(error, error->code, error, "%.*s (at entity %" PRIu64 ")",
+                     (int)sizeof error->message - ROOM_BYTES, error->message, entity);
+        wd_error_add_number(error, WD_ERROR_ENTITY, entity);
     }
 }
 
@@ -65,7 +66,7 @@ static bool run_task(task *job, wd_error *error) {
     if (script->vm->overran) {
         wd_engine_note_overrun(script->engine);
     }
-    return wd_fail(error, failure.code, "%s", failure.message);
+    return wd_fail_from(error, failure.code, &failure, "%s", failure.message);
 }
 
 /* Pushes the function under `key`, and the world object as its first argument. */

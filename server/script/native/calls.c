@@ -33,7 +33,7 @@ bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
         wd_engine_set_rejection(module->engine, (wd_bytes){0});
     }
     wd_game_word_failure(module->file, call->told.culprit, &call->error);
-    return wd_fail(error, call->error.code, "%s", call->error.message);
+    return wd_fail_from(error, call->error.code, &call->error, "%s", call->error.message);
 }
 
 double wd_module_random(wd_module_call *call) {

@@ -33,7 +33,8 @@ bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd
         ok = declare(module, error);
         module->game = NULL;
     }
-    return ok || wd_fail(error, WD_SCRIPT_ERROR, "cannot load %s: %s", file, error->message);
+    return ok ||
+           wd_fail_from(error, WD_SCRIPT_ERROR, error, "cannot load %s: %s", file, error->message);
 }
 
 void wd_modules_free(wd_modules *modules) {

@@ -35,8 +35,8 @@ static bool run(void *context, wd_system_run *turn, wd_error *error) {
         }
     }
     return wd_iter_end(iter, error) ||
-           wd_fail(error, WD_SCRIPT_ERROR, "%s: a queued change failed: %s", system->module->file,
-                   error->message);
+           wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s: a queued change failed: %s",
+                        system->module->file, error->message);
 }
 
 static size_t count_names(const char *const *names) {

@@ -38,8 +38,8 @@ void wd_budget_overrun(wd_vm *vm, const wd_error *error) {
 
 void wd_budget_overrun_heap(wd_vm *vm) {
     wd_error error;
-    wd_fail(&error, WD_SCRIPT_ERROR, "Lua's memory is over %" PRIu64 " (limit lua_heap_bytes)",
-            vm->def.limits->lua_heap_bytes);
+    wd_fail_limit(&error, WD_SCRIPT_ERROR, "lua_heap_bytes", "Lua's memory is over %" PRIu64,
+                  vm->def.limits->lua_heap_bytes);
     wd_budget_overrun(vm, &error);
 }
 
@@ -68,8 +68,8 @@ static void check_cpu(wd_vm *vm) {
     uint64_t limit_ms = cpu_limit_ms(vm, &name);
     if (cpu_ns - budget->cpu_start_ns > limit_ms * 1000000) {
         wd_error error;
-        wd_fail(&error, WD_SCRIPT_ERROR, "the call's CPU time is over %" PRIu64 " ms (limit %s)",
-                limit_ms, name);
+        wd_fail_limit(&error, WD_SCRIPT_ERROR, name, "the call's CPU time is over %" PRIu64 " ms",
+                      limit_ms);
         wd_budget_overrun(vm, &error);
     }
 }

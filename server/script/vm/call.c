@@ -32,22 +32,41 @@ static bool find_place(lua_State *thread, char place[PLACE_BYTES]) {
     return false;
 }
 
-/* Makes the message begin with a line of the game. `thread` may be NULL. */
+/* Lua's own errors have their place only in their text, so this is where it becomes fields. */
+static void add_place_fields(wd_error *error) {
+    if (place_length(error->message)) {
+        size_t file_bytes = strcspn(error->message, ":");
+        wd_error_add_number(error, WD_ERROR_LINE,
+                            strtoull(error->message + file_bytes + 1, NULL, 10));
+        wd_error_add_text(error, WD_ERROR_FILE, (wd_bytes){error->message, file_bytes});
+    }
+}
+
+/* Makes the message begin with a line of the game. `thread` may be NULL. An error passes through
+ * Lua as its text alone, so the one that was raised last gets its fields back here. */
 static void place_error(wd_vm *vm, lua_State *thread, const char *text, wd_error *error) {
+    static const wd_error no_fields = {0};
+    const wd_error *cause = strcmp(text, vm->raised.message) == 0 ? &vm->raised : &no_fields;
     if (strncmp(text, runtime_prefix, sizeof runtime_prefix - 1) == 0) {
         text += place_length(text);
     }
     char place[PLACE_BYTES];
     if (place_length(text)) {
-        wd_fail(error, WD_SCRIPT_ERROR, "%s", text);
+        wd_fail_from(&vm->raised, WD_SCRIPT_ERROR, cause, "%s", text);
     } else {
         bool found = thread && find_place(thread, place);
-        wd_fail(error, WD_SCRIPT_ERROR, "%s: %s", found ? place : wd_vm_frame(vm)->source, text);
+        wd_fail_from(&vm->raised, WD_SCRIPT_ERROR, cause, "%s: %s",
+                     found ? place : wd_vm_frame(vm)->source, text);
+    }
+    add_place_fields(&vm->raised);
+    if (error) {
+        *error = vm->raised;
     }
 }
 
 static void place_stop(wd_vm *vm, lua_State *thread) {
     if (vm->stop.code == WD_SCRIPT_ERROR) {
+        vm->raised = vm->stop;
         place_error(vm, thread, vm->stop.message, &vm->stop);
     }
 }
@@ -72,12 +91,13 @@ void wd_lua_raise(lua_State *lua, const wd_error *error) {
         wd_vm_stop(vm, error);
     }
     wd_lua_checkpoint(lua);
-    wd_error raised = *error;
+    vm->raised = *error;
     if (error->code != WD_SCRIPT_ERROR) {
-        wd_fail(&raised, WD_SCRIPT_ERROR, "%s (%s)", error->message, wd_code_name(error->code));
+        wd_fail_from(&vm->raised, WD_SCRIPT_ERROR, error, "%s (%s)", error->message,
+                     wd_code_name(error->code));
     }
-    place_error(vm, lua, raised.message, &raised);
-    raise_text(lua, raised.message);
+    place_error(vm, lua, vm->raised.message, NULL);
+    raise_text(lua, vm->raised.message);
 }
 
 static bool is_stack_overflow(const char *text) {
@@ -238,7 +258,7 @@ bool wd_vm_call(wd_vm *vm, const wd_vm_call_def *call, wd_error *error) {
                 "%s: stack overflow: callbacks run each other more than %d deep", call->source,
                 WD_CALL_DEPTH);
         wd_budget_overrun(vm, &deep);
-        return wd_fail(error, vm->stop.code, "%s", vm->stop.message);
+        return wd_fail_from(error, vm->stop.code, &vm->stop, "%s", vm->stop.message);
     }
     lua_State *lua = push_frame(vm, call);
     int top = lua_gettop(lua);
@@ -261,7 +281,7 @@ bool wd_vm_call(wd_vm *vm, const wd_vm_call_def *call, wd_error *error) {
     }
     if (vm->shared.stopped) {
         place_stop(vm, NULL);
-        ok = wd_fail(error, vm->stop.code, "%s", vm->stop.message);
+        ok = wd_fail_from(error, vm->stop.code, &vm->stop, "%s", vm->stop.message);
     }
     pop_frame(vm);
     return ok;

@@ -78,8 +78,9 @@ typedef struct wd_vm {
     lua_State *aside;  /* an idle thread, for raw table operations at any time */
     wd_vm_shared shared;
     wd_budget budget;
-    wd_error stop; /* why, while `shared.stopped` */
-    bool overran;  /* the last outermost call was stopped by its budget */
+    wd_error stop;   /* why, while `shared.stopped` */
+    wd_error raised; /* the last that was given to Lua as text */
+    bool overran;    /* the last outermost call was stopped by its budget */
     double last_serial;
     size_t collected_at_bytes;
     size_t depth;

@@ -69,6 +69,8 @@ class Edge:
         """`outcome` is an error or a `closing` notification."""
         fields = outcome.fields if isinstance(outcome, WireError) else outcome
         assert fields["code"] == code and self.name in fields["message"], fields
+        if isinstance(outcome, WireError):
+            assert fields["limit"] == self.name
 
     def count_until_refused(self, client, make_request, most):
         """Returns how many went through, which must be fewer than `most`."""
