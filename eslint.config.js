@@ -5,7 +5,7 @@ import typescript from "typescript-eslint";
 export default [
   { ignores: ["build*/", "**/dist/", "examples/arena/game.d.ts", "tests/web/typed_use.ts"] },
   js.configs.recommended,
-  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "protocol/**"], languageOptions: { globals: globals.node } },
   { files: ["**/public/**", "tests/web/**"], languageOptions: { globals: globals.browser } },
   ...typescript.configs.strictTypeChecked.map((config) => ({ ...config, files: ["**/*.ts"] })),
   {

@@ -3,7 +3,7 @@ pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
 find_path(MSGPACK_HEADERS msgpack.h HINTS ${MSGPACK_INCLUDEDIR} ${MSGPACK_PREFIX}/include REQUIRED)
 
 # Messages and the method table: all that a client needs.
-add_library(worldd_protocol STATIC frame.c limits.c message.c methods.c object.c)
+add_library(worldd_protocol STATIC frame.c limits.c message.c method_table.c methods.c object.c)
 target_include_directories(worldd_protocol PUBLIC include)
 target_include_directories(worldd_protocol SYSTEM PUBLIC ${MSGPACK_HEADERS})
 target_link_libraries(worldd_protocol PUBLIC worldd_base ${MSGPACK_LINK_LIBRARIES})

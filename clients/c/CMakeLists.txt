@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 # a shared library, such as a game engine's plug-in.
 set(borrowed
   base/arena.c base/buffer.c base/error.c base/map.c base/memory.c base/names.c base/slab.c base/text.c
-  protocol/frame.c protocol/message.c protocol/methods.c protocol/object.c)
+  protocol/frame.c protocol/message.c protocol/method_table.c protocol/methods.c protocol/object.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(worldd_client STATIC
   address.c client.c connection.c data_own.c data_read.c delta_packed.c delta_plain.c format.c
@@ -13,7 +13,7 @@ add_library(worldd_client STATIC
   ${borrowed})
 add_library(worldd::client ALIAS worldd_client)
 set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)
-target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/base/include PRIVATE load)
+target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/base/include PRIVATE private)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 
 # Users need msgpack's library but not its headers, whose folder its own .pc file may get wrong.

@@ -1,5 +1,6 @@
 #include "format.h"
 
+#include "client/json.h"
 #include "json_form.h"
 #include "lexer.h"
 #include "protocol/frame.h"
@@ -221,7 +222,8 @@ static bool read_value(parser *self, msgpack_object *value) {
 
 static parser begin(wd_arena *arena, wd_bytes text, va_list *arguments, wd_error *error) {
     const char *start = text.data;
-    return (parser){.in = {start, start, start + text.size, arena, error}, .arguments = arguments};
+    return (parser){.in = {.start = start, start, start + text.size, arena, error},
+                    .arguments = arguments};
 }
 
 static bool finish(parser *self, bool read) {
@@ -268,14 +270,20 @@ wd_data *wd_data_make(wd_error *error, const char *format, ...) {
     return data;
 }
 
-wd_data *wd_data_parse(const char *json, size_t size_bytes, wd_error *error) {
-    if (size_bytes > INT32_MAX) {
+wd_data *wd_json_parse_part(wd_bytes json, uint64_t line, uint64_t column, wd_error *error) {
+    if (json.size > INT32_MAX) {
         wd_fail(error, WD_TOO_LARGE, "the JSON is longer than 2 GiB");
         return NULL;
     }
     wd_arena arena = {0};
-    wd_bytes text = {wd_arena_copy(&arena, json, size_bytes), size_bytes};
+    wd_bytes text = {wd_arena_copy(&arena, json.data, json.size), json.size};
     parser self = begin(&arena, text, NULL, error);
+    self.in.first_line = line;
+    self.in.first_column = column;
     wd_lex_take(&self.in, "\xef\xbb\xbf"); /* a byte order mark */
     return read_whole(self);
+}
+
+wd_data *wd_data_parse(const char *json, size_t size_bytes, wd_error *error) {
+    return wd_json_parse_part((wd_bytes){json, size_bytes}, 0, 0, error);
 }

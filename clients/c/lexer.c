@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/error_fields.h"
 #include "base/text.h"
 #include "json_form.h"
 
@@ -55,14 +56,20 @@ bool wd_lex_expected(wd_lexer *in, const char *wanted) {
     if (in->at == in->end) {
         return wd_fail(in->error, WD_BAD_REQUEST, "expected %s, but the text ends", wanted);
     }
-    size_t line = 1, column = 1;
+    size_t line = WD_MAX(in->first_line, 1), column = WD_MAX(in->first_column, 1);
     for (const char *before = in->start; before < in->at; before++) {
         line += *before == '\n';
         column = *before == '\n' ? 1 : column + ((*before & 0xc0) != 0x80);
     }
     int shown = (int)WD_MIN(strcspn(in->at, "\r\n"), QUOTED_BYTES);
-    return wd_fail(in->error, WD_BAD_REQUEST, "expected %s at line %zu, column %zu: %.*s", wanted,
-                   line, column, shown, in->at);
+    if (in->first_line) {
+        wd_fail(in->error, WD_BAD_REQUEST, "line %zu, column %zu: expected %s: %.*s", line, column,
+                wanted, shown, in->at);
+    } else {
+        wd_fail(in->error, WD_BAD_REQUEST, "expected %s at line %zu, column %zu: %.*s", wanted,
+                line, column, shown, in->at);
+    }
+    return wd_error_add_number(in->error, WD_ERROR_LINE, line);
 }
 
 /* Where a number by JSON's grammar ends, or NULL if none starts here. */

@@ -10,6 +10,7 @@ typedef struct wd_lexer {
     const char *start, *at, *end;
     wd_arena *arena;
     wd_error *error;
+    uint64_t first_line, first_column; /* of `start`, if it is part of a file; else zero */
 } wd_lexer;
 
 /* Passes over white space, and returns the byte after it. */

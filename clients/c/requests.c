@@ -42,7 +42,7 @@ static double key_seconds_of(const wd_method *method, const msgpack_object *args
 static void classify(wd_pending *request, const char *name, const msgpack_object *args) {
     const wd_method *method = wd_method_find(wd_bytes_of(name), NULL);
     if (method) {
-        request->reads = method->kind == WD_READ && method->id != WD_METHOD_unsubscribe;
+        request->reads = method->kind == WD_READ && !(method->flags & (WD_SESSION | WD_PAGED));
         request->slow = method->kind == WD_BETWEEN;
         request->key_seconds = key_seconds_of(method, args);
     }

@@ -1,7 +1,7 @@
 #include <locale.h>
 
 #include "shell/complete.h"
-#include "verbs.h"
+#include "verbs/verbs.h"
 
 int main(int count, char **arguments) {
     /* A world's text is UTF-8 whatever the user's locale, and this gives its widths. */
@@ -11,7 +11,7 @@ int main(int count, char **arguments) {
         return WD_EXIT_OK;
     }
     wd_command_line line;
-    wd_line_read(&line, count, arguments);
+    wd_line_read(&line, arguments + 1, wd_verbs_is_switch);
     int status = wd_verb_run_line(&line);
     wd_line_free(&line);
     return status;

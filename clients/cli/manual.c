@@ -1,12 +1,9 @@
 /* Run by the build: writes the man pages, and worldd's bash completion, from the tables. */
 #include <stdio.h>
 
-#include "examples.h"
-#include "help.h"
 #include "options.h"
-#include "parameters.h"
 #include "protocol/limits.h"
-#include "protocol/object.h"
+#include "verbs/verbs.h"
 
 static void print_roff(wd_bytes text) {
     printf("\\&");
@@ -40,27 +37,24 @@ static void print_term(const char *term, const char *argument, const char *help)
     print_line(help);
 }
 
-static void print_flags(const char *verb, const char *names) {
-    for (wd_bytes name; wd_next_word(&names, &name);) {
-        const wd_parameter *parameter = wd_parameter_of(verb, name);
-        print_term(wd_flag_spelling(name).text, parameter->placeholder, parameter->help);
+static void print_options(const wd_parameter *options) {
+    for (const wd_parameter *it = options; it && it->name; it++) {
+        print_term(wd_flag_spelling(it->name).text, it->placeholder, it->help);
     }
 }
 
 static void print_verb(const wd_verb *verb) {
     printf(".SS \"");
-    wd_help_synopsis(stdout, verb);
-    printf("\"\n%s.%s\n", verb->summary, wd_verb_takes_query(verb) ? " See QUERIES." : "");
-    wd_verb_arg arg;
-    for (const char *rest = verb->args; wd_verb_next_arg(verb, &rest, &arg);) {
-        print_term("", wd_help_capitals(arg.name).text,
-                   wd_parameter_of(verb->name, arg.name)->help);
+    wd_verb_print_synopsis(stdout, verb);
+    printf("\"\n%s.%s\n", verb->summary, wd_verb_query(verb) ? " See QUERIES." : "");
+    for (const wd_parameter *it = verb->args; it && it->name; it++) {
+        print_term("", wd_argument_spelling(it->name).text, it->help);
     }
-    print_flags(verb->name, verb->options);
+    print_options(verb->options);
     puts(".PP\n.EX");
-    for (const char *at = wd_examples_of(verb->name); *at; at = strchr(at, '\n') + 1) {
-        printf("$ worldctl %s", verb->name);
-        print_roff((wd_bytes){at, strcspn(at, "\n") + 1});
+    for (const char *const *example = verb->examples; *example; example++) {
+        printf("$ worldctl %s%s", verb->name, **example ? " " : "");
+        print_line(*example);
     }
     puts(".EE");
 }
@@ -73,13 +67,12 @@ static void print_worldctl_page(void) {
                "shell. A value is JSON, in which keys need no quotes; a bare word is a string, a "
                "list may be written A,B,C, and - reads JSON from standard input.");
     puts(".SH OPTIONS");
-    print_flags("", WD_COMMON_FLAGS);
+    print_options(wd_common_options);
     puts(".SH QUERIES\nThese stand for a QUERY or a TARGET. An entity matches if:");
-    print_flags("", WD_QUERY_FLAGS);
+    print_options(wd_query_options);
     puts(".SH VERBS");
-    for (size_t i = 0; i < wd_verb_count(); i++) {
-        wd_verb verb = wd_verb_at(i);
-        print_verb(&verb);
+    for (size_t i = 0; wd_verb_at(i); i++) {
+        print_verb(wd_verb_at(i));
     }
     puts(".SH ENVIRONMENT");
     print_term("WORLDD_SERVER, WORLDD_WORLD, WORLDD_TOKEN, WORLDD_CA_FILE", "",
@@ -101,8 +94,8 @@ static void print_worldd_page(void) {
                "and {\"tick-rate\": 60} in the --config file.");
     puts(".SH OPTIONS");
     for (const wd_option *option = wd_options; option->name; option++) {
-        print_term(wd_flag_spelling(wd_bytes_of(option->name)).text,
-                   option->argument ? option->argument : "", option->help);
+        print_term(wd_flag_spelling(option->name).text, option->argument ? option->argument : "",
+                   option->help);
         if (option->usual) {
             printf("(default ");
             print_roff(wd_bytes_of(option->usual));

@@ -3,7 +3,6 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 pkg_check_modules(SSL REQUIRED IMPORTED_TARGET GLOBAL libssl)
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
-add_subdirectory(text_file)
 add_subdirectory(token)
 add_subdirectory(wire)
 add_subdirectory(config)

@@ -49,20 +49,20 @@ def test_a_failed_start_is_json_too_and_an_unknown_format_is_refused(start):
         start("--log-format", "xml")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
-def test_a_config_file_may_have_a_bom_and_crlf(start, tmp_path, encoding):
+def test_a_config_file_may_have_a_bom_and_crlf(start, tmp_path):
     (tmp_path / "clé😀").write_text(SECRET)
     text = '\ufeff{\r\n"auth-secret-file": "clé😀",\r\n"tick-rate": 7\r\n}\r\n'
-    (tmp_path / "config").write_bytes(text.encode(encoding))
+    (tmp_path / "config").write_bytes(text.encode())
     client = start("--config", tmp_path / "config").connect()
     claims = {"sub": "ann", "role": "admin", "exp": time.time() + 600}
     client.join("main", token=jwt.encode(claims, SECRET))
     assert client.stats()["tick"]["rate"] == 7
 
 
-def test_a_config_file_that_was_cut_within_a_character_is_named(start, tmp_path):
-    (tmp_path / "config").write_bytes("{}".encode("utf-16")[:-1] + b"\0\0")
-    with pytest.raises(StartFailed, match="config cannot be read as UTF-16"):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_a_config_file_that_is_not_utf8_is_named(start, tmp_path, encoding):
+    (tmp_path / "config").write_bytes('{"data": "données"}'.encode(encoding))
+    with pytest.raises(StartFailed, match="config, line 1, .* save it as UTF-8"):
         start("--config", tmp_path / "config")
 
 

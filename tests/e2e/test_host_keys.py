@@ -180,6 +180,7 @@ def test_public_key_material_is_no_secret_in_any_form(make_daemon, nobody, file)
 def test_real_secrets_are_not_taken_for_public_ones(start, file):
     noise = bytes(range(48, 112))
     secrets = [noise, noise.hex().encode(), base64.b64encode(noise), b"3000" * 16]
+    secrets.append(bytes(range(255, -1, -5)))
     flags = [f"--auth-secret-file={file(str(n), s)}" for n, s in enumerate(secrets)]
     daemon = start(*flags)
     assert all(admits(daemon, token(secret)) for secret in secrets)

@@ -13,7 +13,6 @@ import pytest
 from support import BUILD, PATIENCE_SECONDS, PROJECT, Replica, everything, wait_until
 from support.daemon import assert_no_sanitizer_report, environment_with
 from support.manual import code_blocks
-from support.methods import METHODS
 
 README = PROJECT / "README.md"
 PROTOCOL = PROJECT / "docs/protocol.md"
@@ -51,15 +50,6 @@ def test_the_map_names_real_paths():
 def test_the_readme_links_every_page():
     linked = set(re.findall(r"\]\(docs/([^)#]+\.md)", prose(README)))
     assert linked == {page.name for page in PAGES[2:]}
-
-
-def test_the_protocol_gives_every_method_its_arguments_and_options():
-    text = prose(PROTOCOL)
-    first_cells = " ".join(re.findall(r"^\| (`\w+\(.*?) \|", text, re.M))
-    documented = dict(re.findall(r"`(\w+)\((.*?)\)`", first_cells))
-    assert documented == {name: ", ".join(m.arguments) for name, m in METHODS.items()}
-    for method in METHODS.values():
-        assert [option for option in method.options if f"`{option}`" not in text] == []
 
 
 def test_the_limits_are_those_of_the_daemon(client):

@@ -7,7 +7,6 @@ import pytest
 
 from support import PROJECT, everything
 from support.c_sdk import shell
-from support.methods import METHODS
 
 DEFINITIONS = PROJECT / "server/script/definitions"
 TEXT = "".join(path.read_text() for path in DEFINITIONS.glob("*.lua"))
@@ -53,10 +52,14 @@ def test_it_needs_a_folder(tmp_path):
 def members(name):
     """The fields and functions that the definitions give a class, inherited too."""
     pattern = rf"^---@class {name}(?:: (\S+))?\n((?:---@.*\n)*)(?:local (\w+) = )?"
-    parent, fields, table = re.search(pattern, TEXT, re.M).groups()
-    functions = re.findall(rf"^(?:function )?{table}[.:](\w+)", TEXT, re.M)
-    inherited = members(parent) if parent else set()
-    return {*re.findall(r"@field (\w+)", fields), *functions, *inherited}
+    found = set()
+    for parent, fields, table in re.findall(pattern, TEXT, re.M):
+        found.update(re.findall(r"@field (\w+)", fields))
+        if table:
+            found.update(re.findall(rf"^(?:function )?{table}[.:](\w+)", TEXT, re.M))
+        if parent:
+            found.update(members(parent))
+    return found
 
 
 def known_keys(refusal):
@@ -112,15 +115,6 @@ def test_the_definitions_have_just_what_a_test_has(tmp_path):
     assert [set(keys.split(",")) for keys in re.findall(r"keys=([\w,]+)", printed)] == [
         members(f"worldd.{name}") for name in ("Test", "TestWorld", "Client")
     ]
-
-
-def test_the_definitions_have_each_methods_arguments_and_options():
-    signatures = re.findall(r"^function Methods:(\w+)\((.*)\)", TEXT, re.M)
-    assert len(signatures) > 10
-    for name, arguments in signatures:
-        assert arguments == ", ".join(METHODS[name].arguments).replace("?", "")
-    for name in ("create", "query", "visit", "send", "interact", "register"):
-        assert members(f"worldd.{name.title()}Options") == set(METHODS[name].options)
 
 
 DECLARATIONS = {

@@ -3,55 +3,19 @@
 import pytest
 
 from support import WireError, fails
-from support.methods import METHODS
+from support.methods import METHODS, sample_arguments
 from support.realm import REALM
 
-READS = {"ping", "schema", "get", "has", "family", "query", "count"}
-READS |= {"subscribe", "unsubscribe"}
-INSPECTIONS = {"expect", "systems", "stats", "hash", "clients", "logs", "failures"}
-INSPECTIONS |= {"history", "export", "worlds", "nodes"}
+# test_api_description.py holds these to the manual's table.
 OPEN_TO = {
-    "admin": set(METHODS) - {"join"},
-    "viewer": READS | INSPECTIONS,
-    "service": READS | INSPECTIONS | {"call"},
-    "player": READS | {"call", "set"},
+    role: {name for name, method in METHODS.items() if role in method.roles} - {"join"}
+    for role in ("admin", "viewer", "service", "player")
 }
 
 
-def sample_arguments(entity, other):
-    """Well-formed arguments for every method. A new method must be added here."""
-    bare = (
-        "schema ping pause resume step systems reload stats hash snapshot clients logs"
-    )
-    return {
-        **dict.fromkeys(bare.split(), []),
-        **dict.fromkeys(["get", "family", "detach"], [entity]),
-        **dict.fromkeys(["add", "set", "expect"], [entity, {"Name": "new"}]),
-        **dict.fromkeys(["has", "remove"], [entity, ["Health"]]),
-        **dict.fromkeys(["create", "query", "count", "subscribe"], [{}]),
-        **dict.fromkeys(["attach", "interact"], [entity, other]),
-        **dict.fromkeys(["send", "cancel"], [entity, "Alarm"]),
-        **dict.fromkeys(["define_type", "register"], ["Extra", {}]),
-        "unregister": ["Extra"],
-        "destroy": [other],
-        "batch": [[["count", [{}]]]],
-        "visit": ["describe", ["Name"]],
-        "call": ["whoami"],
-        "enable_system": ["nothing", True],
-        "unsubscribe": [1],
-        "failures": [],
-        **dict.fromkeys(["retry_failures", "drop_failures"], ["all"]),
-        "kick": ["nobody"],
-        **dict.fromkeys(["history", "export", "backup", "worlds", "nodes"], []),
-        "move": ["main"],
-        "drain": ["127.0.0.1:1"],
-        "fork": ["forked"],
-        "create_world": ["made"],
-        "drop_label": ["none of that name"],
-        "drop_world": ["made"],
-        "restore": [{"label": "none of that name"}],
-        "import": [[], {"more": True}],
-    }
+def every_request(client):
+    entity = client.create(["Name"], owner="alice")
+    return {name: sample_arguments(name, entity) for name in METHODS if name != "join"}
 
 
 @pytest.fixture
@@ -61,8 +25,7 @@ def daemon(start):
 
 @pytest.mark.parametrize("role", OPEN_TO)
 def test_a_role_may_use_exactly_its_methods(daemon, client, role):
-    arguments = sample_arguments(*client.create(["Name"], owner="alice", count=2))
-    assert arguments.keys() == OPEN_TO["admin"]
+    arguments = every_request(client)
     caller = daemon.join("alice", role)
     allowed = set()
     for method, args in arguments.items():
@@ -74,10 +37,11 @@ def test_a_role_may_use_exactly_its_methods(daemon, client, role):
 
 @pytest.mark.parametrize("role", ["viewer", "service", "player"])
 def test_a_forbidden_method_does_nothing_as_a_notification(daemon, client, role):
-    arguments = sample_arguments(*client.create(["Name"], owner="alice", count=2))
+    arguments = every_request(client)
     caller = daemon.join("alice", role)
     before = client.hash(), client.schema(), client.ping()["time"]
-    for method in arguments.keys() - OPEN_TO[role] - INSPECTIONS - {"backup"}:
+    writes = {name for name in arguments if METHODS[name].description["kind"] != "read"}
+    for method in writes - OPEN_TO[role]:
         caller.notify(method, *arguments[method])
         error = caller.notification("error")
         assert (error["method"], error["code"]) == (method, "forbidden")

@@ -109,8 +109,7 @@ def test_every_verb_has_examples_that_work(start, tmp_path):
         for verb in verbs
     }
     assert len(verbs) > 50 and all(examples.values())
-    source = (PROJECT / "clients/cli/examples.c").read_text()
-    verbs.sort(key=lambda verb: source.index(f'{{"{verb}",'))
+    verbs.sort(key=lambda verb: verb.startswith("drop_"))
     # The first two never end, and a subscription lasts only as long as its command.
     left_out = ["worldctl top", "worldctl logs --follow", "worldctl unsubscribe 1"]
     # These need a cluster, and run in its tests.

@@ -110,14 +110,14 @@ def lines(daemon, client):
 
 def test_files_as_people_save_them(daemon, lines, tmp_path):
     text, records = "\n".join(lines) + "\n", [json.loads(line) for line in lines]
-    padded = text.replace("\n", " " * 32749 + "\n")
+    # The first read of 64 KiB then ends inside a character.
+    padding = b" " * (65534 - text.encode().index("😀".encode()))
     files = {
         "bom": text.encode("utf-8-sig"),
         "crlf": text.replace("\n", "\r\n").encode(),
         "blanks": ("\n" + text.replace("\n", " \n\t\n")).encode(),
         "no-last-newline": text.rstrip().encode(),
-        "utf-16-le": ("\ufeff" + padded).encode("utf-16-le"),
-        "utf-16-be": ("\ufeff" + text).encode("utf-16-be"),
+        "cut-character": padding + text.encode(),
         "array": json.dumps(records).encode(),
         "indented-array": json.dumps(records, indent=0, sort_keys=True).encode(),
         "indented-lines": "\n".join(json.dumps(r, indent=2) for r in records).encode(),
@@ -147,11 +147,11 @@ def test_a_failed_import_names_the_line_and_changes_nothing(daemon, lines, tmp_p
         (with_line(5, lines[2]), "line 5: "),
         (with_line(6, ""), "line 5: the export is cut short"),
         (with_line(1, ""), "line 2: this is another record"),
-        (text.encode("cp1252", "replace"), "line 3, column 42: expected UTF-8"),
-        (text.encode("utf-16")[:-1], "line 6: this began as UTF-16"),
+        (text.encode("cp1252", "replace"), "line 3, column 45: expected UTF-8"),
+        (text.encode("utf-16"), "bad.jsonl, line 1, column 1: expected UTF-8"),
         (text.encode("utf-16-le"), "save it as UTF-8"),
         (("[" + ",\n".join(lines)).encode(), "line 6: the file ends before"),
-        (gzip.compress(text.encode()), "zcat"),
+        (gzip.compress(text.encode()), "not as UTF-16 or compressed"),
         (b"", "there are no records"),
     ]
     client, path = daemon.connect(), tmp_path / "bad.jsonl"

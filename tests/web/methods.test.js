@@ -10,8 +10,8 @@ import { until } from "./support/waiting.js";
 
 test("there is a function for every method of the protocol", async (t) => {
   const client = await (await startDaemon(t)).connect();
-  const table = readFileSync(join(PROJECT, "protocol/methods.c"), "utf8");
-  const names = [...table.matchAll(/^ +METHOD\((\w+),/gm)].map((match) => match[1]);
+  const { methods } = JSON.parse(readFileSync(join(PROJECT, "protocol/api.json"), "utf8"));
+  const names = Object.keys(methods).filter((name) => methods[name].in.includes("wire"));
   assert(names.includes("create"));
   assert.deepEqual(
     names.filter((name) => typeof client[name] !== "function"),

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/random.h"
-#include "interrupt.h"
+#include "core/interrupt.h"
 
 /* A round does only so much of each thing, so that none starves the others. */
 enum { ROUND_EVENTS = 256, ROUND_CALLS = 256, ROUND_JOINS = 16, MOST_WAITING = 2000000 };
@@ -19,35 +19,35 @@ static const double SWEEP_SECONDS = 0.1, SHORTEST_SLEEP_SECONDS = 0.0002;
 void wd_load_note_error(wd_load *load, const char *during, const wd_error *error) {
     const char *code = wd_code_name(error->code);
     for (size_t i = 0; i < load->errors.count; i++) {
-        wd_tally *tally = &load->errors.items[i];
-        if (strcmp(tally->during, during) == 0 && strcmp(tally->code, code) == 0) {
-            tally->count++;
+        wd_error_count *count = &load->errors.items[i];
+        if (strcmp(count->during, during) == 0 && strcmp(count->code, code) == 0) {
+            count->count++;
             return;
         }
     }
-    wd_vector_push(&load->errors, (wd_tally){during, code, 1, *error});
+    wd_vector_push(&load->errors, (wd_error_count){during, code, 1, *error});
 }
 
-static void watch(wd_load *load, wd_seat *seat, bool may_be_new) {
+static void watch(wd_load *load, wd_polled_client *polled, bool may_be_new) {
     double wait_seconds;
-    struct pollfd wanted = wd_client_interest(seat->client, &wait_seconds);
-    seat->poll_by = wd_seconds_now() + wait_seconds;
-    if (may_be_new || wanted.fd != seat->watched.fd || wanted.events != seat->watched.events) {
+    struct pollfd wanted = wd_client_interest(polled->client, &wait_seconds);
+    polled->poll_by = wd_seconds_now() + wait_seconds;
+    if (may_be_new || wanted.fd != polled->watched.fd || wanted.events != polled->watched.events) {
         /* Each fails, harmlessly, for a descriptor that is closed or negative. */
-        epoll_ctl(load->epoll, EPOLL_CTL_DEL, seat->watched.fd, NULL);
+        epoll_ctl(load->epoll, EPOLL_CTL_DEL, polled->watched.fd, NULL);
         epoll_ctl(load->epoll, EPOLL_CTL_ADD, wanted.fd,
-                  &(struct epoll_event){(uint32_t)wanted.events, {.ptr = seat}});
-        seat->watched = wanted;
+                  &(struct epoll_event){(uint32_t)wanted.events, {.ptr = polled}});
+        polled->watched = wanted;
     }
 }
 
-void wd_seat_watch(wd_load *load, wd_seat *seat) {
-    watch(load, seat, false);
+void wd_polled_client_watch(wd_load *load, wd_polled_client *polled) {
+    watch(load, polled, false);
 }
 
-static void poll_seat(wd_load *load, wd_seat *seat) {
-    if (seat->client) {
-        watch(load, seat, wd_client_poll(seat->client, 0) != WD_CLIENT_READY);
+static void poll_seat(wd_load *load, wd_polled_client *polled) {
+    if (polled->client) {
+        watch(load, polled, wd_client_poll(polled->client, 0) != WD_CLIENT_READY);
     }
 }
 
@@ -60,10 +60,10 @@ static double join_due(const wd_load *load) {
 
 static void start_players(wd_load *load, double now) {
     for (int left = ROUND_JOINS; left && join_due(load) <= now; left--) {
-        wd_player *player = &load->players[load->started];
-        wd_player_start(load, player, join_due(load));
+        wd_bot *player = &load->players[load->started];
+        wd_bot_start(load, player, join_due(load));
         load->started++;
-        poll_seat(load, &player->seat);
+        poll_seat(load, &player->polled);
     }
 }
 
@@ -87,8 +87,8 @@ static void make_calls(wd_load *load, double now) {
         size_t turn = load->slot % load->plan->players;
         bool is_measured = wd_load_measures(load, load->slot_due);
         if (turn < load->started && load->players[turn].state == WD_PLAYING) {
-            wd_player_call(&load->players[turn], load->slot_due);
-            wd_seat_watch(load, &load->players[turn].seat);
+            wd_bot_call(&load->players[turn], load->slot_due);
+            wd_polled_client_watch(load, &load->players[turn].polled);
         } else {
             load->skipped += is_measured;
         }
@@ -100,21 +100,21 @@ static void make_calls(wd_load *load, double now) {
 }
 
 static void sweep(wd_load *load, double now) {
-    for (wd_player *player = load->players; player < load->players + load->started; player++) {
+    for (wd_bot *player = load->players; player < load->players + load->started; player++) {
         if (player->state == WD_JOINING && now > player->due + load->plan->timeout_seconds) {
             wd_error late;
             wd_fail(&late, WD_UNREACHABLE, "it was not playing after %g s",
                     load->plan->timeout_seconds);
-            wd_player_fail(player, &late);
+            wd_bot_fail(player, &late);
         }
-        if (player->state == WD_GONE && player->seat.client) {
-            wd_player_end(player);
-        } else if (player->seat.poll_by <= now) {
-            poll_seat(load, &player->seat);
+        if (player->state == WD_GONE && player->polled.client) {
+            wd_bot_end(player);
+        } else if (player->polled.poll_by <= now) {
+            poll_seat(load, &player->polled);
         }
     }
-    if (load->pulse.seat.poll_by <= now) {
-        poll_seat(load, &load->pulse.seat);
+    if (load->monitor.polled.poll_by <= now) {
+        poll_seat(load, &load->monitor.polled);
     }
 }
 
@@ -141,7 +141,7 @@ static void show_progress(const wd_load *load, wd_progress *progress, double now
     } else {
         (void)snprintf(text, sizeof text,
                        "%zu players, %.1f ticks/s, reply p99 %.1f ms, %" PRIu64 " errors",
-                       load->playing, wd_pulse_ticks_per_second(&load->pulse),
+                       load->playing, wd_monitor_ticks_per_second(&load->monitor),
                        1e3 * wd_histogram_seconds(&load->replies, 0.99), load->failed + load->gone);
         progress->total = (uint64_t)(1e3 * plan->duration_seconds);
         progress->done = (uint64_t)(1e3 * (now - load->from));
@@ -159,7 +159,7 @@ static void begin_measuring(wd_load *load, double now) {
     load->from = now;
     load->until = now + load->plan->duration_seconds;
     load->cpu_seconds = -cpu_seconds_now();
-    load->pulse.ask_by = now;
+    load->monitor.ask_by = now;
 }
 
 static const char *reason_to_stop(const wd_load *load) {
@@ -179,7 +179,7 @@ static bool is_measured(const wd_load *load, double now) {
 }
 
 static bool is_drained(const wd_load *load, double now) {
-    return (load->waiting == 0 && !load->pulse.is_asking) ||
+    return (load->waiting == 0 && !load->monitor.is_asking) ||
            now >= load->until + load->plan->timeout_seconds;
 }
 
@@ -195,8 +195,8 @@ static void run_until(wd_load *load, wd_progress *progress,
         if (isinf(load->from) && load->playing + load->gone == load->plan->players) {
             begin_measuring(load, now);
         }
-        if (now >= load->pulse.ask_by && now < load->until && !load->pulse.is_asking) {
-            wd_pulse_ask(load);
+        if (now >= load->monitor.ask_by && now < load->until && !load->monitor.is_asking) {
+            wd_monitor_ask(load);
         }
         if (now >= sweep_by) {
             sweep(load, now);
@@ -217,7 +217,7 @@ static void end_measuring(wd_load *load) {
     load->cpu_seconds = load->from < now ? load->cpu_seconds + cpu_seconds_now() : 0;
     if (!load->cut_short) {
         make_calls(load, now);
-        wd_pulse_ask(load);
+        wd_monitor_ask(load);
     }
     if (!load->cut_short && load->slot_due < load->until) {
         double behind_seconds = load->until - fmax(load->slot_due, load->from);
@@ -235,7 +235,7 @@ wd_load *wd_load_run(const wd_plan *plan, wd_client *first) {
     load->players = wd_alloc_zeroed(plan->players, sizeof *load->players);
     load->began = wd_seconds_now();
     load->from = load->until = INFINITY;
-    wd_pulse_start(load, first);
+    wd_monitor_start(load, first);
     take_slot(load, 0);
 
     wd_progress progress = wd_progress_begin(NULL, NULL);
@@ -246,13 +246,13 @@ wd_load *wd_load_run(const wd_plan *plan, wd_client *first) {
     }
     wd_progress_erase(&progress);
     for (size_t i = 0; i < load->started; i++) {
-        wd_player_end(&load->players[i]);
+        wd_bot_end(&load->players[i]);
     }
     return load;
 }
 
 void wd_load_destroy(wd_load *load) {
-    wd_client_close(load->pulse.seat.client);
+    wd_client_close(load->monitor.polled.client);
     close(load->epoll);
     wd_vector_free(&load->errors);
     free(load->players);

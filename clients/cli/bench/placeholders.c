@@ -55,23 +55,23 @@ static wd_data *pick(wd_bytes choices, double fraction) {
     return number_or_string(choice, WD_MIN(strcspn(choice, "|"), (size_t)(end - choice)));
 }
 
-static wd_data *value_of(const char *name, wd_filling *filling) {
+static wd_data *value_of(const char *name, wd_placeholder_values *values) {
     const struct {
         const char *name;
         uint64_t value;
-    } numbers[] = {{"player", filling->player}, {"avatar", filling->avatar}, {"seq", filling->seq}};
-    filling->used_avatar |= strcmp(name, "avatar") == 0;
+    } numbers[] = {{"player", values->player}, {"avatar", values->avatar}, {"seq", values->seq}};
+    values->used_avatar |= strcmp(name, "avatar") == 0;
     for (size_t i = 0; i < WD_COUNT(numbers); i++) {
         if (strcmp(name, numbers[i].name) == 0) {
             return wd_data_make(NULL, "%" PRIu64, numbers[i].value);
         }
     }
     if (*name == '$' || strcmp(name, "identity") == 0) {
-        return wd_data_make(NULL, "%s", *name == '$' ? name : filling->identity);
+        return wd_data_make(NULL, "%s", *name == '$' ? name : values->identity);
     }
     wd_bytes ints = bracketed(name, "int"), floats = bracketed(name, "float");
     wd_bytes choices = bracketed(name, "pick");
-    double fraction = wd_random_next(&filling->random);
+    double fraction = wd_random_next(&values->random);
     if (ints.size || floats.size) {
         return draw(ints.size ? ints : floats, ints.size, fraction);
     }
@@ -79,10 +79,10 @@ static wd_data *value_of(const char *name, wd_filling *filling) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the JSON, which its reader limits */
-wd_data *wd_placeholders_fill(const wd_data *data, wd_filling *filling, wd_error *error) {
+wd_data *wd_placeholders_fill(const wd_data *data, wd_placeholder_values *values, wd_error *error) {
     const char *text = wd_data_text(data);
     if (wd_data_kind_of(data) == WD_DATA_STRING && *text == '$') {
-        wd_data *value = value_of(text + 1, filling);
+        wd_data *value = value_of(text + 1, values);
         if (!value) {
             wd_fail(error, WD_BAD_REQUEST,
                     "'%s' is none of $player, $identity, $avatar, $seq, $int(1..6), "
@@ -99,7 +99,7 @@ wd_data *wd_placeholders_fill(const wd_data *data, wd_filling *filling, wd_error
     const char **keys = wd_alloc_zeroed(count, sizeof *keys);
     for (; filled < count; filled++) {
         keys[filled] = wd_data_text(wd_data_key(data, filled));
-        items[filled] = wd_placeholders_fill(wd_data_at(data, filled), filling, error);
+        items[filled] = wd_placeholders_fill(wd_data_at(data, filled), values, error);
         if (!items[filled]) {
             break;
         }

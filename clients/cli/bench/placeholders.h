@@ -4,14 +4,14 @@
 
 #include "worldd/client.h"
 
-typedef struct wd_filling {
+typedef struct wd_placeholder_values {
     uint64_t player, avatar, seq;
     const char *identity;
     uint64_t random;
     bool used_avatar; /* out */
-} wd_filling;
+} wd_placeholder_values;
 
-/* A copy with each one filled in. It fails only on one that is malformed, whatever the filling. */
-wd_data *wd_placeholders_fill(const wd_data *data, wd_filling *filling, wd_error *error);
+/* A copy with each one filled in. It fails only on one that is malformed, whatever the values. */
+wd_data *wd_placeholders_fill(const wd_data *data, wd_placeholder_values *values, wd_error *error);
 
 #endif

@@ -6,11 +6,10 @@
 
 #include "base/text.h"
 #include "bench/placeholders.h"
-#include "daemon.h"
-#include "method_args.h"
+#include "core/arguments.h"
+#include "remote/daemon.h"
 #include "token/key_file.h"
 #include "token/token.h"
-#include "typed.h"
 
 enum { MOST_PLAYERS = 100000, DAY_SECONDS = 86400, OTHER_FILES = 32 };
 enum { JOINS_PER_SECOND = 200, GUESTS_PER_SECOND = 50 };
@@ -82,9 +81,9 @@ static bool read_players(wd_plan *plan, const wd_command_line *line, wd_error *e
            check_choice(line, "role", "player service viewer admin", error);
 }
 
-static bool read_flag(const wd_command_line *line, const char *name, wd_data **value,
-                      wd_error *error) {
-    wd_data *flags = wd_typed_flags(line, name, error);
+static bool read_flag(const wd_verb *verb, const wd_command_line *line, const char *name,
+                      wd_data **value, wd_error *error) {
+    wd_data *flags = wd_read_options(verb, line, name, error);
     *value = wd_data_get(flags, name) ? wd_data_copy(wd_data_get(flags, name)) : NULL;
     wd_data_free(flags);
     return flags != NULL;
@@ -112,7 +111,7 @@ static bool check_all_apply(const wd_command_line *line, wd_error *error) {
 
 static bool read_requests(wd_plan *plan, const wd_verb *verb, const wd_command_line *line,
                           wd_error *error) {
-    wd_data *given = wd_method_args(verb, line, "select rate margin", error);
+    wd_data *given = wd_read_arguments(verb, line, "select rate margin", error);
     if (!given) {
         return false;
     }
@@ -128,30 +127,30 @@ static bool read_requests(wd_plan *plan, const wd_verb *verb, const wd_command_l
     }
     wd_data_free(given);
     return check_choice(line, "format", "plain packed", error) &&
-           read_flag(line, "join_args", &plan->join_args, error) &&
-           read_flag(line, "avatar", &plan->avatar_has, error);
+           read_flag(verb, line, "join_args", &plan->join_args, error) &&
+           read_flag(verb, line, "avatar", &plan->avatar_has, error);
 }
 
-static bool try_filling(const wd_data *data, wd_filling *filling, wd_error *error) {
-    wd_data *filled = wd_placeholders_fill(data, filling, error);
+static bool try_filling(const wd_data *data, wd_placeholder_values *values, wd_error *error) {
+    wd_data *filled = wd_placeholders_fill(data, values, error);
     wd_data_free(filled);
     return filled != NULL;
 }
 
 static bool check_placeholders(wd_plan *plan, wd_error *error) {
-    wd_filling filling = {.identity = ""};
-    if (!try_filling(plan->join_args, &filling, error)) {
+    wd_placeholder_values values = {.identity = ""};
+    if (!try_filling(plan->join_args, &values, error)) {
         return false;
     }
-    if (filling.used_avatar) {
+    if (values.used_avatar) {
         return wd_fail(error, WD_BAD_REQUEST, "a player has no $avatar before it joins");
     }
-    if (!try_filling(plan->call, &filling, error) ||
-        !try_filling(plan->subscription, &filling, error)) {
+    if (!try_filling(plan->call, &values, error) ||
+        !try_filling(plan->subscription, &values, error)) {
         return false;
     }
     const wd_data *position = wd_data_get(plan->subscription, "0.near.component");
-    if (filling.used_avatar && !plan->avatar_has) {
+    if (values.used_avatar && !plan->avatar_has) {
         plan->avatar_has =
             position ? wd_data_make(NULL, "[%p]", (const void *)position) : wd_data_list(NULL, 0);
     }

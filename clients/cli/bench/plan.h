@@ -2,8 +2,8 @@
 #ifndef BENCH_PLAN_H
 #define BENCH_PLAN_H
 
+#include "core/verb.h"
 #include "token/key.h"
-#include "verbs.h"
 #include "worldd/client.h"
 
 typedef struct wd_plan {

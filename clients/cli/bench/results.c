@@ -22,27 +22,28 @@ static wd_data *percentiles(const wd_histogram *times) {
 }
 
 static wd_data *ticks(const wd_load *load) {
-    const wd_pulse *pulse = &load->pulse;
-    double measured_hz = wd_pulse_ticks_per_second(pulse);
-    double seconds = pulse->last.at - pulse->first.at;
-    uint64_t slipped = pulse->last.slipped - pulse->first.slipped;
+    const wd_monitor *monitor = &load->monitor;
+    double measured_hz = wd_monitor_ticks_per_second(monitor);
+    double seconds = monitor->last.at - monitor->first.at;
+    uint64_t slipped = monitor->last.slipped - monitor->first.slipped;
     if (seconds <= 0) {
         return NULL;
     }
-    /* A beat may come just before or just after a tick. */
-    double behind_ticks = (pulse->rate_hz - measured_hz) * seconds;
+    /* A sample may come just before or just after a tick. */
+    double behind_ticks = (monitor->rate_hz - measured_hz) * seconds;
     bool held =
-        !pulse->first.paused && !pulse->last.paused &&
-        (load->cut_short || pulse->last.at >= load->until) &&
-        (pulse->has_stats ? slipped == 0 : behind_ticks <= 2 + pulse->rate_hz * seconds / 100);
-    wd_data *known = pulse->has_stats ? wd_data_make(NULL, "[%" PRIu64 ", %f]", slipped,
-                                                     round(wd_pulse_mean_tick_us(pulse)) / 1e3)
-                                      : NULL;
+        !monitor->first.paused && !monitor->last.paused &&
+        (load->cut_short || monitor->last.at >= load->until) &&
+        (monitor->has_stats ? slipped == 0 : behind_ticks <= 2 + monitor->rate_hz * seconds / 100);
+    wd_data *known = monitor->has_stats
+                         ? wd_data_make(NULL, "[%" PRIu64 ", %f]", slipped,
+                                        round(wd_monitor_mean_tick_us(monitor)) / 1e3)
+                         : NULL;
     wd_data *all = wd_data_make(
         NULL,
         "{held: bool(%d), paused: bool(%d), rate: %f, measured: %f, slipped: %p, mean_ms: %p}",
-        held, pulse->last.paused, pulse->rate_hz, measured_hz, (const void *)wd_data_at(known, 0),
-        (const void *)wd_data_at(known, 1));
+        held, monitor->last.paused, monitor->rate_hz, measured_hz,
+        (const void *)wd_data_at(known, 0), (const void *)wd_data_at(known, 1));
     wd_data_free(known);
     return all;
 }
@@ -50,10 +51,10 @@ static wd_data *ticks(const wd_load *load) {
 static wd_data *errors(const wd_load *load) {
     wd_data *list = wd_data_list(NULL, 0);
     for (size_t i = 0; i < load->errors.count; i++) {
-        const wd_tally *tally = &load->errors.items[i];
+        const wd_error_count *count = &load->errors.items[i];
         wd_data *longer = wd_data_make(
             NULL, "[...%p, {during: %s, code: %s, count: %" PRIu64 ", first: %s}]", (void *)list,
-            tally->during, tally->code, tally->count, tally->first.message);
+            count->during, count->code, count->count, count->first.message);
         wd_data_free(list);
         list = longer;
     }
@@ -171,14 +172,14 @@ static void show_errors(const wd_data *list) {
     if (wd_data_count(list) == 0) {
         return;
     }
-    wd_table table = wd_table_headed(titles, WD_COUNT(titles));
+    wd_text_table table = wd_text_table_headed(titles, WD_COUNT(titles));
     for (size_t row = 0; row < wd_data_count(list); row++) {
         for (size_t i = 0; i < WD_COUNT(titles); i++) {
-            wd_table_add(&table, wd_data_get(wd_data_at(list, row), titles[i]));
+            wd_text_table_add(&table, wd_data_get(wd_data_at(list, row), titles[i]));
         }
     }
     putchar('\n');
-    wd_table_print(&table);
+    wd_text_table_print(&table);
 }
 
 void wd_results_show(const wd_data *results) {

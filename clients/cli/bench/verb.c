@@ -4,10 +4,10 @@
 #include "base/error_fields.h"
 #include "base/text.h"
 #include "bench/load.h"
-#include "daemon.h"
-#include "interrupt.h"
+#include "core/interrupt.h"
 #include "output/display.h"
 #include "output/report.h"
+#include "remote/daemon.h"
 
 /* It is no player, unless it can only be a guest. */
 static wd_client *connect_first(const wd_plan *plan, const wd_command_line *line, wd_error *error) {
@@ -96,7 +96,7 @@ static int run(const wd_plan *plan, const wd_command_line *line) {
     return status;
 }
 
-int wd_run_bench(const wd_verb *verb, const wd_command_line *line) {
+static int run_bench(const wd_verb *verb, const wd_command_line *line) {
     wd_plan plan;
     wd_error error;
     int status =
@@ -105,3 +105,59 @@ int wd_run_bench(const wd_verb *verb, const wd_command_line *line) {
     wd_interrupt_obey();
     return status;
 }
+
+const wd_verb wd_verb_bench = {
+    .name = "bench",
+    .summary = "Load the world with simulated players, and time its answers",
+    .args = WD_PARAMETERS(
+        {.name = "command",
+         WD_TAKES_TEXT,
+         "NAME",
+         "What each player calls; nothing if left out",
+         WD_COMPLETES_COMMANDS,
+         .is_optional = true},
+        {.name = "args",
+         WD_TAKES_JSON,
+         "JSON",
+         "May hold \"$avatar\", \"$player\", \"$int(1..6)\", \"$float(0..1)\", \"$pick(a|b)\"",
+         WD_COMPLETES_COMMAND_ARGS,
+         .is_optional = true},
+        {.name = "query",
+         WD_TAKES_QUERY,
+         "JSON",
+         "What each subscribes to, in place of the options below",
+         .is_optional = true,
+         .if_absent = "{}"}),
+    .options = WD_PARAMETERS(
+        {.name = "players", WD_TAKES_NUMBER, "N", "How many join, as bench-1 and so on (100)"},
+        {.name = "ramp",
+         WD_TAKES_NUMBER,
+         "SECONDS",
+         "Over how long they join (1 for each 200, or 50 guests)"},
+        {.name = "duration",
+         WD_TAKES_NUMBER,
+         "SECONDS",
+         "How long to measure, once they all have (10)"},
+        {.name = "call_rate", WD_TAKES_NUMBER, "N", "Each player's calls a second (10)"},
+        {.name = "avatar",
+         WD_TAKES_LIST,
+         "A,B",
+         "$avatar is the player's own entity that has these",
+         WD_COMPLETES_COMPONENTS},
+        WD_PARAMETER_subscribe_select, WD_PARAMETER_subscribe_rate, WD_PARAMETER_subscribe_margin,
+        WD_PARAMETER_subscribe_format,
+        {.name = "no_subscription", WD_TAKES_NOTHING, "", "The players only call"},
+        {.name = "secret_file",
+         WD_TAKES_TEXT,
+         "FILE",
+         "Mint their tokens with this --auth-secret-file",
+         WD_COMPLETES_FILES},
+        {.name = "audience", WD_TAKES_TEXT, "NAME", "The daemon's --auth-audience, if it has one"},
+        {.name = "guests", WD_TAKES_NOTHING, "", "Join as guests, on a daemon with --guests"},
+        {.name = "join_args", WD_TAKES_JSON, "JSON", "For the game's on_connect"},
+        WD_PARAMETER_join_ack, {.name = "seed", WD_TAKES_NUMBER, "N", "Of the random values (1)"}),
+    .examples = WD_EXAMPLES("attack --players 5 --duration 1",
+                            "move '{dx: \"$int(-1..1)\", dy: 1}' --near 'Position 30 of $avatar' "
+                            "--players 20 --duration 1"),
+    .run = run_bench,
+};

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "daemon.h"
 #include "output/report.h"
 #include "protocol/object.h"
+#include "remote/daemon.h"
 
 wd_spelled_type wd_codegen_spelled(wd_arena *arena, const char *type) {
     const char *bracket = strrchr(type, '[');
@@ -110,7 +110,7 @@ static int generate(const wd_command_line *line, wd_client *client, const char *
     return WD_EXIT_OK;
 }
 
-int wd_run_codegen(const wd_verb *verb, const wd_command_line *line) {
+static int run_codegen(const wd_verb *verb, const wd_command_line *line) {
     const char *language = wd_line_flag(line, "lang"), *prefix = wd_line_flag(line, "prefix");
     wd_error error;
     if (!language || !wd_words_have("c ts", language)) {
@@ -131,3 +131,13 @@ int wd_run_codegen(const wd_verb *verb, const wd_command_line *line) {
     wd_client_close(client);
     return status;
 }
+
+const wd_verb wd_verb_codegen = {
+    .name = "codegen",
+    .summary = "Write the game's types for C or TypeScript",
+    .options = WD_PARAMETERS(
+        {.name = "lang", WD_TAKES_TEXT, "c|ts", "The language to write"},
+        {.name = "prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)"}),
+    .examples = WD_EXAMPLES("--lang ts > game.d.ts"),
+    .run = run_codegen,
+};

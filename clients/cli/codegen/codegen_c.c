@@ -1,6 +1,6 @@
 /* One header, for C and C++. Every type T gets T_read, from data, and T_write, to new data. */
 #include "codegen/codegen.h"
-#include "command_line.h"
+#include "core/verb.h"
 
 #define KEYWORDS                                                                                   \
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t "         \

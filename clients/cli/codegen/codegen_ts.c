@@ -1,7 +1,7 @@
 #include <ctype.h>
 
 #include "codegen/codegen.h"
-#include "command_line.h"
+#include "core/verb.h"
 
 /* A longer fixed array is written as T[], since a tuple spells out every element. */
 enum { LONGEST_TUPLE = 16 };

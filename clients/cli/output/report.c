@@ -3,7 +3,6 @@
 #include <stdarg.h>
 
 #include "base/error_fields.h"
-#include "help.h"
 #include "output/display.h"
 #include "output/terminal.h"
 #include "persistence/passwords.h"
@@ -43,7 +42,7 @@ static void report_fault(const char *code, const char *text) {
 int wd_report_usage(const wd_verb *verb, const wd_error *error) {
     report_fault("", error->message);
     if (verb) {
-        wd_help_usage(stderr, verb);
+        wd_verb_print_usage(stderr, verb);
         (void)fprintf(stderr, "Run 'worldctl help %s' for more.\n", verb->name);
     } else {
         (void)fputs("Run 'worldctl help' for the verbs and options.\n", stderr);
@@ -150,12 +149,10 @@ int wd_report_failure(const wd_command_line *line, const wd_error *error, const 
     report_fault(wd_code_name(error->code), message);
     report_details(refusal);
     const char *advice = advice_for(error);
-    wd_verb verb;
     if (advice) {
         (void)fprintf(stderr, "%s\n", advice);
-    } else if (error->code == WD_BAD_REQUEST && line->verb &&
-               wd_verb_find(line->verb, &verb, NULL)) {
-        (void)fprintf(stderr, "Run 'worldctl help %s' for what it takes.\n", verb.name);
+    } else if (error->code == WD_BAD_REQUEST && line->verb) {
+        (void)fprintf(stderr, "Run 'worldctl help %s' for what it takes.\n", line->verb);
     }
     return WD_EXIT_REFUSED;
 }

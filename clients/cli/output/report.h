@@ -2,11 +2,8 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include "verbs.h"
+#include "core/verb.h"
 #include "worldd/client.h"
-
-/* The code of a failure on this side, such as a file's, whose message says all there is to say. */
-#define WD_LOCAL WD_OK
 
 /* Control characters in it are escaped. */
 void wd_report(const char *format, ...) __attribute__((format(printf, 1, 2)));

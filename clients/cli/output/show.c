@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "command_line.h"
-#include "data_search.h"
+#include "core/data_search.h"
+#include "core/verb.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "output/table.h"
@@ -58,24 +58,25 @@ static void put_first(const wd_data **keys, size_t count, const char *names) {
 static bool show_records(const wd_data *maps, const char *leading) {
     const wd_data *keys[MOST_COLUMNS] = {0};
     bool are_figures = leading != NULL;
-    wd_table table = {
+    wd_text_table table = {
         .columns = collect_keys(maps, keys), .has_heading = true, .fits_terminal = are_figures};
     put_first(keys, table.columns, leading ? leading : "");
     for (size_t i = 0; i < table.columns; i++) {
         const char *key = wd_data_text(keys[i]);
-        wd_table_add_text(&table, are_figures && strcmp(key, "unix_seconds") == 0 ? "time" : key);
+        wd_text_table_add_text(&table,
+                               are_figures && strcmp(key, "unix_seconds") == 0 ? "time" : key);
     }
     for (size_t row = 0; row < wd_data_count(maps); row++) {
         for (size_t i = 0; i < table.columns; i++) {
             const wd_data *value = wd_value_under(wd_data_at(maps, row), keys[i], i);
             if (are_figures) {
-                wd_table_add_figure(&table, wd_data_text(keys[i]), value);
+                wd_text_table_add_figure(&table, wd_data_text(keys[i]), value);
             } else {
-                wd_table_add(&table, value);
+                wd_text_table_add(&table, value);
             }
         }
     }
-    size_t left_out = wd_table_print(&table);
+    size_t left_out = wd_text_table_print(&table);
     if (left_out) {
         wd_report("%zu more column%s: widen the terminal, or pipe to 'less -S'", left_out,
                   left_out == 1 ? "" : "s");
@@ -87,15 +88,15 @@ static void show_list(const wd_data *list) {
     if (all_are(list, WD_DATA_MAP) && show_records(list, NULL)) {
         return;
     }
-    wd_table table = {.columns = 1};
+    wd_text_table table = {.columns = 1};
     for (size_t i = 0; i < wd_data_count(list); i++) {
-        wd_table_add(&table, wd_data_at(list, i));
+        wd_text_table_add(&table, wd_data_at(list, i));
     }
-    wd_table_print(&table);
+    wd_text_table_print(&table);
 }
 
 /* A row for each value that is not itself a map, named as --where names it. */
-static void add_leaves(wd_table *table, wd_buffer *path, const wd_data *map) {
+static void add_leaves(wd_text_table *table, wd_buffer *path, const wd_data *map) {
     size_t start = path->size;
     for (size_t i = 0; i < wd_data_count(map); i++) {
         const wd_data *value = wd_data_at(map, i);
@@ -105,8 +106,8 @@ static void add_leaves(wd_table *table, wd_buffer *path, const wd_data *map) {
             add_leaves(table, path, value);
         } else {
             wd_buffer_append(path, "", 1);
-            wd_table_add_text(table, (const char *)path->data);
-            wd_table_add(table, value);
+            wd_text_table_add_text(table, (const char *)path->data);
+            wd_text_table_add(table, value);
         }
         path->size = start;
     }
@@ -118,11 +119,11 @@ static void show_map(const wd_data *map) {
         show_list(changes);
         return;
     }
-    wd_table table = {.columns = 2};
+    wd_text_table table = {.columns = 2};
     wd_buffer path = {0};
     add_leaves(&table, &path, map);
     wd_buffer_free(&path);
-    wd_table_print(&table);
+    wd_text_table_print(&table);
 }
 
 void wd_show(const wd_data *result) {
@@ -130,9 +131,9 @@ void wd_show(const wd_data *result) {
     if (kind == WD_DATA_NIL) {
         puts("ok");
     } else if (kind != WD_DATA_LIST && kind != WD_DATA_MAP) {
-        wd_table table = {.columns = 1};
-        wd_table_add(&table, result);
-        wd_table_print(&table);
+        wd_text_table table = {.columns = 1};
+        wd_text_table_add(&table, result);
+        wd_text_table_print(&table);
     } else if (wd_data_count(result) == 0) {
         puts("(none)");
     } else {
@@ -147,7 +148,7 @@ void wd_show_figures(const wd_data *rows, const char *leading) {
 }
 
 /* Adds "key: value" for each pair that `shows` lets through, as one cell. */
-static void add_pairs(wd_table *table, const wd_data *map,
+static void add_pairs(wd_text_table *table, const wd_data *map,
                       bool (*shows)(const char *key, const wd_data *value)) {
     wd_buffer text = {0};
     for (size_t i = 0; i < wd_data_count(map); i++) {
@@ -158,7 +159,7 @@ static void add_pairs(wd_table *table, const wd_data *map,
         }
     }
     wd_buffer_append(&text, "", 1);
-    wd_table_add_text(table, (const char *)text.data);
+    wd_text_table_add_text(table, (const char *)text.data);
     wd_buffer_free(&text);
 }
 
@@ -177,10 +178,10 @@ static bool is_unusual_option(const char *key, const wd_data *value) {
 }
 
 static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
-    wd_table table = wd_table_headed(titles, 2);
+    wd_text_table table = wd_text_table_headed(titles, 2);
     for (size_t i = 0; i < wd_data_count(layouts); i++) {
         if (wd_data_count(wd_data_at(layouts, i)) || strcmp(titles[0], "type") != 0) {
-            wd_table_add(&table, wd_data_key(layouts, i));
+            wd_text_table_add(&table, wd_data_key(layouts, i));
             add_pairs(&table, wd_data_at(layouts, i), NULL);
         }
     }
@@ -189,21 +190,23 @@ static void show_layouts(const wd_data *layouts, const char *const titles[2]) {
     } else {
         table.cells.count = 0;
     }
-    wd_table_print(&table);
+    wd_text_table_print(&table);
 }
 
 void wd_show_schema(const wd_data *schema) {
     const wd_data *components = wd_data_get(schema, "components");
-    wd_table table = wd_table_headed((const char *[]){"component", "id", "type", "options"}, 4);
+    wd_text_table table =
+        wd_text_table_headed((const char *[]){"component", "id", "type", "options"}, 4);
     for (size_t i = 0; i < wd_data_count(components); i++) {
         const wd_data *component = wd_data_at(components, i);
         bool tag = wd_data_bool(wd_data_get(component, "tag"));
-        wd_table_add(&table, wd_data_get(component, "name"));
-        wd_table_add(&table, wd_data_get(component, "id"));
-        wd_table_add_text(&table, tag ? "(tag)" : wd_data_text(wd_data_get(component, "type")));
+        wd_text_table_add(&table, wd_data_get(component, "name"));
+        wd_text_table_add(&table, wd_data_get(component, "id"));
+        wd_text_table_add_text(&table,
+                               tag ? "(tag)" : wd_data_text(wd_data_get(component, "type")));
         add_pairs(&table, component, is_unusual_option);
     }
-    wd_table_print(&table);
+    wd_text_table_print(&table);
     show_layouts(wd_data_get(schema, "types"), (const char *[]){"type", "fields"});
     show_layouts(wd_data_get(schema, "commands"), (const char *[]){"command", "arguments"});
 }

@@ -92,9 +92,9 @@ static void choose_columns(page_columns *columns, const wd_data *rows, const wd_
     }
 }
 
-static void add_row(wd_table *table, const page_columns *columns, const wd_data *row) {
+static void add_row(wd_text_table *table, const page_columns *columns, const wd_data *row) {
     const wd_data *values = wd_data_at(row, 1);
-    wd_table_add(table, wd_data_at(row, 0));
+    wd_text_table_add(table, wd_data_at(row, 0));
     if (columns->tags.count) {
         wd_buffer tags = {0};
         for (size_t i = 0; i < wd_data_count(values); i++) {
@@ -103,26 +103,26 @@ static void add_row(wd_table *table, const page_columns *columns, const wd_data 
                                  WD_SHOW(name_at(values, i)));
             }
         }
-        wd_table_add_text(table, tags.size ? (const char *)tags.data : "-");
+        wd_text_table_add_text(table, tags.size ? (const char *)tags.data : "-");
         wd_buffer_free(&tags);
     }
     for (size_t i = 0; i < columns->paths.count; i++) {
-        wd_table_add(table, wd_data_get(values, columns->paths.items[i]));
+        wd_text_table_add(table, wd_data_get(values, columns->paths.items[i]));
     }
 }
 
 static size_t print_rows(const wd_data *rows, const wd_data *args, const wd_data *schema) {
     page_columns columns = {0};
     choose_columns(&columns, rows, args, schema);
-    wd_table table = {.columns = 1 + (columns.tags.count > 0) + columns.paths.count,
-                      .has_heading = true,
-                      .fits_terminal = true};
-    wd_table_add_text(&table, "entity");
+    wd_text_table table = {.columns = 1 + (columns.tags.count > 0) + columns.paths.count,
+                           .has_heading = true,
+                           .fits_terminal = true};
+    wd_text_table_add_text(&table, "entity");
     if (columns.tags.count) {
-        wd_table_add_text(&table, "tags");
+        wd_text_table_add_text(&table, "tags");
     }
     for (size_t i = 0; i < columns.paths.count; i++) {
-        wd_table_add_text(&table, columns.paths.items[i]);
+        wd_text_table_add_text(&table, columns.paths.items[i]);
     }
     for (size_t i = 0; i < wd_data_count(rows); i++) {
         add_row(&table, &columns, wd_data_at(rows, i));
@@ -131,7 +131,7 @@ static size_t print_rows(const wd_data *rows, const wd_data *args, const wd_data
     wd_names_free(&columns.tags);
     wd_vector_free(&columns.paths);
     wd_arena_free(&columns.arena);
-    return wd_table_print(&table);
+    return wd_text_table_print(&table);
 }
 
 void wd_show_page(const wd_data *page, const wd_data *args, const wd_data *schema) {

@@ -20,18 +20,18 @@ typedef struct column {
     bool is_text;
 } column;
 
-static wd_bytes text_of(const wd_table *table, const wd_cell *cell) {
+static wd_bytes text_of(const wd_text_table *table, const wd_cell *cell) {
     return (wd_bytes){table->text.data + cell->start, cell->size_bytes};
 }
 
-static void end_cell(wd_table *table, size_t start, bool is_text) {
+static void end_cell(wd_text_table *table, size_t start, bool is_text) {
     wd_buffer_reserve(&table->text, 1);
     wd_cell cell = {.start = start, .size_bytes = table->text.size - start, .is_text = is_text};
     wd_display_fit(text_of(table, &cell), SIZE_MAX, &cell.width);
     wd_vector_push(&table->cells, cell);
 }
 
-void wd_table_add(wd_table *table, const wd_data *value) {
+void wd_text_table_add(wd_text_table *table, const wd_data *value) {
     size_t start = table->text.size;
     wd_data_kind kind = wd_data_kind_of(value);
     if (kind == WD_DATA_NIL) {
@@ -47,21 +47,21 @@ void wd_table_add(wd_table *table, const wd_data *value) {
     }
 }
 
-void wd_table_add_text(wd_table *table, const char *text) {
+void wd_text_table_add_text(wd_text_table *table, const char *text) {
     size_t start = table->text.size;
     wd_display_text(&table->text, wd_bytes_of(text));
     end_cell(table, start, !table->has_heading || table->cells.count >= table->columns);
 }
 
-wd_table wd_table_headed(const char *const *titles, size_t count) {
-    wd_table table = {.columns = count, .has_heading = true};
+wd_text_table wd_text_table_headed(const char *const *titles, size_t count) {
+    wd_text_table table = {.columns = count, .has_heading = true};
     for (size_t i = 0; i < count; i++) {
-        wd_table_add_text(&table, titles[i]);
+        wd_text_table_add_text(&table, titles[i]);
     }
     return table;
 }
 
-void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value) {
+void wd_text_table_add_figure(wd_text_table *table, const char *key, const wd_data *value) {
     size_t start = table->text.size;
     wd_data_kind kind = wd_data_kind_of(value);
     bool is_number = kind == WD_DATA_INTEGER || kind == WD_DATA_FLOAT;
@@ -74,7 +74,7 @@ void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value)
     } else if (is_number && wd_text_ends_with(key, "unix_seconds") &&
                localtime_r(&(time_t){wd_data_int(value)}, &moment) &&
                strftime(text, sizeof text, "%F %T %Z", &moment)) {
-        wd_table_add_text(table, text);
+        wd_text_table_add_text(table, text);
         return;
     } else if (kind == WD_DATA_LIST && wd_data_count(value)) {
         for (size_t i = 0; i < wd_data_count(value); i++) {
@@ -82,19 +82,19 @@ void wd_table_add_figure(wd_table *table, const char *key, const wd_data *value)
             wd_display_cell(&table->text, wd_data_at(value, i));
         }
     } else {
-        wd_table_add(table, kind == WD_DATA_LIST ? NULL : value);
+        wd_text_table_add(table, kind == WD_DATA_LIST ? NULL : value);
         return;
     }
     end_cell(table, start, !is_number);
 }
 
 /* The space after a number that puts its point under the others'. */
-static size_t indent_of(const wd_table *table, size_t position, const column *place) {
+static size_t indent_of(const wd_text_table *table, size_t position, const column *place) {
     bool is_number = !place->is_text && position >= table->columns;
     return is_number ? place->fraction_width - table->cells.items[position].fraction_width : 0;
 }
 
-static column *measure(const wd_table *table, size_t terminal) {
+static column *measure(const wd_text_table *table, size_t terminal) {
     column *columns = wd_alloc_zeroed(table->columns, sizeof *columns);
     for (size_t i = 0; i < table->cells.count; i++) {
         column *place = &columns[i % table->columns];
@@ -121,7 +121,8 @@ static size_t count_fitting(const column *columns, size_t count, size_t terminal
     return fitting;
 }
 
-static void print_cell(const wd_table *table, size_t position, const column *place, bool last) {
+static void print_cell(const wd_text_table *table, size_t position, const column *place,
+                       bool last) {
     wd_bytes text = text_of(table, &table->cells.items[position]);
     size_t width = table->cells.items[position].width;
     bool cut = width > place->width;
@@ -134,7 +135,7 @@ static void print_cell(const wd_table *table, size_t position, const column *pla
            cut ? "…" : "", last ? 0 : (int)(GAP + after), "");
 }
 
-size_t wd_table_print(wd_table *table) {
+size_t wd_text_table_print(wd_text_table *table) {
     size_t terminal = wd_terminal_size_of(stdout).columns, shown = table->columns;
     column *columns = measure(table, terminal);
     if (terminal && table->fits_terminal) {

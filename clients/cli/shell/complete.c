@@ -4,18 +4,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "daemon.h"
-#include "data_search.h"
-#include "parameters.h"
-#include "protocol/object.h"
+#include "core/data_search.h"
+#include "remote/daemon.h"
 #include "shell/words.h"
+#include "verbs/verbs.h"
 
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@."
 
 typedef struct search {
     wd_completion *found;
     wd_command_line line;
-    wd_verb verb;
+    const wd_verb *verb;
     const char *word; /* all that is typed of the value */
 } search;
 
@@ -143,31 +142,7 @@ static void offer_command_args(search *self) {
     }
 }
 
-static void offer_commands(search *self) {
-    offer_asked(self, "schema", "commands", NULL, " ");
-}
-
-static void offer_types(search *self) {
-    offer_asked(self, "schema", "types", NULL, " ");
-}
-
-static void offer_systems(search *self) {
-    offer_asked(self, "systems", "", "name", " ");
-}
-
-static void offer_labels(search *self) {
-    offer_asked(self, "history", "", "label", " ");
-}
-
-static void offer_worlds(search *self) {
-    offer_asked(self, "worlds", "", "name", " ");
-}
-
-static void offer_nodes(search *self) {
-    offer_asked(self, "nodes", "", "address", " ");
-}
-
-static void offer_sides(search *self) {
+static void offer_points(search *self) {
     size_t length = strcspn(self->word, "@");
     if (!self->word[length]) {
         offer_asked(self, "worlds", "", "name", "");
@@ -182,8 +157,8 @@ static void offer_sides(search *self) {
 }
 
 static void offer_verbs(search *self) {
-    for (size_t i = 0; i < wd_verb_count(); i++) {
-        offer(self, "%s ", wd_verb_at(i).name);
+    for (size_t i = 0; wd_verb_at(i); i++) {
+        offer(self, "%s ", wd_verb_at(i)->name);
     }
 }
 
@@ -200,61 +175,39 @@ static void offer_files(search *self) {
     wd_buffer_free(&pattern);
 }
 
-static void offer_flags(search *self, const char *names) {
-    for (wd_bytes name; wd_next_word(&names, &name);) {
-        offer(self, "%s ", wd_flag_spelling(name).text);
+static void offer_flags(search *self, const wd_parameter *options) {
+    for (const wd_parameter *it = options; it && it->name; it++) {
+        offer(self, "%s ", wd_flag_spelling(it->name).text);
     }
 }
 
-/* A parameter goes by its name, or by VERB.NAME. */
-static const struct {
-    const char *parameters;
-    void (*offer)(search *self);
-} offerings[] = {
-    {"all any none select near values components component offset avatar", offer_components},
-    {"where order", offer_paths},
-    {"call.args bench.args", offer_command_args},
-    {"command", offer_commands},
-    {"type", offer_types},
-    {"enable_system.name", offer_systems},
-    {"drop_label.label fork.label restore.label export.label", offer_labels},
-    {"world drop_world.name move.name", offer_worlds},
-    {"node", offer_nodes},
-    {"from to", offer_sides},
-    {"verb", offer_verbs},
-};
-
-static void offer_values(search *self, wd_bytes parameter, bool files) {
-    char name[2 * sizeof(wd_spelling)];
-    (void)snprintf(name, sizeof name, "%s.%.*s", self->verb.name, WD_SHOW(parameter));
-    for (size_t i = 0; i < WD_COUNT(offerings); i++) {
-        if (wd_words_have(offerings[i].parameters, name) ||
-            wd_words_have(offerings[i].parameters, strchr(name, '.') + 1)) {
-            offerings[i].offer(self);
-            return;
-        }
-    }
-    const char *placeholder = wd_parameter_of(self->verb.name, parameter)->placeholder;
-    if (files && wd_words_have("FILE DIR", placeholder)) {
-        offer_files(self);
-    }
-    /* One such as "plain|packed" lists the choices. */
+static void offer_choices(search *self, const char *placeholder) {
     for (const char *at = strchr(placeholder, '|') ? placeholder : ""; *at; at += *at == '|') {
         offer(self, "%.*s ", (int)strcspn(at, "|"), at);
         at += strcspn(at, "|");
     }
 }
 
-static wd_bytes next_argument(const search *self) {
-    size_t position = 0;
-    wd_verb_arg arg;
-    for (const char *rest = self->verb.args; wd_verb_next_arg(&self->verb, &rest, &arg);) {
-        if ((!arg.is_query || !wd_line_has_query(&self->line)) &&
-            position++ == self->line.words.count) {
-            return arg.name;
-        }
+/* `parameter` may be NULL. Bash offers files by itself. */
+static void offer_values(search *self, const wd_parameter *parameter, bool files) {
+    if (!parameter || (parameter->completes == WD_COMPLETES_FILES && !files)) {
+        return;
     }
-    return (wd_bytes){0};
+    switch (parameter->completes) {
+    case WD_COMPLETES_CHOICES: offer_choices(self, parameter->placeholder); break;
+    case WD_COMPLETES_FILES: offer_files(self); break;
+    case WD_COMPLETES_VERBS: offer_verbs(self); break;
+    case WD_COMPLETES_COMPONENTS: offer_components(self); break;
+    case WD_COMPLETES_PATHS: offer_paths(self); break;
+    case WD_COMPLETES_COMMAND_ARGS: offer_command_args(self); break;
+    case WD_COMPLETES_POINTS: offer_points(self); break;
+    case WD_COMPLETES_TYPES: offer_asked(self, "schema", "types", NULL, " "); break;
+    case WD_COMPLETES_COMMANDS: offer_asked(self, "schema", "commands", NULL, " "); break;
+    case WD_COMPLETES_SYSTEMS: offer_asked(self, "systems", "", "name", " "); break;
+    case WD_COMPLETES_LABELS: offer_asked(self, "history", "", "label", " "); break;
+    case WD_COMPLETES_WORLDS: offer_asked(self, "worlds", "", "name", " "); break;
+    case WD_COMPLETES_NODES: offer_asked(self, "nodes", "", "address", " "); break;
+    }
 }
 
 static const wd_flag *flag_without_value(const search *self) {
@@ -269,13 +222,16 @@ static const wd_flag *flag_without_value(const search *self) {
 static void offer_for_place(search *self, bool files) {
     const wd_flag *open = flag_without_value(self);
     if (open) {
-        offer_values(self, wd_bytes_of(open->name), files);
+        offer_values(self, wd_verb_option(self->verb, open->name), files);
     } else if (self->word[0] == '-') {
-        offer_flags(self, self->verb.options);
-        offer_flags(self, wd_verb_takes_query(&self->verb) ? WD_QUERY_FLAGS : "");
-        offer_flags(self, WD_COMMON_FLAGS);
+        offer_flags(self, self->verb->options);
+        offer_flags(self, wd_verb_query(self->verb) ? wd_query_options : NULL);
+        offer_flags(self, wd_common_options);
+    } else if (self->line.verb) {
+        offer_values(self, wd_verb_argument(self->verb, &self->line, self->line.words.count),
+                     files);
     } else {
-        offer_values(self, self->line.verb ? next_argument(self) : wd_bytes_of("verb"), files);
+        offer_verbs(self);
     }
 }
 
@@ -298,9 +254,9 @@ void wd_complete(wd_completion *completion, const char *text, const wd_command_l
     }
     completion->typed = self.word;
     wd_words_read(&words, before, settings, &self.line);
-    if (!self.line.verb || !wd_verb_find(self.line.verb, &self.verb, NULL)) {
-        self.verb = (wd_verb){.name = "", .args = "", .options = ""};
-    }
+    static const wd_verb no_verb = {0};
+    const wd_verb *verb = self.line.verb ? wd_verb_find(self.line.verb, NULL) : NULL;
+    self.verb = verb ? verb : &no_verb;
     offer_for_place(&self, settings != NULL);
     wd_sort(completion->choices.items, completion->choices.count, sizeof(char *), compare_choices);
     wd_line_free(&self.line);

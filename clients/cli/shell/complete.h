@@ -2,7 +2,7 @@
 #ifndef CLI_COMPLETE_H
 #define CLI_COMPLETE_H
 
-#include "command_line.h"
+#include "core/verb.h"
 
 typedef struct wd_completion {
     const char *typed;               /* the end of the line, with which each choice begins */

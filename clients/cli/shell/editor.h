@@ -2,7 +2,7 @@
 #ifndef CLI_EDITOR_H
 #define CLI_EDITOR_H
 
-#include "command_line.h"
+#include "core/verb.h"
 
 typedef struct wd_editor wd_editor;
 

@@ -6,13 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon.h"
+#include "core/text_stream.h"
 #include "output/display.h"
 #include "output/report.h"
-#include "parameters.h"
+#include "remote/daemon.h"
 #include "shell/editor.h"
 #include "shell/words.h"
-#include "transfer/text_stream.h"
+#include "verbs/verbs.h"
 
 typedef struct shell {
     wd_command_line settings; /* the flags that each command gets */
@@ -34,7 +34,7 @@ static void keep_setting(shell *self, const char *name, const char *value) {
 
 static void keep_settings(shell *self, const wd_command_line *line) {
     for (size_t i = 0; i < line->flags.count; i++) {
-        if (wd_words_have(WD_COMMON_FLAGS, line->flags.items[i].name)) {
+        if (wd_parameter_find(wd_common_options, line->flags.items[i].name)) {
             keep_setting(self, line->flags.items[i].name, line->flags.items[i].value);
         }
     }
@@ -130,14 +130,13 @@ static bool goes_on(const shell *self) {
 
 static void run_script(shell *self) {
     /* A command that reads standard input must not eat the script. */
-    wd_text_stream script = {.descriptor = dup(STDIN_FILENO)};
+    wd_text_stream script = {.descriptor = dup(STDIN_FILENO), .place.file = "standard input"};
     WD_CHECK(freopen("/dev/null", "r", stdin));
     wd_error error = {0};
     uint64_t line = 0;
     for (wd_bytes piece = {.size = 1}; goes_on(self) && piece.size;) {
-        if (!wd_text_stream_read(&script, &piece, &error) ||
-            (piece.size && memchr(piece.data, 0, piece.size))) {
-            wd_report("standard input: %s", *error.message ? error.message : "it is not text");
+        if (!wd_text_stream_read(&script, &piece, &error)) {
+            wd_report("%s", error.message);
             self->status = WD_EXIT_REFUSED;
         }
         /* The last line may lack its newline. */
@@ -161,7 +160,7 @@ static void run_script(shell *self) {
     wd_text_stream_free(&script);
 }
 
-int wd_run_shell(const wd_verb *verb, const wd_command_line *line) {
+static int run_shell(const wd_verb *verb, const wd_command_line *line) {
     (void)verb;
     shell self = {0};
     keep_settings(&self, line);
@@ -170,3 +169,10 @@ int wd_run_shell(const wd_verb *verb, const wd_command_line *line) {
     wd_line_free(&self.settings);
     return self.status;
 }
+
+const wd_verb wd_verb_shell = {
+    .name = "shell",
+    .summary = "Type verbs, with history and completion",
+    .examples = WD_EXAMPLES("--world main"),
+    .run = run_shell,
+};

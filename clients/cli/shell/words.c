@@ -1,5 +1,7 @@
 #include "shell/words.h"
 
+#include "verbs/verbs.h"
+
 #define BLANKS " \t\r\n"
 
 /* Returns where the text goes on after the closing quote. */
@@ -68,11 +70,11 @@ void wd_words_free(wd_words *words) {
 
 void wd_words_read(wd_words *words, size_t count, const wd_command_line *settings,
                    wd_command_line *line) {
-    char **arguments = WD_ARENA_NEW(&words->arena, char *, count + 2);
+    char **arguments = WD_ARENA_NEW(&words->arena, char *, count + 1);
     for (size_t i = 0; i < count; i++) {
-        arguments[i + 1] = words->list.items[i];
+        arguments[i] = words->list.items[i];
     }
-    wd_line_read(line, (int)count + 1, arguments);
+    wd_line_read(line, arguments, wd_verbs_is_switch);
     for (size_t i = 0; settings && i < settings->flags.count; i++) {
         if (!wd_line_find_flag(line, settings->flags.items[i].name)) {
             wd_vector_push(&line->flags, settings->flags.items[i]);

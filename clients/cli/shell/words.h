@@ -2,7 +2,7 @@
 #ifndef CLI_WORDS_H
 #define CLI_WORDS_H
 
-#include "command_line.h"
+#include "core/verb.h"
 
 typedef struct wd_words {
     WD_VECTOR(char *) list;

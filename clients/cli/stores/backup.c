@@ -1,12 +1,12 @@
 /* worldctl backup: writes a daemon's or a database's pages out as a data folder. */
 #include <stdio.h>
 
-#include "daemon.h"
-#include "interrupt.h"
+#include "core/interrupt.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "persistence/backup.h"
-#include "reply.h"
+#include "remote/daemon.h"
+#include "remote/reply.h"
 
 typedef struct copying {
     wd_client *client;
@@ -97,7 +97,7 @@ static void show_outcome(const wd_command_line *line, const char *folder, const 
     wd_buffer_free(&text);
 }
 
-int wd_run_backup(const wd_verb *verb, const wd_command_line *line) {
+static int run_backup(const wd_verb *verb, const wd_command_line *line) {
     const char *folder = line->words.items[0];
     wd_error error;
     if (!*folder) {
@@ -134,3 +134,14 @@ int wd_run_backup(const wd_verb *verb, const wd_command_line *line) {
     wd_interrupt_obey();
     return status;
 }
+
+const wd_verb wd_verb_backup = {
+    .name = "backup",
+    .summary = "Copy every stored world into a new data folder",
+    .args = WD_PARAMETERS(
+        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+    .options = WD_PARAMETERS(
+        {.name = "store", WD_TAKES_TEXT, "URL", "Read this cluster's database, and ask no daemon"}),
+    .examples = WD_EXAMPLES("saved"),
+    .run = run_backup,
+};

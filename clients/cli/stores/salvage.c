@@ -75,7 +75,7 @@ static void show_outcomes(const salvaging *self, bool as_json) {
     }
 }
 
-int wd_run_salvage(const wd_verb *verb, const wd_command_line *line) {
+static int run_salvage(const wd_verb *verb, const wd_command_line *line) {
     wd_error error;
     if (!*line->words.items[1]) {
         wd_fail(&error, WD_BAD_REQUEST, "salvage needs the name of a new folder");
@@ -105,3 +105,13 @@ int wd_run_salvage(const wd_verb *verb, const wd_command_line *line) {
     wd_store_names_free(&names);
     return made && !self.lost_count ? WD_EXIT_OK : WD_EXIT_REFUSED;
 }
+
+const wd_verb wd_verb_salvage = {
+    .name = "salvage",
+    .summary = "Copy what is sound in a damaged data folder into a new one",
+    .args = WD_PARAMETERS(
+        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES},
+        {.name = "new_dir", WD_TAKES_TEXT, "DIR", "The folder to make", WD_COMPLETES_FILES}),
+    .examples = WD_EXAMPLES("saved rescued"),
+    .run = run_salvage,
+};

@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "daemon.h"
 #include "engine/engine.h"
 #include "output/progress.h"
 #include "output/report.h"
 #include "persistence/backup.h"
+#include "remote/daemon.h"
 
 typedef struct uploading {
     wd_folder *folder;
@@ -82,7 +82,7 @@ static bool copy_pages(uploading *self, wd_database *database, wd_error *error) 
     return copied;
 }
 
-int wd_run_upload(const wd_verb *verb, const wd_command_line *line) {
+static int run_upload(const wd_verb *verb, const wd_command_line *line) {
     const char *url = wd_line_flag(line, "store");
     url = url ? url : getenv("WORLDD_STORE");
     wd_error error;
@@ -114,3 +114,14 @@ int wd_run_upload(const wd_verb *verb, const wd_command_line *line) {
     wd_store_names_free(&self.games);
     return uploaded ? WD_EXIT_OK : WD_EXIT_REFUSED;
 }
+
+const wd_verb wd_verb_upload = {
+    .name = "upload",
+    .summary = "Copy a data folder that is not in use into a cluster's database",
+    .args = WD_PARAMETERS(
+        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+    .options = WD_PARAMETERS(
+        {.name = "store", WD_TAKES_TEXT, "URL", "The cluster's database (WORLDD_STORE)"}),
+    .examples = WD_EXAMPLES("worldd-data --store postgres://db.example/game"),
+    .run = run_upload,
+};

@@ -90,7 +90,7 @@ static size_t verify_worlds(wd_folder *folder, const wd_store_names *names, bool
     return damaged;
 }
 
-int wd_run_verify(const wd_verb *verb, const wd_command_line *line) {
+static int run_verify(const wd_verb *verb, const wd_command_line *line) {
     (void)verb;
     wd_error error;
     wd_store_names names = {0};
@@ -110,3 +110,12 @@ int wd_run_verify(const wd_verb *verb, const wd_command_line *line) {
     }
     return folder && !damaged ? WD_EXIT_OK : WD_EXIT_REFUSED;
 }
+
+const wd_verb wd_verb_verify = {
+    .name = "verify",
+    .summary = "Look for damage in a data folder that is not in use",
+    .args = WD_PARAMETERS(
+        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+    .examples = WD_EXAMPLES("saved"),
+    .run = run_verify,
+};

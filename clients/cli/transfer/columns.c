@@ -1,8 +1,8 @@
 #include "transfer/columns.h"
 
 #include "base/text.h"
-#include "data_search.h"
-#include "transfer/source.h"
+#include "core/data_search.h"
+#include "transfer/export_reader.h"
 
 static char *keep(wd_columns *columns, const wd_data *text) {
     return wd_arena_strdup(&columns->arena, wd_data_text(text));

@@ -1,17 +1,17 @@
 /* worldctl diff: two exports walked side by side, since both give their entities by id. */
 #include <stdio.h>
 
-#include "data_search.h"
-#include "interrupt.h"
+#include "core/arguments.h"
+#include "core/data_search.h"
+#include "core/interrupt.h"
 #include "output/report.h"
 #include "transfer/difference.h"
-#include "transfer/source.h"
-#include "typed.h"
+#include "transfer/export_reader.h"
 
 typedef struct side {
     char *world; /* NULL for the command line's */
     wd_data *point;
-    wd_source *source;
+    wd_export_reader *source;
     const wd_data *record;
     WD_VECTOR(wd_data *) schema; /* by kind and name */
 } side;
@@ -44,8 +44,9 @@ static bool read_side(side *self, const char *text, wd_error *error) {
     return true;
 }
 
-static bool read_settings(job *self, const wd_command_line *line, wd_error *error) {
-    self->options = wd_typed_flags(line, "only select", error);
+static bool read_settings(job *self, const wd_verb *verb, const wd_command_line *line,
+                          wd_error *error) {
+    self->options = wd_read_options(verb, line, "only select", error);
     const wd_data *only = wd_data_get(self->options, "only");
     for (size_t i = 0; i < wd_data_count(only); i++) {
         if (!wd_words_have("gone new changed", wd_data_text(wd_data_at(only, i)))) {
@@ -100,7 +101,7 @@ static int compare_definitions(const void *a, const void *b) {
 
 static bool read_schema(side *self, wd_error *error) {
     bool good;
-    while ((good = wd_source_next(self->source, &self->record, error)) && self->record &&
+    while ((good = wd_export_reader_next(self->source, &self->record, error)) && self->record &&
            !wd_record_is(self->record, "entity")) {
         if (wd_record_is(self->record, "type") || wd_record_is(self->record, "component")) {
             wd_vector_push(&self->schema, wd_data_copy(self->record));
@@ -131,7 +132,7 @@ static void compare_schemas(job *self) {
 }
 
 static bool has_component(const side *self, const wd_data *name) {
-    return wd_item_named(wd_data_get(wd_source_schema(self->source), "components"),
+    return wd_item_named(wd_data_get(wd_export_reader_schema(self->source), "components"),
                          wd_data_text(name)) != NULL;
 }
 
@@ -184,20 +185,20 @@ static bool compare(job *self, wd_error *error) {
             return true;
         }
         compare_entity(self, old <= new ? from->record : NULL, new <= old ? to->record : NULL);
-        if ((old <= new && !wd_source_next(from->source, &from->record, error)) ||
-            (new <= old && !wd_source_next(to->source, &to->record, error))) {
+        if ((old <= new && !wd_export_reader_next(from->source, &from->record, error)) ||
+            (new <= old && !wd_export_reader_next(to->source, &to->record, error))) {
             return false;
         }
     }
 }
 
 static bool open_side(job *self, side *which, const wd_command_line *line, wd_error *error) {
-    which->source = wd_source_open(line, which->world, which->point, &self->progress, error);
+    which->source = wd_export_reader_open(line, which->world, which->point, &self->progress, error);
     return which->source != NULL;
 }
 
 static void free_side(side *self) {
-    wd_source_close(self->source);
+    wd_export_reader_close(self->source);
     for (size_t i = 0; i < self->schema.count; i++) {
         wd_data_free(self->schema.items[i]);
     }
@@ -206,12 +207,12 @@ static void free_side(side *self) {
     free(self->world);
 }
 
-int wd_run_diff(const wd_verb *verb, const wd_command_line *line) {
+static int run_diff(const wd_verb *verb, const wd_command_line *line) {
     job self = {.json = wd_line_switch(line, "json"),
                 .progress = wd_progress_begin("comparing", "entities read")};
     wd_error error;
     wd_interrupt_defer();
-    bool understood = read_settings(&self, line, &error);
+    bool understood = read_settings(&self, verb, line, &error);
     /* With one side given, the other is the present of its world. */
     if (understood && line->words.count == 1 && self.from.point && self.from.world) {
         self.to.world = wd_strdup(self.from.world);
@@ -232,3 +233,24 @@ int wd_run_diff(const wd_verb *verb, const wd_command_line *line) {
               self.schema_count ? "; the schemas differ" : "");
     return WD_EXIT_OK;
 }
+
+const wd_verb wd_verb_diff = {
+    .name = "diff",
+    .summary = "Compare two worlds or kept points",
+    .args = WD_PARAMETERS({.name = "from",
+                           WD_TAKES_TEXT,
+                           "SIDE",
+                           "WORLD, WORLD@LABEL, WORLD@TICK, @LABEL or @TICK",
+                           WD_COMPLETES_POINTS},
+                          {.name = "to",
+                           WD_TAKES_TEXT,
+                           "SIDE",
+                           "The same; the present if left out",
+                           WD_COMPLETES_POINTS,
+                           .is_optional = true}),
+    .options = WD_PARAMETERS(
+        {.name = "only", WD_TAKES_LIST, "gone|new|changed", "Only these kinds of difference"},
+        WD_PARAMETER_query_select),
+    .examples = WD_EXAMPLES("@launch --only gone", "main@launch trial --select Health,Gold"),
+    .run = run_diff,
+};

@@ -1,6 +1,6 @@
 #include "transfer/difference.h"
 
-#include "data_search.h"
+#include "core/data_search.h"
 #include "output/display.h"
 #include "output/terminal.h"
 

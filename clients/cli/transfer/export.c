@@ -4,20 +4,20 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "interrupt.h"
+#include "core/arguments.h"
+#include "core/interrupt.h"
 #include "output/report.h"
-#include "transfer/source.h"
-#include "typed.h"
+#include "transfer/export_reader.h"
 
 typedef struct job {
-    const wd_table_format *tables; /* NULL for JSON Lines */
+    const wd_text_table_format *tables; /* NULL for JSON Lines */
     wd_data *point, *choice;
     wd_output_file file;
-    wd_source *source;
+    wd_export_reader *source;
 } job;
 
 static bool write_lines(job *self, wd_error *error) {
-    for (const wd_data *record; wd_source_next(self->source, &record, error);) {
+    for (const wd_data *record; wd_export_reader_next(self->source, &record, error);) {
         if (!record) {
             return true;
         }
@@ -36,11 +36,11 @@ static bool write_tables(job *self, wd_error *error) {
     wd_columns columns = {0};
     const wd_data *record, *names = wd_data_get(self->choice, "select");
     bool good;
-    while ((good = wd_source_next(self->source, &record, error)) && record &&
+    while ((good = wd_export_reader_next(self->source, &record, error)) && record &&
            !wd_record_is(record, "entity")) {
         wd_columns_learn(&columns, record);
     }
-    wd_columns_learn_builtins(&columns, wd_source_schema(self->source));
+    wd_columns_learn_builtins(&columns, wd_export_reader_schema(self->source));
     good = good && (!names || wd_columns_select(&columns, names, error));
     void *state = good ? self->tables->begin(&self->file, &columns, error) : NULL;
     while (state && good && wd_record_is(record, "entity")) {
@@ -51,7 +51,7 @@ static bool write_tables(job *self, wd_error *error) {
         }
         good = (!wanted ||
                 self->tables->add(state, wd_data_uint(wd_data_get(record, "id")), values, error)) &&
-               wd_source_next(self->source, &record, error);
+               wd_export_reader_next(self->source, &record, error);
     }
     good = state && self->tables->end(state, good, error);
     wd_columns_free(&columns);
@@ -67,8 +67,8 @@ static const char *format_by_name(const char *path) {
     return ending && !strcasecmp(ending, ".csv") ? "csv" : "jsonl";
 }
 
-static bool read_settings(job *self, const wd_command_line *line, const char *path,
-                          wd_error *error) {
+static bool read_settings(job *self, const wd_verb *verb, const wd_command_line *line,
+                          const char *path, wd_error *error) {
     const char *format = wd_line_flag(line, "format");
     format = format ? format : format_by_name(path);
     if (!wd_words_have("jsonl sqlite csv", format)) {
@@ -84,8 +84,8 @@ static bool read_settings(job *self, const wd_command_line *line, const char *pa
         return wd_fail(error, WD_BAD_REQUEST,
                        "JSON Lines hold a whole world: --select is for --format sqlite or csv");
     }
-    self->point = wd_typed_flags(line, "label tick", error);
-    self->choice = self->point ? wd_typed_flags(line, "select", error) : NULL;
+    self->point = wd_read_options(verb, line, "label tick", error);
+    self->choice = self->point ? wd_read_options(verb, line, "select", error) : NULL;
     return self->choice != NULL;
 }
 
@@ -97,10 +97,10 @@ static int export(job *self, const wd_command_line *line, const char *path) {
     }
     wd_progress progress = wd_progress_begin("exporting", "entities");
     progress.enabled &= !isatty(fileno(self->file.stream));
-    self->source = wd_source_open(line, NULL, self->point, &progress, &error);
+    self->source = wd_export_reader_open(line, NULL, self->point, &progress, &error);
     bool good = self->source && (self->tables ? write_tables : write_lines)(self, &error);
     wd_progress_erase(&progress);
-    wd_source_close(self->source);
+    wd_export_reader_close(self->source);
     if (!wd_output_close(&self->file, good, &error)) {
         wd_interrupt_obey();
         return wd_report_failure(line, &error, NULL);
@@ -112,13 +112,34 @@ static int export(job *self, const wd_command_line *line, const char *path) {
     return WD_EXIT_OK;
 }
 
-int wd_run_export(const wd_verb *verb, const wd_command_line *line) {
+static int run_export(const wd_verb *verb, const wd_command_line *line) {
     const char *path = line->words.count ? line->words.items[0] : NULL;
     job self = {0};
     wd_error error;
-    int status = read_settings(&self, line, path, &error) ? export(&self, line, path)
-                                                          : wd_report_usage(verb, &error);
+    int status = read_settings(&self, verb, line, path, &error) ? export(&self, line, path)
+                                                                : wd_report_usage(verb, &error);
     wd_data_free(self.point);
     wd_data_free(self.choice);
     return status;
 }
+
+const wd_verb wd_verb_export = {
+    .name = "export",
+    .summary = "Write the whole world as JSON Lines, SQLite or CSV",
+    .args = WD_PARAMETERS({.name = "file",
+                           WD_TAKES_TEXT,
+                           "FILE",
+                           "Where to write; standard output if left out",
+                           WD_COMPLETES_FILES,
+                           .is_optional = true}),
+    .options =
+        WD_PARAMETERS({.name = "format",
+                       WD_TAKES_TEXT,
+                       "jsonl|sqlite|csv",
+                       "By FILE's ending, else jsonl: the one that import reads"},
+                      WD_PARAMETER_query_select, WD_PARAMETER_fork_label, WD_PARAMETER_fork_tick,
+                      {.name = "force", WD_TAKES_NOTHING, "", "Replace a file that is there"}),
+    .examples = WD_EXAMPLES("world.jsonl", "world.sqlite --label launch",
+                            "--format csv --select Player,Score"),
+    .run = run_export,
+};

@@ -110,4 +110,4 @@ static bool end(void *state, bool keep, wd_error *error) {
     return keep;
 }
 
-const wd_table_format wd_csv_format = {begin, add, end};
+const wd_text_table_format wd_csv_format = {begin, add, end};

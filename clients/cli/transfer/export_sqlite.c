@@ -179,4 +179,4 @@ static bool add(void *state, uint64_t entity, const wd_data *values, wd_error *e
     return good;
 }
 
-const wd_table_format wd_sqlite_format = {begin, add, end};
+const wd_text_table_format wd_sqlite_format = {begin, add, end};

@@ -1,13 +1,13 @@
 /* worldctl import. */
-#include "daemon.h"
-#include "interrupt.h"
+#include "core/arguments.h"
+#include "core/interrupt.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "protocol/limits.h"
-#include "reply.h"
+#include "remote/daemon.h"
+#include "remote/reply.h"
+#include "transfer/export_reader.h"
 #include "transfer/record_file.h"
-#include "transfer/source.h"
-#include "typed.h"
 
 /* MessagePack takes at most this many times the room of JSON, for a list of 0.0s. */
 enum { MOST_GROWTH = 3 };
@@ -195,9 +195,9 @@ static void report_success(const job *self) {
     }
 }
 
-int wd_run_import(const wd_verb *verb, const wd_command_line *line) {
+static int run_import(const wd_verb *verb, const wd_command_line *line) {
     wd_error error;
-    wd_data *options = wd_typed_flags(line, "game", &error);
+    wd_data *options = wd_read_options(verb, line, "game", &error);
     if (!options) {
         return wd_report_usage(verb, &error);
     }
@@ -226,3 +226,20 @@ int wd_run_import(const wd_verb *verb, const wd_command_line *line) {
     }
     return status;
 }
+
+const wd_verb wd_verb_import = {
+    .name = "import",
+    .summary = "Replace a world with an export, or create one from it",
+    .args = WD_PARAMETERS({.name = "file",
+                           WD_TAKES_TEXT,
+                           "FILE",
+                           "JSON Lines, or one JSON array; - is standard input",
+                           WD_COMPLETES_FILES}),
+    .options = WD_PARAMETERS({.name = "game",
+                              WD_TAKES_JSON,
+                              "NAME",
+                              "A new world's game, or false for none (the export's)"},
+                             WD_PARAMETER_import_force),
+    .examples = WD_EXAMPLES("world.jsonl --world copy"),
+    .run = run_import,
+};

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "base/error_fields.h"
+#include "client/json.h"
+#include "core/text_stream.h"
 #include "output/report.h"
-#include "transfer/text_stream.h"
 
 typedef struct place {
     uint64_t line, column;
@@ -19,7 +20,6 @@ typedef struct run {
 } run;
 
 struct wd_record_file {
-    const char *name;
     uint64_t size_bytes;
     wd_text_stream stream;
     const char *at, *end; /* what is left of the stream's piece */
@@ -40,7 +40,7 @@ wd_record_file *wd_record_file_open(const char *path, wd_error *error) {
     struct stat facts;
     bool regular = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
     wd_record_file *file = WD_NEW(wd_record_file);
-    *file = (wd_record_file){.name = piped ? "standard input" : path,
+    *file = (wd_record_file){.stream.place.file = piped ? "standard input" : path,
                              .size_bytes = regular ? (uint64_t)facts.st_size : 0,
                              .stream.descriptor = descriptor,
                              .next = {1, 1}};
@@ -84,8 +84,8 @@ static void remember_line(wd_record_file *file, uint64_t line) {
 }
 
 static bool blame_line(const wd_record_file *file, uint64_t line, wd_error *error) {
-    return wd_fail_from(error, error->code, error, "%s, line %" PRIu64 ": %s", file->name, line,
-                        error->message);
+    return wd_fail_from(error, error->code, error, "%s, line %" PRIu64 ": %s",
+                        file->stream.place.file, line, error->message);
 }
 
 void wd_record_file_blame(const wd_record_file *file, uint64_t index, wd_error *error) {
@@ -105,7 +105,7 @@ static bool refill(wd_record_file *file, wd_error *error) {
         return true;
     }
     if (!wd_text_stream_read(&file->stream, &piece, error)) {
-        return blame_line(file, file->next.line, error);
+        return false;
     }
     file->at = piece.data;
     file->end = piece.size ? file->at + piece.size : file->at;
@@ -128,18 +128,9 @@ static bool refuse(const wd_record_file *file, const char *why, wd_error *error)
 }
 
 static const char *why_no_record(const wd_record_file *file) {
-    if (file->layout == AFTER_ARRAY) {
-        return "there is more after the array's closing ']'";
-    }
-    if (*file->at == '\x1f' && file->count == 0) {
-        return "this looks compressed: pipe it through zcat, to 'worldctl import -'";
-    }
-    if (memchr(file->at, 0, WD_MIN(file->end - file->at, 2))) {
-        return "this is not UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8";
-    }
-    return "expected a record such as {\"kind\": ...}; only the JSON Lines of 'worldctl export' "
-           "can "
-           "be imported";
+    return file->layout == AFTER_ARRAY ? "there is more after the array's closing ']'"
+                                       : "expected a record such as {\"kind\": ...}; only the JSON "
+                                         "Lines of 'worldctl export' can be imported";
 }
 
 /* Stops at a record's '{', or at the end. */
@@ -151,8 +142,7 @@ static bool find_record(wd_record_file *file, wd_error *error) {
         }
         char letter = *file->at;
         if (letter == '{' && file->layout != AFTER_ARRAY) {
-            return file->at + 1 == file->end || file->at[1] ||
-                   refuse(file, why_no_record(file), error);
+            return true;
         }
         if (letter == '[' && file->layout == LINES && file->count == 0) {
             file->layout = IN_ARRAY;
@@ -208,21 +198,6 @@ static bool gather_record(wd_record_file *file, size_t most_bytes, wd_error *err
     return true;
 }
 
-/* The parser counts from the record's start. */
-static bool blame_syntax(const wd_record_file *file, place start, wd_error *error) {
-    static const char line_words[] = " at line ", column_words[] = ", column ";
-    char *words = strstr(error->message, line_words), *rest = NULL;
-    uint64_t line = words ? strtoull(words + strlen(line_words), &rest, 10) : 0;
-    error->code = WD_LOCAL;
-    if (!line || strncmp(rest, column_words, strlen(column_words)) != 0) {
-        return blame_line(file, start.line, error);
-    }
-    uint64_t column = strtoull(rest + strlen(column_words), &rest, 10);
-    return wd_fail(error, WD_LOCAL, "%s, line %" PRIu64 ", column %" PRIu64 ": %.*s%s", file->name,
-                   start.line + line - 1, column + (line == 1 ? start.column - 1 : 0),
-                   (int)(words - error->message), error->message, rest);
-}
-
 bool wd_record_file_next(wd_record_file *file, size_t most_bytes, wd_data **record,
                          size_t *size_bytes, wd_error *error) {
     *record = NULL;
@@ -238,6 +213,13 @@ bool wd_record_file_next(wd_record_file *file, size_t most_bytes, wd_data **reco
     }
     remember_line(file, start.line);
     *size_bytes = file->text.size;
-    *record = wd_data_parse((const char *)file->text.data, file->text.size, error);
-    return *record || blame_syntax(file, start, error);
+    *record = wd_json_parse_part(wd_buffer_bytes(&file->text), start.line, start.column, error);
+    if (*record) {
+        return true;
+    }
+    error->code = WD_LOCAL;
+    return wd_error_number(error, WD_ERROR_LINE)
+               ? wd_fail_from(error, WD_LOCAL, error, "%s, %s", file->stream.place.file,
+                              error->message)
+               : blame_line(file, start.line, error);
 }

@@ -1,10 +1,10 @@
 /* worldctl graph: the systems by cut, and what each runs after. */
 #include <stdio.h>
 
-#include "daemon.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "output/table.h"
+#include "remote/daemon.h"
 
 static uint64_t cut_of(const wd_data *system) {
     return wd_data_uint(wd_data_get(system, "cut"));
@@ -25,24 +25,24 @@ static const char *state_of(const wd_data *system) {
 }
 
 static void print_text(const wd_data *systems) {
-    wd_table table =
-        wd_table_headed((const char *[]){"cut", "system", "mean_us", "state", "after"}, 5);
+    wd_text_table table =
+        wd_text_table_headed((const char *[]){"cut", "system", "mean_us", "state", "after"}, 5);
     for (uint64_t cut = 0, cuts = count_cuts(systems); cut < cuts; cut++) {
         char label[24];
         (void)snprintf(label, sizeof label, "%" PRIu64, cut);
         for (size_t i = 0; i < wd_data_count(systems); i++) {
             const wd_data *system = wd_data_at(systems, i);
             if (cut_of(system) == cut) {
-                wd_table_add_text(&table, label);
-                wd_table_add(&table, wd_data_get(system, "name"));
-                wd_table_add_figure(&table, "mean_us", wd_data_get(system, "mean_us"));
-                wd_table_add_text(&table, state_of(system));
-                wd_table_add_figure(&table, "after", wd_data_get(system, "after"));
+                wd_text_table_add_text(&table, label);
+                wd_text_table_add(&table, wd_data_get(system, "name"));
+                wd_text_table_add_figure(&table, "mean_us", wd_data_get(system, "mean_us"));
+                wd_text_table_add_text(&table, state_of(system));
+                wd_text_table_add_figure(&table, "after", wd_data_get(system, "after"));
                 label[0] = '\0';
             }
         }
     }
-    wd_table_print(&table);
+    wd_text_table_print(&table);
 }
 
 static void print_node(const wd_data *name) {
@@ -86,7 +86,7 @@ static void print_dot(const wd_data *systems) {
     puts("}");
 }
 
-int wd_run_graph(const wd_verb *verb, const wd_command_line *line) {
+static int run_graph(const wd_verb *verb, const wd_command_line *line) {
     const char *format = wd_line_flag(line, "format");
     wd_error error;
     if (format && !wd_words_have("text dot", format)) {
@@ -115,3 +115,11 @@ int wd_run_graph(const wd_verb *verb, const wd_command_line *line) {
     wd_client_close(client);
     return status;
 }
+
+const wd_verb wd_verb_graph = {
+    .name = "graph",
+    .summary = "Show the systems by cut, and what each runs after",
+    .options = WD_PARAMETERS({.name = "format", WD_TAKES_TEXT, "text|dot", "dot is for Graphviz"}),
+    .examples = WD_EXAMPLES("", "--format dot > systems.dot"),
+    .run = run_graph,
+};

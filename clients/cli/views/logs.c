@@ -1,9 +1,9 @@
 /* worldctl logs: the world's recent lines, and with --follow each new one. */
-#include "daemon.h"
+#include "core/arguments.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "output/terminal.h"
-#include "typed.h"
+#include "remote/daemon.h"
 
 enum { PAUSE_MS = 200, LINES_AT_ONCE = 1000, TEXT_COLUMN = 19 };
 
@@ -112,9 +112,9 @@ static bool print_log(follower *self, const wd_data *options, bool follows, wd_e
     return !follows || follow(self, error);
 }
 
-int wd_run_logs(const wd_verb *verb, const wd_command_line *line) {
+static int run_logs(const wd_verb *verb, const wd_command_line *line) {
     wd_error error;
-    wd_data *options = wd_typed_flags(line, "limit after", &error);
+    wd_data *options = wd_read_options(verb, line, "limit after", &error);
     if (!options) {
         return wd_report_usage(verb, &error);
     }
@@ -130,3 +130,13 @@ int wd_run_logs(const wd_verb *verb, const wd_command_line *line) {
     wd_data_free(options);
     return status;
 }
+
+const wd_verb wd_verb_logs = {
+    .name = "logs",
+    .summary = "Show the world's recent log lines",
+    .options =
+        WD_PARAMETERS(WD_PARAMETER_logs_limit, WD_PARAMETER_logs_after,
+                      {.name = "follow", WD_TAKES_NOTHING, "", "Go on to print each new line"}),
+    .examples = WD_EXAMPLES("--limit 20", "--follow"),
+    .run = run_logs,
+};

@@ -1,13 +1,13 @@
 /* worldctl top: the figures of stats, systems and clients, again and again. */
 #include <math.h>
 
-#include "daemon.h"
 #include "output/display.h"
 #include "output/progress.h"
 #include "output/report.h"
 #include "output/screen.h"
 #include "output/table.h"
 #include "output/terminal.h"
+#include "remote/daemon.h"
 
 enum { SUMMARY_ROWS = 5, TABLE_FRAME_ROWS = 3, FIRST_WAIT_MS = 200, CONTROL_D = 4 };
 
@@ -106,15 +106,15 @@ static void print_ranking(const wd_data *rows, const char *const *titles, size_t
         order[i] = (ranked){row, wd_data_float(wd_data_get(row, weight_key)), i};
     }
     wd_sort(order, count, sizeof *order, compare_ranks);
-    wd_table table = wd_table_headed(titles, columns);
+    wd_text_table table = wd_text_table_headed(titles, columns);
     for (size_t i = 0; i < shown; i++) {
         for (size_t j = 0; j < columns; j++) {
-            wd_table_add_figure(&table, titles[j],
-                                wd_data_get(order[i].row, j ? titles[j] : first_key));
+            wd_text_table_add_figure(&table, titles[j],
+                                     wd_data_get(order[i].row, j ? titles[j] : first_key));
         }
     }
     putchar('\n');
-    wd_table_print(&table);
+    wd_text_table_print(&table);
     if (shown < count) {
         printf("and %zu more\n", count - shown);
     }
@@ -180,7 +180,7 @@ static bool run(wd_client *client, bool json, uint64_t frames, int interval_ms, 
     return good;
 }
 
-int wd_run_top(const wd_verb *verb, const wd_command_line *line) {
+static int run_top(const wd_verb *verb, const wd_command_line *line) {
     wd_error error;
     uint64_t frames = UINT64_MAX;
     double seconds = 1;
@@ -197,3 +197,13 @@ int wd_run_top(const wd_verb *verb, const wd_command_line *line) {
     wd_client_close(client);
     return status;
 }
+
+const wd_verb wd_verb_top = {
+    .name = "top",
+    .summary = "Show live figures of ticks, systems, clients and commits",
+    .options =
+        WD_PARAMETERS({.name = "interval", WD_TAKES_NUMBER, "SECONDS", "Between frames (1)"},
+                      {.name = "limit", WD_TAKES_NUMBER, "N", "Print this many frames, and stop"}),
+    .examples = WD_EXAMPLES("", "--limit 1"),
+    .run = run_top,
+};

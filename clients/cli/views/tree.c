@@ -1,10 +1,10 @@
 /* worldctl tree: an entity's descendants, or every family. */
 #include "base/map.h"
-#include "daemon.h"
+#include "core/arguments.h"
 #include "output/display.h"
 #include "output/report.h"
 #include "output/terminal.h"
-#include "typed.h"
+#include "remote/daemon.h"
 
 enum { USUAL_ENTITIES = 1000, DEEPEST = 4096 };
 
@@ -170,7 +170,7 @@ static bool read_root(const wd_command_line *line, uint64_t *root, wd_error *err
     return !text || *root || wd_fail(error, WD_BAD_REQUEST, "'%s' is not an entity's id", text);
 }
 
-int wd_run_tree(const wd_verb *verb, const wd_command_line *line) {
+static int run_tree(const wd_verb *verb, const wd_command_line *line) {
     walk self = {.json = wd_line_switch(line, "json"),
                  .entities_left = USUAL_ENTITIES,
                  .most_depth = DEEPEST};
@@ -178,7 +178,7 @@ int wd_run_tree(const wd_verb *verb, const wd_command_line *line) {
     wd_data *options = read_root(line, &root, &self.error) &&
                                wd_line_count(line, "limit", &self.entities_left, &self.error) &&
                                wd_line_count(line, "depth", &self.most_depth, &self.error)
-                           ? wd_typed_flags(line, "select", &self.error)
+                           ? wd_read_options(verb, line, "select", &self.error)
                            : NULL;
     if (!options) {
         return wd_report_usage(verb, &self.error);
@@ -197,3 +197,20 @@ int wd_run_tree(const wd_verb *verb, const wd_command_line *line) {
     wd_data_free(options);
     return status;
 }
+
+const wd_verb wd_verb_tree = {
+    .name = "tree",
+    .summary = "Show an entity's descendants, or every family",
+    .args = WD_PARAMETERS(
+        {.name = "entity", WD_TAKES_NUMBER, "ID", "An entity's id", .is_optional = true}),
+    .options = WD_PARAMETERS(
+        {.name = "select",
+         WD_TAKES_LIST,
+         "A,B",
+         "Show the values of these components",
+         WD_COMPLETES_COMPONENTS},
+        {.name = "depth", WD_TAKES_NUMBER, "N", "At most this many generations below the root"},
+        {.name = "limit", WD_TAKES_NUMBER, "N", "At most this many entities (1000)"}),
+    .examples = WD_EXAMPLES("", "1 --select Position"),
+    .run = run_tree,
+};

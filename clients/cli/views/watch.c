@@ -1,10 +1,10 @@
 /* worldctl watch: a line for each change to a live copy, and for each event. */
 #include <stdio.h>
 
-#include "daemon.h"
-#include "method_args.h"
+#include "core/arguments.h"
 #include "output/display.h"
 #include "output/report.h"
+#include "remote/daemon.h"
 
 typedef struct watcher {
     const wd_command_line *line;
@@ -118,12 +118,12 @@ static bool read_settings(watcher *self, bool *plain, wd_error *error) {
            wd_fail(error, WD_BAD_REQUEST, "--format is plain or packed");
 }
 
-int wd_run_watch(const wd_verb *verb, const wd_command_line *line) {
+static int run_watch(const wd_verb *verb, const wd_command_line *line) {
     watcher self = {.line = line};
     wd_error error;
     bool plain;
     wd_data *args = read_settings(&self, &plain, &error)
-                        ? wd_method_args(verb, line, "select rate margin", &error)
+                        ? wd_read_arguments(verb, line, "select rate margin", &error)
                         : NULL;
     if (!args) {
         return wd_report_usage(verb, &error);
@@ -137,3 +137,14 @@ int wd_run_watch(const wd_verb *verb, const wd_command_line *line) {
     wd_data_free(args);
     return self.status;
 }
+
+const wd_verb wd_verb_watch = {
+    .name = "watch",
+    .summary = "Print what matches, and then each change and event",
+    .args = WD_PARAMETERS(WD_PARAMETER_subscribe_query),
+    .options = WD_PARAMETERS(WD_PARAMETER_subscribe_select, WD_PARAMETER_subscribe_rate,
+                             WD_PARAMETER_subscribe_margin, WD_PARAMETER_subscribe_format,
+                             {.name = "limit", WD_TAKES_NUMBER, "N", "At most this many"}),
+    .examples = WD_EXAMPLES("--all Goblin --select Health --limit 5"),
+    .run = run_watch,
+};

@@ -1,22 +1,8 @@
+import type { DaemonErrorCode, WireError } from "./types.js";
+
 /** The daemon's codes, those of `closing`, and then the client's own. */
 export type ErrorCode =
-  | "bad_request"
-  | "unknown_method"
-  | "no_such_entity"
-  | "no_such_component"
-  | "not_found"
-  | "bad_value"
-  | "conflict"
-  | "schema_conflict"
-  | "precondition_failed"
-  | "rejected"
-  | "script_error"
-  | "unauthenticated"
-  | "forbidden"
-  | "too_large"
-  | "overloaded"
-  | "storage_error"
-  | "redirect"
+  | DaemonErrorCode
   | "shutdown"
   | "kicked"
   | "reopening"
@@ -25,17 +11,7 @@ export type ErrorCode =
   | "bad_response"
   | "closed";
 
-export interface ErrorDetails {
-  data?: unknown;
-  index?: number;
-  method?: string;
-  address?: string;
-  limit?: string;
-  kind?: string;
-  name?: string;
-  file?: string;
-  line?: number;
-  entity?: number;
+export interface ErrorDetails extends Omit<WireError, "code" | "message"> {
   cause?: unknown;
 }
 

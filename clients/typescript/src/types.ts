@@ -1,126 +1,198 @@
-// The arguments and results of docs/protocol.md.
+// Generated from protocol/api.json by `./dev generate`. Do not edit.
 
-/** What `worldctl codegen --lang ts` calls `Game`. */
-export interface GameTypes {
-  components: object;
-  commands: object;
-}
+import type {
+  AnyGame,
+  GameTypes,
+  Component,
+  Values,
+  NewValues,
+  Path,
+  Order,
+  VisitedComponent,
+} from "./game.js";
 
-export interface AnyGame {
-  components: Record<string, unknown>;
-  commands: Record<string, Record<string, unknown>>;
-}
+export type * from "./game.js";
 
 export type Entity = number;
+
+/** The code of an error that the daemon sends. */
+export type DaemonErrorCode =
+  | "bad_request"
+  | "unknown_method"
+  | "no_such_entity"
+  | "no_such_component"
+  | "not_found"
+  | "bad_value"
+  | "conflict"
+  | "schema_conflict"
+  | "precondition_failed"
+  | "rejected"
+  | "script_error"
+  | "unauthenticated"
+  | "forbidden"
+  | "too_large"
+  | "overloaded"
+  | "storage_error"
+  | "redirect";
+
+/** What a connection may do. */
 export type Role = "player" | "viewer" | "service" | "admin";
+
+/** The type of each field, by its name. */
 export type Fields = Record<string, string>;
 
-export type ComponentName<G extends GameTypes> = keyof G["components"] & string;
-export type CommandName<G extends GameTypes> = keyof G["commands"] & string;
-export type Component<G extends GameTypes> = ComponentName<G> | number | { type: string };
+/** A type's name, or fields; no fields make a tag. */
+export type TypeOrFields = string | Fields;
 
-/** An entity's components, by name. */
-export type Values<G extends GameTypes> = Readonly<Partial<G["components"]>>;
+/** Which of a visitor's callbacks a component takes. */
+export type Route = "unmanaged" | "struct" | "class_new" | "class" | "new" | "unconstrained";
 
-/** A value to write, in which any field may be left out. */
-export type Patch<T> = T extends Uint8Array
-  ? T
-  : T extends object
-    ? { [K in keyof T]?: Patch<T[K]> }
-    : T;
+/** The first component that was registered with a type. */
+export interface ComponentOfType {
+  type: string;
+}
 
-export type NewValues<G extends GameTypes> = Patch<G["components"]> | readonly Component<G>[];
-export type CommandArgs<G extends GameTypes, Name extends CommandName<G>> = Patch<
-  G["commands"][Name]
->;
-
-export type Path<G extends GameTypes> = ComponentName<G> | `${ComponentName<G>}.${string}`;
+/** A comparison. */
 export type Operator = "=" | "!=" | "<" | "<=" | ">" | ">=";
 
-export interface Query<G extends GameTypes> {
+/** A test of one field. */
+export type Condition<G extends GameTypes = AnyGame> = readonly [
+  path: Path<G>,
+  op: Operator,
+  value: unknown,
+];
+
+/** A circle or ball, round either a point or an entity. */
+export interface Near<G extends GameTypes = AnyGame> {
+  component: Component<G>;
+  radius: number;
+  at?: readonly number[];
+  of?: Entity;
+}
+
+/** An entity matches if it passes each key that is given. */
+export interface Query<G extends GameTypes = AnyGame> {
+  /** It has each of these components or tags. */
   all?: readonly Component<G>[];
+  /** It has at least one of these. */
   any?: readonly Component<G>[];
+  /** It has none of these. */
   none?: readonly Component<G>[];
-  where?: readonly (readonly [Path<G>, Operator, unknown])[];
-  near?: { component: Component<G>; radius: number } & ({ at: readonly number[] } | { of: Entity });
+  /** It passes each of these tests. */
+  where?: readonly Condition<G>[];
+  /** It is within this radius. */
+  near?: Near<G>;
 }
 
-export type Target<G extends GameTypes> = Entity | readonly Entity[] | Query<G>;
+/** An entity, a list of entities or a query. */
+export type Target<G extends GameTypes = AnyGame> = Entity | readonly Entity[] | Query<G>;
 
-export interface QueryOptions<G extends GameTypes> {
-  select?: readonly Component<G>[];
-  order?: Path<G> | `-${Path<G>}` | "@distance";
-  limit?: number;
-  after?: unknown;
-}
+/** An entity and its components. */
+export type Row<G extends GameTypes = AnyGame> = [entity: Entity, values: Values<G>];
 
-export interface Page<G extends GameTypes> {
+/** Some of the entities that match. */
+export interface Page<G extends GameTypes = AnyGame> {
+  /** Nil if it was read in the middle of a tick. */
   tick: number | null;
-  rows: [Entity, Values<G>][];
+  rows: Row<G>[];
+  /** For the option `after`; nil on the last page. */
   next: unknown;
 }
 
-export interface CreateOptions {
-  prefab?: string;
-  parent?: Entity;
-  name?: string;
-  owner?: string;
-}
+/** One step of a batch. */
+export type Op = readonly [method: string, args: readonly unknown[]];
 
-export interface MigrationOptions {
-  was?: Record<string, string>;
-  drop?: readonly string[];
-}
+/** A child and its name. */
+export type Child = [entity: Entity, name: string | null];
 
-export interface RegisterOptions extends MigrationOptions {
-  default?: unknown;
-  schema_id?: number;
-  unique?: boolean;
-  index?: readonly string[];
-  read?: "all" | "owner" | "group" | "server";
-  write?: "server" | "owner";
-  save?: "commit" | "snapshot" | "never";
-  precision?: number;
-  offset?: string;
-  route?: string;
-}
-
-export interface RetryOptions {
-  /** From `newKey`. With one, the request is sent again after a lost connection, and acts once. */
-  key?: string;
-  key_seconds?: number;
-}
-
-export interface CallOptions extends RetryOptions {
-  seq?: number;
-}
-
-export interface Schema {
-  types: Record<string, Fields>;
-  components: {
-    name: string;
-    id: number;
-    type: string;
-    tag: boolean;
-    route: string;
-    [option: string]: unknown;
-  }[];
-  commands: Record<string, Fields>;
-}
-
+/** An entity's parent and children. */
 export interface Family {
   parent: Entity | null;
-  children: [Entity, string | null][];
+  children: Child[];
 }
 
-export interface Visit {
-  component: string;
+/** What a visitor did with one component. */
+export interface Visit<G extends GameTypes = AnyGame> {
+  component: VisitedComponent<G>;
   visited: boolean;
-  route: string | null;
+  route: Route | null;
   count: number | null;
   result: unknown;
 }
 
+/** The old name of each field, by its new one. */
+export type Renames = Record<string, string>;
+
+/** How stored values are carried over. */
+export interface MigrationOptions {
+  /** Fields to rename. */
+  was?: Renames;
+  /** Fields to discard. */
+  drop?: readonly string[];
+}
+
+/** A retry key makes a request safe to send again. */
+export interface RetryOptions {
+  /** The same key again gives the first result and does nothing. */
+  key?: string;
+  /** How long the key is kept (600). */
+  key_seconds?: number;
+}
+
+/** Chooses a kept point. */
+export interface PointOptions {
+  /** The kept point with this label. */
+  label?: string;
+  /** The last kept point at or before this tick. */
+  tick?: number;
+}
+
+/** How a new world starts. */
+export interface WorldOptions {
+  /** One of the daemon's games; none if left out. */
+  game?: string;
+  /** For the game's on_create. */
+  args?: unknown;
+  /** Ticks a second, in place of the game's. */
+  tick_rate?: number;
+  /** Start it paused. */
+  paused?: boolean;
+  /** Keep it in memory only. */
+  temporary?: boolean;
+}
+
+/** The fields of each type or command. */
+export type FieldsByName = Record<string, Fields>;
+
+/** A component, with the options that it was registered with. */
+export interface ComponentRow {
+  name: string;
+  id: number;
+  type: string;
+  tag: boolean;
+  route: Route;
+  [key: string]: unknown;
+}
+
+/** How a command was declared. */
+export interface CommandOptions {
+  /** Values for arguments that are left out. */
+  defaults?: unknown;
+  read_only: boolean;
+}
+
+/** The options of each command. */
+export type CommandOptionsByName = Record<string, CommandOptions>;
+
+/** What a world can hold and do. */
+export interface Schema {
+  types: FieldsByName;
+  components: ComponentRow[];
+  commands: FieldsByName;
+  command_options: CommandOptionsByName;
+}
+
+/** The world that a connection has joined, and as whom. */
 export interface Joined {
   protocol: number;
   world: string;
@@ -129,11 +201,13 @@ export interface Joined {
   tick_rate: number;
   identity: string | null;
   role: Role;
+  /** For a guest to come back with. */
   token?: string | null;
   /** In a cluster: some of its nodes, starting with this one. */
   nodes?: string[];
 }
 
+/** Where a world has got to. */
 export interface Pong {
   epoch: number | bigint;
   tick: number;
@@ -142,6 +216,7 @@ export interface Pong {
   paused: boolean;
 }
 
+/** A connection. */
 export interface ClientRow {
   id: number;
   identity: string | null;
@@ -150,6 +225,7 @@ export interface ClientRow {
   unsent_bytes: number;
 }
 
+/** A system, and its timings. */
 export interface SystemRow {
   name: string;
   after: string[];
@@ -167,6 +243,21 @@ export interface SystemRow {
   compiled: boolean | null;
 }
 
+/** What a reload changed. */
+export interface Reloaded {
+  changes: string[];
+}
+
+/** Each limit, by its name. */
+export type Limits = Record<string, number>;
+
+/** Counts, timings and limits. */
+export interface Stats {
+  limits: Limits;
+  [key: string]: unknown;
+}
+
+/** A line of a world's log. */
 export interface LogLine {
   n: number;
   tick: number;
@@ -174,9 +265,14 @@ export interface LogLine {
   text: string;
 }
 
+/** What the game's code was handling. */
+export type FailureKind =
+  "message" | "timer" | "leave" | "watch" | "parent" | "machine" | "mail" | "returned";
+
+/** Something that the game's code could not handle. */
 export interface Failure {
   id: number;
-  kind: "message" | "timer" | "leave" | "watch" | "parent" | "machine" | "mail" | "returned";
+  kind: FailureKind;
   name: string;
   entity: Entity | null;
   payload: unknown;
@@ -184,30 +280,10 @@ export interface Failure {
   tick: number;
 }
 
-export interface WorldRow {
-  name: string;
-  game: string | null;
-  temporary: boolean;
-  /** Only in a cluster. */
-  node?: string | null;
-  [figure: string]: unknown;
-}
+/** Some failures, or all. */
+export type FailureIds = readonly number[] | "all";
 
-export interface NodeRow {
-  address: string;
-  state: "up" | "draining" | "late";
-  worlds: number;
-  games: string[];
-}
-
-export interface WorldOptions {
-  game?: string;
-  args?: unknown;
-  tick_rate?: number;
-  paused?: boolean;
-  temporary?: boolean;
-}
-
+/** A saved state that a world can be restored to or forked from. */
 export interface KeptPoint {
   tick: number;
   label: string | null;
@@ -215,18 +291,281 @@ export interface KeptPoint {
   bytes: number;
 }
 
-export interface PointOptions {
-  label?: string;
-  tick?: number;
-}
-
+/** One record of an export. */
 export interface WorldRecord {
   kind: string;
   [key: string]: unknown;
 }
 
+/** Some records of an export. */
+export interface ExportPage {
+  records: WorldRecord[];
+  next: unknown;
+}
+
+/** A part of a backup. */
+export interface BackupPage {
+  next: unknown;
+  [key: string]: unknown;
+}
+
+/** A world. */
+export interface WorldRow {
+  name: string;
+  game: string | null;
+  temporary: boolean;
+  shard: number | null;
+  trouble: string | null;
+  /** Only in a cluster. */
+  node?: string | null;
+  [key: string]: unknown;
+}
+
+/** Whether a node takes worlds. */
+export type NodeState = "up" | "draining" | "late";
+
+/** A node of a cluster. */
+export interface NodeRow {
+  address: string;
+  state: NodeState;
+  worlds: number;
+  games: string[];
+}
+
+/** A query, or several of which one must match. */
+export type Sight<G extends GameTypes = AnyGame> = Query<G> | readonly Query<G>[];
+
+/** What the reply to a write waits for. */
+export type Ack = "durable" | "applied";
+
+/** How deltas are encoded. */
+export type DeltaFormat = "plain" | "packed";
+
+/** Which players see a component. */
+export type ReadAccess = "all" | "owner" | "group" | "server";
+
+/** Who may set a component. */
+export type WriteAccess = "server" | "owner";
+
+/** When what systems write is saved. */
+export type SavePolicy = "commit" | "snapshot" | "never";
+
+/** The components that an entity has lost. */
+export type Unset = [entity: Entity, names: string[]];
+
+/** What has changed for a subscription. */
+export interface Delta<G extends GameTypes = AnyGame> {
+  sub: number;
+  epoch: number | bigint;
+  tick: number;
+  time: number;
+  seq: number | bigint | null;
+  reset?: boolean;
+  complete: boolean;
+  gone?: Entity[];
+  leave?: Entity[];
+  enter?: Row<G>[];
+  unset?: Unset[];
+  update?: Row<G>[];
+}
+
+/** What the game emitted. */
 export interface GameEvent {
   name: string;
   payload: unknown;
   tick: number;
+}
+
+/** An error as the daemon sends it. */
+export interface WireError {
+  code: string;
+  /** For people; its words may change. */
+  message: string;
+  /** The limit that was passed. */
+  limit?: string;
+  /** The kind of thing that was not found. */
+  kind?: string;
+  /** The name that was given for it. */
+  name?: string;
+  /** The entity that is missing, or that the game's code failed on. */
+  entity?: Entity;
+  /** For an admin: where the game's code failed. */
+  file?: string;
+  line?: number;
+  /** What the game gave with `rejected`. */
+  data?: unknown;
+  /** Which op of a batch, or record of an import, failed. */
+  index?: number;
+  /** Where a `redirect` points. */
+  address?: string;
+  /** Which method failed, if it was sent as a notification. */
+  method?: string;
+}
+
+/** The options of `register`. */
+export interface RegisterOptions extends MigrationOptions {
+  /** What a new one holds. */
+  default?: unknown;
+  /** The same one under a new name renames the component. */
+  schema_id?: number;
+  /** At most one entity may hold it. */
+  unique?: boolean;
+  /** Fields to look up by equality without a scan. */
+  index?: readonly string[];
+  /** A child's value is its parent's plus this component. */
+  offset?: string;
+  /** Which of a visitor's callbacks it takes. */
+  route?: Route;
+  /** What packed deltas may round its floats to. */
+  precision?: number;
+  /** Which players see it. */
+  read?: ReadAccess;
+  /** Who may set it. */
+  write?: WriteAccess;
+  /** When what systems write is saved. */
+  save?: SavePolicy;
+}
+
+/** The options of `create`. */
+export interface CreateOptions {
+  /** Start from one of the game's prefabs. */
+  prefab?: string;
+  /** The parent's id. */
+  parent?: Entity;
+  /** Its name under that parent. */
+  name?: string;
+  /** The player who owns it. */
+  owner?: string;
+  /** Make this many, and give a list. */
+  count?: number;
+}
+
+/** The options of `query`. */
+export interface QueryOptions<G extends GameTypes = AnyGame> {
+  /** Only these components. */
+  select?: readonly Component<G>[];
+  /** What to sort by. */
+  order?: Order<G>;
+  /** At most this many. */
+  limit?: number;
+  /** Go on from an earlier page's `next`. */
+  after?: unknown;
+}
+
+/** The options of `visit`. */
+export interface VisitOptions<G extends GameTypes = AnyGame> {
+  /** The entities that the visitor's handler runs on. */
+  target?: Target<G>;
+  /** For the visitor. */
+  args?: unknown;
+  /** Fail on a component that cannot be visited. */
+  strict?: boolean;
+}
+
+/** The options of `call`. */
+export interface CallOptions extends RetryOptions {
+  /** An input number, which deltas echo. */
+  seq?: number;
+}
+
+/** The options of `send`. */
+export interface SendOptions {
+  /** Deliver it after this much simulated time. */
+  seconds?: number;
+  /** Deliver it at this Unix time. */
+  at?: number;
+  /** Name it, in place of the entity's pending timer of that name. */
+  timer?: string;
+}
+
+/** The options of `interact`. */
+export interface InteractOptions<G extends GameTypes = AnyGame> {
+  /** Run these interactions instead. */
+  using?: NewValues<G>;
+}
+
+/** The options of `reload`. */
+export interface ReloadOptions {
+  /** Only list what would change. */
+  dry_run?: boolean;
+  /** Leave the game's other worlds as they are. */
+  world_only?: boolean;
+}
+
+/** The options of `snapshot`. */
+export interface SnapshotOptions {
+  /** Save every stored world, as of one moment. */
+  all?: boolean;
+  /** Take the label from the point that has it. */
+  replace?: boolean;
+}
+
+/** The options of `logs`. */
+export interface LogsOptions {
+  /** At most this many of the recent lines (100). */
+  limit?: number;
+  /** Only lines after the one with this n. */
+  after?: number;
+}
+
+/** The options of `failures`. */
+export interface FailuresOptions {
+  /** At most this many. */
+  limit?: number;
+  /** Only those after the one with this id. */
+  after?: number;
+}
+
+/** The options of `fork`. */
+export interface ForkOptions extends PointOptions {
+  /** Whether it runs this world's game (true). */
+  game?: boolean;
+  /** Keep it in memory only. */
+  temporary?: boolean;
+}
+
+/** The options of `restore`. */
+export interface RestoreOptions extends PointOptions {
+  /** Put every stored world back to a snapshot of them all. */
+  all?: boolean;
+  /** Even if mail may be lost or doubled. */
+  force?: boolean;
+  /** Open it with the game's files as they are now. */
+  reload?: boolean;
+}
+
+/** The options of `export`. */
+export interface ExportOptions {
+  /** Go on from an earlier page's `next`. */
+  after?: unknown;
+}
+
+/** The options of `import`. */
+export interface ImportOptions {
+  /** How many records were sent before. */
+  after?: number;
+  /** Only stage these records, since more follow. */
+  more?: boolean;
+  /** Even if the world has used its ids, or exchanged mail. */
+  force?: boolean;
+  /** Make a new, paused world of this name instead. */
+  create?: string;
+  /** The new world's game. */
+  game?: string;
+}
+
+/** The options of `backup`. */
+export interface BackupOptions {
+  /** Go on from an earlier page's `next`. */
+  after?: unknown;
+}
+
+/** The options of `emit`. */
+export interface EmitOptions {
+  /** Only to this identity. */
+  to?: string;
+  /** Only to this group. */
+  group?: string;
+  /** Only to those who can see this entity. */
+  entity?: Entity;
 }

@@ -1,28 +1,14 @@
-/* The method table. It drives dispatch, the world object in Lua, and worldctl's verbs and help. */
+/* The method table, which drives dispatch. It is generated from protocol/api.json. */
 #ifndef PROTOCOL_METHODS_H
 #define PROTOCOL_METHODS_H
 
+#include "protocol/method_names.h"
 #include "protocol/object.h"
 
 /* In the order of the table. Each is handled by wd_method_<name> in the engine. */
-/* clang-format off */
-#define WD_METHODS(X)                                                                              \
-    X(define_type) X(register) X(unregister) X(schema)                                             \
-    X(create) X(add) X(set) X(remove) X(destroy) X(get) X(has) X(query) X(count) X(batch)          \
-    X(expect) X(attach) X(detach) X(family) X(visit) X(call) X(send) X(cancel) X(interact)         \
-    X(join) X(ping) X(pause) X(resume) X(step) X(systems) X(enable_system) X(reload) X(stats)      \
-    X(hash) X(snapshot) X(drop_label) X(subscribe) X(unsubscribe) X(clients) X(kick) X(logs)       \
-    X(failures) X(retry_failures) X(drop_failures)                                                 \
-    X(history) X(fork) X(restore) X(export) X(import) X(backup) X(worlds) X(create_world)          \
-    X(drop_world) X(nodes) X(move) X(drain)
-/* clang-format on */
-
-typedef enum wd_method_id {
 #define WD_METHOD_ID(name) WD_METHOD_##name,
-    WD_METHODS(WD_METHOD_ID)
+typedef enum wd_method_id { WD_METHODS(WD_METHOD_ID) WD_GAME_METHODS(WD_METHOD_ID) } wd_method_id;
 #undef WD_METHOD_ID
-        WD_METHOD_COUNT
-} wd_method_id;
 
 typedef enum wd_method_kind {
     WD_READ,    /* answered at once, or in its place behind a write */
@@ -36,11 +22,15 @@ const char *wd_role_name(wd_role role);
 bool wd_role_find(wd_bytes name, wd_role *role);
 
 enum {
-    WD_IN_BATCH = 1,            /* may be an op of `batch` */
-    WD_IN_LUA = 2,              /* is a method of the world object */
-    WD_BY_HOST = 4,             /* the engine hands it on, as an errand */
-    WD_NOT_IN_TICK = 1 << 8,    /* a read that needs a finished tick */
-    WD_TAKES_SNAPSHOT = 1 << 9, /* so it waits until the store is free */
+    WD_IN_BATCH = 1,             /* may be an op of `batch` */
+    WD_IN_LUA = 2,               /* is a method of the world object */
+    WD_BY_HOST = 4,              /* the engine hands it on to the host */
+    WD_NOT_IN_TICK = 1 << 8,     /* a read that needs a finished tick */
+    WD_TAKES_SNAPSHOT = 1 << 9,  /* so it waits until the store is free */
+    WD_IN_TEST = 1 << 10,        /* is a method of a game test's clients */
+    WD_NEEDS_NO_WORLD = 1 << 11, /* may come before `join` */
+    WD_SESSION = 1 << 12,        /* changes the state of the connection */
+    WD_PAGED = 1 << 13,          /* its calls belong to one connection */
 };
 
 /* Who may use a method, besides admins. */
@@ -59,16 +49,16 @@ typedef struct wd_method {
     unsigned flags;
     const char *args;    /* their names, separated by spaces; an optional one ends in '?' */
     const char *options; /* the keys of the last argument if that is `opts?`, else NULL */
-    const char *summary;
 } wd_method;
 
-extern const wd_method wd_methods[WD_METHOD_COUNT];
+/* Those on the wire, and then those that only games have. */
+extern const wd_method wd_methods[WD_METHOD_COUNT + WD_GAME_METHOD_COUNT];
 
 static inline bool wd_method_allows(const wd_method *method, wd_role role) {
     return role == WD_ADMIN || (method->flags & 4U << role);
 }
 
-/* NULL, with WD_UNKNOWN_METHOD, if there is none. */
+/* NULL, with WD_UNKNOWN_METHOD, if there is none on the wire. */
 const wd_method *wd_method_find(wd_bytes name, wd_error *error);
 
 /* The world that always exists. */

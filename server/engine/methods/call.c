@@ -19,24 +19,6 @@ wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_
                      .error = error};
 }
 
-/* clang-format off */
-#define GAME_METHOD(index, name, fewest, most, args, options)                                      \
-    {                                                                                              \
-        WD_METHOD_COUNT + (index), name, sizeof(name) - 1, fewest, most, WD_WRITE, WD_IN_LUA,      \
-            args, options, ""                                                                      \
-    }
-/* clang-format on */
-
-/* In the order of WD_GAME_METHODS. */
-static const wd_method game_methods[] = {
-    GAME_METHOD(0, "emit", 1, 3, "name payload? opts?", "to group entity"),
-    GAME_METHOD(1, "set_sight", 2, 2, "identity query", NULL),
-    GAME_METHOD(2, "set_groups", 2, 2, "identity names", NULL),
-    GAME_METHOD(3, "post", 2, 3, "world command args?", NULL),
-    GAME_METHOD(4, "close", 0, 0, "", NULL),
-    GAME_METHOD(5, "forget_player", 1, 1, "identity", NULL),
-};
-
 bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args) {
 #define HANDLER(name) wd_method_##name,
     static bool (*const handlers[])(wd_call *) = {WD_METHODS(HANDLER) WD_GAME_METHODS(HANDLER)};
@@ -52,12 +34,13 @@ bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *a
 }
 
 const wd_method *wd_engine_script_method(size_t index) {
-    for (const wd_method *method = wd_methods; method < wd_methods + WD_METHOD_COUNT; method++) {
+    for (const wd_method *method = wd_methods; method < wd_methods + WD_COUNT(wd_methods);
+         method++) {
         if ((method->flags & WD_IN_LUA) && index-- == 0) {
             return method;
         }
     }
-    return index < WD_COUNT(game_methods) ? &game_methods[index] : NULL;
+    return NULL;
 }
 
 bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,

@@ -30,7 +30,6 @@ wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_
 /* Checks the arguments and packs the result. The caller undoes it if it fails. */
 bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args);
 
-#define WD_GAME_METHODS(X) X(emit) X(set_sight) X(set_groups) X(post) X(close) X(forget_player)
 #define WD_DECLARE_HANDLER(name) bool wd_method_##name(wd_call *call);
 WD_METHODS(WD_DECLARE_HANDLER)
 WD_GAME_METHODS(WD_DECLARE_HANDLER)

@@ -2,7 +2,7 @@
  *
  * A parcel is a u32 kind and the u64 number that its asker gave it. An errand goes on with its
  * sized method (empty for mail), world, game, bytes and claims; an answer with a u32 code, and a
- * sized message and result. */
+ * sized message, fields and result. */
 #include "base/reader.h"
 #include "cluster/state.h"
 
@@ -50,6 +50,9 @@ static void answer_visit(void *context) {
     wd_write_u64(&answer.body, ended->number);
     wd_write_u32(&answer.body, ended->trip.error.code);
     write_text(&answer.body, ended->trip.error.message);
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        write_text(&answer.body, wd_error_text(&ended->trip.error, field));
+    }
     wd_write_sized(&answer.body, wd_buffer_bytes(&ended->trip.result));
     wd_round *next = wd_clerk_open_round(ended->cluster->clerk);
     wd_vector_push(&next->outgoing, answer);
@@ -99,9 +102,13 @@ uint64_t wd_parcel_open(wd_cluster *cluster, wd_parcel *parcel, wd_trip *answer)
         return 0;
     }
     uint32_t code = wd_read_u32(&in);
-    wd_bytes message = wd_read_sized(&in), result = wd_read_sized(&in);
+    wd_bytes message = wd_read_sized(&in);
     wd_fail(&answer->error, code <= WD_REDIRECT ? code : WD_STORAGE_ERROR, "%.*s",
             (int)message.size, (const char *)message.data);
+    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+        wd_error_add_text(&answer->error, field, wd_read_sized(&in));
+    }
+    wd_bytes result = wd_read_sized(&in);
     wd_buffer_append(&answer->result, result.data, result.size);
     return kind == ANSWER && !in.failed ? number : 0;
 }

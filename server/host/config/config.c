@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/command_line.h"
 #include "base/text.h"
 #include "config_file.h"
 #include "options.h"
@@ -55,38 +56,27 @@ static bool apply_environment(wd_config *config, char *const *environment, wd_er
     return true;
 }
 
-/* Takes one flag, and its value, off the front of `words`. */
-static const wd_option *take_flag(char *const **words, const char **value, wd_error *error) {
-    const char *word = *(*words)++;
-    word = strcmp(word, "-h") == 0 ? "--help" : word;
-    if (strncmp(word, "--", 2) != 0) {
-        wd_fail(error, WD_BAD_REQUEST, "'%s' is not a flag; a game is named with --game DIR", word);
-        return NULL;
-    }
-    const char *end = strchrnul(word, '=');
-    const wd_option *option =
-        wd_option_find((wd_bytes){word + 2, (size_t)(end - word - 2)}, "flag", error);
-    if (!option) {
-        return NULL;
-    }
-    if (*end || option->kind == WD_OPTION_SWITCH) {
-        *value = *end ? end + 1 : "true";
-    } else if (**words && strncmp(**words, "--", 2) != 0) {
-        *value = *(*words)++;
-    } else {
-        wd_fail(error, WD_BAD_REQUEST, "--%s needs %s after it", option->name, option->argument);
-        return NULL;
-    }
-    return option;
+static const wd_option *find_flag(const char *name, wd_error *error) {
+    return wd_option_find(wd_bytes_of(wd_flag_spelling(name).text + strlen("--")), "flag", error);
 }
 
-static bool apply_flags(wd_config *config, char *const *words, wd_error *error) {
+static bool is_switch(const char *verb, const char *name) {
+    (void)verb;
+    const wd_option *option = find_flag(name, NULL);
+    return option && option->kind == WD_OPTION_SWITCH;
+}
+
+static bool apply_flags(wd_config *config, const wd_command_line *line, wd_error *error) {
     uint64_t seen = 0; /* a bit for each option */
-    while (*words) {
-        const char *value;
-        const wd_option *option = take_flag(&words, &value, error);
+    for (size_t i = 0; i < line->flags.count; i++) {
+        const char *value = line->flags.items[i].value;
+        const wd_option *option = find_flag(line->flags.items[i].name, error);
         if (!option) {
             return false;
+        }
+        if (!value) {
+            return wd_fail(error, WD_BAD_REQUEST, "--%s needs %s after it", option->name,
+                           option->argument);
         }
         uint64_t bit = UINT64_C(1) << (option - wd_options);
         if (!(seen & bit)) {
@@ -99,7 +89,9 @@ static bool apply_flags(wd_config *config, char *const *words, wd_error *error) 
             return wd_fail(error, WD_BAD_VALUE, "--%s: %s", option->name, error->message);
         }
     }
-    return true;
+    return !line->verb ||
+           wd_fail(error, WD_BAD_REQUEST, "'%s' is not a flag; a game is named with --game DIR",
+                   line->verb);
 }
 
 static bool check_together(const wd_config *config, wd_error *error) {
@@ -170,8 +162,13 @@ static bool check_together(const wd_config *config, wd_error *error) {
 static bool apply_all(wd_config *config, const char *file, char *const *arguments,
                       char *const *environment, wd_error *error) {
     apply_defaults(config);
-    return (!file || wd_config_file_apply(config, file, error)) &&
-           apply_environment(config, environment, error) && apply_flags(config, arguments, error);
+    wd_command_line line;
+    wd_line_read(&line, arguments, is_switch);
+    bool applied = (!file || wd_config_file_apply(config, file, error)) &&
+                   apply_environment(config, environment, error) &&
+                   apply_flags(config, &line, error);
+    wd_line_free(&line);
+    return applied;
 }
 
 bool wd_config_read(wd_config *config, char *const *arguments, char *const *environment,

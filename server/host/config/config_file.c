@@ -2,8 +2,8 @@
 
 #include <jansson.h>
 
+#include "base/text_file.h"
 #include "options.h"
-#include "text_file/text_file.h"
 
 static json_t *parse(const char *path, const wd_buffer *text, wd_error *error) {
     json_error_t fault;
@@ -88,7 +88,7 @@ static bool apply(wd_config *config, const char *path, json_t *root, wd_error *e
 
 bool wd_config_file_apply(wd_config *config, const char *path, wd_error *error) {
     wd_buffer text = {0};
-    json_t *root = wd_text_file_decode(path, &text, error) ? parse(path, &text, error) : NULL;
+    json_t *root = wd_text_file_read(path, &text, error) ? parse(path, &text, error) : NULL;
     bool applied = root && apply(config, path, root, error);
     json_decref(root);
     wd_buffer_free(&text);

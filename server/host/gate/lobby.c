@@ -60,10 +60,8 @@ static bool is_join(const wd_message *message) {
 /* NULL unless it is a method that needs no world. */
 static const wd_method *worldless_method(const wd_message *message) {
     const wd_method *method = wd_method_find(message->method, NULL);
-    wd_method_id id = method ? method->id : WD_METHOD_COUNT;
-    bool is_one = ((id == WD_METHOD_worlds || id == WD_METHOD_nodes) && message->has_id) ||
-                  id == WD_METHOD_create_world || id == WD_METHOD_drop_world ||
-                  id == WD_METHOD_move || id == WD_METHOD_drain;
+    bool is_one = method && (method->flags & WD_NEEDS_NO_WORLD) &&
+                  (message->has_id || method->kind != WD_READ);
     return is_one ? method : NULL;
 }
 

@@ -4,8 +4,8 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
+#include "base/text_file.h"
 #include "public_text.h"
-#include "text_file/text_file.h"
 
 #define PEM_START "-----BEGIN "
 
@@ -34,9 +34,21 @@ static wd_key *parse_secret(const char *path, wd_bytes text, wd_error *error) {
     return wd_key_of_secret(text);
 }
 
+/* A secret may be random bytes rather than text, and those are seldom zero. */
+static bool could_be_random(const wd_buffer *bytes) {
+    size_t zeros = 0;
+    for (size_t i = 0; i < bytes->size; i++) {
+        zeros += bytes->data[i] == 0;
+    }
+    return zeros <= bytes->size / 4;
+}
+
 wd_key *wd_key_read_secret(const char *path, wd_error *error) {
     wd_buffer text = {0};
-    bool read = wd_text_file_read(path, &text, error);
+    wd_error fault;
+    bool read = wd_text_file_read(path, &text, &fault) ||
+                (wd_error_number(&fault, WD_ERROR_LINE) && could_be_random(&text)) ||
+                wd_fail(error, fault.code, "%s", fault.message);
     wd_key *key = read ? parse_secret(path, wd_buffer_bytes(&text), error) : NULL;
     wipe(&text);
     return key;

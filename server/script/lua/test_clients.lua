@@ -84,10 +84,6 @@ for method, args in pairs(native.wire_methods) do
   end
 end
 
-for _, method in ipairs { "join", "pause", "resume", "step", "subscribe", "unsubscribe" } do
-  Client[method] = nil
-end
-
 function Client:events()
   local connection = connection_of(self, "events")
   local events = connection.events

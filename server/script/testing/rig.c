@@ -131,9 +131,7 @@ void wd_rig_add_natives(lua_State *lua, wd_rig *rig) {
     wd_vm_add_natives(lua, natives, rig);
     lua_newtable(lua);
     for (const wd_method *method = wd_methods; method < wd_methods + WD_METHOD_COUNT; method++) {
-        /* A test's world has no store, and no other world beside it. */
-        if (!(method->flags & WD_BY_HOST) && method->id != WD_METHOD_export &&
-            method->id != WD_METHOD_import) {
+        if (method->flags & WD_IN_TEST) {
             lua_pushstring(lua, method->args);
             lua_setfield(lua, -2, method->name);
         }

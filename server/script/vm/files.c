@@ -1,5 +1,6 @@
 #include "vm/files.h"
 
+#include "base/text_file.h"
 #include "vm/call.h"
 #include "vm/fuel.h"
 #include "vm/globals.h"
@@ -50,10 +51,6 @@ static wd_bytes rewrite(wd_frame *frame, wd_bytes source, wd_bytes *notes) {
 
 /* Pushes the function, or else the message. */
 static bool compile(lua_State *lua, wd_bytes source, const char *name) {
-    if (begins_with(source, "\xff\xfe") || begins_with(source, "\xfe\xff")) {
-        lua_pushfstring(lua, "%s:1: the file is UTF-16; save it as UTF-8", name + 1);
-        return false;
-    }
     if (begins_with(source, "\x1b")) {
         lua_pushfstring(lua, "%s:1: bytecode cannot be loaded", name + 1);
         return false;
@@ -86,7 +83,13 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
 void wd_lua_load_file(lua_State *lua, const char *path) {
     const char *name = lua_pushfstring(lua, "@%s", path);
     push_file(lua, path);
-    if (!compile(lua, wd_lua_check_bytes(lua, -1), name)) {
+    wd_bytes source = wd_lua_check_bytes(lua, -1);
+    wd_error error;
+    if (!wd_text_decode(&(wd_text_place){.file = path}, &source, &error)) {
+        error.code = WD_SCRIPT_ERROR;
+        wd_lua_raise(lua, &error);
+    }
+    if (!compile(lua, source, name)) {
         lua_error(lua);
     }
     lua_replace(lua, -3);

@@ -56,11 +56,9 @@ static void run_chunk(lua_State *lua, void *context) {
     wd_lua_push_bytes(lua, self->chunk);
     lua_pushstring(lua, "@input");
     lua_call(lua, 2, 2);
-    /* The rewriting takes a few of the locals, upvalues and levels that Lua allows, and a name
-     * that begins like a byte order mark is taken for one. */
+    /* The rewriting takes a few of the locals, upvalues and levels that Lua allows. */
     const char *refusal = lua_tostring(lua, -1);
-    self->compiled = !refusal || strstr(refusal, "has more than") || strstr(refusal, "too many") ||
-                     strstr(refusal, "is UTF-16");
+    self->compiled = !refusal || strstr(refusal, "has more than") || strstr(refusal, "too many");
     lua_pop(lua, 1);
     wd_lua_push_bytes(lua, self->argument);
     wd_vm_get_native(lua, "json_decode");

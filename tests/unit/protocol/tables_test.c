@@ -8,7 +8,6 @@ TestSuite(limits, .init = set_up, .fini = tear_down, .timeout = 60);
 
 Test(methods, each_is_found_by_its_name) {
     for (const wd_method *method = wd_methods; method < wd_methods + WD_METHOD_COUNT; method++) {
-        cr_assert(method->name && method->summary);
         cr_assert_eq(wd_method_find(wd_bytes_of(method->name), NULL), &wd_methods[method->id]);
     }
 }

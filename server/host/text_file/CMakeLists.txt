@@ -1,3 +1,0 @@
-add_library(worldd_text_file STATIC text_file.c)
-target_include_directories(worldd_text_file PUBLIC include)
-target_link_libraries(worldd_text_file PUBLIC worldd_base)
