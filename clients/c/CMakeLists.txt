@@ -7,13 +7,18 @@ set(borrowed
   base/arena.c base/buffer.c base/error.c base/map.c base/memory.c base/names.c base/slab.c base/text.c
   protocol/frame.c protocol/message.c protocol/method_table.c protocol/methods.c protocol/object.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
+
+# Each folder uses only those before it. data/ and core/ do no I/O and read no clock.
 add_library(worldd_client STATIC
-  address.c client.c connection.c data_own.c data_read.c delta_packed.c delta_plain.c format.c
-  homes.c inbox.c json_form.c json_write.c layout.c lexer.c link.c load.c requests.c rows.c subscriptions.c tls.c
-  ${borrowed})
+  ${borrowed}
+  data/data_own.c data/data_read.c data/format.c data/json_form.c data/json_write.c data/lexer.c
+  core/copies.c core/delta_packed.c core/delta_plain.c core/layout.c core/request_queue.c core/rows.c
+  core/servers.c core/session.c
+  transport/lookup.c transport/tcp.c transport/tls.c
+  client.c)
 add_library(worldd::client ALIAS worldd_client)
 set_target_properties(worldd_client PROPERTIES OUTPUT_NAME worldd-client POSITION_INDEPENDENT_CODE ON)
-target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/base/include PRIVATE private)
+target_include_directories(worldd_client PUBLIC include ${PROJECT_SOURCE_DIR}/base/include PRIVATE . private)
 target_link_libraries(worldd_client PRIVATE worldd_protocol OpenSSL::SSL Threads::Threads m)
 
 # Users need msgpack's library but not its headers, whose folder its own .pc file may get wrong.

@@ -1,98 +1,70 @@
+/* The public client: a session (core/) on a TCP transport (transport/), and the calls that wait. */
 #include <math.h>
 #include <stdio.h>
-#include <sys/random.h>
-#include <time.h>
 
-#include "base/error_fields.h"
-#include "connection.h"
-#include "requests.h"
-#include "subscriptions.h"
+#include "client/load.h"
+#include "core/session.h"
+#include "transport/tcp.h"
 
-enum { ZONE_CHUNK_BYTES = 16 * 1024, LONGEST_WAIT_MS = 60 * 1000 };
+enum { LONGEST_WAIT_MS = 60 * 1000 };
 
-double wd_client_now(void) {
-    struct timespec now;
-    /* This clock goes on while a laptop sleeps, as the daemon's retry keys do. */
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
+struct wd_client {
+    wd_tcp *tcp;
+    wd_client_session *session;
+    const wd_client_status *status; /* the session's */
+    bool in_callbacks;
+    char key[33];
+};
 
-void wd_client_random(void *bytes, size_t size_bytes) {
-    WD_CHECK(getentropy(bytes, size_bytes) == 0);
-}
-
-static const char *keep(wd_client *client, const char *text) {
-    return text ? wd_arena_strdup(&client->strings, text) : NULL;
-}
-
-static void adopt(wd_client *client, const wd_client_def *def) {
-    client->def = *def;
-    client->def.world = keep(client, def->world ? def->world : "main");
-    client->def.identity = keep(client, def->identity);
-    client->def.role = keep(client, def->role);
-    client->def.timeout_seconds = def->timeout_seconds > 0 ? def->timeout_seconds : 30;
-    client->def.longest_backoff_seconds =
-        def->longest_backoff_seconds > 0 ? def->longest_backoff_seconds : 5;
-    client->def.poll_budget_seconds =
-        def->poll_budget_seconds > 0 ? def->poll_budget_seconds : 0.004;
-    client->join_args = def->join_args ? wd_data_copy(def->join_args) : NULL;
-    wd_client_set_token(client, def->token);
+/* It takes `tcp` over, which may be NULL after a failure. */
+static wd_client *create(const wd_client_def *def, const wd_tap *tap, wd_tcp *tcp,
+                         wd_error *error) {
+    if (!tcp) {
+        return NULL;
+    }
+    wd_client *client = WD_NEW(wd_client);
+    client->tcp = tcp;
+    client->session = wd_client_session_create(def, tap, wd_tcp_transport(tcp), client, error);
+    if (!client->session) {
+        wd_tcp_destroy(tcp);
+        free(client);
+        return NULL;
+    }
+    client->status = wd_client_session_status(client->session);
+    return client;
 }
 
 wd_client *wd_client_open(const wd_client_def *def, wd_error *error) {
     static const wd_client_def defaults = {0};
     def = def ? def : &defaults;
-    wd_homes homes = {0};
-    SSL_CTX *tls = NULL;
-    if (!wd_homes_parse(&homes, def->server ? def->server : "127.0.0.1", error) ||
-        ((def->tls || def->ca_file) && !(tls = wd_secure_context(def->ca_file, error)))) {
-        wd_homes_free(&homes);
-        return NULL;
-    }
-    wd_client *client = WD_NEW(wd_client);
-    WD_CHECK(msgpack_zone_init(&client->zone, ZONE_CHUNK_BYTES));
-    client->homes = homes;
-    client->address = homes.all.items[0];
-    client->tls = tls;
-    adopt(client, def);
+    return create(def, NULL, wd_tcp_create(def->tls || def->ca_file, def->ca_file, error), error);
+}
+
+wd_client *wd_client_open_beside(const wd_client *first, wd_client_def def, const wd_tap *tap) {
+    def.server = first->status->address.text;
+    wd_client *client = create(&def, tap, wd_tcp_create_like(first->tcp), NULL);
+    WD_CHECK(client);
     return client;
 }
 
-static void destroy(wd_client *client) {
-    wd_error why;
-    wd_fail(&why, WD_UNREACHABLE, "the client was closed");
-    client->in_callbacks = true;
-    wd_connection_give_up(client, &why);
-    wd_copies_free(client);
-    msgpack_zone_destroy(&client->zone);
-    wd_buffer_free(&client->input);
-    wd_data_free(client->refusal);
-    wd_data_free(client->joined);
-    wd_data_free(client->join_args);
-    SSL_CTX_free(client->tls);
-    wd_homes_free(&client->homes);
-    wd_arena_free(&client->strings);
-    free(client->token);
-    free(client);
-}
-
+/* From a callback it only begins, and the poll that ran the callback calls it again. */
 void wd_client_close(wd_client *client) {
-    if (client) {
-        client->close_wanted = true;
-        wd_subscriptions_silence(client);
-        if (!client->in_callbacks) {
-            destroy(client);
-        }
+    if (!client) {
+        return;
+    }
+    wd_client_session_begin_closing(client->session);
+    if (!client->in_callbacks) {
+        client->in_callbacks = true;
+        wd_client_session_destroy(client->session);
+        wd_tcp_destroy(client->tcp);
+        free(client);
     }
 }
 
 struct pollfd wd_client_interest(const wd_client *client, double *wait_seconds) {
-    double until = client->state == WD_CLIENT_CLOSED ? INFINITY : wd_connection_deadline(client);
-    struct pollfd interest = {.fd = -1};
-    if (client->link) {
-        interest = wd_link_interest(client->link, &until);
-    }
-    *wait_seconds = fmax(until - wd_client_now(), 0);
+    double until = wd_client_session_deadline(client->session);
+    struct pollfd interest = wd_tcp_interest(client->tcp, &until);
+    *wait_seconds = fmax(until - wd_tcp_transport(client->tcp)->now(), 0);
     return interest;
 }
 
@@ -108,21 +80,21 @@ static void advance(wd_client *client, int wait_ms) {
         wait_for_work(client, wait_ms);
     }
     client->in_callbacks = true;
-    wd_connection_advance(client);
+    wd_client_session_advance(client->session);
     client->in_callbacks = false;
 }
 
 wd_client_state wd_client_poll(wd_client *client, int wait_ms) {
-    if (client->in_callbacks || client->state == WD_CLIENT_CLOSED) {
-        return client->state;
+    if (client->in_callbacks || client->status->state == WD_CLIENT_CLOSED) {
+        return client->status->state;
     }
     advance(client, wait_ms);
-    if (client->close_wanted) {
-        destroy(client);
+    if (client->status->is_closing) {
+        wd_client_close(client);
         return WD_CLIENT_CLOSED;
     }
-    wd_subscriptions_sweep(client);
-    return client->state;
+    wd_copies_sweep(wd_client_session_copies(client->session));
+    return client->status->state;
 }
 
 wd_client *wd_client_connect(const wd_client_def *def, wd_error *error) {
@@ -130,20 +102,43 @@ wd_client *wd_client_connect(const wd_client_def *def, wd_error *error) {
     if (!client) {
         return NULL;
     }
-    while (!client->joined && client->failure.code == WD_OK) {
+    while (!client->status->joined && client->status->failure.code == WD_OK) {
         advance(client, -1);
     }
-    if (client->joined && !client->close_wanted) {
+    if (client->status->joined && !client->status->is_closing) {
         return client;
     }
-    if (client->joined) {
+    if (client->status->joined) {
         wd_fail(error, WD_UNREACHABLE, "a callback closed the client");
     } else {
-        wd_fail_from(error, client->failure.code, &client->failure, "%s", client->failure.message);
+        wd_fail_from(error, client->status->failure.code, &client->status->failure, "%s",
+                     client->status->failure.message);
     }
-    client->close_wanted = true;
-    destroy(client);
+    wd_client_close(client);
     return NULL;
+}
+
+static bool check_not_closed(const wd_client *client, wd_error *error) {
+    const wd_error *failure = &client->status->failure;
+    return client->status->state != WD_CLIENT_CLOSED ||
+           wd_fail_from(error, WD_UNREACHABLE, failure, "the client is closed: %s",
+                        failure->message);
+}
+
+static bool send_request(wd_client *client, wd_reply_fn *on_reply, void *user, const char *format,
+                         va_list *arguments, wd_error *error) {
+    return check_not_closed(client, error) &&
+           wd_request_queue_send(wd_client_session_requests(client->session), on_reply, user,
+                                 format, arguments, error);
+}
+
+bool wd_client_send(wd_client *client, wd_reply_fn *on_reply, void *user, wd_error *error,
+                    const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool sent = send_request(client, on_reply, user, format, &arguments, error);
+    va_end(arguments);
+    return sent;
 }
 
 typedef struct outcome {
@@ -170,7 +165,7 @@ wd_data *wd_client_call(wd_client *client, wd_error *error, const char *format, 
     outcome awaited = {.error = error};
     va_list arguments;
     va_start(arguments, format);
-    bool sent = wd_requests_send(client, note_outcome, &awaited, format, &arguments, error);
+    bool sent = send_request(client, note_outcome, &awaited, format, &arguments, error);
     va_end(arguments);
     /* A client that closes has ended every request, and may be gone. */
     while (sent && !awaited.known && wd_client_poll(client, -1) != WD_CLIENT_CLOSED) {
@@ -178,19 +173,47 @@ wd_data *wd_client_call(wd_client *client, wd_error *error, const char *format, 
     return awaited.result;
 }
 
+bool wd_client_notify(wd_client *client, wd_error *error, const char *format, ...) {
+    if (client->status->state == WD_CLIENT_CONNECTING) {
+        return wd_fail(error, WD_UNREACHABLE, "not connected to %s", client->status->address.text);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    bool sent = check_not_closed(client, error) &&
+                wd_request_queue_notify(wd_client_session_requests(client->session), format,
+                                        &arguments, error);
+    va_end(arguments);
+    return sent;
+}
+
+wd_copy *wd_client_subscribe(wd_client *client, const wd_copy_def *def, wd_error *error,
+                             const char *format, ...) {
+    if (!check_not_closed(client, error)) {
+        return NULL;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    wd_copy *copy =
+        wd_copies_add(wd_client_session_copies(client->session), def, format, &arguments, error);
+    va_end(arguments);
+    return copy;
+}
+
 const wd_data *wd_client_joined(const wd_client *client) {
-    return client->joined;
+    return client->status->joined;
+}
+
+const wd_data *wd_client_refusal(const wd_client *client) {
+    return wd_request_queue_refusal(wd_client_session_requests(client->session));
 }
 
 void wd_client_set_token(wd_client *client, const char *token) {
-    char *old = client->token;
-    client->token = token ? wd_strdup(token) : NULL;
-    free(old);
+    wd_client_session_set_token(client->session, token);
 }
 
 const char *wd_client_key(wd_client *client) {
     uint64_t halves[2];
-    wd_client_random(halves, sizeof halves);
+    wd_tcp_transport(client->tcp)->random(halves, sizeof halves);
     (void)snprintf(client->key, sizeof client->key, "%016" PRIx64 "%016" PRIx64, halves[0],
                    halves[1]);
     return client->key;

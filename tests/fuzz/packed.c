@@ -1,6 +1,6 @@
 #include "packed.h"
 
-#include "data.h"
+#include "data/data.h"
 #include "fuzz.h"
 
 bool packed_take(wd_bytes *run, wd_bytes *value) {

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_COPY_H
 #define SUPPORT_COPY_H
 
-#include "delta.h"
+#include "core/delta.h"
 #include "support/value.h"
 
 typedef struct departure {

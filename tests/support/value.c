@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/arena.h"
-#include "data.h"
+#include "data/data.h"
 #include "protocol/frame.h"
 
 enum { SOMETHING = 0x40, IN_ANY_ORDER, AT_LEAST, FIRST_CAPACITY = 4, ZONE_BYTES = 1 << 16 };

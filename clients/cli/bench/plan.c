@@ -22,7 +22,7 @@ static bool read_number(const wd_command_line *line, const char *name, double le
     *number = text ? strtod(text, &end) : *number;
     return !text || (*text && !*end && *number >= least && *number <= most) ||
            wd_fail(error, WD_BAD_REQUEST, "%s needs a number from %g to %g",
-                   wd_flag_spelling(wd_bytes_of(name)).text, least, most);
+                   wd_flag_spelling(name).text, least, most);
 }
 
 static bool make_room(uint64_t players, wd_error *error) {

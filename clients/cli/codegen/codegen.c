@@ -136,8 +136,8 @@ const wd_verb wd_verb_codegen = {
     .name = "codegen",
     .summary = "Write the game's types for C or TypeScript",
     .options = WD_PARAMETERS(
-        {.name = "lang", WD_TAKES_TEXT, "c|ts", "The language to write"},
-        {.name = "prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)"}),
+        WD_PARAMETER("lang", WD_TAKES_TEXT, "c|ts", "The language to write"),
+        WD_PARAMETER("prefix", WD_TAKES_TEXT, "NAME", "What every name in C begins with (game)")),
     .examples = WD_EXAMPLES("--lang ts > game.d.ts"),
     .run = run_codegen,
 };

@@ -45,6 +45,10 @@ typedef struct wd_parameter {
     const char *if_absent; /* the JSON to send then, or NULL for nil */
 } wd_parameter;
 
+/* The fields in order, of which those after `help` may be left out. */
+#define WD_PARAMETER(its_name, ...)                                                                \
+    { .name = (its_name), __VA_ARGS__ }
+
 /* A list ends with a parameter that has no name. NULL is an empty list. */
 #define WD_PARAMETERS(...) ((const wd_parameter[]){__VA_ARGS__, {0}})
 

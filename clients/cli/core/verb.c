@@ -6,26 +6,18 @@
 #include "protocol/object.h"
 
 const wd_parameter *const wd_common_options = WD_PARAMETERS(
-    {.name = "server",
-     WD_TAKES_TEXT,
-     "HOST:PORT",
-     "The daemon, or A,B,C (WORLDD_SERVER, else 127.0.0.1:7460)"},
-    {.name = "world",
-     WD_TAKES_TEXT,
-     "NAME",
-     "The world (WORLDD_WORLD, else main)",
-     WD_COMPLETES_WORLDS},
-    {.name = "token", WD_TAKES_TEXT, "JWT", "For a daemon with auth (WORLDD_TOKEN)"},
-    {.name = "json", WD_TAKES_NOTHING, "", "Print the result, or the error, as JSON"},
-    {.name = "tls", WD_TAKES_NOTHING, "", "Use TLS, trusting the system's authorities"},
-    {.name = "ca_file",
-     WD_TAKES_TEXT,
-     "FILE",
-     "Use TLS, trusting this PEM file (WORLDD_CA_FILE)",
-     WD_COMPLETES_FILES},
+    WD_PARAMETER("server", WD_TAKES_TEXT, "HOST:PORT",
+                 "The daemon, or A,B,C (WORLDD_SERVER, else 127.0.0.1:7460)"),
+    WD_PARAMETER("world", WD_TAKES_TEXT, "NAME", "The world (WORLDD_WORLD, else main)",
+                 WD_COMPLETES_WORLDS),
+    WD_PARAMETER("token", WD_TAKES_TEXT, "JWT", "For a daemon with auth (WORLDD_TOKEN)"),
+    WD_PARAMETER("json", WD_TAKES_NOTHING, "", "Print the result, or the error, as JSON"),
+    WD_PARAMETER("tls", WD_TAKES_NOTHING, "", "Use TLS, trusting the system's authorities"),
+    WD_PARAMETER("ca_file", WD_TAKES_TEXT, "FILE",
+                 "Use TLS, trusting this PEM file (WORLDD_CA_FILE)", WD_COMPLETES_FILES),
     WD_PARAMETER_join_identity, WD_PARAMETER_join_role,
-    {.name = "timeout", WD_TAKES_NUMBER, "SECONDS", "How long the daemon may stay silent (30)"},
-    {.name = "help", WD_TAKES_NOTHING, "", "Describe the verb"});
+    WD_PARAMETER("timeout", WD_TAKES_NUMBER, "SECONDS", "How long the daemon may stay silent (30)"),
+    WD_PARAMETER("help", WD_TAKES_NOTHING, "", "Describe the verb"));
 
 const wd_parameter *const wd_query_options = WD_QUERY_PARAMETERS;
 

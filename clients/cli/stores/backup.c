@@ -139,9 +139,9 @@ const wd_verb wd_verb_backup = {
     .name = "backup",
     .summary = "Copy every stored world into a new data folder",
     .args = WD_PARAMETERS(
-        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
-    .options = WD_PARAMETERS(
-        {.name = "store", WD_TAKES_TEXT, "URL", "Read this cluster's database, and ask no daemon"}),
+        WD_PARAMETER("dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES)),
+    .options = WD_PARAMETERS(WD_PARAMETER("store", WD_TAKES_TEXT, "URL",
+                                          "Read this cluster's database, and ask no daemon")),
     .examples = WD_EXAMPLES("saved"),
     .run = run_backup,
 };

@@ -110,8 +110,8 @@ const wd_verb wd_verb_salvage = {
     .name = "salvage",
     .summary = "Copy what is sound in a damaged data folder into a new one",
     .args = WD_PARAMETERS(
-        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES},
-        {.name = "new_dir", WD_TAKES_TEXT, "DIR", "The folder to make", WD_COMPLETES_FILES}),
+        WD_PARAMETER("dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES),
+        WD_PARAMETER("new_dir", WD_TAKES_TEXT, "DIR", "The folder to make", WD_COMPLETES_FILES)),
     .examples = WD_EXAMPLES("saved rescued"),
     .run = run_salvage,
 };

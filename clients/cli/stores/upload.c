@@ -119,9 +119,9 @@ const wd_verb wd_verb_upload = {
     .name = "upload",
     .summary = "Copy a data folder that is not in use into a cluster's database",
     .args = WD_PARAMETERS(
-        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+        WD_PARAMETER("dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES)),
     .options = WD_PARAMETERS(
-        {.name = "store", WD_TAKES_TEXT, "URL", "The cluster's database (WORLDD_STORE)"}),
+        WD_PARAMETER("store", WD_TAKES_TEXT, "URL", "The cluster's database (WORLDD_STORE)")),
     .examples = WD_EXAMPLES("worldd-data --store postgres://db.example/game"),
     .run = run_upload,
 };

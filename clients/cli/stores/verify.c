@@ -115,7 +115,7 @@ const wd_verb wd_verb_verify = {
     .name = "verify",
     .summary = "Look for damage in a data folder that is not in use",
     .args = WD_PARAMETERS(
-        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+        WD_PARAMETER("dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES)),
     .examples = WD_EXAMPLES("saved"),
     .run = run_verify,
 };

@@ -75,12 +75,9 @@ static int run_help(const wd_verb *verb, const wd_command_line *line) {
 const wd_verb wd_verb_help = {
     .name = "help",
     .summary = "Describe a verb",
-    .args = WD_PARAMETERS({.name = "verb",
-                           WD_TAKES_TEXT,
-                           "VERB",
-                           "One of those that 'worldctl help' lists",
-                           WD_COMPLETES_VERBS,
-                           .is_optional = true}),
+    .args = WD_PARAMETERS(WD_PARAMETER("verb", WD_TAKES_TEXT, "VERB",
+                                       "One of those that 'worldctl help' lists",
+                                       WD_COMPLETES_VERBS, .is_optional = true)),
     .examples = WD_EXAMPLES("query"),
     .run = run_help,
 };

@@ -86,7 +86,7 @@ const wd_verb wd_verb_new = {
     .name = "new",
     .summary = "Write a small game to start from",
     .args = WD_PARAMETERS(
-        {.name = "dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES}),
+        WD_PARAMETER("dir", WD_TAKES_TEXT, "DIR", "A folder on this machine", WD_COMPLETES_FILES)),
     .examples = WD_EXAMPLES("mygame"),
     .run = run_new,
 };

@@ -119,7 +119,8 @@ static int run_graph(const wd_verb *verb, const wd_command_line *line) {
 const wd_verb wd_verb_graph = {
     .name = "graph",
     .summary = "Show the systems by cut, and what each runs after",
-    .options = WD_PARAMETERS({.name = "format", WD_TAKES_TEXT, "text|dot", "dot is for Graphviz"}),
+    .options =
+        WD_PARAMETERS(WD_PARAMETER("format", WD_TAKES_TEXT, "text|dot", "dot is for Graphviz")),
     .examples = WD_EXAMPLES("", "--format dot > systems.dot"),
     .run = run_graph,
 };

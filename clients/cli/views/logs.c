@@ -136,7 +136,7 @@ const wd_verb wd_verb_logs = {
     .summary = "Show the world's recent log lines",
     .options =
         WD_PARAMETERS(WD_PARAMETER_logs_limit, WD_PARAMETER_logs_after,
-                      {.name = "follow", WD_TAKES_NOTHING, "", "Go on to print each new line"}),
+                      WD_PARAMETER("follow", WD_TAKES_NOTHING, "", "Go on to print each new line")),
     .examples = WD_EXAMPLES("--limit 20", "--follow"),
     .run = run_logs,
 };

@@ -201,9 +201,9 @@ static int run_top(const wd_verb *verb, const wd_command_line *line) {
 const wd_verb wd_verb_top = {
     .name = "top",
     .summary = "Show live figures of ticks, systems, clients and commits",
-    .options =
-        WD_PARAMETERS({.name = "interval", WD_TAKES_NUMBER, "SECONDS", "Between frames (1)"},
-                      {.name = "limit", WD_TAKES_NUMBER, "N", "Print this many frames, and stop"}),
+    .options = WD_PARAMETERS(
+        WD_PARAMETER("interval", WD_TAKES_NUMBER, "SECONDS", "Between frames (1)"),
+        WD_PARAMETER("limit", WD_TAKES_NUMBER, "N", "Print this many frames, and stop")),
     .examples = WD_EXAMPLES("", "--limit 1"),
     .run = run_top,
 };

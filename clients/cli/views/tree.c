@@ -202,15 +202,12 @@ const wd_verb wd_verb_tree = {
     .name = "tree",
     .summary = "Show an entity's descendants, or every family",
     .args = WD_PARAMETERS(
-        {.name = "entity", WD_TAKES_NUMBER, "ID", "An entity's id", .is_optional = true}),
+        WD_PARAMETER("entity", WD_TAKES_NUMBER, "ID", "An entity's id", .is_optional = true)),
     .options = WD_PARAMETERS(
-        {.name = "select",
-         WD_TAKES_LIST,
-         "A,B",
-         "Show the values of these components",
-         WD_COMPLETES_COMPONENTS},
-        {.name = "depth", WD_TAKES_NUMBER, "N", "At most this many generations below the root"},
-        {.name = "limit", WD_TAKES_NUMBER, "N", "At most this many entities (1000)"}),
+        WD_PARAMETER("select", WD_TAKES_LIST, "A,B", "Show the values of these components",
+                     WD_COMPLETES_COMPONENTS),
+        WD_PARAMETER("depth", WD_TAKES_NUMBER, "N", "At most this many generations below the root"),
+        WD_PARAMETER("limit", WD_TAKES_NUMBER, "N", "At most this many entities (1000)")),
     .examples = WD_EXAMPLES("", "1 --select Position"),
     .run = run_tree,
 };

@@ -144,7 +144,7 @@ const wd_verb wd_verb_watch = {
     .args = WD_PARAMETERS(WD_PARAMETER_subscribe_query),
     .options = WD_PARAMETERS(WD_PARAMETER_subscribe_select, WD_PARAMETER_subscribe_rate,
                              WD_PARAMETER_subscribe_margin, WD_PARAMETER_subscribe_format,
-                             {.name = "limit", WD_TAKES_NUMBER, "N", "At most this many"}),
+                             WD_PARAMETER("limit", WD_TAKES_NUMBER, "N", "At most this many")),
     .examples = WD_EXAMPLES("--all Goblin --select Health --limit 5"),
     .run = run_watch,
 };

@@ -1,6 +1,6 @@
 /* Deltas, packed or plain, into a copy of the C SDK. The callbacks tell of exactly the rows that it
  * holds, and the seeds, which an engine wrote, are all accepted. */
-#include "delta.h"
+#include "core/delta.h"
 #include "scene.h"
 
 static void on_enter(void *user, uint64_t entity, const wd_data *values) {

@@ -1,6 +1,6 @@
 /* A file for `worldctl import`, or its records already packed. JSON that is read can be written and
  * read again, and a world that is taken is valid, can be played, and exports as itself. */
-#include "data.h"
+#include "data/data.h"
 #include "scene.h"
 #include "transfer/record_file.h"
 

@@ -3,7 +3,7 @@
 #include "peer.h"
 #include "protocol/message.h"
 
-#include "../../../clients/c/data.h"
+#include "data/data.h"
 
 static peer server;
 static wd_copy *copy;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../../clients/c/data.h"
+#include "data/data.h"
 #include "protocol/pack.h"
 
 void peer_log(peer *self, const char *what, const wd_data *data) {

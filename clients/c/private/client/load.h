@@ -4,14 +4,8 @@
 
 #include <poll.h>
 
+#include "client/tap.h"
 #include "worldd/client.h"
-
-/* Takes the place of a client's copies: of each delta, only the `seq` is read. */
-typedef struct wd_tap {
-    void *user;
-    void (*on_message)(void *user, size_t size_bytes, bool is_event);
-    void (*on_delta)(void *user, bool complete, uint64_t seq /* zero if it has none */);
-} wd_tap;
 
 /* As wd_client_open, but with the server and the TLS authorities that `first` has read. */
 wd_client *wd_client_open_beside(const wd_client *first, wd_client_def def, const wd_tap *tap);
