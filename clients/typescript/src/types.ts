@@ -177,11 +177,11 @@ export interface ComponentRow {
 /** How a command was declared. */
 export interface CommandOptions {
   /** Values for arguments that are left out. */
-  defaults?: unknown;
+  defaults: unknown;
   read_only: boolean;
 }
 
-/** The options of each command. */
+/** The options of each command that has any. */
 export type CommandOptionsByName = Record<string, CommandOptions>;
 
 /** What a world can hold and do. */

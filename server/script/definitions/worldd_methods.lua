@@ -130,10 +130,10 @@
 
 --- How a command was declared.
 ---@class worldd.CommandOptions
----@field defaults? any # Values for arguments that are left out
+---@field defaults any # Values for arguments that are left out
 ---@field read_only boolean
 
---- The options of each command.
+--- The options of each command that has any.
 ---@alias worldd.CommandOptionsByName table<string, worldd.CommandOptions>
 
 --- What a world can hold and do.
