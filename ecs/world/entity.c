@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/error_fields.h"
 #include "entity.h"
 #include "rows.h"
 #include "world/edit.h"
@@ -17,7 +18,8 @@ static bool is_tag(const wd_world *world, wd_component component) {
 }
 
 bool wd_entity_missing(wd_entity entity, wd_error *error) {
-    return wd_fail(error, WD_NO_SUCH_ENTITY, "there is no entity %" PRIu64, entity);
+    wd_fail(error, WD_NO_SUCH_ENTITY, "there is no entity %" PRIu64, entity);
+    return wd_error_add_number(error, WD_ERROR_ENTITY, entity);
 }
 
 static bool holds_a_blob(const wd_type *type, const uint8_t *value) {
