@@ -66,6 +66,12 @@ static inline void wd_pack_text(wd_buffer *out, const char *text) {
     }
 }
 
+/* Packs a map's key, for its value to follow: wd_pack_uint(wd_pack_key(out, "tick"), tick). */
+static inline wd_buffer *wd_pack_key(wd_buffer *out, const char *key) {
+    wd_pack_str(out, wd_bytes_of(key));
+    return out;
+}
+
 /* Zero packs as nil. */
 static inline void wd_pack_entity(wd_buffer *out, uint64_t entity) {
     if (entity) {

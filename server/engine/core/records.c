@@ -1,5 +1,5 @@
 /* The engine's own records in an image, written and read side by side. */
-#include "core/state.h"
+#include "core/engine_state.h"
 #include "schema/stored.h"
 #include "worlds/replacement.h"
 
@@ -29,31 +29,31 @@ static void write_text(wd_buffer *out, const char *text) {
 
 static const char *read_text(wd_engine *engine, wd_reader *in) {
     wd_bytes text = wd_read_sized(in);
-    return wd_arena_copy(&engine->scratch, text.data, text.size);
+    return wd_arena_copy(&engine->state.scratch, text.data, text.size);
 }
 
 /* What belongs to the world itself, whichever of its states it is in. */
 static void write_standing(wd_buffer *out, const wd_engine *engine, uint64_t tick,
                            wd_entity id_ceiling) {
-    wd_write_u64(out, engine->epoch);
+    wd_write_u64(out, engine->state.epoch);
     wd_write_u64(out, tick);
     wd_write_u64(out, id_ceiling);
-    wd_write_u64(out, engine->ledger.last_order);
+    wd_write_u64(out, engine->state.ledger.last_order);
     wd_write_u64(out, engine->mail.mark);
-    wd_write_u32(out, engine->clock.own_rate_hz);
-    wd_write_u32(out, engine->clock.stays_paused);
-    write_text(out, engine->game_name ? engine->game_name : "");
+    wd_write_u32(out, engine->state.clock.own_rate_hz);
+    wd_write_u32(out, engine->state.clock.stays_paused);
+    write_text(out, engine->state.game_name ? engine->state.game_name : "");
 }
 
 static void read_standing(wd_engine *engine, wd_reader *in) {
-    engine->epoch = wd_read_u64(in);
-    engine->moment.tick = wd_read_u64(in);
+    engine->state.epoch = wd_read_u64(in);
+    engine->state.moment.tick = wd_read_u64(in);
     engine->saver.id_ceiling = wd_read_u64(in);
     uint64_t last_order = wd_read_u64(in);
-    engine->ledger.last_order = WD_MAX(engine->ledger.last_order, last_order);
+    engine->state.ledger.last_order = WD_MAX(engine->state.ledger.last_order, last_order);
     engine->mail.mark = wd_read_u64(in);
-    engine->clock.own_rate_hz = wd_read_u32(in);
-    engine->clock.stays_paused = wd_read_u32(in);
+    engine->state.clock.own_rate_hz = wd_read_u32(in);
+    engine->state.clock.stays_paused = wd_read_u32(in);
     free(engine->saver.stored_game);
     engine->saver.stored_game = wd_strdup(read_text(engine, in));
 }
@@ -63,12 +63,12 @@ static void write_head(wd_image *image, const wd_engine *engine, bool snapshot,
     wd_buffer *out = wd_image_open_record(image, WD_RECORD_HEAD);
     wd_write_u32(out, RECORDS_VERSION);
     wd_write_u32(out, snapshot);
-    wd_write_u64(out, engine->clock.full_ticks);
-    wd_write_u64(out, engine->clock.base_ticks);
-    write_f64(out, engine->clock.base_seconds);
-    wd_write_u32(out, engine->clock.rate_hz);
-    wd_write_u64(out, engine->fleeting.random);
-    write_standing(out, engine, engine->moment.tick, id_ceiling);
+    wd_write_u64(out, engine->state.clock.full_ticks);
+    wd_write_u64(out, engine->state.clock.base_ticks);
+    write_f64(out, engine->state.clock.base_seconds);
+    wd_write_u32(out, engine->state.clock.rate_hz);
+    wd_write_u64(out, engine->state.random);
+    write_standing(out, engine, engine->state.moment.tick, id_ceiling);
     wd_image_close_record(image);
 }
 
@@ -80,28 +80,29 @@ static bool read_head(wd_engine *engine, wd_reader *in, wd_error *error) {
     }
     engine->replaced.is_of_format_1 = version == 1;
     engine->saver.commit.snapshot = wd_read_u32(in);
-    engine->clock.full_ticks = wd_read_u64(in);
-    engine->clock.base_ticks = wd_read_u64(in);
-    engine->clock.base_seconds = read_f64(in);
-    engine->clock.rate_hz = wd_read_u32(in);
-    engine->fleeting.random = wd_read_u64(in);
+    engine->state.clock.full_ticks = wd_read_u64(in);
+    engine->state.clock.base_ticks = wd_read_u64(in);
+    engine->state.clock.base_seconds = read_f64(in);
+    engine->state.clock.rate_hz = wd_read_u32(in);
+    engine->state.random = wd_read_u64(in);
     read_standing(engine, in);
-    return engine->clock.rate_hz > 0;
+    return engine->state.clock.rate_hz > 0;
 }
 
 void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine, wd_bytes terms) {
     wd_image image = {0};
     wd_buffer *record = wd_image_open_record(&image, WD_RECORD_LEGACY);
-    write_standing(record, engine, engine->moment.tick + 1, wd_world_next_id(engine->world) - 1);
+    write_standing(record, engine, engine->state.moment.tick + 1,
+                   wd_world_next_id(engine->state.world) - 1);
     wd_buffer_append(record, terms.data, terms.size);
     wd_image_close_record(&image);
-    wd_ledger_save_books(&engine->ledger, &image, WD_RECORD_LEDGER, WD_LEGACY_BOOKS);
+    wd_ledger_save_books(&engine->state.ledger, &image, WD_RECORD_LEDGER, WD_LEGACY_BOOKS);
     wd_buffer_append(out, image.bytes.data, image.bytes.size);
     wd_image_free(&image);
 }
 
 static bool read_legacy(wd_engine *engine, wd_reader *in) {
-    engine->replaced.point_order = engine->ledger.last_order;
+    engine->replaced.point_order = engine->state.ledger.last_order;
     read_standing(engine, in);
     return wd_replacement_read_terms(engine, in);
 }
@@ -120,12 +121,12 @@ static bool read_type(wd_engine *engine, wd_reader *in, const char *name, wd_err
     if (count > in->left) {
         return false;
     }
-    wd_field_def *fields = WD_ARENA_NEW(&engine->scratch, wd_field_def, count);
+    wd_field_def *fields = WD_ARENA_NEW(&engine->state.scratch, wd_field_def, count);
     for (size_t i = 0; i < count; i++) {
         fields[i].name = read_text(engine, in);
         fields[i].type = read_text(engine, in);
     }
-    return wd_schema_define(engine->schema,
+    return wd_schema_define(engine->state.schema,
                             &(wd_type_def){.name = name, .fields = fields, .field_count = count},
                             error) != NULL;
 }
@@ -163,7 +164,7 @@ static bool read_policy(wd_engine *engine, wd_reader *in, wd_policy *policy) {
         policy->write > WD_WRITE_OWNER || policy->save > WD_SAVE_NEVER) {
         return false;
     }
-    const char **index = WD_ARENA_NEW(&engine->scratch, const char *, policy->index_count);
+    const char **index = WD_ARENA_NEW(&engine->state.scratch, const char *, policy->index_count);
     for (size_t i = 0; i < policy->index_count; i++) {
         index[i] = read_text(engine, in);
     }
@@ -172,7 +173,7 @@ static bool read_policy(wd_engine *engine, wd_reader *in, wd_policy *policy) {
 }
 
 static bool read_registration(wd_engine *engine, wd_reader *in, wd_component id, wd_error *error) {
-    wd_schema *schema = engine->schema;
+    wd_schema *schema = engine->state.schema;
     wd_registration_def def = {.id = id};
     def.component.name = read_text(engine, in);
     def.component.type = read_text(engine, in);
@@ -186,7 +187,7 @@ static bool read_registration(wd_engine *engine, wd_reader *in, wd_component id,
         !read_policy(engine, in, &def.policy)) {
         return false;
     }
-    void *usual = wd_arena_alloc(&engine->scratch, type->size + 1);
+    void *usual = wd_arena_alloc(&engine->state.scratch, type->size + 1);
     if (wd_read_u32(in)) {
         wd_stored_read(in, &schema->heap, type, usual, 1);
         def.component.default_value = usual;
@@ -218,33 +219,33 @@ static void write_schema(wd_image *image, const wd_schema *schema) {
 }
 
 static bool read_schema(wd_engine *engine, wd_reader *in, wd_error *error) {
-    bool ok = wd_edit_begin(engine->world, error);
+    bool ok = wd_edit_begin(engine->state.world, error);
     for (const char *name; ok && *(name = read_text(engine, in));) {
         ok = read_type(engine, in, name, error);
     }
     for (wd_component id; ok && (id = wd_read_u32(in));) {
         ok = read_registration(engine, in, id, error);
     }
-    return wd_edit_end(engine->world, ok && !in->failed, error);
+    return wd_edit_end(engine->state.world, ok && !in->failed, error);
 }
 
 void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_ceiling) {
     write_head(image, engine, true, id_ceiling);
-    write_schema(image, engine->schema);
-    wd_image_write_world(image, engine->world);
-    wd_ledger_save_books(&engine->ledger, image, WD_RECORD_LEDGER, ALL_BOOKS);
+    write_schema(image, engine->state.schema);
+    wd_image_write_world(image, engine->state.world);
+    wd_ledger_save_books(&engine->state.ledger, image, WD_RECORD_LEDGER, ALL_BOOKS);
 }
 
 bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ceiling) {
     write_head(image, engine, false, id_ceiling);
-    if (engine->saver.saved_edits != engine->schema->edits.count) {
-        write_schema(image, engine->schema);
+    if (engine->saver.saved_edits != engine->state.schema->edits.count) {
+        write_schema(image, engine->state.schema);
     }
-    if (!wd_image_write_changes(image, engine->world, engine->saver.cursor,
+    if (!wd_image_write_changes(image, engine->state.world, engine->saver.cursor,
                                 &engine->saver.written)) {
         return false;
     }
-    wd_ledger_save_touched(&engine->ledger, image, WD_RECORD_LEDGER);
+    wd_ledger_save_touched(&engine->state.ledger, image, WD_RECORD_LEDGER);
     return true;
 }
 
@@ -253,8 +254,8 @@ static bool read_record(wd_engine *engine, uint32_t kind, wd_reader *record, wd_
     case WD_RECORD_HEAD: return read_head(engine, record, error);
     case WD_RECORD_SCHEMA: return read_schema(engine, record, error);
     case WD_RECORD_LEGACY: return read_legacy(engine, record);
-    case WD_RECORD_LEDGER: return wd_ledger_restore(&engine->ledger, record);
-    default: return wd_image_apply(engine->world, kind, record);
+    case WD_RECORD_LEDGER: return wd_ledger_restore(&engine->state.ledger, record);
+    default: return wd_image_apply(engine->state.world, kind, record);
     }
 }
 
@@ -267,11 +268,11 @@ bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error) {
         wd_reader record = wd_reader_of(wd_read_sized(&in));
         ok = !in.failed && read_record(engine, kind, &record, &cause) && !record.failed &&
              record.left == 0;
-        wd_arena_rewind(&engine->scratch, (wd_arena_mark){0});
+        wd_arena_rewind(&engine->state.scratch, (wd_arena_mark){0});
     }
     saver->restored = true;
     *(saver->commit.snapshot ? &saver->snapshot_bytes : &saver->journal_bytes) += part.size;
     return ok ||
            wd_fail_from(error, WD_STORAGE_ERROR, &cause, "the stored world %s cannot be read: %s",
-                        engine->name, cause.message);
+                        engine->state.name, cause.message);
 }

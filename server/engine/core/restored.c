@@ -1,10 +1,10 @@
 #include "core/restored.h"
 
-#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
-#include "methods/retry.h"
 #include "protocol/frame.h"
+#include "requests/retry.h"
+#include "state/failures.h"
 #include "world/filter.h"
 #include "worlds/mail.h"
 
@@ -51,14 +51,14 @@ static size_t clear_unpackable(const wd_type *type, const void *values, size_t c
 static void mend_values(wd_engine *engine, const wd_registration *component) {
     size_t cleared = clear_unpackable(component->type, component->default_value, 1);
     wd_filter filter = {.all = {&component->id, 1}};
-    wd_iter *iter = wd_iter_begin_filter(engine->world, &filter);
+    wd_iter *iter = wd_iter_begin_filter(engine->state.world, &filter);
     for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
         cleared +=
             clear_unpackable(component->type, wd_iter_read(iter, component->id), batch->count);
     }
     wd_iter_end(iter, NULL);
     if (cleared) {
-        wd_log_printf(engine, WD_LOG_WARN,
+        wd_log_printf(&engine->state, WD_LOG_WARN,
                       "%zu stored values in %s are not MessagePack, and read as nil", cleared,
                       component->name);
     }
@@ -171,16 +171,18 @@ static bool is_clock_sound(const wd_clock *clock) {
 }
 
 bool wd_restored_check(wd_engine *engine, wd_error *error) {
-    const char *damaged = !is_clock_sound(&engine->clock)      ? "clock is"
-                          : !are_families_sound(engine->world) ? "families are"
-                          : !is_ledger_sound(&engine->ledger)  ? "messages, machines or players are"
-                                                               : NULL;
+    const char *damaged = !is_clock_sound(&engine->state.clock)      ? "clock is"
+                          : !are_families_sound(engine->state.world) ? "families are"
+                          : !is_ledger_sound(&engine->state.ledger)
+                              ? "messages, machines or players are"
+                              : NULL;
     if (damaged) {
         return wd_fail(error, WD_STORAGE_ERROR,
-                       "the stored world %s cannot be read: its %s damaged", engine->name, damaged);
+                       "the stored world %s cannot be read: its %s damaged", engine->state.name,
+                       damaged);
     }
-    for (size_t id = 1; id < engine->schema->by_id.count; id++) {
-        const wd_registration *component = engine->schema->by_id.items[id];
+    for (size_t id = 1; id < engine->state.schema->by_id.count; id++) {
+        const wd_registration *component = engine->state.schema->by_id.items[id];
         if (component && holds_any(component->type)) {
             mend_values(engine, component);
         }

@@ -3,7 +3,7 @@
 #ifndef ENGINE_RESTORED_H
 #define ENGINE_RESTORED_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 /* An `any` that is not MessagePack, as a native module can store, becomes nil. */
 bool wd_restored_check(wd_engine *engine, wd_error *error);

@@ -1,4 +1,4 @@
-#include "core/state.h"
+#include "core/engine_state.h"
 #include "game/install.h"
 #include "requests/requests.h"
 
@@ -21,7 +21,7 @@ enum {
 enum { LOST_NUMBERS_PER_MS = 256 };
 
 uint64_t wd_engine_stored_tick(const wd_engine *engine) {
-    return engine->moment.tick;
+    return engine->state.moment.tick;
 }
 
 void wd_engine_skip_lost_numbers(wd_engine *engine) {
@@ -29,23 +29,23 @@ void wd_engine_skip_lost_numbers(wd_engine *engine) {
 }
 
 void wd_saver_skip_lost_numbers(wd_engine *engine) {
-    uint64_t now_ms = (uint64_t)(engine->now.unix_seconds * 1000);
-    uint64_t elapsed_ms = engine->epoch ? now_ms - WD_MIN(now_ms, engine->epoch) : 0;
+    uint64_t now_ms = (uint64_t)(engine->state.now.unix_seconds * 1000);
+    uint64_t elapsed_ms = engine->state.epoch ? now_ms - WD_MIN(now_ms, engine->state.epoch) : 0;
     uint64_t count = LOST_NUMBERS + elapsed_ms * LOST_NUMBERS_PER_MS;
     engine->saver.id_ceiling += count;
-    engine->ledger.last_order += count;
+    engine->state.ledger.last_order += count;
 }
 
 void wd_saver_open(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
     /* Nobody has seen an id of a fork's, so it goes on exactly as its original would. */
-    wd_world_skip_ids(engine->world, engine->origin == WD_FORKED ? 0 : saver->id_ceiling + 1);
-    saver->cursor = wd_changes_now(engine->world);
+    wd_world_skip_ids(engine->state.world, engine->origin == WD_FORKED ? 0 : saver->id_ceiling + 1);
+    saver->cursor = wd_changes_now(engine->state.world);
     saver->snapshot_mark = saver->cursor.mark;
-    saver->saved_edits = engine->schema->edits.count;
+    saver->saved_edits = engine->state.schema->edits.count;
     saver->snapshot_wanted = !saver->restored || engine->origin != WD_OWN;
-    saver->snapshot_ns = engine->now.monotonic_ns;
-    saver->durable_tick = engine->moment.tick;
+    saver->snapshot_ns = engine->state.now.monotonic_ns;
+    saver->durable_tick = engine->state.moment.tick;
     saver->awaited_version = 1;
 }
 
@@ -63,20 +63,21 @@ static bool only_snapshots_save(const wd_schema *schema, size_t id) {
 
 void wd_saver_note_requests(wd_engine *engine, wd_mark since) {
     wd_ids *written = &engine->saver.written;
-    for (size_t id = 1; id < engine->schema->by_id.count; id++) {
-        if (only_snapshots_save(engine->schema, id)) {
-            wd_changes_list(engine->world, (wd_component)id, since, written);
+    for (size_t id = 1; id < engine->state.schema->by_id.count; id++) {
+        if (only_snapshots_save(engine->state.schema, id)) {
+            wd_changes_list(engine->state.world, (wd_component)id, since, written);
         }
     }
-    if (written->count > 2 * wd_world_entity_count(engine->world)) {
+    if (written->count > 2 * wd_world_entity_count(engine->state.world)) {
         wd_ids_sort(written);
     }
 }
 
 static bool has_unsaved_values(const wd_engine *engine) {
-    for (size_t id = 1; id < engine->schema->by_id.count; id++) {
-        if (only_snapshots_save(engine->schema, id) &&
-            wd_changes_touched(engine->world, (wd_component)id, engine->saver.snapshot_mark)) {
+    for (size_t id = 1; id < engine->state.schema->by_id.count; id++) {
+        if (only_snapshots_save(engine->state.schema, id) &&
+            wd_changes_touched(engine->state.world, (wd_component)id,
+                               engine->saver.snapshot_mark)) {
             return true;
         }
     }
@@ -85,8 +86,9 @@ static bool has_unsaved_values(const wd_engine *engine) {
 
 /* The journal's values are read with the schema of their commit, which may only add to the last. */
 static bool schema_was_altered(const wd_engine *engine) {
-    for (size_t i = engine->saver.saved_edits; i < engine->schema->edits.count; i++) {
-        if (engine->schema->edits.items[i].before || engine->schema->edits.items[i].type_before) {
+    for (size_t i = engine->saver.saved_edits; i < engine->state.schema->edits.count; i++) {
+        if (engine->state.schema->edits.items[i].before ||
+            engine->state.schema->edits.items[i].type_before) {
             return true;
         }
     }
@@ -103,12 +105,13 @@ static uint64_t snapshot_due_ns(const wd_engine *engine) {
 }
 
 static uint64_t longest_journal_bytes(const wd_engine *engine) {
-    return WD_MAX(engine->limits.journal_bytes, 2 * engine->saver.snapshot_bytes);
+    return WD_MAX(engine->state.limits.journal_bytes, 2 * engine->saver.snapshot_bytes);
 }
 
 static bool snapshot_is_near(const wd_engine *engine) {
     return engine->saver.journal_bytes > longest_journal_bytes(engine) / 4 * 3 ||
-           snapshot_due_ns(engine) <= engine->now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
+           snapshot_due_ns(engine) <=
+               engine->state.now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
 }
 
 bool wd_saver_prepare_snapshot(wd_engine *engine) {
@@ -118,19 +121,19 @@ bool wd_saver_prepare_snapshot(wd_engine *engine) {
         return true;
     }
     if (!saver->expected_bytes) {
-        saver->expected_bytes = wd_image_estimate(engine->world);
-        saver->prepared_by_ns = engine->now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
+        saver->expected_bytes = wd_image_estimate(engine->state.world);
+        saver->prepared_by_ns = engine->state.now.monotonic_ns + PREPARE_SECONDS * WD_SECOND_NS;
     }
     /* A store that is never idle leaves time for few slices. */
     return wd_image_warm(&saver->image, saver->expected_bytes) ||
-           engine->now.monotonic_ns >= saver->prepared_by_ns;
+           engine->state.now.monotonic_ns >= saver->prepared_by_ns;
 }
 
 static bool needs_snapshot(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
     return saver->snapshot_wanted || engine->stopping || schema_was_altered(engine) ||
            saver->journal_bytes > longest_journal_bytes(engine) ||
-           snapshot_due_ns(engine) <= engine->now.monotonic_ns;
+           snapshot_due_ns(engine) <= engine->state.now.monotonic_ns;
 }
 
 /* Whether more has changed since the last commit than the tick and the time. */
@@ -138,17 +141,18 @@ static bool has_news(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
     const wd_entity *reshaped;
     size_t count;
-    bool has = !wd_changes_reshaped(engine->world, saver->cursor, &reshaped, &count) || count ||
-               engine->ledger.touched.size || saver->saved_edits != engine->schema->edits.count;
-    for (size_t id = 1; !has && id < engine->schema->by_id.count; id++) {
-        has = wd_changes_touched(engine->world, (wd_component)id, saver->cursor.mark);
+    bool has = !wd_changes_reshaped(engine->state.world, saver->cursor, &reshaped, &count) ||
+               count || engine->state.ledger.touched.size ||
+               saver->saved_edits != engine->state.schema->edits.count;
+    for (size_t id = 1; !has && id < engine->state.schema->by_id.count; id++) {
+        has = wd_changes_touched(engine->state.world, (wd_component)id, saver->cursor.mark);
     }
     return has;
 }
 
 static void write_image(wd_engine *engine, bool snapshot) {
     wd_saver *saver = &engine->saver;
-    uint64_t start_ns = wd_engine_stopwatch_ns(engine);
+    uint64_t start_ns = wd_state_stopwatch_ns(&engine->state);
     saver->changed_since_snapshot |= has_news(engine);
     saver->commit.snapshot = snapshot || needs_snapshot(engine) ||
                              !wd_record_write_changes(&saver->image, engine, saver->id_ceiling);
@@ -156,22 +160,24 @@ static void write_image(wd_engine *engine, bool snapshot) {
         wd_image_reset(&saver->image, SIZE_MAX);
         wd_record_write_snapshot(&saver->image, engine, saver->id_ceiling);
     }
-    wd_buffer_reset(&engine->ledger.touched, 1 << 20);
-    wd_clock_add_to_duration(&engine->clock, wd_engine_stopwatch_ns(engine) - start_ns);
+    wd_buffer_reset(&engine->state.ledger.touched, 1 << 20);
+    wd_clock_add_to_duration(&engine->state.clock,
+                             wd_state_stopwatch_ns(&engine->state) - start_ns);
 }
 
 void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     wd_saver *saver = &engine->saver;
     WD_CHECK(saver->stage == WD_NO_COMMIT);
     saver->is_last = engine->stopping;
-    saver->id_ceiling = wd_world_next_id(engine->world) - 1 + (saver->is_last ? 0 : RESERVED_IDS);
+    saver->id_ceiling =
+        wd_world_next_id(engine->state.world) - 1 + (saver->is_last ? 0 : RESERVED_IDS);
     write_image(engine, snapshot);
-    saver->committed_order = engine->ledger.last_order;
-    saver->cursor = wd_changes_now(engine->world);
-    saver->saved_edits = engine->schema->edits.count;
+    saver->committed_order = engine->state.ledger.last_order;
+    saver->cursor = wd_changes_now(engine->state.world);
+    saver->saved_edits = engine->state.schema->edits.count;
     saver->written.count = saver->parts.count = 0;
     saver->committed_version = saver->version;
-    saver->started_ns = engine->now.monotonic_ns;
+    saver->started_ns = engine->state.now.monotonic_ns;
     saver->journal_bytes += saver->image.bytes.size;
     if (saver->commit.snapshot) {
         saver->snapshot_bytes = saver->image.bytes.size;
@@ -185,8 +191,8 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     }
     free(saver->label);
     saver->label = label ? wd_strdup(label) : NULL;
-    saver->commit = (wd_commit){engine->moment.tick, saver->commit.snapshot, saver->label,
-                                saver->parts.items,  saver->parts.count,     NULL};
+    saver->commit = (wd_commit){engine->state.moment.tick, saver->commit.snapshot, saver->label,
+                                saver->parts.items,        saver->parts.count,     NULL};
     saver->stage = WD_COMMIT_MADE;
 }
 
@@ -203,11 +209,11 @@ void wd_saver_note_version(wd_engine *engine) {
     saver->version++;
     if (saver->is_temporary) {
         saver->durable_version = saver->version;
-        saver->durable_order = engine->ledger.last_order;
-        saver->written.count = engine->ledger.touched.size = 0;
+        saver->durable_order = engine->state.ledger.last_order;
+        saver->written.count = engine->state.ledger.touched.size = 0;
     }
-    if (engine->mail.has_unsaved) {
-        engine->mail.has_unsaved = false;
+    if (engine->ops.has_unsaved_mail) {
+        engine->ops.has_unsaved_mail = false;
         engine->mail.due_ns = 0;
         saver->awaited_version = saver->version;
     }
@@ -216,12 +222,12 @@ void wd_saver_note_version(wd_engine *engine) {
 bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_error *error) {
     if (engine->saver.is_temporary) {
         return wd_fail(error, WD_CONFLICT, "%s is a temporary world, which is never stored",
-                       engine->name);
+                       engine->state.name);
     }
-    size_t labels = wd_ledger_count(&engine->ledger, WD_BOOK_LABELS) +
-                    !wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label);
+    size_t labels = wd_ledger_count(&engine->state.ledger, WD_BOOK_LABELS) +
+                    !wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, label);
     return !label.data ||
-           WD_WITHIN(&engine->limits, labelled_points, labels, WD_OVERLOADED,
+           WD_WITHIN(&engine->state.limits, labelled_points, labels, WD_OVERLOADED,
                      "the number of labelled snapshots, which drop_label lowers,", error);
 }
 
@@ -243,7 +249,7 @@ uint64_t wd_saver_due_ns(const wd_engine *engine) {
 
 const wd_commit *wd_engine_take_commit(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
-    if (wd_saver_due_ns(engine) <= engine->now.monotonic_ns) {
+    if (wd_saver_due_ns(engine) <= engine->state.now.monotonic_ns) {
         if (engine->stopping) {
             wd_game_stop(engine);
         }
@@ -255,7 +261,7 @@ const wd_commit *wd_engine_take_commit(wd_engine *engine) {
         return NULL;
     }
     saver->stage = WD_COMMIT_TAKEN;
-    saver->taken_ns = wd_engine_stopwatch_ns(engine);
+    saver->taken_ns = wd_state_stopwatch_ns(&engine->state);
     return &saver->commit;
 }
 
@@ -281,8 +287,8 @@ void wd_engine_commit_done(wd_engine *engine) {
     wd_saver *saver = &engine->saver;
     WD_CHECK(saver->stage == WD_COMMIT_TAKEN);
     if (saver->durable_version == 0) {
-        wd_clock_restart(&engine->clock,
-                         WD_MAX(engine->now.monotonic_ns, wd_engine_stopwatch_ns(engine)));
+        wd_clock_restart(&engine->state.clock, WD_MAX(engine->state.now.monotonic_ns,
+                                                      wd_state_stopwatch_ns(&engine->state)));
     }
     saver->stage = WD_NO_COMMIT;
     saver->durable_version = saver->committed_version;
@@ -291,21 +297,21 @@ void wd_engine_commit_done(wd_engine *engine) {
     engine->mail.due_ns = 0;
     saver->commits++;
     saver->snapshots += saver->commit.snapshot;
-    saver->last_duration_ns = wd_engine_stopwatch_ns(engine) - saver->taken_ns;
+    saver->last_duration_ns = wd_state_stopwatch_ns(&engine->state) - saver->taken_ns;
     /* A large journal will be as large next time, while a snapshot is rare. */
     size_t needed_bytes =
         WD_MAX(saver->commit.snapshot ? 0 : saver->image.bytes.size, saver->expected_bytes);
     wd_image_reset(&saver->image, SPARE_JOURNAL_BYTES + 4 * needed_bytes);
-    wd_world_set_id_ceiling(engine->world, saver->id_ceiling);
+    wd_world_set_id_ceiling(engine->state.world, saver->id_ceiling);
     engine->read_only = false;
     wd_requests_after_commit(engine);
 }
 
 bool wd_saver_takes_writes(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
-    uint64_t late_ns = saver->started_ns + engine->limits.commit_lag_seconds * WD_SECOND_NS;
+    uint64_t late_ns = saver->started_ns + engine->state.limits.commit_lag_seconds * WD_SECOND_NS;
     return !engine->read_only &&
-           (saver->stage == WD_NO_COMMIT || engine->now.monotonic_ns <= late_ns);
+           (saver->stage == WD_NO_COMMIT || engine->state.now.monotonic_ns <= late_ns);
 }
 
 bool wd_saver_refuse_write(const wd_engine *engine, wd_error *error) {
@@ -315,5 +321,5 @@ bool wd_saver_refuse_write(const wd_engine *engine, wd_error *error) {
     }
     return wd_fail_limit(error, WD_OVERLOADED, "commit_lag_seconds",
                          "the store is over %" PRIu64 " seconds behind",
-                         engine->limits.commit_lag_seconds);
+                         engine->state.limits.commit_lag_seconds);
 }

@@ -6,10 +6,10 @@
 #include "game/players.h"
 #include "game/systems.h"
 #include "game/watchers.h"
-#include "methods/retry.h"
 #include "replication/deaths.h"
 #include "replication/publisher.h"
 #include "requests/requests.h"
+#include "requests/retry.h"
 #include "worlds/mail.h"
 
 enum { TIDY_EVERY_TICKS = 256 };
@@ -18,28 +18,28 @@ enum { TIDY_EVERY_TICKS = 256 };
 static void sweep(wd_engine *engine) {
     const wd_entity *reshaped;
     size_t count;
-    if (wd_changes_reshaped(engine->world, engine->swept, &reshaped, &count)) {
+    if (wd_changes_reshaped(engine->state.world, engine->swept, &reshaped, &count)) {
         wd_machines_sweep(engine, reshaped, count);
         wd_messages_sweep(engine, reshaped, count);
     } else {
         wd_machines_sweep_all(engine);
         wd_messages_sweep_all(engine);
     }
-    engine->swept = wd_changes_now(engine->world);
+    engine->swept = wd_changes_now(engine->state.world);
 }
 
 static void end_phase(wd_engine *engine, wd_tick_phase phase) {
-    uint64_t now_ns = wd_engine_stopwatch_ns(engine);
-    engine->clock.spent_ns[phase] += now_ns - engine->clock.phase_began_ns;
-    engine->clock.phase_began_ns = now_ns;
+    uint64_t now_ns = wd_state_stopwatch_ns(&engine->state);
+    engine->state.clock.spent_ns[phase] += now_ns - engine->state.clock.phase_began_ns;
+    engine->state.clock.phase_began_ns = now_ns;
 }
 
 static void simulate(wd_engine *engine) {
-    engine->clock.full_ticks++;
-    engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
+    engine->state.clock.full_ticks++;
+    engine->state.moment.time_seconds = wd_clock_seconds(&engine->state.clock);
     wd_players_see_off(engine);
     /* A fork that was opened without its game keeps its machines as they are. */
-    if (engine->host.load_game) {
+    if (engine->state.host.load_game) {
         wd_machines_run_due(engine);
     }
     wd_messages_deliver(engine);
@@ -52,7 +52,7 @@ static void settle(wd_engine *engine) {
     wd_parents_settle(engine);
     sweep(engine);
     wd_watchers_save(engine);
-    engine->in_tick = false;
+    engine->state.in_tick = false;
     wd_saver_note_version(engine);
 }
 
@@ -62,18 +62,18 @@ void wd_tick_make_version(wd_engine *engine) {
 }
 
 void wd_tick(wd_engine *engine, bool stepping) {
-    uint64_t start_ns = engine->clock.phase_began_ns = wd_engine_stopwatch_ns(engine);
-    bool was_paused = engine->clock.paused;
-    engine->in_tick = true;
+    uint64_t start_ns = engine->state.clock.phase_began_ns = wd_state_stopwatch_ns(&engine->state);
+    bool was_paused = engine->state.clock.paused;
+    engine->state.in_tick = true;
     engine->is_stepping = stepping;
     wd_deaths_forget(engine);
-    engine->moment.tick++;
-    engine->moment.unix_seconds = engine->now.unix_seconds;
+    engine->state.moment.tick++;
+    engine->state.moment.unix_seconds = engine->state.now.unix_seconds;
     wd_retry_expire(engine);
     wd_mail_open(engine);
     wd_requests_apply(engine);
     end_phase(engine, WD_PHASE_REQUESTS);
-    if (stepping || !(was_paused || engine->clock.paused)) {
+    if (stepping || !(was_paused || engine->state.clock.paused)) {
         simulate(engine);
     }
     settle(engine);
@@ -85,12 +85,12 @@ void wd_tick(wd_engine *engine, bool stepping) {
     end_phase(engine, WD_PHASE_DELTAS);
 
     wd_game_tidy(engine->game);
-    if (engine->moment.tick % TIDY_EVERY_TICKS == 0 ||
-        wd_world_archetype_count(engine->world) > engine->limits.archetypes) {
-        wd_world_tidy(engine->world);
+    if (engine->state.moment.tick % TIDY_EVERY_TICKS == 0 ||
+        wd_world_archetype_count(engine->state.world) > engine->state.limits.archetypes) {
+        wd_world_tidy(engine->state.world);
     }
     end_phase(engine, WD_PHASE_TIDYING);
-    wd_clock_note_duration(&engine->clock, engine->clock.phase_began_ns - start_ns);
+    wd_clock_note_duration(&engine->state.clock, engine->state.clock.phase_began_ns - start_ns);
 }
 
 static bool has_nothing_to_do(const wd_engine *engine) {
@@ -98,18 +98,18 @@ static bool has_nothing_to_do(const wd_engine *engine) {
         engine->sessions.count == 0 && !wd_mail_is_waiting(engine) && !wd_systems_would_run(engine);
     for (wd_due_queue queue = 0; is_idle && queue < WD_QUEUE_COUNT; queue++) {
         is_idle = queue == WD_RETRY_KEYS_BY_CLOCK || queue == WD_FAILURES_BY_WORTH ||
-                  engine->ledger.queues[queue].count == 0;
+                  engine->state.ledger.queues[queue].count == 0;
     }
     return is_idle;
 }
 
 static void wake(wd_engine *engine) {
-    uint64_t ticks = wd_clock_take_all(&engine->clock, engine->now.monotonic_ns);
+    uint64_t ticks = wd_clock_take_all(&engine->state.clock, engine->state.now.monotonic_ns);
     engine->sleeps = false;
     if (ticks) {
-        engine->moment.tick += ticks;
-        engine->clock.full_ticks += ticks;
-        engine->moment.time_seconds = wd_clock_seconds(&engine->clock);
+        engine->state.moment.tick += ticks;
+        engine->state.clock.full_ticks += ticks;
+        engine->state.moment.time_seconds = wd_clock_seconds(&engine->state.clock);
         wd_saver_note_version(engine);
     }
 }
@@ -122,22 +122,23 @@ static uint64_t tick_due_ns(const wd_engine *engine) {
     if (!is_running(engine) || engine->sleeps) {
         return WD_NEVER;
     }
-    if (engine->clock.paused) {
+    if (engine->state.clock.paused) {
         return engine->writers.count || wd_mail_is_waiting(engine) ? 0 : WD_NEVER;
     }
-    return wd_clock_due_ns(&engine->clock);
+    return wd_clock_due_ns(&engine->state.clock);
 }
 
 uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
-    engine->now = now;
-    wd_log_catch_up(engine);
+    engine->state.now = now;
+    wd_log_catch_up(&engine->state);
     if (engine->sleeps) {
         wake(engine);
     }
     wd_requests_run_between_ticks(engine);
     if (tick_due_ns(engine) <= now.monotonic_ns) {
-        if (!engine->clock.paused) {
-            wd_clock_take_tick(&engine->clock, now.monotonic_ns, engine->limits.catch_up_ticks);
+        if (!engine->state.clock.paused) {
+            wd_clock_take_tick(&engine->state.clock, now.monotonic_ns,
+                               engine->state.limits.catch_up_ticks);
         }
         wd_tick(engine, false);
     } else if (wd_publisher_due_ns(engine) <= now.monotonic_ns) {
@@ -146,7 +147,7 @@ uint64_t wd_engine_advance(wd_engine *engine, wd_now now) {
     }
     wd_sessions_free_ended(engine);
 
-    engine->sleeps = is_running(engine) && !engine->clock.paused && has_nothing_to_do(engine);
+    engine->sleeps = is_running(engine) && !engine->state.clock.paused && has_nothing_to_do(engine);
 
     uint64_t deadline_ns = WD_MIN(wd_requests_due_ns(engine),
                                   WD_MIN(tick_due_ns(engine), wd_publisher_due_ns(engine)));

@@ -2,7 +2,7 @@
 #ifndef ENGINE_TICK_H
 #define ENGINE_TICK_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 /* Unless `stepping`, a tick of a paused world applies requests and no more. */
 void wd_tick(wd_engine *engine, bool stepping);

@@ -25,11 +25,11 @@ enum { LATE_PRICE = 5, KIND_PRICE = 4, INDEX_BITS = 24 };
 
 wd_account wd_account_open(const wd_engine *engine) {
     return (wd_account){.recent_ns = (double)MODEST_NS / 2,
-                        .recent_at_ns = engine->now.monotonic_ns};
+                        .recent_at_ns = engine->state.now.monotonic_ns};
 }
 
 static double recent_ns(const wd_engine *engine, wd_account *account) {
-    uint64_t now_ns = engine->now.monotonic_ns;
+    uint64_t now_ns = engine->state.now.monotonic_ns;
     if (now_ns > account->recent_at_ns) {
         account->recent_ns *= exp(-(double)(now_ns - account->recent_at_ns) / (double)FADE_NS);
         account->recent_at_ns = now_ns;
@@ -38,13 +38,13 @@ static double recent_ns(const wd_engine *engine, wd_account *account) {
 }
 
 static bool is_late(const wd_engine *engine, uint64_t stopwatch_ns) {
-    return !engine->clock.paused && stopwatch_ns >= wd_clock_due_ns(&engine->clock);
+    return !engine->state.clock.paused && stopwatch_ns >= wd_clock_due_ns(&engine->state.clock);
 }
 
 void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind, uint64_t began_ns,
                        uint64_t cost_ns) {
-    uint64_t now_ns = engine->now.monotonic_ns,
-             price_ns = cost_ns * 100 / engine->limits.player_work_percent;
+    uint64_t now_ns = engine->state.now.monotonic_ns,
+             price_ns = cost_ns * 100 / engine->state.limits.player_work_percent;
     account->paid_ns = WD_MAX(account->paid_ns, now_ns) + price_ns;
     /* What was paid for out of the whole share leaves no lasting debt for its kind. */
     uint64_t *kind_paid_ns = &account->kind_paid_ns[kind];
@@ -79,7 +79,7 @@ void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions) {
     /* Each is a session's index. A player's has their recent work above it, to sort by. */
     wd_ids players = {0}, others = {0};
     for (size_t i = 0; i < sessions->count; i++) {
-        wd_player *player = wd_session_viewer(sessions->items[i]);
+        wd_player *player = wd_session_player(sessions->items[i]);
         if (player) {
             wd_vector_push(&players,
                            (uint64_t)recent_ns(engine, &player->account) << INDEX_BITS | i);

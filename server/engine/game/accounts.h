@@ -10,7 +10,7 @@
 #ifndef ENGINE_ACCOUNTS_H
 #define ENGINE_ACCOUNTS_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 typedef enum wd_work_kind { WD_WORK_REQUESTS, WD_WORK_DELTAS, WD_WORK_KINDS } wd_work_kind;
 

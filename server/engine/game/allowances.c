@@ -13,8 +13,8 @@ static bool spend(uint64_t now_ns, uint64_t *whole_ns, double rate_hz, double bu
 }
 
 bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_error *error) {
-    const wd_limits *limits = &engine->limits;
-    return spend(engine->now.monotonic_ns, &player->requests_whole_ns,
+    const wd_limits *limits = &engine->state.limits;
+    return spend(engine->state.now.monotonic_ns, &player->requests_whole_ns,
                  (double)limits->player_requests_per_second,
                  (double)limits->player_request_burst) ||
            wd_fail_limit(error, WD_OVERLOADED, "player_request_burst",
@@ -28,21 +28,8 @@ bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
                           const wd_game_command *command, wd_error *error) {
     uint64_t *whole_ns =
         wd_map_insert(&player->calls_whole_ns, wd_ledger_group_of(wd_bytes_of(command->name), 0));
-    return spend(engine->now.monotonic_ns, whole_ns, command->rate_hz,
+    return spend(engine->state.now.monotonic_ns, whole_ns, command->rate_hz,
                  WD_MAX(command->rate_hz, 1)) ||
            wd_fail(error, WD_OVERLOADED, "a player may call %s at most %g times a second",
                    command->name, command->rate_hz);
-}
-
-/* How many rows a scan takes is known only afterwards, so it may leave a debt. */
-bool wd_player_may_scan(const wd_engine *engine, const wd_player *player, wd_error *error) {
-    return player->rows_whole_ns <= engine->now.monotonic_ns + WD_SECOND_NS ||
-           wd_fail_limit(error, WD_OVERLOADED, "player_rows_per_second",
-                         "a player may scan %" PRIu64 " rows a second",
-                         engine->limits.player_rows_per_second);
-}
-
-void wd_player_spend_rows(const wd_engine *engine, wd_player *player, size_t rows) {
-    player->rows_whole_ns = WD_MAX(player->rows_whole_ns, engine->now.monotonic_ns) +
-                            rows * WD_SECOND_NS / engine->limits.player_rows_per_second;
 }

@@ -3,7 +3,7 @@
 #ifndef ENGINE_BACKLOG_H
 #define ENGINE_BACKLOG_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 /* How the listener last knew an entity. The numbers are stored. */
 typedef enum wd_news {

@@ -1,15 +1,16 @@
 #include "game/commands.h"
 
 #include "base/text.h"
-#include "methods/access.h"
 #include "methods/declaring.h"
-#include "methods/retry.h"
+#include "methods/selection.h"
+#include "requests/call.h"
+#include "requests/retry.h"
 #include "requests/session.h"
 
 static bool put_defaults(wd_engine *engine, const wd_command *command, void *args,
                          wd_error *error) {
-    return wd_decode_value(&engine->script_decoder, command->args, command->defaults, "defaults",
-                           args, NULL, error);
+    return wd_decode_value(&engine->state.script_decoder, command->args, command->defaults,
+                           "defaults", args, NULL, error);
 }
 
 static bool check_defaults(wd_engine *engine, const wd_command *command, wd_error *error) {
@@ -30,8 +31,8 @@ bool wd_commands_install(wd_engine *engine, wd_error *error) {
         if ((!command->def.args_type &&
              !wd_call_fields(&call, wd_object_is_nil(command->fields) ? NULL : command->fields,
                              &def)) ||
-            !(command->args =
-                  wd_schema_build(engine->schema, &engine->schema->arena, &def, error)) ||
+            !(command->args = wd_schema_build(engine->state.schema, &engine->state.schema->arena,
+                                              &def, error)) ||
             !check_defaults(engine, command, error)) {
             return wd_fail_at(command->def.source, error);
         }
@@ -76,28 +77,30 @@ static bool admit(wd_call *call, const wd_command *command) {
                        command->def.name);
     }
     return !call->viewer || command->def.rate_hz <= 0 ||
-           wd_player_spend_call(call->engine, call->viewer, &command->def, call->error);
+           wd_player_spend_call(call->engine, wd_session_player(call->session), &command->def,
+                                call->error);
 }
 
 static bool run(wd_call *call, const wd_command *command, const void *args) {
     wd_engine *engine = call->engine;
-    wd_moment outer = engine->moment;
+    wd_moment outer = engine->state.moment;
     if (call->session && call->session->identity.size) {
-        engine->moment.caller = wd_buffer_bytes(&call->session->identity);
+        engine->state.moment.caller = wd_buffer_bytes(&call->session->identity);
     }
-    engine->moment.has_seq = wd_object_uint(wd_call_option(call, "seq"), &engine->moment.seq);
-    uint64_t start_ns = wd_engine_stopwatch_ns(engine), work_ns = engine->work_ns;
+    engine->state.moment.has_seq =
+        wd_object_uint(wd_call_option(call, "seq"), &engine->state.moment.seq);
+    uint64_t start_ns = wd_state_stopwatch_ns(&engine->state), work_ns = engine->state.work_ns;
     size_t start = call->out->size;
     wd_reading reading;
     if (command->def.read_only) {
-        wd_engine_begin_reading(engine, &reading);
+        wd_state_begin_reading(&engine->state, &reading);
     }
     bool ok = command->def.run(command->def.context, command->args, args, call->out, call->error);
     if (command->def.read_only) {
-        ok = wd_engine_end_reading(engine, &reading, ok, call->error);
+        ok = wd_state_end_reading(&engine->state, &reading, ok, call->error);
     }
-    engine->work_ns = work_ns + wd_engine_stopwatch_ns(engine) - start_ns;
-    engine->moment = outer;
+    engine->state.work_ns = work_ns + wd_state_stopwatch_ns(&engine->state) - start_ns;
+    engine->state.moment = outer;
     if (!ok) {
         wd_engine_report(engine, "the command", command->def.name, call->error);
     }
@@ -141,7 +144,7 @@ static bool call_command(wd_call *call) {
         return fail_unknown(call, name);
     }
     const wd_type *type = command->args;
-    void *args = wd_arena_alloc(&call->engine->scratch, type->size + 1);
+    void *args = wd_arena_alloc(&call->state->scratch, type->size + 1);
 
     bool ok = admit(call, command) && read_args(call, command, args) &&
               (!call->viewer || check_entities(call, type, args)) && run(call, command, args);
@@ -149,15 +152,15 @@ static bool call_command(wd_call *call) {
     return ok;
 }
 
-void wd_commands_pack_options(const wd_game *game, const wd_player *viewer, wd_buffer *out) {
+void wd_commands_pack_options(const wd_game *game, const wd_viewer *viewer, wd_buffer *out) {
     size_t head = wd_pack_open(out), count = 0;
     for (size_t i = 0; i < game->commands.count; i++) {
         const wd_command *command = game->commands.items[i];
         bool has_defaults = !wd_object_is_nil(command->defaults);
         if ((has_defaults || command->def.read_only) && wd_command_is_listed(command, viewer)) {
-            wd_pack_map(wd_key(out, command->def.name), 2);
-            wd_pack_bool(wd_key(out, "read_only"), command->def.read_only);
-            wd_key(out, "defaults");
+            wd_pack_map(wd_pack_key(out, command->def.name), 2);
+            wd_pack_bool(wd_pack_key(out, "read_only"), command->def.read_only);
+            wd_pack_key(out, "defaults");
             has_defaults ? wd_pack_object(out, command->defaults) : wd_pack_map(out, 0);
             count++;
         }
@@ -195,10 +198,10 @@ bool wd_command_run_letter(wd_engine *engine, wd_bytes sender, wd_bytes name, wd
     wd_pack_packed(&packed, args);
     wd_buffer_printf(&caller, "@%.*s", WD_SHOW(sender));
     wd_unpacked unpacked;
-    engine->moment.caller = wd_buffer_bytes(&caller);
+    engine->state.moment.caller = wd_buffer_bytes(&caller);
     bool ok = wd_engine_invoke(engine, &wd_methods[WD_METHOD_call],
                                wd_unpack(&unpacked, wd_buffer_bytes(&packed)), &unused, error);
-    engine->moment.caller = (wd_bytes){0};
+    engine->state.moment.caller = (wd_bytes){0};
     wd_unpacked_free(&unpacked);
     wd_buffer_free(&packed);
     wd_buffer_free(&caller);

@@ -4,7 +4,7 @@
 #include "game/players.h"
 
 /* A player is told only of the commands that players may call. */
-static inline bool wd_command_is_listed(const wd_command *command, const wd_player *viewer) {
+static inline bool wd_command_is_listed(const wd_command *command, const wd_viewer *viewer) {
     return !viewer || (command->def.callers & WD_BY_PLAYER);
 }
 
@@ -12,7 +12,7 @@ static inline bool wd_command_is_listed(const wd_command *command, const wd_play
 bool wd_commands_install(wd_engine *engine, wd_error *error);
 
 /* `{name: {read_only, defaults}}`, for the commands that have either. */
-void wd_commands_pack_options(const wd_game *game, const wd_player *viewer, wd_buffer *out);
+void wd_commands_pack_options(const wd_game *game, const wd_viewer *viewer, wd_buffer *out);
 
 bool wd_command_is_read_only(const wd_game *game, wd_bytes name);
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "game/systems.h"
-#include "methods/call.h"
+#include "requests/call.h"
 
 enum { USUAL_LEAVE_SECONDS = 30 };
 
@@ -12,6 +12,12 @@ wd_game *wd_game_create(wd_engine *engine) {
     game->leave_after_seconds = USUAL_LEAVE_SECONDS;
     WD_CHECK(msgpack_zone_init(&game->zone, 4096));
     return game;
+}
+
+void wd_game_use(wd_engine *engine, wd_game *game) {
+    engine->game = game;
+    engine->ops.catalog = &game->catalog;
+    engine->state.public_owners = game->public_owners;
 }
 
 void wd_game_free(wd_game *game) {
@@ -32,9 +38,8 @@ void wd_game_free(wd_game *game) {
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
-    wd_names *maps[] = {&game->type_names,   &game->component_names, &game->prefab_names,
-                        &game->system_names, &game->command_names,   &game->machine_names,
-                        &game->visitor_names};
+    wd_names *maps[] = {&game->type_names, &game->component_names, &game->system_names,
+                        &game->command_names, &game->visitor_names};
     for (size_t i = 0; i < WD_COUNT(maps); i++) {
         wd_names_free(maps[i]);
     }
@@ -106,12 +111,12 @@ static bool claim(wd_game *game, wd_names *names, const char *what, const char *
     *source = keep_text(game, *source);
     *name = keep_text(game, *name ? *name : "");
     wd_bytes key = wd_bytes_of(*name);
-    if (key.size == 0 || key.size > game->engine->limits.name_bytes || **name == '@' ||
+    if (key.size == 0 || key.size > game->engine->state.limits.name_bytes || **name == '@' ||
         !wd_text_is_utf8(key)) {
         return wd_fail(error, WD_BAD_REQUEST,
                        "a %s needs a name of 1 to %" PRIu64
                        " bytes (limit name_bytes) that does not begin with @",
-                       what, game->engine->limits.name_bytes);
+                       what, game->engine->state.limits.name_bytes);
     }
     if (wd_names_find(names, key)) {
         return wd_fail(error, WD_CONFLICT, "the %s %s is declared twice", what, *name);
@@ -124,7 +129,7 @@ bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error) {
     const msgpack_object *map = keep_object(game, settings),
                          *given_rate = wd_object_get(map, "tick_rate");
     wd_call call = wd_call_from(game->engine, NULL, NULL, error);
-    uint64_t rate = game->tick_rate_hz, highest = game->engine->limits.tick_rate_hz;
+    uint64_t rate = game->tick_rate_hz, highest = game->engine->state.limits.tick_rate_hz;
     if (!wd_object_check_keys(map, "tick_rate leave_after_seconds public_owners", "the settings",
                               error) ||
         !wd_call_bool(&call, wd_object_get(map, "public_owners"), "public_owners",
@@ -201,14 +206,19 @@ bool wd_game_native_component(wd_game *game, const char *source, const wd_compon
 bool wd_game_prefab(wd_game *game, const char *source, const char *name, wd_bytes packed,
                     wd_error *error) {
     const msgpack_object *map = keep_object(game, packed);
-    wd_prefab *prefab = WD_ARENA_NEW(&game->arena, wd_prefab, 1);
-    *prefab = (wd_prefab){.source = source,
-                          .name = name,
-                          .components = wd_object_get(map, "components"),
-                          .named_children = wd_object_get(map, "children")};
+    const msgpack_object *components = wd_object_get(map, "components");
+    wd_declared_prefab *prefab = WD_ARENA_NEW(&game->arena, wd_declared_prefab, 1);
+    *prefab = (wd_declared_prefab){
+        .prefab.name = name, .source = source, .named_children = wd_object_get(map, "children")};
+    if (components) {
+        wd_buffer repacked = {0};
+        wd_pack_object(&repacked, components);
+        prefab->prefab.components = keep_bytes(game, wd_buffer_bytes(&repacked));
+        wd_buffer_free(&repacked);
+    }
     if (!wd_object_check_keys(map, "components children", "a prefab", error) ||
-        !claim(game, &game->prefab_names, "prefab", &prefab->source, &prefab->name, prefab,
-               error)) {
+        !claim(game, &game->catalog.prefabs, "prefab", &prefab->source, &prefab->prefab.name,
+               prefab, error)) {
         return false;
     }
     wd_vector_push(&game->prefabs, prefab);
@@ -247,6 +257,18 @@ bool wd_game_add_command(wd_game *game, const wd_game_command *def, wd_error *er
     return true;
 }
 
+static void add_to_catalog(wd_catalog *catalog, wd_hook *hook) {
+    wd_bytes name = wd_bytes_of(hook->def.name);
+    if (hook->def.kind == WD_ON_MESSAGE) {
+        wd_names_put(&catalog->handled_messages, name, hook);
+    } else if (hook->def.kind == WD_ON_MIGRATION) {
+        wd_vector_push(&catalog->migrations, (wd_migration_name){.name = name});
+    } else if (hook->def.kind == WD_ON_MIGRATE_MAIL && catalog->migrations.count) {
+        /* It is declared straight after its migration. */
+        catalog->migrations.items[catalog->migrations.count - 1].rewrites_mail = true;
+    }
+}
+
 bool wd_game_add_hook(wd_game *game, const wd_game_hook *def, wd_error *error) {
     wd_hook *hook = WD_ARENA_NEW(&game->arena, wd_hook, 1);
     hook->def = *def;
@@ -265,6 +287,7 @@ bool wd_game_add_hook(wd_game *game, const wd_game_hook *def, wd_error *error) {
         wd_names_put(&game->hook_names[def->kind], wd_bytes_of(hook->def.name), hook);
     }
     wd_vector_push(&game->hooks[def->kind], hook);
+    add_to_catalog(&game->catalog, hook);
     return true;
 }
 
@@ -291,12 +314,14 @@ bool wd_game_bind(wd_game *game, const char *source, const char *type, const cha
 
 bool wd_game_add_machine(wd_game *game, const wd_game_machine *def, wd_error *error) {
     wd_machine *machine = WD_ARENA_NEW(&game->arena, wd_machine, 1);
-    *machine = (wd_machine){*def, game->machines.count};
+    *machine = (wd_machine){.def = *def, .index = game->machines.count};
     machine->def.states = keep_texts(game, def->states, def->state_count);
-    if (!claim(game, &game->machine_names, "machine", &machine->def.source, &machine->def.name,
+    if (!claim(game, &game->catalog.machines, "machine", &machine->def.source, &machine->def.name,
                machine, error)) {
         return false;
     }
+    machine->states =
+        (wd_machine_states){machine->def.name, machine->def.states, def->state_count, def->start};
     wd_vector_push(&game->machines, machine);
     return true;
 }

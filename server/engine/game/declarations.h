@@ -2,7 +2,8 @@
 #ifndef ENGINE_DECLARATIONS_H
 #define ENGINE_DECLARATIONS_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
+#include "ops/machines.h"
 #include "worldd/graph.h"
 
 enum { WD_HOOK_KINDS = WD_ON_MIGRATE_MESSAGE + 1 };
@@ -17,18 +18,12 @@ typedef struct wd_schema_item {
     size_t default_bytes;
 } wd_schema_item;
 
-typedef struct wd_prefab_child {
-    wd_bytes name;
-    struct wd_prefab *prefab;
-} wd_prefab_child;
-
-typedef struct wd_prefab {
-    const char *source, *name;
-    const msgpack_object *components, *named_children;
-    wd_prefab_child *children;
-    size_t child_count;
+typedef struct wd_declared_prefab {
+    wd_prefab prefab; /* first, since the catalog points to it */
+    const char *source;
+    const msgpack_object *named_children;
     size_t height; /* once it is checked */
-} wd_prefab;
+} wd_declared_prefab;
 
 /* An entity that a system failed on, and how it was then. */
 typedef struct wd_culprit {
@@ -76,6 +71,7 @@ typedef struct wd_type_binding {
 } wd_type_binding;
 
 typedef struct wd_machine {
+    wd_machine_states states; /* first, since the catalog points to it */
     wd_game_machine def;
     size_t index;
 } wd_machine;
@@ -98,7 +94,7 @@ struct wd_game {
     WD_VECTOR(wd_schema_item) schema;
     wd_names type_names, component_names;
 
-    WD_VECTOR(wd_prefab *) prefabs;
+    WD_VECTOR(wd_declared_prefab *) prefabs;
     WD_VECTOR(wd_system *) systems; /* as declared, and then in tick order */
     WD_VECTOR(wd_system *) turns;   /* those that have work, by stage */
     wd_parallel *parallel;          /* from the first parallel one's run */
@@ -106,11 +102,15 @@ struct wd_game {
     WD_VECTOR(wd_machine *) machines;
     WD_VECTOR(wd_hook *) hooks[WD_HOOK_KINDS];
     WD_VECTOR(wd_type_binding) bindings;
-    wd_names prefab_names, system_names, command_names, machine_names, visitor_names;
+    wd_names system_names, command_names, visitor_names;
+    wd_catalog catalog;
     wd_names hook_names[WD_HOOK_KINDS]; /* to the first; one with no name is under "" */
 };
 
 wd_game *wd_game_create(wd_engine *engine);
+
+/* Makes it the engine's game. */
+void wd_game_use(wd_engine *engine, wd_game *game);
 void wd_game_free(wd_game *game);
 
 /* Lets it collect its garbage. */

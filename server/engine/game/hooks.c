@@ -9,8 +9,8 @@ bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *cal
         [WD_ON_JOIN] = "on_join",         [WD_ON_LEAVE] = "on_leave",
         [WD_ON_RETURNED] = "on_returned",
     };
-    wd_engine_begin(engine);
-    if (wd_engine_end(engine, hook->def.run(hook->def.context, call, error))) {
+    wd_state_begin(&engine->state);
+    if (wd_state_end(&engine->state, hook->def.run(hook->def.context, call, error))) {
         return true;
     }
     bool is_named = *hook->def.name;
@@ -51,10 +51,10 @@ static bool check_handlers(const wd_failure *failure, size_t count, wd_error *er
 /* An earlier handler may have destroyed what the next would be called for. */
 static bool applies(const wd_engine *engine, const wd_hook_call *call) {
     if (call->component) {
-        return wd_entity_get(engine->world, call->entity, call->component->id) &&
-               wd_entity_get(engine->world, call->other, call->component->id);
+        return wd_entity_get(engine->state.world, call->entity, call->component->id) &&
+               wd_entity_get(engine->state.world, call->other, call->component->id);
     }
-    return !call->entity || wd_entity_alive(engine->world, call->entity);
+    return !call->entity || wd_entity_alive(engine->state.world, call->entity);
 }
 
 bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call *call,
@@ -62,13 +62,13 @@ bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call
     wd_error error, first_error;
     size_t count = count_handlers(first), at = 0;
     if (!check_handlers(failure, count, &error)) {
-        wd_failure_note(engine, failure, &error);
+        wd_failure_note(&engine->state, failure, &error);
         return false;
     }
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     uint8_t *handled = failure->handled.size
-                           ? wd_arena_copy(&engine->scratch, failure->handled.data, count)
-                           : wd_arena_alloc(&engine->scratch, count);
+                           ? wd_arena_copy(&engine->state.scratch, failure->handled.data, count)
+                           : wd_arena_alloc(&engine->state.scratch, count);
     bool ok = true, any_handled = false;
     for (const wd_hook *hook = first; hook && applies(engine, call); hook = hook->next) {
         /* A rejection is the game's own answer, unless it would lose a letter. */
@@ -83,8 +83,8 @@ bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call
     if (!ok) {
         wd_failure noted = *failure;
         noted.handled = (wd_bytes){handled, any_handled ? count : 0};
-        wd_failure_note(engine, &noted, &first_error);
+        wd_failure_note(&engine->state, &noted, &first_error);
     }
-    wd_arena_rewind(&engine->scratch, start);
+    wd_arena_rewind(&engine->state.scratch, start);
     return ok;
 }

@@ -3,7 +3,7 @@
 #define ENGINE_HOOKS_H
 
 #include "game/declarations.h"
-#include "game/failures.h"
+#include "state/failures.h"
 
 /* Runs one, all or nothing, and reports its failure. */
 bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *call, wd_error *error);

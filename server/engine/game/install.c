@@ -13,13 +13,13 @@
 #include "worlds/errands.h"
 
 static bool declare_native(wd_call *call, const wd_schema_item *item) {
-    wd_schema *schema = call->engine->schema;
+    wd_schema *schema = call->state->schema;
     if (item->native_type) {
         return wd_schema_define(schema, item->native_type, call->error) != NULL;
     }
     const wd_component_def *def = item->native_component;
     const wd_type *type =
-        wd_schema_type(schema, &call->engine->scratch, wd_bytes_of(def->type), call->error);
+        wd_schema_type(schema, &call->state->scratch, wd_bytes_of(def->type), call->error);
     if (type && def->default_value && item->default_bytes > type->size) {
         return wd_fail(call->error, WD_BAD_REQUEST, "the default of %s is %zu bytes, but %s has %u",
                        def->name, item->default_bytes, type->name, type->size);
@@ -27,7 +27,7 @@ static bool declare_native(wd_call *call, const wd_schema_item *item) {
     wd_registration_def padded = {.component = *def};
     if (type && def->default_value) {
         padded.component.default_value =
-            memcpy(wd_arena_alloc(&call->engine->scratch, type->size + 1), def->default_value,
+            memcpy(wd_arena_alloc(&call->state->scratch, type->size + 1), def->default_value,
                    item->default_bytes);
     }
     return type && wd_schema_register(schema, &padded, call->error);
@@ -55,38 +55,38 @@ static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names s
         name = wd_bytes_of(is_component ? item->native_component->name : item->native_type->name);
     }
     bool is_repeat = wd_names_put(&seen[is_component], name, call) != NULL;
-    return !is_repeat || call->engine->schema->edits.count == edits_before ||
-           call->engine->schema->keep_dropped ||
+    return !is_repeat || call->state->schema->edits.count == edits_before ||
+           call->state->schema->keep_dropped ||
            wd_fail(call->error, WD_CONFLICT, "%.*s is declared twice, differently", WD_SHOW(name));
 }
 
 static bool install_schema(wd_engine *engine, bool keep_dropped, wd_error *error) {
     wd_call call = wd_call_from(engine, NULL, NULL, error);
     wd_names seen[2] = {{0}};
-    bool ok = wd_edit_begin(engine->world, error);
-    engine->schema->keep_dropped = keep_dropped;
+    bool ok = wd_edit_begin(engine->state.world, error);
+    engine->state.schema->keep_dropped = keep_dropped;
     for (size_t i = 0; ok && i < engine->game->schema.count; i++) {
         const wd_schema_item *item = &engine->game->schema.items[i];
-        size_t edits_before = engine->schema->edits.count;
+        size_t edits_before = engine->state.schema->edits.count;
         ok = (declare(&call, item) && check_is_first(&call, item, seen, edits_before)) ||
              wd_fail_at(item->source, error);
     }
-    engine->schema->keep_dropped = false;
+    engine->state.schema->keep_dropped = false;
     wd_names_free(&seen[0]);
     wd_names_free(&seen[1]);
-    return wd_edit_end(engine->world, ok, error);
+    return wd_edit_end(engine->state.world, ok, error);
 }
 
 static bool check_names(wd_engine *engine, wd_error *error) {
     const wd_game *game = engine->game;
     for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++) {
         const wd_game_hook *def = &game->hooks[WD_ON_PARENT].items[i]->def;
-        if (!wd_schema_by_name(engine->schema, wd_bytes_of(def->name), error)) {
+        if (!wd_schema_by_name(engine->state.schema, wd_bytes_of(def->name), error)) {
             return wd_fail_at(def->source, error);
         }
     }
     for (size_t i = 0; i < game->bindings.count; i++) {
-        if (!wd_schema_type(engine->schema, &engine->scratch,
+        if (!wd_schema_type(engine->state.schema, &engine->state.scratch,
                             wd_bytes_of(game->bindings.items[i].type), error)) {
             return wd_fail_at(game->bindings.items[i].source, error);
         }
@@ -103,29 +103,29 @@ static bool drop_fields(wd_engine *engine, wd_error *error) {
  * the migrations run, so that they hear what those change. */
 static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, wd_error *error) {
     bool pending = wd_migrations_are_pending(engine), migrates = pending && runs_migrations;
-    size_t first_edit = engine->schema->edits.count;
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
-    bool ok =
-        install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
-        wd_watchers_open(engine, error) &&
-        wd_migrations_run(engine, runs_migrations, report, error) &&
-        (!migrates || drop_fields(engine, error)) && wd_commands_install(engine, error) &&
-        check_names(engine, error) && wd_systems_install(engine, error) &&
-        ((pending && !migrates) || !engine->host.load_game || wd_machines_check(engine, error));
-    wd_arena_rewind(&engine->scratch, start);
-    wd_report_schema(report, engine->schema, first_edit);
+    size_t first_edit = engine->state.schema->edits.count;
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
+    bool ok = install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
+              wd_watchers_open(engine, error) &&
+              wd_migrations_run(engine, runs_migrations, report, error) &&
+              (!migrates || drop_fields(engine, error)) && wd_commands_install(engine, error) &&
+              check_names(engine, error) && wd_systems_install(engine, error) &&
+              ((pending && !migrates) || !engine->state.host.load_game ||
+               wd_machines_check(engine, error));
+    wd_arena_rewind(&engine->state.scratch, start);
+    wd_report_schema(report, engine->state.schema, first_edit);
     /* Any other fault is the game's own. */
     return ok || (error->code != WD_SCHEMA_CONFLICT &&
                   wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message));
 }
 
 static void set_rate(wd_engine *engine) {
-    uint32_t rate_hz =
-        engine->clock.own_rate_hz ? engine->clock.own_rate_hz : engine->clock.forced_rate_hz;
+    uint32_t rate_hz = engine->state.clock.own_rate_hz ? engine->state.clock.own_rate_hz
+                                                       : engine->state.clock.forced_rate_hz;
     rate_hz = rate_hz ? rate_hz : engine->game->tick_rate_hz;
-    wd_clock_set_rate(&engine->clock, rate_hz ? rate_hz : WD_USUAL_RATE_HZ,
-                      engine->now.monotonic_ns);
-    engine->moment.dt_seconds = 1.0 / engine->clock.rate_hz;
+    wd_clock_set_rate(&engine->state.clock, rate_hz ? rate_hz : WD_USUAL_RATE_HZ,
+                      engine->state.now.monotonic_ns);
+    engine->state.moment.dt_seconds = 1.0 / engine->state.clock.rate_hz;
 }
 
 static bool bring_to_life(wd_engine *engine, wd_error *error) {
@@ -136,7 +136,7 @@ static bool bring_to_life(wd_engine *engine, wd_error *error) {
 
 static wd_game *read_game(wd_engine *engine, wd_error *error) {
     wd_game *game = wd_game_create(engine);
-    if (!engine->host.load_game(engine->host.context, engine, game, error)) {
+    if (!engine->state.host.load_game(engine->state.host.context, engine, game, error)) {
         wd_game_free(game);
         return NULL;
     }
@@ -153,12 +153,13 @@ bool wd_engine_read_game(wd_engine *engine, wd_error *error) {
 }
 
 bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
-    wd_game *game = engine->host.load_game ? read_game(engine, error) : wd_game_create(engine);
+    wd_game *game =
+        engine->state.host.load_game ? read_game(engine, error) : wd_game_create(engine);
     if (!game) {
         return false;
     }
     wd_game_free(engine->game);
-    engine->game = game;
+    wd_game_use(engine, game);
     set_rate(engine);
     wd_report report = {0};
     bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, error);
@@ -172,7 +173,7 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
         ok = def->run(def->context,
                       &(wd_hook_call){.payload = wd_buffer_bytes(&engine->create_args)}, error);
     }
-    if (ok && engine->host.load_game) {
+    if (ok && engine->state.host.load_game) {
         wd_machines_reopen(engine);
     }
     if (ok) {
@@ -184,7 +185,7 @@ bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
 }
 
 void wd_game_stop(wd_engine *engine) {
-    wd_mark before = wd_world_mark(engine->world);
+    wd_mark before = wd_world_mark(engine->state.world);
     wd_systems_destroy(engine);
     wd_saver_note_requests(engine, before);
     wd_tick_make_version(engine);
@@ -192,7 +193,7 @@ void wd_game_stop(wd_engine *engine) {
 
 void wd_game_tear_down(wd_engine *engine) {
     /* Nothing is saved or shown from here on, so no id need be reserved. */
-    wd_world_set_id_ceiling(engine->world, WD_HIGHEST_ENTITY);
+    wd_world_set_id_ceiling(engine->state.world, WD_HIGHEST_ENTITY);
     wd_systems_destroy(engine);
 }
 
@@ -203,20 +204,20 @@ static bool rehearse(wd_engine *engine, wd_report *report, bool *reached_load, w
     if (!game) {
         return false;
     }
-    wd_clock clock = engine->clock;
-    wd_moment moment = engine->moment;
-    engine->game = game;
-    wd_engine_begin(engine);
+    wd_clock clock = engine->state.clock;
+    wd_moment moment = engine->state.moment;
+    wd_game_use(engine, game);
+    wd_state_begin(&engine->state);
     bool ok = prepare(engine, reached_load != NULL, report, error);
     if (ok && reached_load) {
         *reached_load = true;
         ok = bring_to_life(engine, error);
         wd_systems_destroy(engine);
     }
-    wd_engine_end(engine, false);
-    engine->game = old;
-    engine->clock = clock;
-    engine->moment = moment;
+    wd_state_end(&engine->state, false);
+    wd_game_use(engine, old);
+    engine->state.clock = clock;
+    engine->state.moment = moment;
     wd_report_declarations(report, old, game);
     wd_game_free(game);
     return ok;
@@ -246,14 +247,14 @@ static void make_version(wd_engine *engine, wd_mark before) {
 /* A `load` may count on the `destroy` that a reload runs first. The old game is then loaded again.
  * That is undone too, unless it made entities, whose ids its code may keep. */
 static bool rehearse_after_destroy(wd_engine *engine, wd_report *report, wd_error *error) {
-    wd_mark before = wd_world_mark(engine->world);
+    wd_mark before = wd_world_mark(engine->state.world);
     report->texts.size = report->count = 0;
-    wd_engine_begin(engine);
+    wd_state_begin(&engine->state);
     wd_systems_destroy(engine);
     bool ok = rehearse(engine, report, &(bool){false}, error);
-    wd_entity next_id = wd_world_next_id(engine->world);
+    wd_entity next_id = wd_world_next_id(engine->state.world);
     load_old_game(engine);
-    if (wd_engine_end(engine, wd_world_next_id(engine->world) != next_id)) {
+    if (wd_state_end(&engine->state, wd_world_next_id(engine->state.world) != next_id)) {
         make_version(engine, before);
     }
     return ok;
@@ -261,16 +262,16 @@ static bool rehearse_after_destroy(wd_engine *engine, wd_report *report, wd_erro
 
 static void pack_report(wd_report *report, wd_buffer *out) {
     wd_pack_map(out, 1);
-    wd_pack_array(wd_key(out, "changes"), report->count);
+    wd_pack_array(wd_pack_key(out, "changes"), report->count);
     wd_buffer_append(out, report->texts.data, report->texts.size);
     wd_buffer_free(&report->texts);
 }
 
 bool wd_engine_check_reload(wd_engine *engine, wd_error *error) {
     wd_report report = {0};
-    wd_log_hold(engine);
+    wd_log_hold(&engine->state);
     bool ok = rehearse(engine, &report, NULL, error);
-    wd_log_release(engine, !ok);
+    wd_log_release(&engine->state, !ok);
     wd_buffer_free(&report.texts);
     return ok;
 }
@@ -278,14 +279,14 @@ bool wd_engine_check_reload(wd_engine *engine, wd_error *error) {
 bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
     wd_report report = {0};
     bool reached_load = false;
-    wd_log_hold(engine);
+    wd_log_hold(&engine->state);
     bool ok = rehearse(engine, &report, &reached_load, error);
     if (!ok && reached_load && has_destroy(engine->game)) {
-        wd_log_release(engine, false);
-        wd_log_hold(engine);
+        wd_log_release(&engine->state, false);
+        wd_log_hold(&engine->state);
         ok = rehearse_after_destroy(engine, &report, error);
     }
-    wd_log_release(engine, !ok);
+    wd_log_release(&engine->state, !ok);
     pack_report(&report, answer);
     return ok;
 }
@@ -294,14 +295,14 @@ static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *
     wd_game *old = engine->game;
     wd_systems_destroy(engine);
     wd_watchers_save(engine);
-    engine->game = game;
-    wd_engine_begin(engine);
-    bool ok =
-        wd_engine_end(engine, prepare(engine, true, report, error) && bring_to_life(engine, error));
+    wd_game_use(engine, game);
+    wd_state_begin(&engine->state);
+    bool ok = wd_state_end(&engine->state,
+                           prepare(engine, true, report, error) && bring_to_life(engine, error));
     if (ok) {
         wd_machines_reopen(engine);
     } else {
-        engine->game = old;
+        wd_game_use(engine, old);
         set_rate(engine);
         load_old_game(engine);
     }
@@ -309,14 +310,14 @@ static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *
 }
 
 void wd_engine_log_refused_reload(wd_engine *engine, const char *why) {
-    wd_log_printf(engine, WD_LOG_ERROR, "the game was not reloaded, and the old one runs on: %s",
-                  why);
+    wd_log_printf(&engine->state, WD_LOG_ERROR,
+                  "the game was not reloaded, and the old one runs on: %s", why);
 }
 
 bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
     wd_report report = {0};
     wd_game *old = engine->game, *game = read_game(engine, error);
-    wd_mark before = wd_world_mark(engine->world);
+    wd_mark before = wd_world_mark(engine->state.world);
     bool ok = game && swap(engine, game, &report, error);
     if (game) {
         make_version(engine, before);
@@ -324,7 +325,7 @@ bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
         wd_game_free(ok ? old : game);
     }
     if (ok) {
-        wd_log_printf(engine, WD_LOG_INFO,
+        wd_log_printf(&engine->state, WD_LOG_INFO,
                       "reloaded the game, with %zu change%s to what it declares", report.count,
                       report.count == 1 ? "" : "s");
     }
@@ -333,8 +334,8 @@ bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
 }
 
 bool wd_method_reload(wd_call *call) {
-    return call->engine->host.load_game
+    return call->state->host.load_game
                ? wd_errand_hand_on(call)
                : wd_fail(call->error, WD_NOT_FOUND, "the world %s has no game to reload",
-                         call->engine->name);
+                         call->state->name);
 }

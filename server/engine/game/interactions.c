@@ -1,24 +1,25 @@
 /* Interactions: components that hold their configuration, and run when an entity is used. */
 #include "game/commands.h"
 #include "game/messages.h"
-#include "game/prefabs.h"
-#include "methods/rows.h"
+#include "methods/values.h"
+#include "requests/call.h"
 
 static wd_bytes text_field(const wd_hook_call *call, const char *name) {
     const wd_field *field = wd_type_find_field(call->component->type, wd_bytes_of(name));
     return wd_blob_bytes(wd_value_blob((const uint8_t *)call->config + field->offset));
 }
 
-static bool add_child(void *engine, const wd_hook_call *hook, wd_error *error) {
-    wd_call call = wd_call_from(engine, NULL, NULL, error);
+static bool add_child(void *context, const wd_hook_call *hook, wd_error *error) {
+    wd_ops *ops = context;
+    wd_world *world = ops->state->world;
     wd_bytes prefab = text_field(hook, "prefab");
-    wd_birth birth = {.parent = hook->other, .name = text_field(hook, "name"), .is_spare = true};
-    if (!wd_entity_exists(call.world, birth.parent) || prefab.size == 0 ||
-        wd_family_child_named(call.world, birth.parent, birth.name)) {
+    wd_creation child = {.parent = hook->other, .name = text_field(hook, "name"), .is_spare = true};
+    if (!wd_entity_exists(world, child.parent) || prefab.size == 0 ||
+        wd_family_child_named(world, child.parent, child.name)) {
         return true;
     }
-    birth.prefab = wd_prefab_find(engine, prefab, error);
-    return birth.prefab && wd_birth_from_prefab(&call, &birth);
+    child.prefab = wd_prefab_find(ops, prefab, error);
+    return child.prefab && wd_op_create_from_prefab(ops, &child, error);
 }
 
 void wd_interactions_declare(wd_game *game) {
@@ -31,11 +32,12 @@ void wd_interactions_declare(wd_game *game) {
             &(wd_type_def){.name = name, .fields = fields, .field_count = WD_COUNT(fields)}, NULL);
         wd_game_native_component(game, NULL, &(wd_component_def){.name = name, .type = name}, 0,
                                  NULL);
-        wd_game_add_hook(
-            game,
-            &(wd_game_hook){
-                .kind = WD_ON_INTERACT, .name = name, .context = game->engine, .run = add_child},
-            NULL);
+        wd_game_add_hook(game,
+                         &(wd_game_hook){.kind = WD_ON_INTERACT,
+                                         .name = name,
+                                         .context = &game->engine->ops,
+                                         .run = add_child},
+                         NULL);
     }
 }
 
@@ -47,16 +49,15 @@ static const wd_hook *hook_of(const wd_call *call, const wd_registration *regist
 static void copy_held(wd_call *call, wd_entity interacted, wd_values *values) {
     wd_component_list list = {0};
     wd_terms held = wd_entity_list(call->world, interacted, &list);
-    values->items = WD_ARENA_NEW(&call->engine->scratch, wd_value, held.count);
     for (size_t i = 0; i < held.count; i++) {
-        const wd_registration *registration =
-            wd_schema_component(call->engine->schema, held.ids[i]);
+        const wd_registration *registration = wd_schema_component(call->state->schema, held.ids[i]);
         if (hook_of(call, registration)) {
-            void *config = wd_arena_copy(&call->engine->scratch,
-                                         wd_entity_get(call->world, interacted, held.ids[i]),
-                                         registration->type->size);
+            size_t at = wd_values_place(values, registration);
+            void *config = (void *)values->items[at].data;
+            wd_value_release(registration->type, config, 1);
+            wd_value_move(config, wd_entity_get(call->world, interacted, held.ids[i]),
+                          registration->type->size);
             wd_value_retain(registration->type, config, 1);
-            values->items[values->count++] = (wd_value){held.ids[i], config};
         }
     }
     wd_vector_free(&list);
@@ -66,7 +67,7 @@ static bool run_each(wd_call *call, const wd_values *values, wd_entity interacto
                      wd_entity interacted) {
     for (size_t i = 0; i < values->count; i++) {
         const wd_registration *registration =
-            wd_schema_component(call->engine->schema, values->items[i].component);
+            wd_schema_component(call->state->schema, values->items[i].component);
         const wd_hook *hook = hook_of(call, registration);
         if (!hook) {
             return wd_fail(call->error, WD_NOT_FOUND, "%s is a component, but no interaction",
@@ -89,13 +90,12 @@ static bool run_each(wd_call *call, const wd_values *values, wd_entity interacto
 static bool announce(wd_call *call, wd_entity interactor, wd_entity interacted) {
     wd_buffer payload = {0};
     wd_pack_map(&payload, 1);
-    wd_pack_uint(wd_key(&payload, "interactor"), interactor);
+    wd_pack_uint(wd_pack_key(&payload, "interactor"), interactor);
     wd_sending sending = {.entity = interacted,
                           .name = wd_bytes_of("Interact"),
                           .payload = wd_buffer_bytes(&payload)};
-    sending.had_no_handler = wd_message_lacks_handler(call->engine, sending.name);
-    bool ok = !wd_entity_exists(call->world, interacted) ||
-              wd_messages_send(call->engine, &sending, call->error);
+    bool ok =
+        !wd_entity_exists(call->world, interacted) || wd_op_send(call->ops, &sending, call->error);
     wd_buffer_free(&payload);
     return ok;
 }
@@ -107,7 +107,7 @@ bool wd_method_interact(wd_call *call) {
         ((other || !using) && !wd_call_entity(call, other, "the interacted", &interacted))) {
         return false;
     }
-    wd_values values = {0};
+    wd_values values = {.arena = &call->state->scratch};
     if (!using) {
         copy_held(call, interacted, &values);
     }
@@ -115,6 +115,6 @@ bool wd_method_interact(wd_call *call) {
               run_each(call, &values, interactor, interacted) &&
               announce(call, interactor, interacted);
     wd_pack_uint(call->out, values.count);
-    wd_values_release(call, &values);
+    wd_values_release(&values);
     return ok;
 }

@@ -1,6 +1,6 @@
 #include "game/machines.h"
 #include "game/messages.h"
-#include "methods/call.h"
+#include "requests/call.h"
 
 /* One machine's step: from the end of one wait to the start of the next. */
 typedef struct turn {
@@ -13,17 +13,17 @@ typedef struct turn {
 } turn;
 
 static bool is_still_running(const turn *self) {
-    const wd_entry *entry =
-        wd_ledger_get(&self->engine->ledger, WD_BOOK_MACHINES, wd_entity_key(&self->step.entity));
+    const wd_entry *entry = wd_ledger_get(&self->engine->state.ledger, WD_BOOK_MACHINES,
+                                          wd_entity_key(&self->step.entity));
     return entry && entry->serial == self->serial &&
-           wd_entity_get(self->engine->world, self->step.entity, WD_MACHINE);
+           wd_entity_get(self->engine->state.world, self->step.entity, WD_MACHINE);
 }
 
 static bool store(turn *self, size_t state, wd_bytes vars, wd_error *error) {
-    wd_world *world = self->engine->world;
+    wd_world *world = self->engine->state.world;
     wd_machine_value value =
         *(const wd_machine_value *)wd_entity_get(world, self->step.entity, WD_MACHINE);
-    wd_heap *heap = &self->engine->schema->heap;
+    wd_heap *heap = &self->engine->state.schema->heap;
     value.state = wd_blob_copy(heap, wd_bytes_of(self->machine->def.states[state]));
     value.vars = wd_blob_copy(heap, vars);
     bool ok = wd_entity_set(world, self->step.entity, &(wd_value){WD_MACHINE, &value}, 1, error);
@@ -73,9 +73,9 @@ static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error)
     } else {
         wait.next = wd_bytes_of(self->machine->def.states[self->step.next]);
     }
-    double due = by_ticks ? (double)engine->clock.full_ticks + (double)WD_MAX(ticks, 1)
-                          : wd_due_after(engine, seconds, true);
-    wd_machine_put_wait(engine, self->step.entity, &wait,
+    double due = by_ticks ? (double)engine->state.clock.full_ticks + (double)WD_MAX(ticks, 1)
+                          : wd_due_after(&engine->state, seconds, true);
+    wd_machine_put_wait(&engine->state, self->step.entity, &wait,
                         by_ticks     ? WD_MACHINES_BY_TICK
                         : by_seconds ? WD_MACHINES_BY_TIME
                                      : WD_NOT_DUE,
@@ -85,10 +85,10 @@ static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error)
 
 static bool finish(turn *self, wd_error *error) {
     if (!self->step.suspended && !self->step.has_next) {
-        wd_ledger_remove(&self->engine->ledger, WD_BOOK_MACHINES,
+        wd_ledger_remove(&self->engine->state.ledger, WD_BOOK_MACHINES,
                          wd_entity_key(&self->step.entity));
-        return wd_entity_remove(self->engine->world, self->step.entity, &(wd_component){WD_MACHINE},
-                                1, error);
+        return wd_entity_remove(self->engine->state.world, self->step.entity,
+                                &(wd_component){WD_MACHINE}, 1, error);
     }
     wd_unpacked wait;
     bool ok = begin_wait(self, wd_unpack(&wait, wd_buffer_bytes(&self->wait)), error);
@@ -108,7 +108,7 @@ static bool run_states(turn *self, wd_error *error) {
     const wd_game_machine *def = &self->machine->def;
     wd_machine_step *step = &self->step;
     for (uint64_t changes = 0;; changes++) {
-        if (!WD_WITHIN(&self->engine->limits, tick_state_changes, changes, WD_SCRIPT_ERROR,
+        if (!WD_WITHIN(&self->engine->state.limits, tick_state_changes, changes, WD_SCRIPT_ERROR,
                        "the number of state changes in a tick", error) ||
             !store(self, step->state, step->vars, error)) {
             return fail_in_state(self, error);
@@ -146,15 +146,15 @@ static bool replay(turn *self, wd_bytes record, bool *has_diverged, wd_error *er
     }
     *wd_map_insert(&engine->coroutines, entity) = self->machine->index;
     wd_reading reading;
-    wd_engine_begin_reading(engine, &reading);
+    wd_state_begin_reading(&engine->state, &reading);
     bool ok = def->replay(def->context, entity, self->step.state, record, error);
-    *has_diverged = !wd_engine_end_reading(engine, &reading, ok, error);
+    *has_diverged = !wd_state_end_reading(&engine->state, &reading, ok, error);
     return !*has_diverged;
 }
 
 static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload) {
     wd_entity entity = wd_machine_entity_of(entry);
-    const wd_machine_value *value = wd_entity_get(engine->world, entity, WD_MACHINE);
+    const wd_machine_value *value = wd_entity_get(engine->state.world, entity, WD_MACHINE);
     if (!value) {
         wd_machines_sweep(engine, &entity, 1);
         return;
@@ -187,13 +187,13 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
     wd_failure divergence = {
         .kind = WD_FAILED_MACHINE, .name = wd_bytes_of(name), .entity = entity};
     bool has_diverged = false;
-    wd_engine_begin(engine);
+    wd_state_begin(&engine->state);
     bool ok = self.machine &&
-              wd_machine_find_state(self.machine,
-                                    wait.next.size ? wait.next : wd_blob_bytes(value->state),
-                                    &self.step.state, &error) &&
+              wd_machine_state_index(&self.machine->states,
+                                     wait.next.size ? wait.next : wd_blob_bytes(value->state),
+                                     &self.step.state, &error) &&
               replay(&self, wait.record, &has_diverged, &error) && run_states(&self, &error);
-    if (!wd_engine_end(engine, ok)) {
+    if (!wd_state_end(&engine->state, ok)) {
         error.code = WD_SCRIPT_ERROR;
         wd_engine_report(engine, "the machine", name, &error);
         wd_machine_wait parked = {.status = WD_MACHINE_PARKED,
@@ -201,12 +201,12 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
                                   .payload = began_with,
                                   .record = wait.record,
                                   .woken_by = payload};
-        wd_machine_put_wait(engine, entity, &parked, WD_NOT_DUE, 0);
+        wd_machine_put_wait(&engine->state, entity, &parked, WD_NOT_DUE, 0);
     }
     if (has_diverged) {
-        wd_failure_note(engine, &divergence, &error);
+        wd_failure_note(&engine->state, &divergence, &error);
     } else if (is_restarting) {
-        wd_failure_forget(engine, &divergence);
+        wd_failure_forget(&engine->state, &divergence);
     }
     if (!ok || !self.step.suspended) {
         wd_machine_drop_coroutine(engine, entity);
@@ -219,28 +219,28 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
 
 /* Those that an entry with a later order stands for were started or put to sleep meanwhile. */
 static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t last_order) {
-    uint64_t overruns = engine->counters.overruns;
-    for (const wd_entry *entry; wd_engine_may_overrun(engine, overruns) &&
-                                (entry = wd_ledger_due(&engine->ledger, queue, by)) &&
+    uint64_t overruns = engine->state.counters.overruns;
+    for (const wd_entry *entry; wd_state_may_overrun(&engine->state, overruns) &&
+                                (entry = wd_ledger_due(&engine->state.ledger, queue, by)) &&
                                 entry->is.order <= last_order;) {
-        engine->late_seconds =
-            queue == WD_MACHINES_BY_TIME ? wd_seconds_since(engine, entry->is.due) : 0;
+        engine->state.late_seconds =
+            queue == WD_MACHINES_BY_TIME ? wd_seconds_since(&engine->state, entry->is.due) : 0;
         take_turn(engine, entry, (wd_bytes){0});
-        engine->late_seconds = 0;
+        engine->state.late_seconds = 0;
     }
 }
 
 void wd_machines_run_due(wd_engine *engine) {
-    uint64_t last_order = engine->ledger.last_order;
+    uint64_t last_order = engine->state.ledger.last_order;
     run_queue(engine, WD_MACHINES_READY, 0, last_order);
-    run_queue(engine, WD_MACHINES_BY_TICK, (double)engine->clock.full_ticks, last_order);
-    run_queue(engine, WD_MACHINES_BY_TIME, engine->moment.time_seconds, last_order);
+    run_queue(engine, WD_MACHINES_BY_TICK, (double)engine->state.clock.full_ticks, last_order);
+    run_queue(engine, WD_MACHINES_BY_TIME, engine->state.moment.time_seconds, last_order);
 }
 
 bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload) {
     wd_entries waiting = {0};
-    for (const wd_entry *entry =
-             wd_ledger_group(&engine->ledger, WD_BOOK_MACHINES, wd_ledger_group_of(message, on));
+    for (const wd_entry *entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_MACHINES,
+                                                 wd_ledger_group_of(message, on));
          entry; entry = entry->next) {
         wd_machine_wait wait = wd_machine_wait_of(entry);
         if (wait.on == on && wd_bytes_equal(wait.message, message)) {
@@ -253,10 +253,10 @@ bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_byte
     for (size_t i = 0; i < waiting.count; i++) {
         wd_vector_push(&entities, wd_machine_entity_of(waiting.items[i]));
     }
-    uint64_t last_order = engine->ledger.last_order;
+    uint64_t last_order = engine->state.ledger.last_order;
     for (size_t i = 0; i < entities.count; i++) {
-        const wd_entry *entry =
-            wd_ledger_get(&engine->ledger, WD_BOOK_MACHINES, wd_entity_key(&entities.items[i]));
+        const wd_entry *entry = wd_ledger_get(&engine->state.ledger, WD_BOOK_MACHINES,
+                                              wd_entity_key(&entities.items[i]));
         if (entry && entry->is.order <= last_order) {
             take_turn(engine, entry, payload);
         }

@@ -1,15 +1,8 @@
 #include "game/migrations.h"
 
-#include "game/failures.h"
 #include "game/messages.h"
-#include "methods/call.h"
-
-/* In a postmark a migration is a hash of its name, with this bit set if it rewrites mail. */
-enum { REWRITES_MAIL = 1 };
-
-static uint32_t code_of(wd_bytes name) {
-    return (uint32_t)wd_ledger_group_of(name, 0) & ~(uint32_t)REWRITES_MAIL;
-}
+#include "requests/call.h"
+#include "state/failures.h"
 
 static wd_bytes name_of(const wd_hook *hook) {
     return wd_bytes_of(hook->def.name);
@@ -17,15 +10,15 @@ static wd_bytes name_of(const wd_hook *hook) {
 
 /* NULL while the migration is pending. */
 static const wd_entry *record_of(const wd_engine *engine, const wd_hook *hook) {
-    return wd_ledger_get(&engine->ledger, WD_BOOK_MIGRATIONS, name_of(hook));
+    return wd_ledger_get(&engine->state.ledger, WD_BOOK_MIGRATIONS, name_of(hook));
 }
 
 static wd_bytes own_game(const wd_engine *engine) {
-    return wd_bytes_of(engine->game_name ? engine->game_name : "");
+    return wd_bytes_of(engine->state.game_name ? engine->state.game_name : "");
 }
 
 static wd_bytes in_scratch(wd_engine *engine, wd_buffer *bytes) {
-    wd_bytes copy = wd_arena_copy_bytes(&engine->scratch, wd_buffer_bytes(bytes));
+    wd_bytes copy = wd_arena_copy_bytes(&engine->state.scratch, wd_buffer_bytes(bytes));
     wd_buffer_free(bytes);
     return copy;
 }
@@ -35,8 +28,8 @@ static bool rewrite(wd_engine *engine, const wd_hook *hook, wd_bytes name, wd_by
                     wd_error *error) {
     wd_buffer returned = {0}, checked = {0};
     wd_hook_call call = {.name = name, .payload = *payload, .result = &returned};
-    wd_engine_begin(engine);
-    bool ok = wd_engine_end(engine, hook->def.run(hook->def.context, &call, error));
+    wd_state_begin(&engine->state);
+    bool ok = wd_state_end(&engine->state, hook->def.run(hook->def.context, &call, error));
     if (ok) {
         wd_call checking = wd_call_from(engine, NULL, NULL, error);
         wd_unpacked unpacked;
@@ -53,25 +46,9 @@ static bool rewrite(wd_engine *engine, const wd_hook *hook, wd_bytes name, wd_by
 
 /* Mail */
 
-wd_postmark wd_postmark_now(wd_engine *engine) {
-    const wd_game *game = engine->game;
-    wd_buffer codes = {0};
-    for (size_t i = 0; i < game->hooks[WD_ON_MIGRATION].count; i++) {
-        const wd_hook *migration = game->hooks[WD_ON_MIGRATION].items[i];
-        if (record_of(engine, migration)) {
-            bool rewrites = wd_game_hooks(game, WD_ON_MIGRATE_MAIL, name_of(migration));
-            wd_write_u32(&codes, code_of(name_of(migration)) | (rewrites ? REWRITES_MAIL : 0));
-        }
-    }
-    return (wd_postmark){.is_known = true,
-                         .unix_seconds = engine->now.unix_seconds,
-                         .game = own_game(engine),
-                         .migrations = in_scratch(engine, &codes)};
-}
-
 static bool has_been_through(const wd_postmark *postmark, uint32_t code) {
     for (wd_reader in = wd_reader_of(postmark->migrations); in.left && !in.failed;) {
-        if ((wd_read_u32(&in) & ~(uint32_t)REWRITES_MAIL) == code) {
+        if ((wd_read_u32(&in) & ~(uint32_t)WD_REWRITES_MAIL) == code) {
             return true;
         }
     }
@@ -83,7 +60,8 @@ static bool has_been_through(const wd_postmark *postmark, uint32_t code) {
  * been upgraded a moment before this world was. */
 static bool predates(const wd_engine *engine, const wd_postmark *postmark, const wd_hook *hook) {
     const wd_entry *record = record_of(engine, hook);
-    if (!record || !postmark->is_known || has_been_through(postmark, code_of(name_of(hook)))) {
+    if (!record || !postmark->is_known ||
+        has_been_through(postmark, wd_migration_code(name_of(hook)))) {
         return false;
     }
     double ran_at_seconds = 0;
@@ -107,7 +85,7 @@ bool wd_letter_migrate(wd_engine *engine, wd_letter *letter, wd_error *error) {
         wd_buffer codes = {0};
         wd_buffer_append(&codes, migrated.postmark.migrations.data,
                          migrated.postmark.migrations.size);
-        wd_write_u32(&codes, code_of(name_of(hook)) | REWRITES_MAIL);
+        wd_write_u32(&codes, wd_migration_code(name_of(hook)) | WD_REWRITES_MAIL);
         migrated.postmark.migrations = in_scratch(engine, &codes);
     }
     *letter = migrated;
@@ -115,10 +93,10 @@ bool wd_letter_migrate(wd_engine *engine, wd_letter *letter, wd_error *error) {
 }
 
 static bool has_run(const wd_engine *engine, uint32_t code) {
-    const wd_names *records = &engine->ledger.books[WD_BOOK_MIGRATIONS].entries;
+    const wd_names *records = &engine->state.ledger.books[WD_BOOK_MIGRATIONS].entries;
     for (size_t i = 0; i < records->capacity; i++) {
         const wd_entry *record = records->entries[i].value;
-        if (record && code_of(record->is.key) == code) {
+        if (record && wd_migration_code(record->is.key) == code) {
             return true;
         }
     }
@@ -131,7 +109,7 @@ bool wd_letter_is_from_future(wd_engine *engine, const wd_letter *letter) {
     }
     for (wd_reader in = wd_reader_of(letter->postmark.migrations); in.left && !in.failed;) {
         uint32_t code = wd_read_u32(&in);
-        if ((code & REWRITES_MAIL) && !has_run(engine, code & ~(uint32_t)REWRITES_MAIL)) {
+        if ((code & WD_REWRITES_MAIL) && !has_run(engine, code & ~(uint32_t)WD_REWRITES_MAIL)) {
             return true;
         }
     }
@@ -141,7 +119,7 @@ bool wd_letter_is_from_future(wd_engine *engine, const wd_letter *letter) {
 /* Letters of format 1 count as written under the migrations that had run by then. */
 static void mark_outlived(wd_engine *engine, wd_letter *letter) {
     if (!letter->postmark.is_known) {
-        letter->postmark = wd_postmark_now(engine);
+        letter->postmark = wd_postmark_now(&engine->ops);
         letter->postmark.unix_seconds = 0;
     }
     letter->postmark.outlived_writer = true;
@@ -157,8 +135,8 @@ static void migrate_own(wd_engine *engine, wd_letter *letter) {
 }
 
 static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_letter *letter)) {
-    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_OUTBOX);
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_OUTBOX);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     wd_buffer stored = {0};
     for (size_t i = 0; i < entries.count; i++, stored.size = 0) {
         wd_entry_def entry = entries.items[i]->is;
@@ -167,9 +145,9 @@ static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_le
         wd_letter_write(&stored, &letter);
         if (!wd_bytes_equal(entry.value, wd_buffer_bytes(&stored))) {
             entry.value = wd_buffer_bytes(&stored);
-            wd_ledger_put(&engine->ledger, &entry);
+            wd_ledger_put(&engine->state.ledger, &entry);
         }
-        wd_arena_rewind(&engine->scratch, start);
+        wd_arena_rewind(&engine->state.scratch, start);
     }
     wd_buffer_free(&stored);
     wd_vector_free(&entries);
@@ -178,16 +156,16 @@ static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_le
 /* Messages */
 
 static bool rewrite_messages(wd_engine *engine, const wd_hook *hook, wd_error *error) {
-    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_MESSAGES);
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MESSAGES);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     bool ok = true;
     for (size_t i = 0; ok && i < entries.count; i++) {
         wd_sending message = wd_message_of(entries.items[i]);
         ok = rewrite(engine, hook, message.name, &message.payload, error);
         if (ok) {
-            wd_message_replace(engine, entries.items[i], &message);
+            wd_message_replace(&engine->state, entries.items[i], &message);
         }
-        wd_arena_rewind(&engine->scratch, start);
+        wd_arena_rewind(&engine->state.scratch, start);
     }
     wd_vector_free(&entries);
     return ok;
@@ -195,19 +173,19 @@ static bool rewrite_messages(wd_engine *engine, const wd_hook *hook, wd_error *e
 
 /* `of_messages` may be NULL. */
 static bool rewrite_failures(wd_engine *engine, const wd_hook *of_messages, wd_error *error) {
-    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_FAILURES);
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_FAILURES);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     bool ok = true;
     for (size_t i = 0; ok && i < entries.count; i++) {
         wd_failure failure = wd_failure_of(entries.items[i]);
         if (wd_failure_is_mail(&failure)) {
             migrate_own(engine, &failure.letter);
-            wd_failure_keep(engine, &failure);
+            wd_failure_keep(&engine->state, &failure);
         } else if (of_messages && failure.kind <= WD_FAILED_TIMER &&
                    (ok = rewrite(engine, of_messages, failure.name, &failure.payload, error))) {
-            wd_failure_keep(engine, &failure);
+            wd_failure_keep(&engine->state, &failure);
         }
-        wd_arena_rewind(&engine->scratch, start);
+        wd_arena_rewind(&engine->state.scratch, start);
     }
     wd_vector_free(&entries);
     return ok;
@@ -237,13 +215,13 @@ static bool run_one(wd_engine *engine, const wd_hook *migration, wd_error *error
 
 bool wd_migrations_run(wd_engine *engine, bool runs, wd_report *report, wd_error *error) {
     edit_outbox(engine, mark_outlived);
-    double ran_at_seconds = runs ? engine->now.unix_seconds : 0;
+    double ran_at_seconds = runs ? engine->state.now.unix_seconds : 0;
     for (size_t i = 0; i < engine->game->hooks[WD_ON_MIGRATION].count; i++) {
         const wd_hook *migration = engine->game->hooks[WD_ON_MIGRATION].items[i];
         if (record_of(engine, migration)) {
             continue;
         }
-        wd_ledger_put(&engine->ledger,
+        wd_ledger_put(&engine->state.ledger,
                       &(wd_entry_def){.book = WD_BOOK_MIGRATIONS,
                                       .key = name_of(migration),
                                       .value = {&ran_at_seconds, sizeof ran_at_seconds}});

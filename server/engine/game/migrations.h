@@ -8,16 +8,13 @@
 #define ENGINE_MIGRATIONS_H
 
 #include "game/install.h"
-#include "worlds/letter.h"
+#include "state/letter.h"
 
 bool wd_migrations_are_pending(const wd_engine *engine);
 
 /* Runs those that are pending or, without `runs`, only records them. The caller undoes a failure.
  */
 bool wd_migrations_run(wd_engine *engine, bool runs, wd_report *report, wd_error *error);
-
-/* For a letter that is written now. It points into the scratch arena. */
-wd_postmark wd_postmark_now(wd_engine *engine);
 
 /* Brings a letter up to date with this world's game. It then points into the scratch arena. */
 bool wd_letter_migrate(wd_engine *engine, wd_letter *letter, wd_error *error);

@@ -116,8 +116,8 @@ static bool follow(walk *self, wd_entity child, const void *own, const void *par
 
 bool wd_parents_tell(wd_engine *engine, const wd_failure *change) {
     wd_hook_call call = {.entity = change->entity,
-                         .other = wd_entity_parent(engine->world, change->entity),
-                         .component = wd_schema_by_name(engine->schema, change->name, NULL)};
+                         .other = wd_entity_parent(engine->state.world, change->entity),
+                         .component = wd_schema_by_name(engine->state.schema, change->name, NULL)};
     return !call.component ||
            wd_handlers_run(engine, wd_game_hooks(engine->game, WD_ON_PARENT, change->name), &call,
                            change);
@@ -130,7 +130,7 @@ static bool tell(walk *self, wd_entity child, wd_entity parent) {
         !wd_map_find(&self->owed, child)) {
         return false;
     }
-    if (self->only_postpones || !wd_engine_may_overrun(self->engine, self->overruns)) {
+    if (self->only_postpones || !wd_state_may_overrun(&self->engine->state, self->overruns)) {
         wd_vector_push(&self->postponed, wd_change_of(child, WD_NEWS_MODIFIED));
         return false;
     }
@@ -174,15 +174,15 @@ static void descend(walk *self, bool takes_all) {
 static walk walk_of(wd_engine *engine, const wd_registration *component, wd_cursor since,
                     const wd_hook *hook) {
     return (walk){.engine = engine,
-                  .world = engine->world,
+                  .world = engine->state.world,
                   .component = component,
                   .since = since,
                   .hook = hook,
-                  .most_changed = wd_world_holders(engine->world, WD_PARENT)};
+                  .most_changed = wd_world_holders(engine->state.world, WD_PARENT)};
 }
 
 void wd_parents_settle_offsets(wd_engine *engine) {
-    const wd_schema *schema = engine->schema;
+    const wd_schema *schema = engine->state.schema;
     for (size_t id = 1; id < schema->by_id.count; id++) {
         if (schema->by_id.items[id] && schema->by_id.items[id]->policy.offset) {
             walk self = walk_of(engine, schema->by_id.items[id], engine->offsets_settled, NULL);
@@ -190,7 +190,7 @@ void wd_parents_settle_offsets(wd_engine *engine) {
         }
     }
     engine->offsets_schema_version = schema->version;
-    engine->offsets_settled = wd_changes_now(engine->world);
+    engine->offsets_settled = wd_changes_now(engine->state.world);
 }
 
 static void take_backlog(walk *self, wd_bytes listener) {
@@ -207,12 +207,12 @@ static void take_backlog(walk *self, wd_bytes listener) {
 /* Tells each `on_parent` of what has changed, or only adds that to its backlog. */
 static void walk_hooks(wd_engine *engine, bool only_postpones) {
     const wd_game *game = engine->game;
-    uint64_t overruns = engine->counters.overruns;
+    uint64_t overruns = engine->state.counters.overruns;
     wd_buffer listener = {0};
     for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++, listener.size = 0) {
         wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
         wd_bytes name = wd_bytes_of(hook->def.name);
-        const wd_registration *component = wd_schema_by_name(engine->schema, name, NULL);
+        const wd_registration *component = wd_schema_by_name(engine->state.schema, name, NULL);
         if (!component || wd_game_hooks(game, WD_ON_PARENT, name) != hook) {
             continue;
         }
@@ -227,7 +227,7 @@ static void walk_hooks(wd_engine *engine, bool only_postpones) {
         descend(&self, false);
         wd_backlog_append(engine, wd_buffer_bytes(&listener), &self.postponed);
         wd_vector_free(&self.postponed);
-        hook->told = wd_changes_now(engine->world);
+        hook->told = wd_changes_now(engine->state.world);
     }
     wd_buffer_free(&listener);
 }
@@ -237,8 +237,8 @@ void wd_parents_save(wd_engine *engine) {
 }
 
 void wd_parents_settle(wd_engine *engine) {
-    if (wd_world_holders(engine->world, WD_PARENT) == 0) {
-        engine->offsets_settled = engine->parents_told = wd_changes_now(engine->world);
+    if (wd_world_holders(engine->state.world, WD_PARENT) == 0) {
+        engine->offsets_settled = engine->parents_told = wd_changes_now(engine->state.world);
         return;
     }
     wd_parents_settle_offsets(engine);

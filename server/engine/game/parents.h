@@ -3,7 +3,7 @@
 #define ENGINE_PARENTS_H
 
 #include "game/declarations.h"
-#include "game/failures.h"
+#include "state/failures.h"
 
 void wd_parents_settle(wd_engine *engine);
 

@@ -3,7 +3,8 @@
 
 #include "game/hooks.h"
 #include "game/messages.h"
-#include "methods/call.h"
+#include "methods/selection.h"
+#include "requests/call.h"
 #include "requests/session.h"
 
 static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
@@ -12,26 +13,24 @@ static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
         player = WD_NEW(wd_player);
         player->engine = engine;
         player->account = wd_account_open(engine);
-        player->name = wd_blob_copy(&engine->schema->heap, identity);
-        player->identity = wd_blob_bytes(player->name);
-        wd_names_put(&engine->players, player->identity, player);
+        wd_viewer_init(&player->viewer, &engine->state, identity, wd_selection_unpack);
+        wd_names_put(&engine->players, player->viewer.identity, player);
     }
     return player;
 }
 
 static void free_player(wd_player *player) {
-    wd_sight_clear(&player->sight);
     wd_vector_free(&player->sessions);
     wd_map_free(&player->calls_whole_ns);
     wd_map_free(&player->deaths_seen);
-    wd_blob_release(player->name);
+    wd_viewer_free(&player->viewer);
     free(player);
 }
 
 static void forget_if_gone(wd_engine *engine, wd_player *player) {
     if (player && player->sessions.count == 0 &&
-        !wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity)) {
-        wd_names_put(&engine->players, player->identity, NULL);
+        !wd_ledger_get(&engine->state.ledger, WD_BOOK_PRESENCE, player->viewer.identity)) {
+        wd_names_put(&engine->players, player->viewer.identity, NULL);
         free_player(player);
     }
 }
@@ -60,19 +59,20 @@ static size_t count_playing(const wd_player *player, bool only_open) {
 static void begin_leaving(wd_engine *engine, const wd_entry *presence) {
     if (presence && presence->is.queue == WD_NOT_DUE) {
         wd_ledger_put(
-            &engine->ledger,
-            &(wd_entry_def){.book = WD_BOOK_PRESENCE,
-                            .key = presence->is.key,
-                            .queue = WD_LEAVERS_BY_TIME,
-                            .due = wd_due_after(engine, engine->game->leave_after_seconds, false)});
+            &engine->state.ledger,
+            &(wd_entry_def){
+                .book = WD_BOOK_PRESENCE,
+                .key = presence->is.key,
+                .queue = WD_LEAVERS_BY_TIME,
+                .due = wd_due_after(&engine->state, engine->game->leave_after_seconds, false)});
     }
 }
 
 void wd_players_note_end(const wd_session *session) {
     const wd_player *player = session->person;
     if (player && count_playing(player, false) == 0) {
-        begin_leaving(session->engine,
-                      wd_ledger_get(&session->engine->ledger, WD_BOOK_PRESENCE, player->identity));
+        begin_leaving(session->engine, wd_ledger_get(&session->engine->state.ledger,
+                                                     WD_BOOK_PRESENCE, player->viewer.identity));
     }
 }
 
@@ -92,7 +92,7 @@ void wd_players_disconnect(wd_session *session) {
 }
 
 void wd_players_open(wd_engine *engine) {
-    wd_entries present = wd_ledger_list(&engine->ledger, WD_BOOK_PRESENCE);
+    wd_entries present = wd_ledger_list(&engine->state.ledger, WD_BOOK_PRESENCE);
     for (size_t i = 0; i < present.count; i++) {
         begin_leaving(engine, present.items[i]);
     }
@@ -102,25 +102,25 @@ void wd_players_open(wd_engine *engine) {
 /* Its hooks stand or fall together, so that a player has either left or not. */
 bool wd_players_leave(wd_engine *engine, const wd_failure *leave) {
     wd_error error;
-    wd_engine_begin(engine);
+    wd_state_begin(&engine->state);
     bool ok = wd_hooks_run(engine, WD_ON_LEAVE, &(wd_hook_call){.identity = leave->name}, &error) ||
               error.code == WD_REJECTED;
-    if (!wd_engine_end(engine, ok)) {
-        wd_failure_note(engine, leave, &error);
+    if (!wd_state_end(&engine->state, ok)) {
+        wd_failure_note(&engine->state, leave, &error);
     }
     return ok;
 }
 
 void wd_players_see_off(wd_engine *engine) {
     wd_buffer identity = {0};
-    uint64_t overruns = engine->counters.overruns;
-    for (const wd_entry *entry;
-         wd_engine_may_overrun(engine, overruns) &&
-         (entry = wd_ledger_due(&engine->ledger, WD_LEAVERS_BY_TIME, engine->moment.time_seconds));
+    uint64_t overruns = engine->state.counters.overruns;
+    for (const wd_entry *entry; wd_state_may_overrun(&engine->state, overruns) &&
+                                (entry = wd_ledger_due(&engine->state.ledger, WD_LEAVERS_BY_TIME,
+                                                       engine->state.moment.time_seconds));
          identity.size = 0) {
         wd_buffer_append(&identity, entry->is.key.data, entry->is.key.size);
         wd_failure leave = {.kind = WD_FAILED_LEAVE, .name = wd_buffer_bytes(&identity)};
-        wd_ledger_remove(&engine->ledger, WD_BOOK_PRESENCE, leave.name);
+        wd_ledger_remove(&engine->state.ledger, WD_BOOK_PRESENCE, leave.name);
         wd_players_leave(engine, &leave);
         forget_if_gone(engine, wd_names_find(&engine->players, leave.name));
     }
@@ -164,9 +164,9 @@ static bool ask_game(wd_call *call, wd_bytes identity) {
     const wd_buffer *claims = &call->session->claims;
     bool ok = wd_call_payload(call, wd_call_option(call, "args"), "args", &args);
     wd_pack_map(&payload, 2);
-    wd_pack_packed(wd_key(&payload, "args"), wd_buffer_bytes(&args));
-    claims->size ? wd_pack_packed(wd_key(&payload, "claims"), wd_buffer_bytes(claims))
-                 : wd_pack_map(wd_key(&payload, "claims"), 0);
+    wd_pack_packed(wd_pack_key(&payload, "args"), wd_buffer_bytes(&args));
+    claims->size ? wd_pack_packed(wd_pack_key(&payload, "claims"), wd_buffer_bytes(claims))
+                 : wd_pack_map(wd_pack_key(&payload, "claims"), 0);
     ok = ok &&
          wd_hooks_run(call->engine, WD_ON_CONNECT,
                       &(wd_hook_call){.identity = identity, .payload = wd_buffer_bytes(&payload)},
@@ -179,7 +179,7 @@ static bool ask_game(wd_call *call, wd_bytes identity) {
 /* Past half of the daemon's connections a player gets two, so that one whose link has died can come
  * back. The last eighth is closed to guests, and the last sixteenth to all players. */
 static bool leaves_connections(wd_call *call, size_t own) {
-    uint64_t limit = call->engine->limits.connections, used = call->session->connections;
+    uint64_t limit = call->state->limits.connections, used = call->session->connections;
     bool is_guest = call->session->token.size > 0;
     return (used <= limit - limit / (is_guest ? 8 : 16) && (used <= limit / 2 || own <= 2)) ||
            wd_fail_limit(call->error, WD_OVERLOADED, "connections",
@@ -189,48 +189,50 @@ static bool leaves_connections(wd_call *call, size_t own) {
 
 static bool welcome(wd_call *call, const wd_player *player) {
     wd_engine *engine = call->engine;
-    const wd_entry *presence = wd_ledger_get(&engine->ledger, WD_BOOK_PRESENCE, player->identity);
+    const wd_entry *presence =
+        wd_ledger_get(&engine->state.ledger, WD_BOOK_PRESENCE, player->viewer.identity);
     /* A player whose `on_leave` failed has not left, and so does not join again. */
-    bool has_left =
-        !presence && !wd_failure_forget(
-                         engine, &(wd_failure){.kind = WD_FAILED_LEAVE, .name = player->identity});
+    bool has_left = !presence && !wd_failure_forget(&engine->state,
+                                                    &(wd_failure){.kind = WD_FAILED_LEAVE,
+                                                                  .name = player->viewer.identity});
     /* Closed ones whose requests have yet to run count by half, since those take memory. */
     size_t connections = WD_MAX(count_playing(player, true), count_playing(player, false) / 2);
-    if (!WD_WITHIN(&engine->limits, player_connections, connections, WD_OVERLOADED,
+    if (!WD_WITHIN(&engine->state.limits, player_connections, connections, WD_OVERLOADED,
                    "the number of a player's connections", call->error) ||
-        !leaves_connections(call, connections) || !ask_game(call, player->identity) ||
-        (has_left && !wd_hooks_run(engine, WD_ON_JOIN,
-                                   &(wd_hook_call){.identity = player->identity}, call->error))) {
+        !leaves_connections(call, connections) || !ask_game(call, player->viewer.identity) ||
+        (has_left &&
+         !wd_hooks_run(engine, WD_ON_JOIN, &(wd_hook_call){.identity = player->viewer.identity},
+                       call->error))) {
         return false;
     }
     if (!presence || presence->is.queue != WD_NOT_DUE) {
-        wd_ledger_put(&engine->ledger,
-                      &(wd_entry_def){.book = WD_BOOK_PRESENCE, .key = player->identity});
+        wd_ledger_put(&engine->state.ledger,
+                      &(wd_entry_def){.book = WD_BOOK_PRESENCE, .key = player->viewer.identity});
     }
     return true;
 }
 
 static void pack_identity(wd_buffer *out, const wd_session *session) {
-    wd_key(out, "identity");
+    wd_pack_key(out, "identity");
     session->identity.size ? wd_pack_str(out, wd_buffer_bytes(&session->identity))
                            : wd_pack_nil(out);
-    wd_pack_text(wd_key(out, "role"), wd_role_name(session->role));
+    wd_pack_text(wd_pack_key(out, "role"), wd_role_name(session->role));
 }
 
 static void pack_greeting(wd_buffer *out, const wd_session *session) {
     const wd_engine *engine = session->engine;
     wd_pack_map(out, 7U + (session->token.size > 0) + (session->nodes.size > 0));
-    wd_pack_uint(wd_key(out, "protocol"), WD_PROTOCOL_VERSION);
-    wd_pack_text(wd_key(out, "world"), engine->name);
-    wd_pack_uint(wd_key(out, "epoch"), engine->epoch);
-    wd_pack_uint(wd_key(out, "tick"), engine->moment.tick);
-    wd_pack_uint(wd_key(out, "tick_rate"), engine->clock.rate_hz);
+    wd_pack_uint(wd_pack_key(out, "protocol"), WD_PROTOCOL_VERSION);
+    wd_pack_text(wd_pack_key(out, "world"), engine->state.name);
+    wd_pack_uint(wd_pack_key(out, "epoch"), engine->state.epoch);
+    wd_pack_uint(wd_pack_key(out, "tick"), engine->state.moment.tick);
+    wd_pack_uint(wd_pack_key(out, "tick_rate"), engine->state.clock.rate_hz);
     pack_identity(out, session);
     if (session->nodes.size) {
-        wd_pack_packed(wd_key(out, "nodes"), wd_buffer_bytes(&session->nodes));
+        wd_pack_packed(wd_pack_key(out, "nodes"), wd_buffer_bytes(&session->nodes));
     }
     if (session->token.size) {
-        wd_pack_str(wd_key(out, "token"), wd_buffer_bytes(&session->token));
+        wd_pack_str(wd_pack_key(out, "token"), wd_buffer_bytes(&session->token));
     }
 }
 
@@ -257,8 +259,7 @@ static bool enter(wd_call *call, wd_bytes identity, wd_role role) {
 
 bool wd_method_join(wd_call *call) {
     wd_session *session = call->session;
-    wd_bytes world = wd_bytes_of(call->engine->name),
-             identity = wd_buffer_bytes(&session->identity);
+    wd_bytes world = wd_bytes_of(call->state->name), identity = wd_buffer_bytes(&session->identity);
     wd_role role = session->role;
     unsigned ack = 0;
     if (session->in_world) {
@@ -272,10 +273,10 @@ bool wd_method_join(wd_call *call) {
         !read_claim(call, &identity, &role)) {
         return false;
     }
-    if (!wd_bytes_equal(world, wd_bytes_of(call->engine->name))) {
+    if (!wd_bytes_equal(world, wd_bytes_of(call->state->name))) {
         return wd_fail(call->error, WD_NOT_FOUND,
                        "this connection's first join was to %s: connect again to join '%.*s'",
-                       call->engine->name, WD_SHOW(world));
+                       call->state->name, WD_SHOW(world));
     }
     if (!enter(call, identity, role)) {
         return false;
@@ -293,17 +294,17 @@ static int compare_sessions(const void *a, const void *b) {
 bool wd_method_clients(wd_call *call) {
     const wd_sessions *all = &call->engine->sessions;
     wd_session **sorted =
-        wd_arena_copy(&call->engine->scratch, all->items, all->count * sizeof(wd_session *));
+        wd_arena_copy(&call->state->scratch, all->items, all->count * sizeof(wd_session *));
     wd_sort(sorted, all->count, sizeof(wd_session *), compare_sessions);
     wd_buffer *out = call->out;
     size_t head = wd_pack_open(out), count = 0;
     for (size_t i = 0; i < all->count; i++) {
         if (wd_session_is_listening(sorted[i])) {
             wd_pack_map(out, 5);
-            wd_pack_uint(wd_key(out, "id"), sorted[i]->id);
+            wd_pack_uint(wd_pack_key(out, "id"), sorted[i]->id);
             pack_identity(out, sorted[i]);
-            wd_pack_uint(wd_key(out, "subscriptions"), sorted[i]->subscriptions.count);
-            wd_pack_uint(wd_key(out, "unsent_bytes"), sorted[i]->unsent_bytes);
+            wd_pack_uint(wd_pack_key(out, "subscriptions"), sorted[i]->subscriptions.count);
+            wd_pack_uint(wd_pack_key(out, "unsent_bytes"), sorted[i]->unsent_bytes);
             count++;
         }
     }

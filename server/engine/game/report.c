@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "game/install.h"
+#include "protocol/pack.h"
 #include "schema/migration.h"
 
 void wd_report_add(wd_report *report, const char *format, ...) {
@@ -122,8 +123,8 @@ void wd_report_declarations(wd_report *report, const wd_game *old, const wd_game
                    "component");
     report_names(report, &old->system_names, &new->system_names, "system");
     report_names(report, &old->command_names, &new->command_names, "command");
-    report_names(report, &old->prefab_names, &new->prefab_names, "prefab");
-    report_names(report, &old->machine_names, &new->machine_names, "machine");
+    report_names(report, &old->catalog.prefabs, &new->catalog.prefabs, "prefab");
+    report_names(report, &old->catalog.machines, &new->catalog.machines, "machine");
     report_names(report, &old->visitor_names, &new->visitor_names, "visitor");
     report_names(report, &old->hook_names[WD_ON_MESSAGE], &new->hook_names[WD_ON_MESSAGE],
                  "handler of");

@@ -52,9 +52,9 @@ static size_t number_stages(const wd_game *game) {
 static const wd_registration *const *look_up(wd_engine *engine, wd_name_list names,
                                              wd_error *error) {
     const wd_registration **found =
-        WD_ARENA_NEW(&engine->scratch, const wd_registration *, names.count + 1);
+        WD_ARENA_NEW(&engine->state.scratch, const wd_registration *, names.count + 1);
     for (size_t i = 0; i < names.count; i++) {
-        found[i] = wd_schema_by_name(engine->schema, wd_bytes_of(names.items[i]), error);
+        found[i] = wd_schema_by_name(engine->state.schema, wd_bytes_of(names.items[i]), error);
         if (!found[i]) {
             return NULL;
         }
@@ -104,7 +104,7 @@ static bool run_batch(void *context, wd_job *job, const wd_batch *batch, wd_enti
 
 /* It draws nothing from the world's generator, so it is the same in whatever stage. */
 static uint64_t seed_of(const wd_engine *engine, const wd_system *system) {
-    uint64_t seed = wd_random_at(~engine->fleeting.random, engine->clock.full_ticks);
+    uint64_t seed = wd_random_at(~engine->state.random, engine->state.clock.full_ticks);
     for (const char *letter = system->def.name; *letter; letter++) {
         seed = wd_random_at(seed, (uint8_t)*letter);
     }
@@ -153,19 +153,19 @@ static void finish(wd_engine *engine, wd_parallel_for *pass) {
 /* The time that they took together is shared out by their work, so that the systems' times still
  * add up to the tick's. */
 static void run_together(wd_engine *engine, wd_parallel_for *passes, size_t count) {
-    uint64_t start_ns = wd_engine_stopwatch_ns(engine), work_ns = 0;
+    uint64_t start_ns = wd_state_stopwatch_ns(&engine->state), work_ns = 0;
     wd_parallel_run(engine->game->parallel, passes, count);
-    uint64_t together_ns = wd_engine_stopwatch_ns(engine) - start_ns;
+    uint64_t together_ns = wd_state_stopwatch_ns(&engine->state) - start_ns;
     for (size_t i = 0; i < count; i++) {
         work_ns += passes[i].work_ns;
     }
     for (wd_parallel_for *pass = passes; pass < passes + count; pass++) {
         wd_system *system = pass->context;
         double part = (double)pass->work_ns / (double)WD_MAX(work_ns, 1);
-        start_ns = wd_engine_stopwatch_ns(engine);
+        start_ns = wd_state_stopwatch_ns(&engine->state);
         finish(engine, pass);
         wd_system_note_run(system, (uint64_t)(part * (double)together_ns) +
-                                       wd_engine_stopwatch_ns(engine) - start_ns);
+                                       wd_state_stopwatch_ns(&engine->state) - start_ns);
         system->batch_ns = pass->batch_ns;
         system->threads = pass->threads;
     }
@@ -174,11 +174,12 @@ static void run_together(wd_engine *engine, wd_parallel_for *passes, size_t coun
 void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count) {
     wd_game *game = engine->game;
     if (!game->parallel) {
-        game->parallel = wd_parallel_create(&(wd_parallel_def){
-            engine->world, engine->host.pool, engine->host.stopwatch_ns, engine->host.context});
+        game->parallel = wd_parallel_create(
+            &(wd_parallel_def){engine->state.world, engine->state.host.pool,
+                               engine->state.host.stopwatch_ns, engine->state.host.context});
     }
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
-    wd_parallel_for *passes = WD_ARENA_NEW(&engine->scratch, wd_parallel_for, count);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
+    wd_parallel_for *passes = WD_ARENA_NEW(&engine->state.scratch, wd_parallel_for, count);
     size_t due = 0;
     engine->overran = false;
     for (size_t i = 0; i < count; i++) {
@@ -189,5 +190,5 @@ void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count) {
         run_together(engine, passes, due);
         wd_parallel_end(game->parallel);
     }
-    wd_arena_rewind(&engine->scratch, start);
+    wd_arena_rewind(&engine->state.scratch, start);
 }

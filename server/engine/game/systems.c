@@ -2,18 +2,19 @@
 
 #include "game/stages.h"
 #include "game/watchers.h"
-#include "methods/rows.h"
+#include "methods/selection.h"
+#include "requests/call.h"
 
 enum { MOST_OVERRUNS = 3 };
 
 static bool compile(wd_engine *engine, wd_system *system, wd_error *error) {
     wd_bytes query = system->def.query;
     bool has_query = query.size > 1 || (query.size == 1 && *(const uint8_t *)query.data != 0xc0);
-    if (system->selection ? system->selection->schema_version == engine->schema->version
+    if (system->selection ? system->selection->schema_version == engine->state.schema->version
                           : !has_query) {
         return true;
     }
-    wd_selection *fresh = wd_selection_unpack(engine, NULL, query, error);
+    wd_selection *fresh = wd_selection_unpack(&engine->state, query, error);
     if (fresh) {
         wd_selection_free(system->selection);
         system->selection = fresh;
@@ -60,11 +61,11 @@ static const wd_filter *filter_of(const wd_system *system) {
 bool wd_systems_load(wd_engine *engine, wd_error *error) {
     for (size_t i = 0; i < engine->game->systems.count; i++) {
         wd_system *system = engine->game->systems.items[i];
-        wd_engine_begin(engine);
+        wd_state_begin(&engine->state);
         system->is_loaded =
             compile(engine, system, error) &&
             (!system->def.load || system->def.load(system->def.context, filter_of(system), error));
-        if (!wd_engine_end(engine, system->is_loaded)) {
+        if (!wd_state_end(&engine->state, system->is_loaded)) {
             wd_systems_destroy(engine);
             return false;
         }
@@ -77,8 +78,8 @@ void wd_systems_destroy(wd_engine *engine) {
         wd_system *system = engine->game->systems.items[i];
         wd_error error;
         if (system->is_loaded && system->def.destroy) {
-            wd_engine_begin(engine);
-            if (!wd_engine_end(engine, system->def.destroy(system->def.context, &error))) {
+            wd_state_begin(&engine->state);
+            if (!wd_state_end(&engine->state, system->def.destroy(system->def.context, &error))) {
                 wd_engine_report(engine, "destroying the system", system->def.name, &error);
             }
         }
@@ -118,11 +119,11 @@ bool wd_system_note_failure(wd_engine *engine, wd_system *system, const wd_error
         (system->errors & (system->errors - 1)) == 0) {
         wd_engine_report(engine, "the system", system->def.name, error);
     } else {
-        engine->counters.script_errors += error->code != WD_REJECTED;
+        engine->state.counters.script_errors += error->code != WD_REJECTED;
     }
     if (system->overruns == MOST_OVERRUNS) {
         wd_log_printf(
-            engine, WD_LOG_ERROR,
+            &engine->state, WD_LOG_ERROR,
             "the system %s overran its budget %d times in a row, and is off until the next reload",
             system->def.name, MOST_OVERRUNS);
     }
@@ -155,7 +156,7 @@ static void pardon_the_written(wd_world *world, wd_system *system) {
 }
 
 bool wd_system_prepare(wd_engine *engine, wd_system *system, wd_error *error) {
-    pardon_the_written(engine->world, system);
+    pardon_the_written(engine->state.world, system);
     return compile(engine, system, error);
 }
 
@@ -172,8 +173,8 @@ bool wd_system_blame(wd_engine *engine, wd_system *system, wd_entity culprit,
         return false;
     }
     wd_vector_push(&system->skipped, culprit);
-    wd_vector_push(&system->culprits, (wd_culprit){wd_world_mark(engine->world),
-                                                   shape_of(engine->world, culprit, NULL)});
+    wd_vector_push(&system->culprits, (wd_culprit){wd_world_mark(engine->state.world),
+                                                   shape_of(engine->state.world, culprit, NULL)});
     return true;
 }
 
@@ -191,20 +192,21 @@ void wd_game_word_failure(const char *source, wd_entity culprit, wd_error *error
 /* Returns whether it should be run again, without the entity that it failed on. */
 static bool attempt(wd_engine *engine, wd_system *system) {
     wd_filter filter = wd_system_filter(system);
-    double tick_seconds = engine->moment.dt_seconds;
+    double tick_seconds = engine->state.moment.dt_seconds;
     wd_system_run run = {.dt_seconds = wd_engine_period_seconds(engine, system->def.every_ticks),
                          .filter = system->selection ? &filter : NULL};
     wd_error error;
     engine->overran = false;
-    engine->moment.dt_seconds = run.dt_seconds;
-    wd_engine_begin(engine);
-    bool ok = wd_engine_end(engine, system->def.run(system->def.context, &run, &error));
-    engine->moment.dt_seconds = tick_seconds;
+    engine->state.moment.dt_seconds = run.dt_seconds;
+    wd_state_begin(&engine->state);
+    bool ok = wd_state_end(&engine->state, system->def.run(system->def.context, &run, &error));
+    engine->state.moment.dt_seconds = tick_seconds;
     if (replace_text(&system->not_compiled, run.not_compiled)) {
-        wd_log_printf(engine, WD_LOG_WARN, "the system %s is not compiled, and so runs slowly: %s",
-                      system->def.name, run.not_compiled);
+        wd_log_printf(&engine->state, WD_LOG_WARN,
+                      "the system %s is not compiled, and so runs slowly: %s", system->def.name,
+                      run.not_compiled);
     }
-    wd_entity blamed = wd_world_take_blame(engine->world),
+    wd_entity blamed = wd_world_take_blame(engine->state.world),
               culprit = run.culprit ? run.culprit : blamed;
     if (ok) {
         system->overruns = 0;
@@ -215,11 +217,13 @@ static bool attempt(wd_engine *engine, wd_system *system) {
 
 static bool is_enabled(const wd_engine *engine, const wd_system *system) {
     return !wd_system_has_overrun(system) &&
-           !wd_ledger_get(&engine->ledger, WD_BOOK_DISABLED_SYSTEMS, wd_bytes_of(system->def.name));
+           !wd_ledger_get(&engine->state.ledger, WD_BOOK_DISABLED_SYSTEMS,
+                          wd_bytes_of(system->def.name));
 }
 
 bool wd_system_is_due(const wd_engine *engine, const wd_system *system) {
-    return engine->clock.full_ticks % system->def.every_ticks == 0 && is_enabled(engine, system);
+    return engine->state.clock.full_ticks % system->def.every_ticks == 0 &&
+           is_enabled(engine, system);
 }
 
 void wd_system_note_run(wd_system *system, uint64_t duration_ns) {
@@ -230,7 +234,7 @@ void wd_system_note_run(wd_system *system, uint64_t duration_ns) {
 }
 
 static void run_alone(wd_engine *engine, wd_system *system) {
-    uint64_t start_ns = wd_engine_stopwatch_ns(engine);
+    uint64_t start_ns = wd_state_stopwatch_ns(&engine->state);
     wd_error error;
     if (!wd_system_prepare(engine, system, &error)) {
         wd_system_note_failure(engine, system, &error);
@@ -241,7 +245,7 @@ static void run_alone(wd_engine *engine, wd_system *system) {
             reruns++;
         }
     }
-    wd_system_note_run(system, wd_engine_stopwatch_ns(engine) - start_ns);
+    wd_system_note_run(system, wd_state_stopwatch_ns(&engine->state) - start_ns);
     system->threads = 1;
 }
 
@@ -276,28 +280,28 @@ bool wd_method_systems(wd_call *call) {
     for (size_t i = 0; i < game->systems.count; i++) {
         const wd_system *system = game->systems.items[i];
         wd_pack_map(out, 14);
-        wd_pack_text(wd_key(out, "name"), system->def.name);
-        wd_pack_array(wd_key(out, "after"), system->def.after_count);
+        wd_pack_text(wd_pack_key(out, "name"), system->def.name);
+        wd_pack_array(wd_pack_key(out, "after"), system->def.after_count);
         for (size_t k = 0; k < system->def.after_count; k++) {
             wd_pack_text(out, system->def.after[k]);
         }
-        wd_pack_uint(wd_key(out, "cut"), system->cut);
+        wd_pack_uint(wd_pack_key(out, "cut"), system->cut);
         if (wd_system_has_work(system)) {
-            wd_pack_uint(wd_key(out, "stage"), system->stage);
+            wd_pack_uint(wd_pack_key(out, "stage"), system->stage);
         } else {
-            wd_pack_nil(wd_key(out, "stage"));
+            wd_pack_nil(wd_pack_key(out, "stage"));
         }
-        wd_pack_bool(wd_key(out, "parallel"), system->def.parallel.each != NULL);
-        wd_pack_uint(wd_key(out, "threads"), system->threads);
-        wd_pack_bool(wd_key(out, "enabled"), is_enabled(call->engine, system));
-        wd_pack_uint(wd_key(out, "runs"), system->runs);
-        wd_pack_f64(wd_key(out, "last_us"), (double)system->last_ns / 1e3);
-        wd_pack_f64(wd_key(out, "mean_us"),
+        wd_pack_bool(wd_pack_key(out, "parallel"), system->def.parallel.each != NULL);
+        wd_pack_uint(wd_pack_key(out, "threads"), system->threads);
+        wd_pack_bool(wd_pack_key(out, "enabled"), is_enabled(call->engine, system));
+        wd_pack_uint(wd_pack_key(out, "runs"), system->runs);
+        wd_pack_f64(wd_pack_key(out, "last_us"), (double)system->last_ns / 1e3);
+        wd_pack_f64(wd_pack_key(out, "mean_us"),
                     (double)system->total_ns / 1e3 / (double)WD_MAX(system->runs, 1));
-        wd_pack_f64(wd_key(out, "max_us"), (double)system->longest_ns / 1e3);
-        wd_pack_uint(wd_key(out, "errors"), system->errors);
-        wd_pack_text(wd_key(out, "last_error"), system->last_error);
-        wd_pack_bool(wd_key(out, "compiled"), !system->not_compiled);
+        wd_pack_f64(wd_pack_key(out, "max_us"), (double)system->longest_ns / 1e3);
+        wd_pack_uint(wd_pack_key(out, "errors"), system->errors);
+        wd_pack_text(wd_pack_key(out, "last_error"), system->last_error);
+        wd_pack_bool(wd_pack_key(out, "compiled"), !system->not_compiled);
     }
     return true;
 }
@@ -316,9 +320,9 @@ bool wd_method_enable_system(wd_call *call) {
     }
     if (on) {
         system->overruns = 0;
-        wd_ledger_remove(&engine->ledger, WD_BOOK_DISABLED_SYSTEMS, name);
+        wd_ledger_remove(&engine->state.ledger, WD_BOOK_DISABLED_SYSTEMS, name);
     } else {
-        wd_ledger_put(&engine->ledger,
+        wd_ledger_put(&engine->state.ledger,
                       &(wd_entry_def){.book = WD_BOOK_DISABLED_SYSTEMS, .key = name});
     }
     return wd_call_done(call);

@@ -49,10 +49,10 @@ static bool supports(const tour *self, wd_game_visit *visit) {
 static size_t read_targets(const tour *self, const wd_game_visit *visit) {
     const void *values[256];
     size_t total = 0;
-    for (size_t next = 0, count; next < self->target.count; total += count) {
-        for (count = 0; count < WD_COUNT(values) && next < self->target.count; next++) {
-            values[count] =
-                wd_entity_get(self->call->world, self->target.entities[next], visit->component->id);
+    for (size_t next = 0, count; next < self->target.entities.count; total += count) {
+        for (count = 0; count < WD_COUNT(values) && next < self->target.entities.count; next++) {
+            values[count] = wd_entity_get(self->call->world, self->target.entities.ids[next],
+                                          visit->component->id);
             count += values[count] != NULL;
         }
         self->visitor.read(visit->handler, values, count);
@@ -67,9 +67,11 @@ static bool run(const tour *self, wd_game_visit *visit, size_t *count) {
     if (ok && visit->handler && visitor->read) {
         *count = read_targets(self, visit);
     }
-    for (size_t i = 0; ok && visit->handler && !visitor->read && i < self->target.count; i++) {
-        if (wd_entity_get(call->world, self->target.entities[i], visit->component->id)) {
-            ok = visitor->handle(visitor->context, visit, self->target.entities[i], call->error);
+    for (size_t i = 0; ok && visit->handler && !visitor->read && i < self->target.entities.count;
+         i++) {
+        if (wd_entity_get(call->world, self->target.entities.ids[i], visit->component->id)) {
+            ok =
+                visitor->handle(visitor->context, visit, self->target.entities.ids[i], call->error);
             ++*count;
         }
     }
@@ -85,7 +87,7 @@ static bool run(const tour *self, wd_game_visit *visit, size_t *count) {
 static bool visit_one(tour *self, const msgpack_object *named) {
     wd_call *call = self->call;
     const wd_registration *registration =
-        wd_decode_component(call->engine->schema, named, call->error);
+        wd_decode_component(call->state->schema, named, call->error);
     if (!registration && (self->is_strict || call->error->code != WD_NO_SUCH_COMPONENT)) {
         return false;
     }
@@ -103,13 +105,14 @@ static bool visit_one(tour *self, const msgpack_object *named) {
     }
     wd_buffer *out = call->out;
     wd_pack_map(out, 5);
-    wd_key(out, "component");
+    wd_pack_key(out, "component");
     registration ? wd_pack_text(out, registration->name) : wd_pack_object(out, named);
-    wd_pack_bool(wd_key(out, "visited"), visited);
-    wd_pack_text(wd_key(out, "route"), registration ? wd_route_name(registration->route) : NULL);
-    wd_pack_uint(wd_key(out, "count"), count);
-    wd_pack_packed(wd_key(out, "result"), wd_buffer_bytes(&self->result));
-    call->engine->work_ns += count * WD_TOUCHED_ROW_NS;
+    wd_pack_bool(wd_pack_key(out, "visited"), visited);
+    wd_pack_text(wd_pack_key(out, "route"),
+                 registration ? wd_route_name(registration->route) : NULL);
+    wd_pack_uint(wd_pack_key(out, "count"), count);
+    wd_pack_packed(wd_pack_key(out, "result"), wd_buffer_bytes(&self->result));
+    call->state->work_ns += count * WD_TOUCHED_ROW_NS;
     return true;
 }
 

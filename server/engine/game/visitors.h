@@ -2,7 +2,7 @@
 #ifndef ENGINE_VISITORS_H
 #define ENGINE_VISITORS_H
 
-#include "methods/call.h"
+#include "requests/call.h"
 
 /* Its context is the wd_call. False if there is none of that name. */
 bool wd_builtin_visitor(wd_bytes name, wd_call *call, wd_game_visitor *visitor);

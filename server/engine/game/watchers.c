@@ -2,8 +2,8 @@
 
 #include "game/backlog.h"
 #include "game/systems.h"
-#include "methods/access.h"
-#include "methods/call.h"
+#include "methods/selection.h"
+#include "requests/call.h"
 
 /* In the order of wd_watch_event. */
 #define EVENTS "added modified removed"
@@ -24,7 +24,7 @@ static void open_one(wd_engine *engine, wd_system *watcher) {
     wd_ids matches = {0}, changes = {0};
     wd_map_clear(&watcher->members);
     wd_map_clear(&watcher->owed);
-    wd_view_select(engine, NULL, watcher->selection, 0, SIZE_MAX, &matches);
+    wd_view_select(&engine->state, NULL, watcher->selection, 0, SIZE_MAX, &matches);
     for (size_t i = 0; i < matches.count; i++) {
         wd_map_insert(&watcher->members, matches.items[i]);
     }
@@ -39,7 +39,7 @@ static void open_one(wd_engine *engine, wd_system *watcher) {
         }
     }
     watcher->saved_changes = changes.count;
-    watcher->cursor = wd_changes_now(engine->world);
+    watcher->cursor = wd_changes_now(engine->state.world);
     wd_vector_free(&matches);
     wd_vector_free(&changes);
 }
@@ -51,12 +51,12 @@ static wd_system *find_watcher(const wd_engine *engine, wd_bytes name) {
 
 /* A watcher that is declared again later starts afresh, as a new one does. */
 static void drop_unclaimed_backlogs(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_BACKLOG);
+    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_BACKLOG);
     for (size_t i = 0; i < entries.count; i++) {
         wd_bytes listener = wd_backlog_listener_of(entries.items[i]);
         if (!memchr(listener.data, '@', WD_MIN(listener.size, 1)) &&
             !find_watcher(engine, listener)) {
-            wd_ledger_remove(&engine->ledger, WD_BOOK_BACKLOG, entries.items[i]->is.key);
+            wd_ledger_remove(&engine->state.ledger, WD_BOOK_BACKLOG, entries.items[i]->is.key);
         }
     }
     wd_vector_free(&entries);
@@ -73,7 +73,7 @@ bool wd_watchers_open(wd_engine *engine, wd_error *error) {
         }
     }
     /* A fork that was opened without its game keeps them all. */
-    if (engine->host.load_game) {
+    if (engine->state.host.load_game) {
         drop_unclaimed_backlogs(engine);
     }
     return true;
@@ -81,7 +81,7 @@ bool wd_watchers_open(wd_engine *engine, wd_error *error) {
 
 static void find_candidates(wd_engine *engine, const wd_system *watcher, wd_cursor since,
                             wd_ids *candidates) {
-    wd_world *world = engine->world;
+    wd_world *world = engine->state.world;
     const wd_filter *filter = &watcher->selection->filter;
     const wd_near *near = filter->near;
     const wd_entity *reshaped;
@@ -89,7 +89,7 @@ static void find_candidates(wd_engine *engine, const wd_system *watcher, wd_curs
     bool reaches = wd_changes_reshaped(world, since, &reshaped, &count);
     if (!reaches ||
         (near && (count || wd_changes_touched(world, near->axes.component, since.mark)))) {
-        wd_view_select(engine, NULL, watcher->selection, 0, SIZE_MAX, candidates);
+        wd_view_select(&engine->state, NULL, watcher->selection, 0, SIZE_MAX, candidates);
         append_keys(&watcher->members, candidates);
     } else {
         wd_ids_append(candidates, reshaped, count);
@@ -118,15 +118,16 @@ static void catch_up(wd_engine *engine, wd_system *watcher, wd_ids *fresh) {
     const wd_filter *filter = &watcher->selection->filter;
     bool wants_writes = watcher->def.watch_events >> WD_WATCH_MODIFIED & 1;
     wd_cursor since = watcher->cursor;
-    watcher->cursor = wd_changes_now(engine->world);
+    watcher->cursor = wd_changes_now(engine->state.world);
     wd_ids candidates = {0};
     find_candidates(engine, watcher, since, &candidates);
     for (size_t i = 0; i < candidates.count; i++) {
         wd_entity entity = candidates.items[i];
         bool is_member = wd_map_find(&watcher->members, entity),
-             matches = wd_filter_matches(engine->world, filter, entity);
+             matches = wd_filter_matches(engine->state.world, filter, entity);
         wd_news news = is_member ? WD_NEWS_LEFT : WD_NEWS_ENTERED;
-        if (is_member && wants_writes && was_written(engine->world, filter, entity, since.mark)) {
+        if (is_member && wants_writes &&
+            was_written(engine->state.world, filter, entity, since.mark)) {
             news = WD_NEWS_MODIFIED;
         } else if (is_member == matches) {
             /* One that came and went unannounced is forgotten. */
@@ -191,7 +192,8 @@ void wd_watchers_save(wd_engine *engine) {
 static bool judge(wd_engine *engine, const wd_system *watcher, uint64_t change,
                   wd_watch_event *event) {
     wd_news news = wd_change_news(change);
-    if (!wd_filter_matches(engine->world, &watcher->selection->filter, wd_change_entity(change))) {
+    if (!wd_filter_matches(engine->state.world, &watcher->selection->filter,
+                           wd_change_entity(change))) {
         *event = WD_WATCH_REMOVED;
         return news != WD_NEWS_ENTERED;
     }
@@ -204,8 +206,9 @@ static bool tell(wd_engine *engine, wd_system *watcher, wd_entity entity, wd_wat
                  uint64_t id) {
     wd_error error;
     engine->overran = false;
-    wd_engine_begin(engine);
-    if (wd_engine_end(engine, watcher->def.watch(watcher->def.context, event, entity, &error))) {
+    wd_state_begin(&engine->state);
+    if (wd_state_end(&engine->state,
+                     watcher->def.watch(watcher->def.context, event, entity, &error))) {
         watcher->overruns = 0;
         return true;
     }
@@ -215,7 +218,7 @@ static bool tell(wd_engine *engine, wd_system *watcher, wd_entity entity, wd_wat
     }
     wd_buffer payload = {0};
     wd_pack_str(&payload, wd_word_at(EVENTS, event));
-    wd_failure_note(engine,
+    wd_failure_note(&engine->state,
                     &(wd_failure){.id = id,
                                   .kind = WD_FAILED_WATCH,
                                   .name = name_of(watcher),
@@ -230,7 +233,7 @@ static bool tell(wd_engine *engine, wd_system *watcher, wd_entity entity, wd_wat
 static bool is_overtaken(wd_engine *engine, const wd_system *watcher, wd_entity entity,
                          wd_watch_event event) {
     return event != WD_WATCH_REMOVED &&
-           !wd_filter_matches(engine->world, &watcher->selection->filter, entity);
+           !wd_filter_matches(engine->state.world, &watcher->selection->filter, entity);
 }
 
 void wd_watcher_run(wd_engine *engine, wd_system *watcher) {
@@ -286,7 +289,7 @@ bool wd_watcher_retry(wd_engine *engine, const wd_failure *failure) {
                                    WD_SHOW(failure->name), WD_SHOW(wd_word_at(EVENTS, event))));
     wd_unpacked_free(&payload);
     if (!can_tell || !watcher) {
-        wd_failure_note(engine, failure, &error);
+        wd_failure_note(&engine->state, failure, &error);
         return false;
     }
     /* A change that a later one has reversed would now mislead the watcher. */

@@ -8,7 +8,7 @@
 #define ENGINE_WATCHERS_H
 
 #include "game/declarations.h"
-#include "game/failures.h"
+#include "state/failures.h"
 
 /* Starts those of a game that is being installed, each from the backlog under its name. */
 bool wd_watchers_open(wd_engine *engine, wd_error *error);

@@ -3,62 +3,18 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "methods/access.h"
-#include "requests/session.h"
 
-wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_error *error) {
-    struct wd_player *viewer = wd_session_viewer(session);
-    wd_decoder decoder = {engine->schema, &engine->limits, .from_script = !session,
-                          .from_player = viewer != NULL};
-    return (wd_call){.engine = engine,
-                     .world = engine->world,
-                     .session = session,
-                     .viewer = viewer,
-                     .decoder = decoder,
-                     .out = out,
-                     .error = error};
+wd_call wd_call_to_read(wd_state *state, wd_error *error) {
+    return (wd_call){
+        .state = state, .world = state->world, .decoder = state->script_decoder, .error = error};
 }
 
-bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args) {
-#define HANDLER(name) wd_method_##name,
-    static bool (*const handlers[])(wd_call *) = {WD_METHODS(HANDLER) WD_GAME_METHODS(HANDLER)};
-    if (!wd_method_check_args(method, args, call->error)) {
-        return false;
-    }
-    call->method = method;
-    call->args = args->via.array;
-    wd_arena_mark start = wd_arena_now(&call->engine->scratch);
-    bool ok = handlers[method->id](call);
-    wd_arena_rewind(&call->engine->scratch, start);
-    return ok;
-}
-
-const wd_method *wd_engine_script_method(size_t index) {
-    for (const wd_method *method = wd_methods; method < wd_methods + WD_COUNT(wd_methods);
-         method++) {
-        if ((method->flags & WD_IN_LUA) && index-- == 0) {
-            return method;
-        }
-    }
-    return NULL;
-}
-
-bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
-                      wd_buffer *result, wd_error *error) {
-    wd_call call = wd_call_from(engine, NULL, result, error);
-    size_t start = result->size;
-    /* A visitor may only read. If it writes, that is refused where it happens. */
-    bool writes =
-        method->kind != WD_READ && !(method->id == WD_METHOD_visit && engine->moment.is_read_only);
-    if (writes) {
-        if (!wd_engine_check_writable(engine, method->name, error)) {
-            return false;
-        }
-        wd_engine_begin(engine);
-    }
-    bool ok = wd_call_run(&call, method, args);
-    result->size = ok ? result->size : start;
-    return writes ? wd_engine_end(engine, ok) : ok;
+wd_call wd_call_of_game(wd_ops *ops, wd_buffer *out, wd_error *error) {
+    wd_call call = wd_call_to_read(ops->state, error);
+    call.ops = ops;
+    call.out = out;
+    call.page_bytes = ops->state->limits.reply_bytes;
+    return call;
 }
 
 static bool refuse(wd_call *call, const msgpack_object *object, const char *what,
@@ -98,9 +54,9 @@ bool wd_call_text(wd_call *call, const msgpack_object *object, const char *what,
     if (!wd_object_text(object, text)) {
         return refuse(call, object, what, "a string");
     }
-    if (text->size > call->engine->limits.name_bytes) {
+    if (text->size > call->state->limits.name_bytes) {
         return wd_fail_limit(call->error, WD_TOO_LARGE, "name_bytes",
-                             "%s is over %" PRIu64 " bytes", what, call->engine->limits.name_bytes);
+                             "%s is over %" PRIu64 " bytes", what, call->state->limits.name_bytes);
     }
     return wd_text_is_utf8(*text) ||
            wd_fail(call->error, WD_BAD_REQUEST, "%s is not valid UTF-8", what);
@@ -134,13 +90,6 @@ bool wd_call_choice(wd_call *call, const msgpack_object *object, const char *wha
                    WD_SHOW(given), words, wd_hint_words(&hint));
 }
 
-wd_bytes wd_word_at(const char *words, size_t index) {
-    wd_bytes word;
-    while (wd_next_word(&words, &word) && index--) {
-    }
-    return word;
-}
-
 bool wd_call_id(wd_call *call, const msgpack_object *object, const char *what, wd_entity *entity) {
     if (wd_object_is_nil(object)) {
         return refuse(call, object, what, "an entity id");
@@ -151,9 +100,50 @@ bool wd_call_id(wd_call *call, const msgpack_object *object, const char *what, w
 bool wd_call_entity(wd_call *call, const msgpack_object *object, const char *what,
                     wd_entity *entity) {
     return wd_call_id(call, object, what, entity) &&
-           ((wd_entity_exists(call->world, *entity) &&
-             (!call->viewer || wd_can_see(call->viewer, *entity))) ||
-            wd_entity_missing(*entity, call->error));
+           wd_op_check_entity(call->ops, call->viewer, *entity, call->error);
+}
+
+/* Says what a world without closed components would say. */
+static const wd_registration *find_open(wd_call *call, const msgpack_object *object) {
+    const wd_schema *schema = call->state->schema;
+    wd_bytes name, type = {0};
+    uint64_t id;
+    if (wd_object_uint(object, &id)) {
+        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "there is no component with the id %" PRIu64,
+                id);
+        return NULL;
+    }
+    bool is_by_name = wd_object_text(object, &name);
+    wd_object_text(wd_object_get(object, "type"), &type);
+    wd_hint hint = {.wrong = is_by_name ? name : type};
+    for (size_t i = 1; i < schema->by_id.count; i++) {
+        const wd_registration *each = schema->by_id.items[i];
+        if (!each || wd_is_closed(call->viewer, each)) {
+            continue;
+        }
+        if (is_by_name) {
+            wd_hint_offer(&hint, each->name);
+        } else if (i > WD_MACHINE && wd_bytes_equal(type, wd_bytes_of(each->type->name))) {
+            return each;
+        }
+    }
+    if (is_by_name) {
+        wd_fail_named(call->error, WD_NO_SUCH_COMPONENT, "component", name,
+                      "there is no component '%.*s'%s", WD_SHOW(name), wd_hint_words(&hint));
+    } else {
+        wd_fail(call->error, WD_NO_SUCH_COMPONENT, "no component has the type '%.*s'",
+                WD_SHOW(type));
+    }
+    return NULL;
+}
+
+const wd_registration *wd_call_component(wd_call *call, const msgpack_object *object) {
+    const wd_registration *found = wd_decode_component(call->state->schema, object, call->error);
+    wd_bytes name;
+    bool is_final = found ? !wd_is_closed(call->viewer, found) || wd_object_text(object, &name)
+                          : !call->viewer || call->error->code != WD_NO_SUCH_COMPONENT ||
+                                wd_object_is(object, MSGPACK_OBJECT_NEGATIVE_INTEGER);
+    return is_final ? found : find_open(call, object);
 }
 
 bool wd_call_component_list(wd_call *call, const msgpack_object *object, const char *what,
@@ -164,7 +154,7 @@ bool wd_call_component_list(wd_call *call, const msgpack_object *object, const c
                refuse(call, object, what, "a list of components");
     }
     size_t beyond_builtins = list->size > WD_MACHINE ? list->size - WD_MACHINE : 0;
-    return WD_WITHIN(&call->engine->limits, schema_components, beyond_builtins, WD_TOO_LARGE,
+    return WD_WITHIN(&call->state->limits, schema_components, beyond_builtins, WD_TOO_LARGE,
                      "the length of a list of components", call->error);
 }
 
@@ -174,7 +164,7 @@ bool wd_call_components(wd_call *call, const msgpack_object *object, const char 
     if (!wd_call_component_list(call, object, what, &list)) {
         return false;
     }
-    wd_component *ids = WD_ARENA_NEW(&call->engine->scratch, wd_component, list.size);
+    wd_component *ids = WD_ARENA_NEW(&call->state->scratch, wd_component, list.size);
     for (size_t i = 0; i < list.size; i++) {
         const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
         if (!registration) {
@@ -190,15 +180,7 @@ bool wd_call_payload(wd_call *call, const msgpack_object *object, const char *wh
                      wd_buffer *out) {
     size_t start = out->size;
     return wd_decode_any(&call->decoder, object, what, 0, out, call->error) &&
-           (out->size - start <= call->engine->limits.payload_bytes ||
+           (out->size - start <= call->state->limits.payload_bytes ||
             wd_fail_limit(call->error, WD_TOO_LARGE, "payload_bytes",
-                          "%s is over %" PRIu64 " bytes", what,
-                          call->engine->limits.payload_bytes));
-}
-
-bool wd_fail_unknown(wd_error *error, const char *what, wd_bytes name, const wd_names *known) {
-    wd_hint hint = {.wrong = name};
-    wd_names_hint(known, &hint);
-    return wd_fail_named(error, WD_NOT_FOUND, what, name, "there is no %s '%.*s'%s", what,
-                         WD_SHOW(name), wd_hint_words(&hint));
+                          "%s is over %" PRIu64 " bytes", what, call->state->limits.payload_bytes));
 }

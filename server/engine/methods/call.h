@@ -2,16 +2,20 @@
 #ifndef ENGINE_CALL_H
 #define ENGINE_CALL_H
 
-#include "core/state.h"
-
-/* What a call is charged for each row that it changes or encodes, and that it only looks at. */
-enum { WD_TOUCHED_ROW_NS = 60, WD_EXAMINED_ROW_NS = 2 };
+#include "engine/ops.h"
+#include "methods/unpacked.h"
+#include "protocol/methods.h"
+#include "protocol/pack.h"
 
 typedef struct wd_call {
-    wd_engine *engine;
+    wd_state *state;
+    wd_ops *ops;
     wd_world *world;
-    wd_session *session;      /* NULL from a game */
-    struct wd_player *viewer; /* NULL unless it is a player's */
+    wd_engine *engine;
+    struct wd_session *session; /* NULL from a game */
+    bool is_clients;
+    wd_viewer *viewer;   /* NULL unless it is a player's */
+    uint64_t page_bytes; /* the most that its reply may take */
     wd_decoder decoder;
     bool is_import; /* it may declare what otherwise only native code can */
     wd_buffer *out;
@@ -25,10 +29,10 @@ typedef struct wd_call {
     uint32_t subscription; /* out: that it made */
 } wd_call;
 
-wd_call wd_call_from(wd_engine *engine, wd_session *session, wd_buffer *out, wd_error *error);
+wd_call wd_call_of_game(wd_ops *ops, wd_buffer *out, wd_error *error);
 
-/* Checks the arguments and packs the result. The caller undoes it if it fails. */
-bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *args);
+/* One that only reads what a game gave, and runs no operation. */
+wd_call wd_call_to_read(wd_state *state, wd_error *error);
 
 #define WD_DECLARE_HANDLER(name) bool wd_method_##name(wd_call *call);
 WD_METHODS(WD_DECLARE_HANDLER)
@@ -69,6 +73,9 @@ bool wd_call_id(wd_call *call, const msgpack_object *object, const char *what, w
 bool wd_call_entity(wd_call *call, const msgpack_object *object, const char *what,
                     wd_entity *entity);
 
+/* The component that an argument names. A player can name a closed one only by its exact name. */
+const wd_registration *wd_call_component(wd_call *call, const msgpack_object *object);
+
 /* A list of components or, from a game, just one: as given, or as ids in the scratch arena. */
 bool wd_call_component_list(wd_call *call, const msgpack_object *object, const char *what,
                             msgpack_object_array *list);
@@ -77,25 +84,6 @@ bool wd_call_components(wd_call *call, const msgpack_object *object, const char 
 
 /* Any value within `payload_bytes`, appended in its one form. */
 bool wd_call_payload(wd_call *call, const msgpack_object *object, const char *what, wd_buffer *out);
-
-/* Reports the failure of a game's callback, unless a game made this call and so is told of it. */
-static inline void wd_call_report(wd_call *call, const char *what, const char *name) {
-    if (call->session && call->error->code == WD_SCRIPT_ERROR) {
-        wd_engine_report(call->engine, what, name, call->error);
-    }
-}
-
-/* The opposite of wd_call_choice. */
-wd_bytes wd_word_at(const char *words, size_t index);
-
-/* Fails with WD_NOT_FOUND, suggesting the nearest of these. */
-bool wd_fail_unknown(wd_error *error, const char *what, wd_bytes name, const wd_names *known);
-
-/* Packs a map's key, for its value to follow: wd_pack_uint(wd_key(out, "tick"), tick). */
-static inline wd_buffer *wd_key(wd_buffer *out, const char *key) {
-    wd_pack_str(out, wd_bytes_of(key));
-    return out;
-}
 
 static inline bool wd_call_done(wd_call *call) {
     wd_pack_nil(call->out);

@@ -16,7 +16,7 @@ static bool read_string(wd_call *call, const msgpack_object *object, const char 
                        "%s must be a string without a zero byte, not %s", what,
                        wd_object_kind(object));
     }
-    *string = wd_arena_copy(&call->engine->scratch, text.data, text.size);
+    *string = wd_arena_copy(&call->state->scratch, text.data, text.size);
     return true;
 }
 
@@ -27,11 +27,11 @@ static bool read_strings(wd_call *call, const msgpack_object *object, const char
         return wd_fail(call->error, WD_BAD_REQUEST, "%s must be a list of fields, not %s", what,
                        wd_object_kind(object));
     }
-    if (!WD_WITHIN(&call->engine->limits, type_fields, list.size, WD_TOO_LARGE,
+    if (!WD_WITHIN(&call->state->limits, type_fields, list.size, WD_TOO_LARGE,
                    "the length of a list of fields", call->error)) {
         return false;
     }
-    const char **read = WD_ARENA_NEW(&call->engine->scratch, const char *, list.size);
+    const char **read = WD_ARENA_NEW(&call->state->scratch, const char *, list.size);
     for (size_t i = 0; i < list.size; i++) {
         if (!read_string(call, &list.ptr[i], what, &read[i])) {
             return false;
@@ -52,11 +52,11 @@ static bool read_pairs(wd_call *call, const msgpack_object *object, const char *
                        wd_object_kind(object));
     }
     size_t size = is_empty ? 0 : object->via.map.size;
-    if (!WD_WITHIN(&call->engine->limits, type_fields, size, WD_TOO_LARGE, "the number of fields",
+    if (!WD_WITHIN(&call->state->limits, type_fields, size, WD_TOO_LARGE, "the number of fields",
                    call->error)) {
         return false;
     }
-    wd_rename *read = WD_ARENA_NEW(&call->engine->scratch, wd_rename, size);
+    wd_rename *read = WD_ARENA_NEW(&call->state->scratch, wd_rename, size);
     *pairs = read;
     *count = size;
     for (size_t i = 0; i < size; i++) {
@@ -82,7 +82,7 @@ bool wd_call_fields(wd_call *call, const msgpack_object *fields, wd_type_def *de
     if (!read_pairs(call, fields, "fields", &pairs, &def->field_count)) {
         return false;
     }
-    wd_field_def *read = WD_ARENA_NEW(&call->engine->scratch, wd_field_def, def->field_count);
+    wd_field_def *read = WD_ARENA_NEW(&call->state->scratch, wd_field_def, def->field_count);
     for (size_t i = 0; i < def->field_count; i++) {
         read[i] = (wd_field_def){.name = pairs[i].name, .type = pairs[i].was};
         if (!check_not_an_object(call, read[i].type)) {
@@ -147,7 +147,7 @@ static bool define(wd_call *call, const char *name, const wd_history *history) {
                              : field->was;
         }
     }
-    const wd_type *type = wd_schema_define(call->engine->schema, &def, call->error);
+    const wd_type *type = wd_schema_define(call->state->schema, &def, call->error);
     return type && check_renames(call, type, history);
 }
 
@@ -162,7 +162,7 @@ static bool read_policy(wd_call *call, wd_policy *policy) {
     const msgpack_object *offset = wd_call_option(call, "offset"),
                          *precision = wd_call_option(call, "precision");
     const wd_registration *offset_component =
-        offset ? wd_decode_component(call->engine->schema, offset, call->error) : NULL;
+        offset ? wd_decode_component(call->state->schema, offset, call->error) : NULL;
     unsigned read = 0, write = 0, save = 0;
     bool ok = (!offset || offset_component) &&
               wd_call_choice(call, wd_call_option(call, "read"), "read", READ_RULES, &read) &&
@@ -208,14 +208,14 @@ static bool check_read_is_kept(wd_call *call, const wd_registration *old) {
 }
 
 static wd_component register_with_default(wd_call *call, wd_registration_def *def) {
-    wd_schema *schema = call->engine->schema;
+    wd_schema *schema = call->state->schema;
     const msgpack_object *given = wd_call_option(call, "default");
     const wd_type *type =
         wd_schema_type(schema, &schema->arena, wd_bytes_of(def->component.type), call->error);
     if (!type || !check_renames(call, type, &def->history)) {
         return 0;
     }
-    void *usual = wd_arena_alloc(&call->engine->scratch, type->size + 1);
+    void *usual = wd_arena_alloc(&call->state->scratch, type->size + 1);
     def->component.default_value = given ? usual : NULL;
     bool ok =
         wd_decode_value(&call->decoder, type, given, def->component.name, usual, NULL, call->error);
@@ -225,7 +225,7 @@ static wd_component register_with_default(wd_call *call, wd_registration_def *de
 }
 
 wd_component wd_declare_component(wd_call *call, wd_component id) {
-    wd_schema *schema = call->engine->schema;
+    wd_schema *schema = call->state->schema;
     wd_registration_def def = {.component.name = "", .id = id};
     wd_component_def *component = &def.component;
     if (!read_string(call, wd_call_arg(call, 0), "the name", &component->name) ||
@@ -249,31 +249,32 @@ void wd_pack_registration(wd_buffer *out, const wd_schema *schema,
                          (registration->schema_id != 0) + (policy->offset != 0) +
                          (policy->precision > 0));
     if (kind) {
-        wd_pack_text(wd_key(out, "kind"), kind);
+        wd_pack_text(wd_pack_key(out, "kind"), kind);
     }
-    wd_pack_text(wd_key(out, "name"), registration->name);
-    wd_pack_uint(wd_key(out, "id"), registration->id);
-    wd_pack_text(wd_key(out, "type"), registration->type->name);
-    wd_pack_bool(wd_key(out, "tag"), wd_type_is_tag(registration->type));
-    wd_pack_text(wd_key(out, "route"), wd_route_name(registration->route));
-    wd_pack_bool(wd_key(out, "unique"), registration->unique);
-    wd_pack_str(wd_key(out, "read"), wd_word_at(READ_RULES, policy->read));
-    wd_pack_str(wd_key(out, "write"), wd_word_at(WRITE_RULES, policy->write));
-    wd_pack_str(wd_key(out, "save"), wd_word_at(SAVE_RULES, policy->save));
-    wd_pack_array(wd_key(out, "index"), policy->index_count);
+    wd_pack_text(wd_pack_key(out, "name"), registration->name);
+    wd_pack_uint(wd_pack_key(out, "id"), registration->id);
+    wd_pack_text(wd_pack_key(out, "type"), registration->type->name);
+    wd_pack_bool(wd_pack_key(out, "tag"), wd_type_is_tag(registration->type));
+    wd_pack_text(wd_pack_key(out, "route"), wd_route_name(registration->route));
+    wd_pack_bool(wd_pack_key(out, "unique"), registration->unique);
+    wd_pack_str(wd_pack_key(out, "read"), wd_word_at(READ_RULES, policy->read));
+    wd_pack_str(wd_pack_key(out, "write"), wd_word_at(WRITE_RULES, policy->write));
+    wd_pack_str(wd_pack_key(out, "save"), wd_word_at(SAVE_RULES, policy->save));
+    wd_pack_array(wd_pack_key(out, "index"), policy->index_count);
     for (size_t i = 0; i < policy->index_count; i++) {
         wd_pack_text(out, policy->index[i]);
     }
     if (registration->has_default) {
-        wd_encode_value(wd_key(out, "default"), registration->type, registration->default_value);
+        wd_encode_value(wd_pack_key(out, "default"), registration->type,
+                        registration->default_value);
     }
     if (registration->schema_id) {
-        wd_pack_int(wd_key(out, "schema_id"), registration->schema_id);
+        wd_pack_int(wd_pack_key(out, "schema_id"), registration->schema_id);
     }
     if (policy->offset) {
-        wd_pack_text(wd_key(out, "offset"), wd_schema_component(schema, policy->offset)->name);
+        wd_pack_text(wd_pack_key(out, "offset"), wd_schema_component(schema, policy->offset)->name);
     }
     if (policy->precision > 0) {
-        wd_pack_f64(wd_key(out, "precision"), policy->precision);
+        wd_pack_f64(wd_pack_key(out, "precision"), policy->precision);
     }
 }

@@ -1,14 +1,82 @@
 /* query and count. */
-#include "methods/ordering.h"
+#include <math.h>
+
 #include "methods/rows.h"
-#include "requests/session.h"
+#include "methods/selection.h"
 
 enum { USUAL_ROWS = 10000, ENVELOPE_BYTES = 64 };
 
+static bool read_order(wd_call *call, const msgpack_object *object, const wd_selection *selection,
+                       wd_ordering *ordering) {
+    wd_bytes text;
+    if (!wd_object_text(object, &text)) {
+        return wd_fail(call->error, WD_BAD_REQUEST,
+                       "order must be a path such as \"-Health.value\", not %s",
+                       wd_object_kind(object));
+    }
+    *ordering = (wd_ordering){.descends = text.size && *(const char *)text.data == '-'};
+    text = (wd_bytes){(const char *)text.data + ordering->descends, text.size - ordering->descends};
+    if (wd_bytes_equal(text, wd_bytes_of("@distance"))) {
+        if (!selection->filter.near) {
+            return wd_fail(call->error, WD_BAD_REQUEST,
+                           "the order @distance needs a query with near");
+        }
+        *ordering =
+            wd_ordering_by_distance(call->state, selection->filter.near, ordering->descends);
+        return true;
+    }
+    return wd_path_read(call, text, &ordering->path) &&
+           (ordering->path.type->kind <= WD_BYTES ||
+            wd_fail(call->error, WD_BAD_REQUEST, "%.*s is %s, which has no order: name a field",
+                    WD_SHOW(text), ordering->path.type->name));
+}
+
+static bool read_sort_key(const wd_ordering *ordering, const msgpack_object *cursor,
+                          wd_sort_key *key) {
+    size_t size = wd_object_is(cursor, MSGPACK_OBJECT_ARRAY) ? cursor->via.array.size : 0;
+    if (size < 1 || size > 2 || !wd_object_uint(&cursor->via.array.ptr[0], &key->entity) ||
+        !key->entity) {
+        return false;
+    }
+    const msgpack_object *value = &cursor->via.array.ptr[size - 1];
+    key->descends = ordering->descends;
+    key->is_missing = size == 1;
+    bool ok = key->is_missing ||
+              (wd_ordering_is_by_text(ordering) ? wd_object_text(value, &key->text)
+                                                : wd_object_number(value, &key->number));
+    key->text.data = wd_ordering_is_by_text(ordering) && !key->text.data ? "" : key->text.data;
+    return ok && !isnan(key->number);
+}
+
+/* The cursor for what follows this entity: its id and its value. */
+static void pack_cursor(wd_call *call, const wd_ordering *ordering, wd_entity entity) {
+    wd_sort_key key = wd_ordering_key(call->state, call->viewer, ordering, entity);
+    wd_pack_array(call->out, key.is_missing ? 1 : 2);
+    wd_pack_uint(call->out, entity);
+    if (key.is_missing) {
+        return;
+    }
+    if (wd_ordering_is_by_text(ordering)) {
+        (ordering->path.type->kind == WD_STRING ? wd_pack_str : wd_pack_bin)(call->out, key.text);
+    } else if (ordering->near || wd_kind_is_float(ordering->path.type->kind)) {
+        wd_pack_f64(call->out, (double)key.number);
+    } else {
+        key.number < 0 ? wd_pack_int(call->out, (int64_t)key.number)
+                       : wd_pack_uint(call->out, (uint64_t)key.number);
+    }
+}
+
+/* How much of that cursor is text, which may be long. */
+static size_t cursor_text_bytes(const wd_call *call, const wd_ordering *ordering,
+                                wd_entity entity) {
+    return wd_ordering_is_by_text(ordering)
+               ? wd_ordering_key(call->state, call->viewer, ordering, entity).text.size
+               : 0;
+}
+
 /* How large a page may grow: a reply must also fit in its connection's output. */
 static size_t page_bytes(const wd_call *call) {
-    uint64_t most = call->engine->limits.reply_bytes;
-    most = call->session ? WD_MIN(most, wd_session_hard_bytes(call->session) / 2) : most;
+    uint64_t most = call->page_bytes;
     return most - WD_MIN(most / 2, ENVELOPE_BYTES + most / 16);
 }
 
@@ -23,8 +91,7 @@ static size_t pack_rows(wd_call *call, const wd_entity *entities, size_t count,
         wd_pack_array(call->out, 2);
         wd_pack_uint(call->out, entities[packed]);
         wd_pack_components(call, entities[packed], &shown);
-        size_t cursor_bytes =
-            ordering ? wd_ordering_text_bytes(call, ordering, entities[packed]) : 0;
+        size_t cursor_bytes = ordering ? cursor_text_bytes(call, ordering, entities[packed]) : 0;
         if (packed && call->out->size - head + cursor_bytes > room_bytes) {
             call->out->size = before;
             break;
@@ -38,16 +105,16 @@ static size_t pack_rows(wd_call *call, const wd_entity *entities, size_t count,
 static void pack_page(wd_call *call, const wd_ids *found, size_t limit, const wd_terms *select,
                       const wd_ordering *ordering) {
     wd_pack_map(call->out, 3);
-    wd_key(call->out, "tick");
-    call->session && call->engine->in_tick ? wd_pack_nil(call->out)
-                                           : wd_pack_uint(call->out, call->engine->moment.tick);
-    wd_key(call->out, "rows");
+    wd_pack_key(call->out, "tick");
+    call->is_clients && call->state->in_tick ? wd_pack_nil(call->out)
+                                             : wd_pack_uint(call->out, call->state->moment.tick);
+    wd_pack_key(call->out, "rows");
     size_t packed = pack_rows(call, found->items, WD_MIN(found->count, limit), select, ordering);
-    wd_key(call->out, "next");
+    wd_pack_key(call->out, "next");
     if (packed == found->count) {
         wd_pack_nil(call->out);
     } else if (ordering) {
-        wd_ordering_pack_cursor(call, ordering, found->items[packed - 1]);
+        pack_cursor(call, ordering, found->items[packed - 1]);
     } else {
         wd_pack_uint(call->out, found->items[packed - 1]);
     }
@@ -57,56 +124,46 @@ static bool query(wd_call *call, const wd_selection *selection, wd_ids *found) {
     const msgpack_object *order = wd_call_option(call, "order"),
                          *after = wd_call_option(call, "after"),
                          *given = wd_call_option(call, "select");
-    uint64_t limit = WD_MIN(USUAL_ROWS, call->engine->limits.query_rows), after_id = 0;
+    uint64_t limit = WD_MIN(USUAL_ROWS, call->state->limits.query_rows);
     wd_terms select;
     wd_ordering ordering;
     if (!wd_call_uint(call, wd_call_option(call, "limit"), "limit", &limit) ||
-        !WD_WITHIN(&call->engine->limits, query_rows, limit, WD_TOO_LARGE, "limit", call->error) ||
+        !WD_WITHIN(&call->state->limits, query_rows, limit, WD_TOO_LARGE, "limit", call->error) ||
         (limit == 0 && !wd_fail(call->error, WD_BAD_REQUEST, "limit must be at least 1")) ||
-        (given && !wd_call_select(call, given, &select)) || !wd_call_may_scan(call)) {
+        (given && !wd_call_select(call, given, &select)) ||
+        (order && !read_order(call, order, selection, &ordering))) {
         return false;
     }
     /* One more than the page, to learn whether it is the last. */
-    if (order) {
-        if (!wd_ordering_read(call, order, selection, &ordering) ||
-            !wd_ordering_select(call, &ordering, selection, after, limit + 1, found)) {
-            return false;
-        }
-    } else if (after && !wd_object_uint(after, &after_id)) {
+    wd_query_page page = {.ordering = order ? &ordering : NULL, .most = limit + 1};
+    if (after && !(order ? read_sort_key(&ordering, after, &page.after)
+                         : wd_object_uint(after, &page.after.entity))) {
         return wd_fail(call->error, WD_BAD_REQUEST,
                        "after must be the next of a query with the same order");
-    } else {
-        wd_call_charge_scan(call, wd_view_select(call->engine, call->viewer, selection, after_id,
-                                                 limit + 1, found));
     }
-    pack_page(call, found, limit, given ? &select : NULL, order ? &ordering : NULL);
+    if (!wd_op_list(call->ops, call->viewer, selection, &page, found, call->error)) {
+        return false;
+    }
+    pack_page(call, found, limit, given ? &select : NULL, page.ordering);
     return true;
 }
 
 bool wd_method_query(wd_call *call) {
     wd_selection selection;
     wd_ids found = {0};
-    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->engine->scratch, &selection) &&
+    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
               query(call, &selection, &found);
     wd_selection_release(&selection);
     wd_vector_free(&found);
     return ok;
 }
 
-static void count_rows(void *count, const wd_batch *rows) {
-    *(size_t *)count += wd_bits_count(rows->mask, WD_BATCH_WORDS);
-}
-
 bool wd_method_count(wd_call *call) {
     wd_selection selection;
-    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->engine->scratch, &selection) &&
-              wd_call_may_scan(call);
-    if (ok) {
-        size_t count = 0;
-        wd_call_charge_scan(
-            call, wd_view_each(call->engine, call->viewer, &selection, count_rows, &count));
-        wd_pack_uint(call->out, count);
-    }
+    size_t count = 0;
+    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
+              wd_op_count(call->ops, call->viewer, &selection, &count, call->error);
     wd_selection_release(&selection);
+    wd_pack_uint(call->out, count);
     return ok;
 }

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "methods/access.h"
-
 bool wd_path_read(wd_call *call, wd_bytes text, wd_path *path) {
     const char *start = text.data, *dot = text.size ? memchr(start, '.', text.size) : NULL;
     wd_bytes name = {start, dot ? (size_t)(dot - start) : text.size};
@@ -85,10 +83,10 @@ static bool read_condition(wd_call *call, const msgpack_object *object, wd_arena
     }
     condition->op = op;
     if (wd_is_closed(call->viewer,
-                     wd_schema_component(call->engine->schema, condition->path.component))) {
+                     wd_schema_component(call->state->schema, condition->path.component))) {
         return true;
     }
-    const char *name = wd_arena_copy(&call->engine->scratch, path.data, path.size);
+    const char *name = wd_arena_copy(&call->state->scratch, path.data, path.size);
     return read_operand(call, size == 3 ? &parts[2] : NULL, name, arena, condition);
 }
 
@@ -123,7 +121,7 @@ static bool read_near(wd_call *call, const msgpack_object *object, wd_near *near
                !wd_axes_find(call->world, registration->id, &near->axes, call->error)) {
         return false;
     }
-    near->grid = call->session ? WD_GRID_STANDARD : WD_GRID_FITTED;
+    near->grid = call->is_clients ? WD_GRID_STANDARD : WD_GRID_FITTED;
     if (wd_object_is(radius, MSGPACK_OBJECT_FLOAT64) && radius->via.f64 == INFINITY &&
         call->decoder.from_script) {
         near->radius = INFINITY;
@@ -145,24 +143,11 @@ static bool read_list(wd_call *call, const msgpack_object *query, const char *ke
                        wd_object_kind(object));
     }
     *terms += list->size;
-    return WD_WITHIN(&call->engine->limits, query_terms, *terms, WD_TOO_LARGE,
+    return WD_WITHIN(&call->state->limits, query_terms, *terms, WD_TOO_LARGE,
                      "the number of terms in a query", call->error);
 }
 
-static wd_read_rule rule_of(const wd_call *call, wd_component component) {
-    return wd_read_rule_of(call->engine, wd_schema_component(call->engine->schema, component));
-}
-
-static void note_needed(const wd_call *call, wd_component component, wd_selection *selection) {
-    static const int strictness[] = {
-        [WD_READ_GROUP] = 1, [WD_READ_OWNER] = 2, [WD_READ_SERVER] = 3};
-    wd_read_rule rule = rule_of(call, component);
-    selection->needs = strictness[rule] > strictness[selection->needs] ? rule : selection->needs;
-    selection->is_restricted |= rule != WD_READ_ALL;
-}
-
-static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *terms,
-                       wd_selection *selection) {
+static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *terms) {
     wd_component *ids = WD_ARENA_NEW(arena, wd_component, list.size);
     for (size_t i = 0; i < list.size; i++) {
         const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
@@ -170,11 +155,6 @@ static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena
             return false;
         }
         ids[i] = registration->id;
-        if (terms == &selection->filter.all) {
-            note_needed(call, ids[i], selection);
-        } else if (rule_of(call, ids[i]) != WD_READ_ALL) {
-            selection->is_restricted = selection->has_restricted_choice = true;
-        }
     }
     *terms = (wd_terms){ids, list.size};
     return true;
@@ -183,7 +163,7 @@ static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena
 bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
                        wd_selection *selection) {
     wd_filter *filter = &selection->filter;
-    *selection = (wd_selection){.schema_version = call->engine->schema->version};
+    *selection = (wd_selection){0};
     if (!wd_object_is(query, MSGPACK_OBJECT_MAP)) {
         return wd_fail(call->error, WD_BAD_REQUEST, "a query must be a map, not %s",
                        wd_object_kind(query));
@@ -195,9 +175,9 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
         !read_list(call, query, "any", &terms, &any) ||
         !read_list(call, query, "none", &terms, &none) ||
         !read_list(call, query, "where", &terms, &where) ||
-        !read_terms(call, all, arena, &filter->all, selection) ||
-        !read_terms(call, any, arena, &filter->any, selection) ||
-        !read_terms(call, none, arena, &filter->none, selection)) {
+        !read_terms(call, all, arena, &filter->all) ||
+        !read_terms(call, any, arena, &filter->any) ||
+        !read_terms(call, none, arena, &filter->none)) {
         return false;
     }
     wd_condition *conditions = WD_ARENA_NEW(arena, wd_condition, where.size);
@@ -206,7 +186,6 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
         if (!read_condition(call, &where.ptr[i], arena, &conditions[filter->where_count++])) {
             return false;
         }
-        note_needed(call, conditions[i].path.component, selection);
     }
     const msgpack_object *near = wd_object_get(query, "near");
     if (near) {
@@ -214,28 +193,17 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
             return false;
         }
         filter->near = &selection->near;
-        note_needed(call, selection->near.axes.component, selection);
     }
+    wd_selection_prepare(call->state, selection);
     return true;
 }
 
-void wd_selection_release(wd_selection *selection) {
-    for (size_t i = 0; i < selection->filter.where_count; i++) {
-        const wd_condition *condition = &selection->filter.where[i];
-        if (condition->value) {
-            wd_value_release(condition->path.type, condition->value, 1);
-        }
-    }
-}
-
-static wd_selection *make_lasting(wd_engine *engine, wd_session *session,
-                                  const msgpack_object *query, wd_error *error) {
-    wd_call call = wd_call_from(engine, session, NULL, error);
+wd_selection *wd_selection_make(wd_call *call, const msgpack_object *query) {
     wd_selection *selection = WD_NEW(wd_selection);
     wd_arena arena = {0};
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
-    bool ok = wd_selection_read(&call, query, &arena, selection);
-    wd_arena_rewind(&engine->scratch, start);
+    wd_arena_mark start = wd_arena_now(&call->state->scratch);
+    bool ok = wd_selection_read(call, query, &arena, selection);
+    wd_arena_rewind(&call->state->scratch, start);
     selection->arena = arena;
     if (!ok) {
         wd_selection_free(selection);
@@ -243,26 +211,14 @@ static wd_selection *make_lasting(wd_engine *engine, wd_session *session,
     return ok ? selection : NULL;
 }
 
-wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error) {
-    return make_lasting(engine, NULL, query, error);
-}
-
-wd_selection *wd_selection_unpack(wd_engine *engine, wd_session *session, wd_bytes query,
-                                  wd_error *error) {
+wd_selection *wd_selection_make_packed(wd_call *call, wd_bytes query) {
     wd_unpacked unpacked;
-    wd_selection *selection = make_lasting(engine, session, wd_unpack(&unpacked, query), error);
+    wd_selection *selection = wd_selection_make(call, wd_unpack(&unpacked, query));
     wd_unpacked_free(&unpacked);
     return selection;
 }
 
-const wd_filter *wd_selection_filter(const wd_selection *selection) {
-    return &selection->filter;
-}
-
-void wd_selection_free(wd_selection *selection) {
-    if (selection) {
-        wd_selection_release(selection);
-        wd_arena_free(&selection->arena);
-        free(selection);
-    }
+wd_selection *wd_selection_unpack(wd_state *state, wd_bytes query, wd_error *error) {
+    wd_call call = wd_call_to_read(state, error);
+    return wd_selection_make_packed(&call, query);
 }

@@ -1,9 +1,9 @@
 #include "methods/target.h"
 
-#include "methods/access.h"
+#include "methods/selection.h"
 
 static bool read_list(wd_call *call, msgpack_object_array list, wd_ids *entities) {
-    bool ok = WD_WITHIN(&call->engine->limits, target_entities, list.size, WD_TOO_LARGE,
+    bool ok = WD_WITHIN(&call->state->limits, target_entities, list.size, WD_TOO_LARGE,
                         "the length of a list of targets", call->error);
     wd_map seen = {0};
     for (size_t i = 0; ok && i < list.size; i++) {
@@ -21,28 +21,23 @@ static bool read_list(wd_call *call, msgpack_object_array list, wd_ids *entities
 
 static bool read_query(wd_call *call, const msgpack_object *query, wd_ids *entities) {
     wd_selection selection;
-    bool ok = wd_selection_read(call, query, &call->engine->scratch, &selection) &&
-              wd_call_may_scan(call);
-    if (ok) {
-        wd_call_charge_scan(
-            call, wd_view_select(call->engine, call->viewer, &selection, 0, SIZE_MAX, entities));
-    }
+    bool ok =
+        wd_selection_read(call, query, &call->state->scratch, &selection) &&
+        wd_op_list(call->ops, call->viewer, &selection, WD_EVERY_MATCH, entities, call->error);
     wd_selection_release(&selection);
     return ok;
 }
 
 bool wd_target_read(wd_call *call, const msgpack_object *object, wd_target *target) {
-    *target = (wd_target){.entities = &target->only, .count = 1};
+    *target = (wd_target){.entities = {&target->only, 1}};
     msgpack_object_array list;
     bool is_list = wd_decode_list(&call->decoder, object, &list), ok;
     if (is_list || wd_object_is(object, MSGPACK_OBJECT_MAP)) {
         ok = is_list ? read_list(call, list, &target->many)
                      : read_query(call, object, &target->many);
-        target->entities = target->many.items;
-        target->count = target->many.count;
+        target->entities = (wd_entities){target->many.items, target->many.count};
     } else {
         ok = wd_call_entity(call, object, "the target", &target->only);
     }
-    call->engine->work_ns += target->count * WD_TOUCHED_ROW_NS;
     return ok;
 }

@@ -5,8 +5,7 @@
 #include "methods/call.h"
 
 typedef struct wd_target {
-    const wd_entity *entities; /* each once, and each in existence when it was read */
-    size_t count;
+    wd_entities entities;
     wd_entity only;
     wd_ids many;
 } wd_target;

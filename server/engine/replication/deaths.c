@@ -1,6 +1,7 @@
 #include "replication/deaths.h"
 
-#include "methods/access.h"
+#include "methods/selection.h"
+#include "requests/call.h"
 #include "requests/session.h"
 
 /* Deaths times connections, in one tick. Past it, no player with a sight is told of any. */
@@ -8,28 +9,28 @@ enum { MOST_CHECKS = 250000 };
 
 void wd_deaths_note(void *context, const wd_entity *entities, size_t count) {
     wd_engine *engine = context;
-    if (wd_ledger_count(&engine->ledger, WD_BOOK_SIGHT) == 0) {
+    if (wd_ledger_count(&engine->state.ledger, WD_BOOK_SIGHT) == 0) {
         return;
     }
     engine->death_checks += count * engine->sessions.count;
     for (size_t i = 0; i < engine->sessions.count && engine->death_checks <= MOST_CHECKS; i++) {
         const wd_session *session = engine->sessions.items[i];
-        wd_player *viewer = session->subscriptions.count ? wd_session_viewer(session) : NULL;
-        for (size_t k = 0; viewer && wd_player_sight(viewer) && k < count; k++) {
-            if (wd_can_see(viewer, entities[k])) {
-                wd_map_insert(&viewer->deaths_seen, entities[k]);
+        wd_player *player = session->subscriptions.count ? wd_session_player(session) : NULL;
+        for (size_t k = 0; player && wd_viewer_sight(&player->viewer) && k < count; k++) {
+            if (wd_can_see(&player->viewer, entities[k])) {
+                wd_map_insert(&player->deaths_seen, entities[k]);
             } else {
                 /* They may have seen an earlier death of it, which was undone. */
-                wd_map_remove(&viewer->deaths_seen, entities[k]);
+                wd_map_remove(&player->deaths_seen, entities[k]);
             }
         }
     }
 }
 
-bool wd_death_was_seen(wd_player *viewer, wd_entity entity) {
-    return !viewer || !wd_player_sight(viewer) ||
-           (viewer->engine->death_checks <= MOST_CHECKS &&
-            wd_map_find(&viewer->deaths_seen, entity));
+bool wd_death_was_seen(wd_player *player, wd_entity entity) {
+    return !player || !wd_viewer_sight(&player->viewer) ||
+           (player->engine->death_checks <= MOST_CHECKS &&
+            wd_map_find(&player->deaths_seen, entity));
 }
 
 void wd_deaths_forget(wd_engine *engine) {

@@ -9,7 +9,7 @@
 void wd_deaths_note(void *context, const wd_entity *entities, size_t count);
 
 /* Of an entity that has died since the last tick began. */
-bool wd_death_was_seen(wd_player *viewer, wd_entity entity);
+bool wd_death_was_seen(wd_player *player, wd_entity entity);
 
 void wd_deaths_forget(wd_engine *engine);
 

@@ -5,6 +5,7 @@
 #include "methods/rows.h"
 #include "replication/changes.h"
 #include "replication/subscription.h"
+#include "requests/call.h"
 
 typedef enum wd_edit_kind { WD_CHANGED, WD_GAINED, WD_LOST } wd_edit_kind;
 
@@ -19,7 +20,7 @@ typedef struct wd_delta_edit {
 typedef struct wd_delta {
     wd_engine *engine;
     wd_subscription *subscription;
-    wd_player *viewer;
+    wd_viewer *viewer;
     wd_change_cache changes;
     wd_cursor since;           /* it tells of the changes after this */
     bool sees_anew;            /* and what the viewer may see has changed too */

@@ -265,7 +265,7 @@ static void for_each_component(wd_delta *delta,
 static void pack_types(const wd_type *type, wd_names *packed, wd_buffer *out) {
     type = wd_type_innermost(type);
     if (type->kind == WD_STRUCT && !wd_names_put(packed, wd_bytes_of(type->name), (void *)type)) {
-        wd_encode_fields(wd_key(out, type->name), type);
+        wd_encode_fields(wd_pack_key(out, type->name), type);
         for (uint32_t i = 0; i < type->field_count; i++) {
             pack_types(type->fields[i].type, packed, out);
         }
@@ -276,22 +276,22 @@ static void write_layout(wd_delta *delta, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
     wd_buffer *layout = open_section(&delta->whole_rows).rows;
     wd_pack_map(layout, 3);
-    wd_pack_uint(wd_key(layout, "epoch"), delta->engine->epoch);
+    wd_pack_uint(wd_pack_key(layout, "epoch"), delta->engine->state.epoch);
     wd_names types = {0};
-    size_t head = wd_pack_open(wd_key(layout, "types"));
+    size_t head = wd_pack_open(wd_pack_key(layout, "types"));
     for (size_t i = 0; i < subscription->shown.count; i++) {
         pack_types(subscription->shown.items[i].component->type, &types, layout);
     }
     wd_pack_close_map(layout, head, types.count);
     wd_names_free(&types);
-    wd_pack_array(wd_key(layout, "components"), subscription->shown.count);
+    wd_pack_array(wd_pack_key(layout, "components"), subscription->shown.count);
     for (size_t i = 0; i < subscription->shown.count; i++) {
         const wd_registration *component = subscription->shown.items[i].component;
         wd_pack_map(layout, 4);
-        wd_pack_uint(wd_key(layout, "id"), component->id);
-        wd_pack_text(wd_key(layout, "name"), component->name);
-        wd_pack_text(wd_key(layout, "type"), component->type->name);
-        wd_key(layout, "precision");
+        wd_pack_uint(wd_pack_key(layout, "id"), component->id);
+        wd_pack_text(wd_pack_key(layout, "name"), component->name);
+        wd_pack_text(wd_pack_key(layout, "type"), component->type->name);
+        wd_pack_key(layout, "precision");
         component->policy.precision > 0 ? wd_pack_f64(layout, component->policy.precision)
                                         : wd_pack_nil(layout);
     }
@@ -302,7 +302,7 @@ static void write_layout(wd_delta *delta, wd_buffer *out) {
 static void write_head(wd_delta *delta, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
     const wd_session *session = subscription->session;
-    const wd_moment *moment = &delta->engine->moment;
+    const wd_moment *moment = &delta->engine->state.moment;
     bool has_layout = subscription->is_first || subscription->is_reset;
     write_uint(out, subscription->id);
     write_uint(out, (wd_subscription_is_complete(subscription) ? COMPLETE : 0U) |

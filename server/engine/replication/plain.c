@@ -43,7 +43,7 @@ static size_t run_length(const wd_delta *delta, size_t first, wd_entity entity) 
 
 static bool pack_enter(const wd_delta *delta, wd_buffer *out) {
     if (delta->entered.count) {
-        wd_pack_array(wd_key(out, "enter"), delta->entered.count);
+        wd_pack_array(wd_pack_key(out, "enter"), delta->entered.count);
     }
     for (size_t i = 0, at = 0; i < delta->entered.count; i++) {
         wd_entity entity = delta->entered.items[i];
@@ -59,7 +59,7 @@ static bool pack_enter(const wd_delta *delta, wd_buffer *out) {
 }
 
 static bool pack_rows(const wd_delta *delta, const char *key, bool losses, wd_buffer *out) {
-    size_t start = out->size, head = wd_pack_open(wd_key(out, key)), rows = 0;
+    size_t start = out->size, head = wd_pack_open(wd_pack_key(out, key)), rows = 0;
     for (size_t at = 0, newcomer = 0, count; at < delta->indexes.count; at += count) {
         wd_entity entity = entity_of(delta, at);
         count = run_length(delta, at, entity);
@@ -83,7 +83,7 @@ static bool pack_rows(const wd_delta *delta, const char *key, bool losses, wd_bu
 
 static bool pack_ids(const wd_ids *ids, const char *key, wd_buffer *out) {
     if (ids->count) {
-        wd_pack_array(wd_key(out, key), ids->count);
+        wd_pack_array(wd_pack_key(out, key), ids->count);
     }
     for (size_t i = 0; i < ids->count; i++) {
         wd_pack_uint(out, ids->items[i]);
@@ -113,14 +113,14 @@ static void pack_head(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
     wd_pack_notification_head(out, "delta");
     wd_pack_array(out, 1);
     wd_pack_map(out, 7 + body.list_count);
-    wd_pack_uint(wd_key(out, "sub"), subscription->id);
-    wd_pack_uint(wd_key(out, "epoch"), delta->engine->epoch);
-    wd_pack_uint(wd_key(out, "tick"), delta->engine->moment.tick);
-    wd_pack_f64(wd_key(out, "time"), delta->engine->moment.time_seconds);
-    session->seq_count ? wd_pack_uint(wd_key(out, "seq"), session->seq)
-                       : wd_pack_nil(wd_key(out, "seq"));
-    wd_pack_bool(wd_key(out, "complete"), wd_subscription_is_complete(subscription));
-    wd_pack_bool(wd_key(out, "reset"), subscription->is_reset);
+    wd_pack_uint(wd_pack_key(out, "sub"), subscription->id);
+    wd_pack_uint(wd_pack_key(out, "epoch"), delta->engine->state.epoch);
+    wd_pack_uint(wd_pack_key(out, "tick"), delta->engine->state.moment.tick);
+    wd_pack_f64(wd_pack_key(out, "time"), delta->engine->state.moment.time_seconds);
+    session->seq_count ? wd_pack_uint(wd_pack_key(out, "seq"), session->seq)
+                       : wd_pack_nil(wd_pack_key(out, "seq"));
+    wd_pack_bool(wd_pack_key(out, "complete"), wd_subscription_is_complete(subscription));
+    wd_pack_bool(wd_pack_key(out, "reset"), subscription->is_reset);
 }
 
 const wd_delta_format wd_plain_format = {write_body, pack_head};

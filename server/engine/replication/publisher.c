@@ -71,10 +71,10 @@ void wd_subscriptions_note_room(wd_session *session) {
     }
 }
 
-static void note_sight_and_groups(wd_subscription *subscription, wd_player *viewer) {
-    const wd_sight *sight = wd_player_sight(viewer);
+static void note_sight_and_groups(wd_subscription *subscription, wd_viewer *viewer) {
+    const wd_sight *sight = wd_viewer_sight(viewer);
     const wd_entry *groups =
-        wd_ledger_get(&viewer->engine->ledger, WD_BOOK_GROUPS, viewer->identity);
+        wd_ledger_get(&viewer->state->ledger, WD_BOOK_GROUPS, viewer->identity);
     uint64_t sight_serial = sight ? sight->serial : 0, groups_serial = groups ? groups->serial : 0;
     subscription->sees_anew |=
         sight_serial != subscription->sight_serial || groups_serial != subscription->groups_serial;
@@ -150,7 +150,7 @@ static bool encode_within_limit(wd_subscription *subscription, wd_cursor now) {
 static void publish(wd_subscription *subscription, wd_cursor now) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
-    if (subscription->schema_edits != engine->schema->edits.count ||
+    if (subscription->schema_edits != engine->state.schema->edits.count ||
         subscription->public_owners != engine->game->public_owners) {
         wd_subscription_reset(subscription);
     }
@@ -158,15 +158,16 @@ static void publish(wd_subscription *subscription, wd_cursor now) {
     if (encode_within_limit(subscription, now)) {
         /* Ticks come a little early or late, which must not cost a delta that its rate allows. */
         uint64_t slack_ns =
-            engine->clock.paused
+            engine->state.clock.paused
                 ? 0
-                : WD_MIN(subscription->period_ns, WD_SECOND_NS / engine->clock.rate_hz) / 2;
-        subscription->next_ns = WD_MAX(subscription->next_ns + slack_ns, engine->now.monotonic_ns) -
-                                slack_ns + subscription->period_ns;
+                : WD_MIN(subscription->period_ns, WD_SECOND_NS / engine->state.clock.rate_hz) / 2;
+        subscription->next_ns =
+            WD_MAX(subscription->next_ns + slack_ns, engine->state.now.monotonic_ns) - slack_ns +
+            subscription->period_ns;
         subscription->is_first = subscription->is_reset = false;
         subscription->seq_count = session->seq_count;
-        engine->counters.deltas++;
-        engine->counters.delta_bytes += session->output.size - start;
+        engine->state.counters.deltas++;
+        engine->state.counters.delta_bytes += session->output.size - start;
         wd_session_enlist(session, &engine->ready, WD_IN_READY);
     }
 }
@@ -180,8 +181,9 @@ static bool is_up_to_date(const wd_subscription *subscription) {
 /* Its rate holds it back, and so does its player's share. A paused world has no next tick to leave
  * a change for, so there the share holds back only first sets. */
 static uint64_t earliest_ns(const wd_subscription *subscription) {
-    const wd_player *viewer = wd_session_viewer(subscription->session);
-    if (!viewer || (viewer->engine->clock.paused && wd_subscription_is_complete(subscription))) {
+    const wd_player *viewer = wd_session_player(subscription->session);
+    if (!viewer ||
+        (viewer->engine->state.clock.paused && wd_subscription_is_complete(subscription))) {
         return subscription->next_ns;
     }
     return WD_MAX(subscription->next_ns, wd_account_ready_ns(&viewer->account, WD_WORK_DELTAS));
@@ -189,14 +191,14 @@ static uint64_t earliest_ns(const wd_subscription *subscription) {
 
 static bool is_due(const wd_subscription *subscription) {
     return !is_up_to_date(subscription) && has_room(subscription->session) &&
-           subscription->session->engine->now.monotonic_ns >= earliest_ns(subscription);
+           subscription->session->engine->state.now.monotonic_ns >= earliest_ns(subscription);
 }
 
 /* In a running world the next tick will do, except for the pieces of a first set. */
 static void note_next_time(const wd_subscription *subscription) {
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
-    if ((!engine->clock.paused && wd_subscription_is_complete(subscription)) ||
+    if ((!engine->state.clock.paused && wd_subscription_is_complete(subscription)) ||
         is_up_to_date(subscription)) {
         return;
     }
@@ -213,7 +215,7 @@ static bool publish_and_charge(wd_subscription *subscription, wd_cursor now, uin
     wd_session *session = subscription->session;
     wd_engine *engine = session->engine;
     wd_publisher *publisher = engine->publisher;
-    wd_player *viewer = wd_session_viewer(session);
+    wd_player *viewer = wd_session_player(session);
     /* Stepping outruns the clock, and is an admin's doing. */
     if (!viewer || engine->is_stepping) {
         publish(subscription, now);
@@ -221,13 +223,13 @@ static bool publish_and_charge(wd_subscription *subscription, wd_cursor now, uin
         return true;
     }
     uint64_t began_ns =
-        publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_engine_stopwatch_ns(engine);
+        publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_state_stopwatch_ns(&engine->state);
     if (!wd_account_has_time(engine, &viewer->account, began_ns)) {
         return false;
     }
     size_t start = session->output.size;
     publish(subscription, now);
-    publisher->stopwatch_ns = wd_engine_stopwatch_ns(engine);
+    publisher->stopwatch_ns = wd_state_stopwatch_ns(&engine->state);
     uint64_t cost_ns =
         publisher->stopwatch_ns - began_ns + wd_sending_cost_ns(session->output.size - start);
     wd_account_charge(engine, &viewer->account, WD_WORK_DELTAS, began_ns, cost_ns);
@@ -288,7 +290,7 @@ static void begin_round(wd_engine *engine) {
     wd_publisher *publisher = engine->publisher;
     publisher->delta.previous_version = publisher->version;
     publisher->version = engine->saver.version;
-    publisher->now = wd_changes_now(engine->world);
+    publisher->now = wd_changes_now(engine->state.world);
     wd_change_cache_clear(&publisher->delta.changes);
     wd_sharing_begin_round(&publisher->sharing, &engine->sessions);
 }
@@ -296,8 +298,9 @@ static void begin_round(wd_engine *engine) {
 /* Serves the other roles, and the players whose deltas are cheap. The rest are queued. */
 static void serve_cheap(wd_engine *engine, wd_session *const *sessions, size_t count) {
     uint64_t turns = WD_MAX(CHEAP_TURNS_IN_A_TICK, 2 * engine->sessions.count);
-    uint64_t cheap_ns =
-        engine->clock.paused ? WD_NEVER : WD_SECOND_NS / engine->clock.rate_hz / turns + 1;
+    uint64_t cheap_ns = engine->state.clock.paused
+                            ? WD_NEVER
+                            : WD_SECOND_NS / engine->state.clock.rate_hz / turns + 1;
     for (size_t i = 0; i < count; i++) {
         fetch_ahead(sessions + i, count - i);
         wd_session *session = sessions[i];
@@ -340,7 +343,8 @@ void wd_publish(wd_engine *engine) {
     uint64_t slice_ns = SLICE_NS;
     if (publisher->version != engine->saver.version) {
         begin_round(engine);
-        slice_ns = WD_MAX(slice_ns, WD_SECOND_NS / engine->clock.rate_hz / FIRST_SLICES_IN_A_TICK);
+        slice_ns =
+            WD_MAX(slice_ns, WD_SECOND_NS / engine->state.clock.rate_hz / FIRST_SLICES_IN_A_TICK);
     }
     publisher->due_ns = WD_NEVER;
     publisher->stopwatch_ns = 0;
@@ -362,8 +366,10 @@ void wd_publish_first(wd_session *session, uint32_t id) {
     subscription->is_started = true;
     session->engine->publisher->stopwatch_ns = 0;
     /* One whose deltas have been dear waits for its turn. */
-    if (is_due(subscription) && (session->turn_ns < SLICE_NS || session->engine->clock.paused)) {
-        publish_and_charge(subscription, wd_changes_now(session->engine->world), &session->turn_ns);
+    if (is_due(subscription) &&
+        (session->turn_ns < SLICE_NS || session->engine->state.clock.paused)) {
+        publish_and_charge(subscription, wd_changes_now(session->engine->state.world),
+                           &session->turn_ns);
     }
     note_next_time(subscription);
 }

@@ -2,7 +2,7 @@
 #ifndef ENGINE_PUBLISHER_H
 #define ENGINE_PUBLISHER_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 typedef struct wd_publisher wd_publisher;
 

@@ -24,7 +24,7 @@ static bool is_label(wd_component component) {
 }
 
 static bool is_public(const wd_subscription *subscription, size_t shown) {
-    return wd_read_rule_of(subscription->session->engine,
+    return wd_read_rule_of(&subscription->session->engine->state,
                            subscription->shown.items[shown].component) == WD_READ_ALL;
 }
 
@@ -91,7 +91,7 @@ static bool has_company(const wd_subscription *subscription) {
 
 /* Lists each member that has a label in this copy, and then its bits. False if one lost it. */
 static bool list_labelled(const wd_subscription *subscription, wd_ids *labelled) {
-    const wd_world *world = subscription->session->engine->world;
+    const wd_world *world = subscription->session->engine->state.world;
     for (size_t at = 0, count = wd_member_count(subscription); at < count; at++) {
         const uint64_t *member = wd_member_at(subscription, at);
         uint64_t bits = member[1] & subscription->likeness->label_bits;
@@ -127,7 +127,7 @@ static void copy_members(wd_subscription *subscription, const wd_ids *labelled) 
 }
 
 static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
-    const wd_world *world = delta->engine->world;
+    const wd_world *world = delta->engine->state.world;
     bool found = among.count == SIZE_MAX;
     for (size_t i = 0; !found && i < among.count; i++) {
         wd_entity entity = among.entities[i];
@@ -140,7 +140,7 @@ static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
 
 /* Whether the delta of some player could tell of a label. */
 static bool may_tell_of_labels(wd_delta *delta, wd_changed reshaped) {
-    wd_world *world = delta->engine->world;
+    wd_world *world = delta->engine->state.world;
     uint64_t label_bits = delta->subscription->likeness->label_bits;
     /* Edits go by component, so the built-in ones' are first. */
     for (size_t i = 0; i < delta->edits.count && delta->edits.items[i].shown < WD_GROUP; i++) {
@@ -188,7 +188,8 @@ void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now, wd_del
         return;
     }
     wd_likeness *likeness = subscription->likeness;
-    wd_changed reshaped = wd_changed_shapes(&delta->changes, delta->engine->world, delta->since);
+    wd_changed reshaped =
+        wd_changed_shapes(&delta->changes, delta->engine->state.world, delta->since);
     if (likeness->label_bits && may_tell_of_labels(delta, reshaped)) {
         return;
     }

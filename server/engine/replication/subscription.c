@@ -3,6 +3,7 @@
 #include "methods/rows.h"
 #include "replication/publisher.h"
 #include "replication/sharing.h"
+#include "requests/call.h"
 
 enum { MOST_STEP_WORDS = 32 };
 
@@ -19,7 +20,7 @@ static int compare_shown(const void *a, const void *b) {
 
 /* A selected component that is no longer there is left out. */
 static void list_shown(wd_subscription *subscription) {
-    const wd_schema *schema = subscription->session->engine->schema;
+    const wd_schema *schema = subscription->session->engine->state.schema;
     subscription->shown.count = 0;
     for (size_t id = 1; !subscription->has_select && id < schema->by_id.count; id++) {
         add_shown(subscription, schema->by_id.items[id]);
@@ -59,14 +60,14 @@ static void drop_selections(wd_subscription *subscription) {
 static bool compile(wd_subscription *subscription, wd_error *error) {
     wd_engine *engine = subscription->session->engine;
     wd_bytes query = wd_buffer_bytes(&subscription->query);
+    wd_call call = wd_call_from(engine, subscription->session, NULL, error);
     drop_selections(subscription);
-    subscription->entering = subscription->staying =
-        wd_selection_unpack(engine, subscription->session, query, error);
+    subscription->entering = subscription->staying = wd_selection_make_packed(&call, query);
     if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
-        subscription->staying = wd_selection_unpack(engine, subscription->session, query, error);
+        subscription->staying = wd_selection_make_packed(&call, query);
         subscription->staying->near.radius += subscription->margin;
     }
-    subscription->schema_edits = engine->schema->edits.count;
+    subscription->schema_edits = engine->state.schema->edits.count;
     subscription->public_owners = engine->game->public_owners;
     list_shown(subscription);
     lay_out_members(subscription);
@@ -113,7 +114,7 @@ static bool read_options(wd_call *call, wd_subscription *subscription) {
 }
 
 static bool check_room(wd_call *call) {
-    const wd_limits *limits = &call->engine->limits;
+    const wd_limits *limits = &call->state->limits;
     size_t count = call->session->subscriptions.count + 1;
     const char *what = "the number of subscriptions on a connection";
     return (!call->viewer ||
@@ -127,8 +128,8 @@ bool wd_method_subscribe(wd_call *call) {
     subscription->session = session;
     subscription->is_first = true;
     wd_pack_object(&subscription->query, &call->args.ptr[0]);
-    if (!check_room(call) || !wd_call_may_scan(call) || !read_options(call, subscription) ||
-        !compile(subscription, call->error)) {
+    if (!check_room(call) || !wd_viewer_may_scan(call->viewer, call->error) ||
+        !read_options(call, subscription) || !compile(subscription, call->error)) {
         free_subscription(subscription);
         return false;
     }

@@ -1,7 +1,7 @@
 /* From a request's bytes to its reply's. */
 #include "game/commands.h"
 #include "game/players.h"
-#include "methods/call.h"
+#include "requests/call.h"
 #include "requests/requests.h"
 #include "worlds/used_ids.h"
 
@@ -10,12 +10,12 @@ enum { REQUEST_NS = 200, BYTE_NS = 2 };
 
 static bool admit(wd_session *session, const wd_method *method, size_t size_bytes,
                   wd_error *error) {
-    const wd_limits *limits = &session->engine->limits;
+    const wd_limits *limits = &session->engine->state.limits;
     if (session->must_join && !session->in_world && method->id != WD_METHOD_join) {
         return wd_fail(error, WD_UNAUTHENTICATED,
                        "nothing works on this connection until a join succeeds");
     }
-    wd_player *player = wd_session_viewer(session);
+    wd_player *player = wd_session_player(session);
     if (player && (!WD_WITHIN(limits, player_message_bytes, size_bytes, WD_TOO_LARGE,
                               "the size of a player's message", error) ||
                    !wd_player_spend_request(session->engine, player, error))) {
@@ -45,10 +45,10 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
                                    extra_keys);
     }
     if (has_data) {
-        wd_pack_packed(wd_key(out, "data"), wd_buffer_bytes(data));
+        wd_pack_packed(wd_pack_key(out, "data"), wd_buffer_bytes(data));
     }
     if (has_index) {
-        wd_pack_uint(wd_key(out, "index"), call->failed_op - 1);
+        wd_pack_uint(wd_pack_key(out, "index"), call->failed_op - 1);
     }
     if (message->has_id) {
         wd_pack_nil(out);
@@ -57,8 +57,8 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
 
 /* What a player's request adds to the world must leave room for the game. */
 static bool leaves_room(const wd_call *call, size_t entities_before, size_t bytes_before) {
-    const wd_limits *limits = &call->engine->limits;
-    uint64_t payer = call->engine->ledger.payer;
+    const wd_limits *limits = &call->state->limits;
+    uint64_t payer = call->state->ledger.payer;
     size_t entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
     return (entities <= entities_before ||
             wd_pool_admits(payer, WD_POOL_USE(limits, world_entities, .used = entities),
@@ -80,14 +80,14 @@ static bool run(wd_call *call, const wd_message *message, bool writes) {
     /* What runs between ticks does its own undoing, and a read has none to do. */
     bool is_undone_here = writes && call->method->kind != WD_BETWEEN;
     if (is_undone_here) {
-        wd_engine_begin(engine);
+        wd_state_begin(&engine->state);
     }
     bool ok = wd_call_run(call, call->method, message->args) &&
-              WD_WITHIN(&engine->limits, reply_bytes, call->out->size - start, WD_TOO_LARGE,
+              WD_WITHIN(&engine->state.limits, reply_bytes, call->out->size - start, WD_TOO_LARGE,
                         "the size of the reply", call->error) &&
               (!writes || call->method->id == WD_METHOD_join || leaves_room(call, entities, bytes));
     wd_used_ids_note(call);
-    return is_undone_here ? wd_engine_end(engine, ok) : ok;
+    return is_undone_here ? wd_state_end(&engine->state, ok) : ok;
 }
 
 /* Whether a refusal may rest on the state of the world, which must then be on disk before it goes.
@@ -123,7 +123,7 @@ static void answer(wd_session *session, const wd_message *message, const wd_meth
         session->held.size = start;
     }
     if (!ok) {
-        engine->counters.refusals++;
+        engine->state.counters.refusals++;
         needs_disk &= tells_of_world(error->code);
         pack_failure(session, message, &call);
     }
@@ -149,7 +149,7 @@ static bool has_to_wait(wd_session *session, const wd_method *method, bool write
     if (engine->read_only) {
         return false;
     }
-    if ((method->kind == WD_BETWEEN || (method->flags & WD_NOT_IN_TICK)) && engine->in_tick) {
+    if ((method->kind == WD_BETWEEN || (method->flags & WD_NOT_IN_TICK)) && engine->state.in_tick) {
         return true;
     }
     if ((method->flags & WD_TAKES_SNAPSHOT) && wd_method_allows(method, session->role) &&
@@ -158,7 +158,8 @@ static bool has_to_wait(wd_session *session, const wd_method *method, bool write
         engine->store_is_awaited |= session->awaits_store;
         return session->awaits_store || !wd_saver_prepare_snapshot(engine);
     }
-    return session->next_needs_tick = writes && method->kind != WD_BETWEEN && !engine->in_tick;
+    return session->next_needs_tick =
+               writes && method->kind != WD_BETWEEN && !engine->state.in_tick;
 }
 
 static bool execute(wd_session *session) {
@@ -181,8 +182,8 @@ static bool execute(wd_session *session) {
     if (is_well_formed && method && has_to_wait(session, method, writes)) {
         return false;
     }
-    engine->counters.requests++;
-    engine->work_ns = REQUEST_NS + packed.size * BYTE_NS;
+    engine->state.counters.requests++;
+    engine->state.work_ns = REQUEST_NS + packed.size * BYTE_NS;
 
     bool is_notification = message.kind == WD_NOTIFICATION && (is_well_formed || method);
     bool is_unanswerable = !is_notification && (message.kind != WD_REQUEST || !message.has_id);
@@ -211,19 +212,21 @@ bool wd_request_execute(wd_session *session) {
     if (session->role != WD_PLAYER) {
         return execute(session);
     }
-    uint64_t began_ns = wd_engine_stopwatch_ns(engine), event_bytes = engine->event_bytes;
+    uint64_t began_ns = wd_state_stopwatch_ns(&engine->state),
+             event_bytes = engine->ops.notices.event_bytes;
     size_t held_bytes = session->held.size;
-    engine->ledger.payer = wd_ledger_group_of(wd_buffer_bytes(&session->identity), 0);
+    engine->state.ledger.payer = wd_ledger_group_of(wd_buffer_bytes(&session->identity), 0);
     bool has_run = execute(session);
-    engine->ledger.payer = 0;
+    engine->state.ledger.payer = 0;
     if (has_run) {
         size_t reply_bytes = session->held.size - WD_MIN(held_bytes, session->held.size);
-        engine->work_ns = wd_engine_stopwatch_ns(engine) - began_ns + REQUEST_NS +
-                          wd_sending_cost_ns(reply_bytes + engine->event_bytes - event_bytes);
+        engine->state.work_ns =
+            wd_state_stopwatch_ns(&engine->state) - began_ns + REQUEST_NS +
+            wd_sending_cost_ns(reply_bytes + engine->ops.notices.event_bytes - event_bytes);
     }
     if (has_run && session->person) {
         wd_account_charge(engine, &session->person->account, WD_WORK_REQUESTS, began_ns,
-                          engine->work_ns);
+                          engine->state.work_ns);
     }
     return has_run;
 }

@@ -1,12 +1,12 @@
-#include "methods/call.h"
 #include "replication/publisher.h"
+#include "requests/call.h"
 #include "requests/requests.h"
 
 enum { SPARE_BYTES = 256 * 1024 };
 
 void wd_reply_hold(wd_session *session, size_t start, wd_held_reply reply) {
     wd_engine *engine = session->engine;
-    reply.version = engine->saver.version + engine->in_tick;
+    reply.version = engine->saver.version + engine->state.in_tick;
     reply.needs_disk &= !session->ack_applied;
     reply.size_bytes = (uint32_t)(session->held.size - start);
     if (session->released || session->closing || reply.size_bytes == 0) {

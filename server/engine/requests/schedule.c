@@ -32,21 +32,22 @@ static bool can_go_on(const wd_session *session) {
 
 /* When its player is next within their share. */
 static uint64_t ready_ns(const wd_session *session) {
-    const wd_player *player = wd_session_viewer(session);
+    const wd_player *player = wd_session_player(session);
     return player ? wd_account_ready_ns(&player->account, WD_WORK_REQUESTS) : 0;
 }
 
 static bool may_run(const wd_session *session) {
     const wd_engine *engine = session->engine;
-    wd_player *player = wd_session_viewer(session);
-    return can_go_on(session) && (!player || (ready_ns(session) <= engine->now.monotonic_ns &&
-                                              wd_account_has_time(engine, &player->account,
-                                                                  wd_engine_stopwatch_ns(engine))));
+    wd_player *player = wd_session_player(session);
+    return can_go_on(session) &&
+           (!player ||
+            (ready_ns(session) <= engine->state.now.monotonic_ns &&
+             wd_account_has_time(engine, &player->account, wd_state_stopwatch_ns(&engine->state))));
 }
 
 static void enlist_for_next(wd_session *session) {
     wd_engine *engine = session->engine;
-    if (ready_ns(session) > engine->now.monotonic_ns) {
+    if (ready_ns(session) > engine->state.now.monotonic_ns) {
         uint64_t others_ns = engine->throttled.count ? engine->throttled_until_ns : WD_NEVER;
         engine->throttled_until_ns = WD_MIN(others_ns, ready_ns(session) + WAKE_SLACK_NS);
         wd_session_enlist(session, &engine->throttled, WD_IN_THROTTLED);
@@ -69,7 +70,8 @@ void wd_requests_schedule(wd_session *session) {
 }
 
 static void wake_throttled(wd_engine *engine) {
-    if (engine->throttled.count == 0 || engine->now.monotonic_ns < engine->throttled_until_ns) {
+    if (engine->throttled.count == 0 ||
+        engine->state.now.monotonic_ns < engine->throttled_until_ns) {
         return;
     }
     wd_sessions woken = engine->throttled;
@@ -102,11 +104,11 @@ static bool take_turn(wd_session *session, budget *left) {
             return false;
         }
         /* A player's debt is in their account. */
-        if (engine->work_ns > room_ns && !engine->clock.paused && !is_players) {
-            session->debt_ns = engine->work_ns - room_ns;
+        if (engine->state.work_ns > room_ns && !engine->state.clock.paused && !is_players) {
+            session->debt_ns = engine->state.work_ns - room_ns;
         }
-        left->all_ns -= WD_MIN(engine->work_ns, room_ns);
-        left->players_ns -= is_players ? WD_MIN(engine->work_ns, room_ns) : 0;
+        left->all_ns -= WD_MIN(engine->state.work_ns, room_ns);
+        left->players_ns -= is_players ? WD_MIN(engine->state.work_ns, room_ns) : 0;
     }
     return can_go_on(session);
 }
@@ -128,10 +130,10 @@ void wd_requests_apply(wd_engine *engine) {
     if (engine->writers_were_left) {
         wd_sessions_rank(engine, &engine->writers);
     }
-    const uint64_t allowance_ns =
-        WD_SECOND_NS / engine->clock.rate_hz * engine->limits.request_work_percent / 100;
+    const uint64_t allowance_ns = WD_SECOND_NS / engine->state.clock.rate_hz *
+                                  engine->state.limits.request_work_percent / 100;
     budget left = budget_for(&engine->writers, allowance_ns);
-    wd_mark before = wd_world_mark(engine->world);
+    wd_mark before = wd_world_mark(engine->state.world);
     wd_sessions line = engine->writers, served = {0};
     engine->writers = (wd_sessions){0};
 
@@ -139,8 +141,8 @@ void wd_requests_apply(wd_engine *engine) {
     for (; next < line.count && left.all_ns; next++) {
         wd_session *session = line.items[next];
         if (next < first_round) {
-            session->debt_ns -=
-                engine->clock.paused ? session->debt_ns : WD_MIN(session->debt_ns, allowance_ns);
+            session->debt_ns -= engine->state.clock.paused ? session->debt_ns
+                                                           : WD_MIN(session->debt_ns, allowance_ns);
         }
         bool goes_on = session->debt_ns == 0 && take_turn(session, &left);
         wd_vector_push(goes_on ? &line : &served, session);
@@ -163,7 +165,7 @@ static void step_once(wd_session *session) {
     wd_tick(session->engine, true);
     if (session->steps_left && --session->steps_left == 0) {
         wd_buffer tick = {0};
-        wd_pack_uint(&tick, session->engine->moment.tick);
+        wd_pack_uint(&tick, session->engine->state.moment.tick);
         wd_reply_to_deferred(session, wd_buffer_bytes(&tick), NULL, true);
         wd_buffer_free(&tick);
     }
@@ -178,7 +180,7 @@ static void run_slice(wd_session *session, uint64_t until_ns) {
             return;
         }
         wd_reply_release(session);
-    } while (wd_engine_stopwatch_ns(session->engine) < until_ns);
+    } while (wd_state_stopwatch_ns(&session->engine->state) < until_ns);
 }
 
 void wd_requests_run_between_ticks(wd_engine *engine) {
@@ -190,14 +192,14 @@ void wd_requests_run_between_ticks(wd_engine *engine) {
     if (engine->runnable_were_left) {
         wd_sessions_rank(engine, runnable);
     }
-    uint64_t until_ns = wd_engine_stopwatch_ns(engine) + SLICE_NS;
+    uint64_t until_ns = wd_state_stopwatch_ns(&engine->state) + SLICE_NS;
     size_t next = 0, listed = runnable->count;
     do {
         wd_session *session = runnable->items[next++];
         run_slice(session, until_ns);
         session->lists &= ~(unsigned)WD_IN_RUNNABLE;
         wd_requests_schedule(session);
-    } while (next < listed && wd_engine_stopwatch_ns(engine) < until_ns);
+    } while (next < listed && wd_state_stopwatch_ns(&engine->state) < until_ns);
     runnable->count -= next;
     memmove(runnable->items, runnable->items + next, runnable->count * sizeof(wd_session *));
     engine->runnable_were_left = runnable->count > 0;

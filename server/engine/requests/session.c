@@ -42,13 +42,13 @@ void *wd_session_user(const wd_session *session) {
 }
 
 uint64_t wd_session_soft_bytes(const wd_session *session) {
-    const wd_limits *limits = &session->engine->limits;
+    const wd_limits *limits = &session->engine->state.limits;
     return session->role == WD_PLAYER ? limits->player_output_soft_bytes
                                       : limits->output_soft_bytes;
 }
 
 uint64_t wd_session_hard_bytes(const wd_session *session) {
-    const wd_limits *limits = &session->engine->limits;
+    const wd_limits *limits = &session->engine->state.limits;
     return session->role == WD_PLAYER ? limits->player_output_hard_bytes
                                       : limits->output_hard_bytes;
 }
@@ -60,7 +60,7 @@ bool wd_session_is_backed_up(const wd_session *session) {
 }
 
 bool wd_session_wants_input(const wd_session *session) {
-    const wd_limits *limits = &session->engine->limits;
+    const wd_limits *limits = &session->engine->state.limits;
     size_t unanswered = wd_session_waiting(session) + session->replies.count - session->next_reply;
     /* A player's requests may wait long for their share, and had better wait in the socket. */
     uint64_t most_bytes = session->role == WD_PLAYER
@@ -127,7 +127,7 @@ static void break_off(wd_session *session, wd_bytes rest, wd_error *error) {
 }
 
 static void frame(wd_session *session) {
-    const wd_limits *limits = &session->engine->limits;
+    const wd_limits *limits = &session->engine->state.limits;
     bool as_player =
         session->role == WD_PLAYER && limits->player_message_bytes < limits->message_bytes;
     wd_frame_limits bounds = {as_player ? limits->player_message_bytes : limits->message_bytes,

@@ -6,7 +6,7 @@
 #ifndef ENGINE_SESSION_H
 #define ENGINE_SESSION_H
 
-#include "core/state.h"
+#include "game/players.h"
 #include "protocol/frame.h"
 #include "protocol/message.h"
 
@@ -105,8 +105,13 @@ static inline bool wd_session_is_deferred(const wd_session *session) {
 void wd_session_pop(wd_session *session);
 
 /* The player whose sight bounds what it may see; NULL for any other role. */
-static inline struct wd_player *wd_session_viewer(const wd_session *session) {
+static inline wd_player *wd_session_player(const wd_session *session) {
     return session && session->role == WD_PLAYER ? session->person : NULL;
+}
+
+static inline wd_viewer *wd_session_viewer(const wd_session *session) {
+    wd_player *player = wd_session_player(session);
+    return player ? &player->viewer : NULL;
 }
 
 static inline bool wd_session_is_listening(const wd_session *session) {

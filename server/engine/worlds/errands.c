@@ -1,16 +1,17 @@
 #include "worlds/errands.h"
 
+#include "methods/sending.h"
 #include "requests/requests.h"
 #include "worlds/mail.h"
 
 void wd_side_image_make(wd_side_image *side, wd_engine *engine) {
     side->image.keeps_unsaved = true;
-    wd_record_write_snapshot(&side->image, engine, wd_world_next_id(engine->world) - 1);
+    wd_record_write_snapshot(&side->image, engine, wd_world_next_id(engine->state.world) - 1);
     for (size_t i = 0; i < wd_image_part_count(&side->image); i++) {
         wd_vector_push(&side->parts, wd_image_part(&side->image, i));
     }
-    side->commit =
-        (wd_commit){engine->moment.tick, true, NULL, side->parts.items, side->parts.count, NULL};
+    side->commit = (wd_commit){engine->state.moment.tick, true, NULL, side->parts.items,
+                               side->parts.count,         NULL};
 }
 
 void wd_side_image_free(wd_side_image *side) {
@@ -96,7 +97,7 @@ bool wd_errand_delete_point(wd_call *call, wd_bytes label) {
 }
 
 bool wd_method_create_world(wd_call *call) {
-    return call->session ? wd_errand_hand_on(call) : wd_mail_create_world(call);
+    return call->session ? wd_errand_hand_on(call) : wd_method_create_world_by_mail(call);
 }
 
 bool wd_method_fork(wd_call *call) {
@@ -116,7 +117,7 @@ bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgp
     wd_pack_object(&task->bytes, name);
     wd_pack_map(&task->bytes, game != NULL);
     if (game) {
-        wd_pack_object(wd_key(&task->bytes, "game"), game);
+        wd_pack_object(wd_pack_key(&task->bytes, "game"), game);
     }
     task->errand.method = WD_METHOD_create_world;
     task->errand.bytes = wd_buffer_bytes(&task->bytes);
@@ -149,7 +150,7 @@ static void go_on_or_give_way(wd_engine *engine, bool was_replaced) {
     }
     /* The host may have got as far as storing the present, which the journal does not follow. */
     engine->saver.snapshot_wanted = true;
-    wd_clock_restart(&engine->clock, engine->now.monotonic_ns);
+    wd_clock_restart(&engine->state.clock, engine->state.now.monotonic_ns);
     wd_requests_schedule_all(engine);
 }
 
@@ -165,7 +166,7 @@ void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_byte
     engine->tasks.count = kept;
 
     if (errand->label && !error) {
-        wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, wd_buffer_bytes(&task->label));
+        wd_ledger_remove(&engine->state.ledger, WD_BOOK_LABELS, wd_buffer_bytes(&task->label));
         wd_engine_commit_now(engine);
     }
     wd_session *session = task->session;

@@ -3,7 +3,7 @@
 #define ENGINE_ERRANDS_H
 
 #include "engine/errand.h"
-#include "methods/call.h"
+#include "requests/call.h"
 
 /* A whole world, apart from the commits that go to its store. */
 typedef struct wd_side_image {

@@ -1,11 +1,12 @@
 /* A world as a run of records that a person can read. docs/protocol.md lists them. */
 #include "game/backlog.h"
-#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "methods/declaring.h"
 #include "methods/rows.h"
+#include "requests/call.h"
 #include "requests/session.h"
+#include "state/failures.h"
 #include "worlds/errands.h"
 #include "worlds/transfer.h"
 
@@ -15,7 +16,7 @@ static wd_buffer *begin_record(wd_transfer *transfer, wd_buffer *out, const char
                                size_t keys) {
     transfer->records++;
     wd_pack_map(out, 1 + keys);
-    wd_pack_text(wd_key(out, "kind"), kind);
+    wd_pack_text(wd_pack_key(out, "kind"), kind);
     return out;
 }
 
@@ -25,27 +26,28 @@ static void pack_text_or_nil(wd_buffer *out, wd_bytes text) {
 
 static void pack_world(wd_transfer *transfer, const wd_engine *original, wd_buffer *out) {
     begin_record(transfer, out, "world", 11);
-    wd_pack_uint(wd_key(out, "format"), WD_EXPORT_FORMAT);
-    wd_pack_text(wd_key(out, "name"), original->name);
-    wd_pack_uint(wd_key(out, "uid"), wd_transfer_uid(original));
-    wd_pack_text(wd_key(out, "game"), original->game_name);
-    wd_pack_uint(wd_key(out, "tick"), original->moment.tick);
-    wd_pack_uint(wd_key(out, "full_ticks"), original->clock.full_ticks);
-    wd_pack_f64(wd_key(out, "time"), original->moment.time_seconds);
-    wd_pack_uint(wd_key(out, "tick_rate"), original->clock.rate_hz);
-    wd_pack_uint(wd_key(out, "random"), original->fleeting.random);
-    wd_pack_uint(wd_key(out, "next_id"), wd_world_next_id(original->world));
-    wd_pack_uint(wd_key(out, "entities"), wd_world_entity_count(original->world));
+    wd_pack_uint(wd_pack_key(out, "format"), WD_EXPORT_FORMAT);
+    wd_pack_text(wd_pack_key(out, "name"), original->state.name);
+    wd_pack_uint(wd_pack_key(out, "uid"), wd_transfer_uid(original));
+    wd_pack_text(wd_pack_key(out, "game"), original->state.game_name);
+    wd_pack_uint(wd_pack_key(out, "tick"), original->state.moment.tick);
+    wd_pack_uint(wd_pack_key(out, "full_ticks"), original->state.clock.full_ticks);
+    wd_pack_f64(wd_pack_key(out, "time"), original->state.moment.time_seconds);
+    wd_pack_uint(wd_pack_key(out, "tick_rate"), original->state.clock.rate_hz);
+    wd_pack_uint(wd_pack_key(out, "random"), original->state.random);
+    wd_pack_uint(wd_pack_key(out, "next_id"), wd_world_next_id(original->state.world));
+    wd_pack_uint(wd_pack_key(out, "entities"), wd_world_entity_count(original->state.world));
 }
 
 static void pack_schema(wd_transfer *transfer, wd_buffer *out) {
-    const wd_schema *schema = transfer->side->schema;
+    const wd_schema *schema = transfer->side->state.schema;
     size_t count;
     const wd_type **types = wd_schema_sorted_types(schema, &count);
     for (size_t i = 0; i < count; i++) {
         if (types[i]->name[0] != '@') {
-            wd_pack_text(wd_key(begin_record(transfer, out, "type", 2), "name"), types[i]->name);
-            wd_encode_fields(wd_key(out, "fields"), types[i]);
+            wd_pack_text(wd_pack_key(begin_record(transfer, out, "type", 2), "name"),
+                         types[i]->name);
+            wd_encode_fields(wd_pack_key(out, "fields"), types[i]);
         }
     }
     free(types);
@@ -65,59 +67,60 @@ static void pack_entity(wd_transfer *transfer, wd_call *on_side, wd_entity entit
                         wd_component_list *list) {
     const wd_parent *link = wd_entity_get(on_side->world, entity, WD_PARENT);
     wd_buffer *out = begin_record(transfer, on_side->out, "entity", link ? 3 : 2);
-    wd_pack_uint(wd_key(out, "id"), entity);
+    wd_pack_uint(wd_pack_key(out, "id"), entity);
     wd_terms held = wd_entity_list(on_side->world, entity, list);
-    wd_key(out, "values");
+    wd_pack_key(out, "values");
     wd_pack_components(on_side, entity, &held);
     if (link) {
-        wd_pack_uint(wd_key(out, "sibling_order"), link->order);
+        wd_pack_uint(wd_pack_key(out, "sibling_order"), link->order);
     }
 }
 
 static void pack_due(const wd_engine *side, const wd_entry_def *entry, wd_buffer *out) {
     if (entry->queue == WD_MESSAGES_BY_CLOCK) {
-        wd_pack_f64(wd_key(out, "at"), entry->due);
+        wd_pack_f64(wd_pack_key(out, "at"), entry->due);
     } else if (entry->queue == WD_MACHINES_BY_TICK) {
         wd_pack_uint(
-            wd_key(out, "ticks"),
-            (uint64_t)WD_MIN(WD_MAX(entry->due - (double)side->clock.full_ticks, 1), 0x1p62));
+            wd_pack_key(out, "ticks"),
+            (uint64_t)WD_MIN(WD_MAX(entry->due - (double)side->state.clock.full_ticks, 1), 0x1p62));
     } else if (entry->queue == WD_MESSAGES_BY_TIME || entry->queue == WD_MACHINES_BY_TIME) {
-        wd_pack_f64(wd_key(out, "seconds"), wd_seconds_until(side, entry->due));
+        wd_pack_f64(wd_pack_key(out, "seconds"), wd_seconds_until(&side->state, entry->due));
     } else {
-        wd_pack_nil(wd_key(out, "seconds"));
+        wd_pack_nil(wd_pack_key(out, "seconds"));
     }
 }
 
 static void pack_message(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     wd_sending message = wd_message_of(entry);
-    wd_pack_uint(wd_key(begin_record(transfer, out, "message", 6), "entity"), message.entity);
-    wd_pack_str(wd_key(out, "name"), message.name);
-    wd_pack_packed(wd_key(out, "payload"), message.payload);
-    pack_text_or_nil(wd_key(out, "timer"), message.timer);
-    wd_pack_bool(wd_key(out, "had_no_handler"), message.had_no_handler);
+    wd_pack_uint(wd_pack_key(begin_record(transfer, out, "message", 6), "entity"), message.entity);
+    wd_pack_str(wd_pack_key(out, "name"), message.name);
+    wd_pack_packed(wd_pack_key(out, "payload"), message.payload);
+    pack_text_or_nil(wd_pack_key(out, "timer"), message.timer);
+    wd_pack_bool(wd_pack_key(out, "had_no_handler"), message.had_no_handler);
     pack_due(transfer->side, &entry->is, out);
 }
 
 static void pack_wait(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     wd_machine_wait wait = wd_machine_wait_of(entry);
-    wd_pack_uint(wd_key(begin_record(transfer, out, "wait", 9), "entity"),
+    wd_pack_uint(wd_pack_key(begin_record(transfer, out, "wait", 9), "entity"),
                  wd_machine_entity_of(entry));
-    wd_pack_str(wd_key(out, "status"), wd_word_at(WD_MACHINE_STATUSES, wait.status));
-    pack_text_or_nil(wd_key(out, "next"), wait.next);
-    pack_text_or_nil(wd_key(out, "message"), wait.message);
-    wd_pack_entity(wd_key(out, "on"), wait.on);
-    wd_pack_packed(wd_key(out, "payload"), wait.payload);
-    wd_key(out, "record");
+    wd_pack_str(wd_pack_key(out, "status"), wd_word_at(WD_MACHINE_STATUSES, wait.status));
+    pack_text_or_nil(wd_pack_key(out, "next"), wait.next);
+    pack_text_or_nil(wd_pack_key(out, "message"), wait.message);
+    wd_pack_entity(wd_pack_key(out, "on"), wait.on);
+    wd_pack_packed(wd_pack_key(out, "payload"), wait.payload);
+    wd_pack_key(out, "record");
     wait.record.size ? wd_pack_bin(out, wait.record) : wd_pack_nil(out);
-    wd_pack_packed(wd_key(out, "woken_by"), wait.woken_by);
+    wd_pack_packed(wd_pack_key(out, "woken_by"), wait.woken_by);
     pack_due(transfer->side, &entry->is, out);
 }
 
 static void pack_list(wd_transfer *transfer, const wd_entry_def *entry, wd_buffer *out) {
     bool is_sight = entry->book == WD_BOOK_SIGHT;
-    wd_pack_str(wd_key(begin_record(transfer, out, is_sight ? "sight" : "groups", 2), "identity"),
-                entry->key);
-    size_t head = wd_pack_open(wd_key(out, is_sight ? "queries" : "names")), count = 0;
+    wd_pack_str(
+        wd_pack_key(begin_record(transfer, out, is_sight ? "sight" : "groups", 2), "identity"),
+        entry->key);
+    size_t head = wd_pack_open(wd_pack_key(out, is_sight ? "queries" : "names")), count = 0;
     for (wd_reader in = wd_reader_of(entry->value); in.left && !in.failed; count++) {
         (is_sight ? wd_pack_packed : wd_pack_str)(out, wd_read_sized(&in));
     }
@@ -127,13 +130,13 @@ static void pack_list(wd_transfer *transfer, const wd_entry_def *entry, wd_buffe
 static void pack_letter(const wd_letter *letter, wd_buffer *out) {
     const wd_postmark *postmark = &letter->postmark;
     wd_pack_map(out, 6);
-    wd_pack_str(wd_key(out, "from"), letter->world);
-    pack_text_or_nil(wd_key(out, "to"), letter->addressee);
-    wd_pack_packed(wd_key(out, "refusal"), letter->refusal);
-    pack_text_or_nil(wd_key(out, "game"), postmark->game);
-    wd_pack_f64(wd_key(out, "written"), postmark->unix_seconds);
+    wd_pack_str(wd_pack_key(out, "from"), letter->world);
+    pack_text_or_nil(wd_pack_key(out, "to"), letter->addressee);
+    wd_pack_packed(wd_pack_key(out, "refusal"), letter->refusal);
+    pack_text_or_nil(wd_pack_key(out, "game"), postmark->game);
+    wd_pack_f64(wd_pack_key(out, "written"), postmark->unix_seconds);
     size_t count = postmark->migrations.size / sizeof(uint32_t);
-    wd_pack_array(wd_key(out, "migrations"), count);
+    wd_pack_array(wd_pack_key(out, "migrations"), count);
     for (wd_reader in = wd_reader_of(postmark->migrations); count--;) {
         wd_pack_uint(out, wd_read_u32(&in));
     }
@@ -142,13 +145,13 @@ static void pack_letter(const wd_letter *letter, wd_buffer *out) {
 static void pack_failure(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
     wd_failure failure = wd_failure_of(entry);
     begin_record(transfer, out, "failure", WD_FAILURE_KEYS + 3);
-    wd_pack_str(wd_key(out, "of"), wd_word_at(WD_FAILURE_KINDS, failure.kind));
+    wd_pack_str(wd_pack_key(out, "of"), wd_word_at(WD_FAILURE_KINDS, failure.kind));
     wd_failure_pack_keys(out, &failure);
-    wd_pack_array(wd_key(out, "handled"), failure.handled.size);
+    wd_pack_array(wd_pack_key(out, "handled"), failure.handled.size);
     for (size_t i = 0; i < failure.handled.size; i++) {
         wd_pack_uint(out, ((const uint8_t *)failure.handled.data)[i] != 0);
     }
-    wd_key(out, "letter");
+    wd_pack_key(out, "letter");
     wd_failure_is_mail(&failure) ? pack_letter(&failure.letter, out) : wd_pack_nil(out);
 }
 
@@ -156,9 +159,9 @@ static void pack_backlog(wd_transfer *transfer, const wd_entry *entry, wd_buffer
     wd_ids changes = {0};
     wd_backlog_changes_of(entry, &changes);
     begin_record(transfer, out, "unheard", 1 + WD_NEWS_KINDS);
-    wd_pack_str(wd_key(out, "listener"), wd_backlog_listener_of(entry));
+    wd_pack_str(wd_pack_key(out, "listener"), wd_backlog_listener_of(entry));
     for (wd_news news = 0; news < WD_NEWS_KINDS; news++) {
-        size_t head = wd_pack_open(wd_key(out, wd_news_key(news))), count = 0;
+        size_t head = wd_pack_open(wd_pack_key(out, wd_news_key(news))), count = 0;
         for (size_t i = 0; i < changes.count; i++) {
             if (wd_change_news(changes.items[i]) == news) {
                 wd_pack_uint(out, wd_change_entity(changes.items[i]));
@@ -175,13 +178,15 @@ static void pack_entry(wd_transfer *transfer, const wd_entry *entry, wd_buffer *
     case WD_BOOK_MESSAGES: pack_message(transfer, entry, out); break;
     case WD_BOOK_MACHINES: pack_wait(transfer, entry, out); break;
     case WD_BOOK_PRESENCE:
-        wd_pack_str(wd_key(begin_record(transfer, out, "player", 1), "identity"), entry->is.key);
+        wd_pack_str(wd_pack_key(begin_record(transfer, out, "player", 1), "identity"),
+                    entry->is.key);
         break;
     case WD_BOOK_MIGRATIONS:
-        wd_pack_str(wd_key(begin_record(transfer, out, "migration", 1), "name"), entry->is.key);
+        wd_pack_str(wd_pack_key(begin_record(transfer, out, "migration", 1), "name"),
+                    entry->is.key);
         break;
     case WD_BOOK_DISABLED_SYSTEMS:
-        wd_pack_str(wd_key(begin_record(transfer, out, "disabled", 1), "name"), entry->is.key);
+        wd_pack_str(wd_pack_key(begin_record(transfer, out, "disabled", 1), "name"), entry->is.key);
         break;
     case WD_BOOK_FAILURES: pack_failure(transfer, entry, out); break;
     case WD_BOOK_BACKLOG: pack_backlog(transfer, entry, out); break;
@@ -201,10 +206,10 @@ static void take_copy(wd_transfer *transfer, wd_engine *engine) {
         WD_CHECK(wd_engine_restore(side, image.parts.items[i], NULL));
     }
     wd_side_image_free(&image);
-    side->moment.time_seconds = engine->moment.time_seconds;
-    wd_view_select(side, NULL, &(wd_selection){0}, 0, SIZE_MAX, &transfer->entities);
+    side->state.moment.time_seconds = engine->state.moment.time_seconds;
+    wd_view_select(&side->state, NULL, &(wd_selection){0}, 0, SIZE_MAX, &transfer->entities);
     for (size_t i = 0; i < WD_COUNT(books); i++) {
-        wd_entries entries = wd_ledger_list(&side->ledger, books[i]);
+        wd_entries entries = wd_ledger_list(&side->state.ledger, books[i]);
         for (size_t k = 0; k < entries.count; k++) {
             wd_vector_push(&transfer->entries, entries.items[k]);
         }
@@ -233,8 +238,8 @@ bool wd_method_export(wd_call *call) {
     wd_buffer *out = call->out;
     wd_pack_map(out, 2);
     uint64_t first = transfer->records;
-    size_t head = wd_pack_open(wd_key(out, "records")),
-           page_bytes = WD_MIN(PAGE_BYTES, call->engine->limits.reply_bytes / 4);
+    size_t head = wd_pack_open(wd_pack_key(out, "records")),
+           page_bytes = WD_MIN(PAGE_BYTES, call->state->limits.reply_bytes / 4);
     if (first == 0) {
         take_copy(transfer, call->engine);
         pack_world(transfer, call->engine, out);
@@ -248,8 +253,8 @@ bool wd_method_export(wd_call *call) {
     }
     wd_vector_free(&list);
     wd_pack_close_array(out, head, transfer->records - first);
-    has_ended ? wd_pack_nil(wd_key(out, "next"))
-              : wd_pack_uint(wd_key(out, "next"), transfer->records);
+    has_ended ? wd_pack_nil(wd_pack_key(out, "next"))
+              : wd_pack_uint(wd_pack_key(out, "next"), transfer->records);
     if (has_ended) {
         wd_transfer_end(call->session);
     }

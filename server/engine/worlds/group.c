@@ -24,7 +24,7 @@ bool wd_engine_is_settled(const wd_engine *engine) {
 void wd_engine_release(wd_engine *engine) {
     if (wd_engine_is_held(engine)) {
         engine->is_held = engine->stands_still = false;
-        wd_clock_restart(&engine->clock, engine->now.monotonic_ns);
+        wd_clock_restart(&engine->state.clock, engine->state.now.monotonic_ns);
         wd_requests_schedule_all(engine);
     }
 }

@@ -2,12 +2,13 @@
  * thing. Its values are read as a game's are, so that a float may be NaN. */
 #include "base/text.h"
 #include "game/backlog.h"
-#include "game/failures.h"
 #include "game/machines.h"
 #include "game/messages.h"
 #include "methods/declaring.h"
+#include "methods/sending.h"
 #include "methods/values.h"
-#include "worlds/contacts.h"
+#include "state/contacts.h"
+#include "state/failures.h"
 #include "worlds/errands.h"
 #include "worlds/replacement.h"
 #include "worlds/used_ids.h"
@@ -28,7 +29,7 @@ static wd_call *as_call(intake *self, wd_method_id method, const char *keys) {
     uint32_t count = 0;
     for (wd_bytes key; wd_next_word(&keys, &key); count++) {
         const msgpack_object *value =
-            field(self, wd_arena_copy(&self->call.engine->scratch, key.data, key.size));
+            field(self, wd_arena_copy(&self->call.engine->state.scratch, key.data, key.size));
         self->args[count] = value ? *value : (msgpack_object){.type = MSGPACK_OBJECT_NIL};
     }
     self->args[count] = *self->record;
@@ -40,22 +41,24 @@ static wd_call *as_call(intake *self, wd_method_id method, const char *keys) {
 static bool take_world(intake *self) {
     wd_call *call = &self->call;
     wd_engine *side = call->engine;
-    uint64_t format = 0, rate_hz = side->clock.rate_hz;
+    uint64_t format = 0, rate_hz = side->state.clock.rate_hz;
     if (!wd_call_uint(call, field(self, "format"), "format", &format) ||
         !wd_call_uint(call, field(self, "tick_rate"), "tick_rate", &rate_hz) ||
-        !wd_call_uint(call, field(self, "full_ticks"), "full_ticks", &side->clock.full_ticks) ||
-        !wd_call_amount(call, field(self, "time"), "time", &side->moment.time_seconds) ||
-        !wd_call_uint(call, field(self, "random"), "random", &side->fleeting.random) ||
+        !wd_call_uint(call, field(self, "full_ticks"), "full_ticks",
+                      &side->state.clock.full_ticks) ||
+        !wd_call_amount(call, field(self, "time"), "time", &side->state.moment.time_seconds) ||
+        !wd_call_uint(call, field(self, "random"), "random", &side->state.random) ||
         !wd_call_uint(call, field(self, "tick"), "tick", &self->transfer->source_tick) ||
         !wd_call_uint(call, field(self, "uid"), "uid", &self->transfer->source_uid) ||
         !wd_call_uint(call, field(self, "next_id"), "next_id", &self->transfer->next_id)) {
         return false;
     }
-    side->clock.rate_hz = (uint32_t)WD_MIN(WD_MAX(rate_hz, 1), side->limits.tick_rate_hz);
+    side->state.clock.rate_hz =
+        (uint32_t)WD_MIN(WD_MAX(rate_hz, 1), side->state.limits.tick_rate_hz);
     /* Unless its rate ever changed, its time follows from its ticks, and will go on doing so. */
-    if (wd_clock_seconds(&side->clock) != side->moment.time_seconds) {
-        side->clock.base_seconds = side->moment.time_seconds;
-        side->clock.base_ticks = side->clock.full_ticks;
+    if (wd_clock_seconds(&side->state.clock) != side->state.moment.time_seconds) {
+        side->state.clock.base_seconds = side->state.moment.time_seconds;
+        side->state.clock.base_ticks = side->state.clock.full_ticks;
     }
     return (format >= 1 && format <= WD_EXPORT_FORMAT) ||
            wd_fail(call->error, WD_BAD_REQUEST,
@@ -75,7 +78,7 @@ static bool take_component(intake *self) {
     if (!wd_call_uint(call, field(self, "id"), "id", &id)) {
         return false;
     }
-    if (id > INT16_MAX || wd_schema_component(call->engine->schema, id)) {
+    if (id > INT16_MAX || wd_schema_component(call->state->schema, id)) {
         return wd_fail(call->error, WD_CONFLICT,
                        "the component id %" PRIu64 " is taken or too high", id);
     }
@@ -86,26 +89,34 @@ static bool take_component(intake *self) {
 static bool take_entity(intake *self) {
     wd_call *call = &self->call;
     wd_staged_link link = {.order = UINT64_MAX, .record = self->transfer->records};
-    wd_values values = {.only_read = true};
+    wd_values values = {.arena = &call->state->scratch};
     bool ok = wd_call_id(call, field(self, "id"), "id", &link.child) &&
               wd_call_uint(call, field(self, "sibling_order"), "sibling_order", &link.order) &&
               wd_values_read(call, field(self, "values"), &values) &&
               wd_world_choose_next_id(call->world, link.child, call->error) &&
               wd_entity_create(call->world, values.items, values.count, call->error);
     if (ok && values.has_machine) {
-        wd_machines_start(call->engine, link.child);
+        wd_machines_start(call->state, link.child);
     }
     if (ok && values.link.entity) {
         link.parent = values.link.entity;
         link.name = wd_blob_retain(values.link.name);
         wd_vector_push(&self->transfer->links, link);
     }
-    wd_values_release(call, &values);
+    wd_values_release(&values);
     return ok;
 }
 
 static bool take_message(intake *self) {
-    return wd_method_send(as_call(self, WD_METHOD_send, "entity name payload"));
+    wd_call *call = as_call(self, WD_METHOD_send, "entity name payload");
+    wd_sending sending;
+    wd_buffer payload = {0};
+    bool ok = wd_sending_read(call, &sending, &payload) &&
+              wd_call_bool(call, field(self, "had_no_handler"), "had_no_handler",
+                           &sending.had_no_handler) &&
+              wd_message_put(call->state, &sending, call->error);
+    wd_buffer_free(&payload);
+    return ok;
 }
 
 static bool take_wait(intake *self) {
@@ -139,14 +150,14 @@ static bool take_wait(intake *self) {
     wait.woken_by = wd_buffer_bytes(&woken_by);
     wait.payload = wd_buffer_bytes(&payload);
     if (status == WD_MACHINE_NEW || status == WD_MACHINE_RESTARTING) {
-        wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_READY, 0);
+        wd_machine_put_wait(call->state, entity, &wait, WD_MACHINES_READY, 0);
     } else if (by_ticks) {
-        wd_machine_put_wait(call->engine, entity, &wait, WD_MACHINES_BY_TICK,
-                            (double)call->engine->clock.full_ticks + (double)ticks);
+        wd_machine_put_wait(call->state, entity, &wait, WD_MACHINES_BY_TICK,
+                            (double)call->state->clock.full_ticks + (double)ticks);
     } else {
-        wd_machine_put_wait(call->engine, entity, &wait,
+        wd_machine_put_wait(call->state, entity, &wait,
                             by_seconds ? WD_MACHINES_BY_TIME : WD_NOT_DUE,
-                            wd_due_after(call->engine, seconds, true));
+                            wd_due_after(call->state, seconds, true));
     }
     wd_buffer_free(&payload);
     wd_buffer_free(&woken_by);
@@ -157,7 +168,7 @@ static bool take_wait(intake *self) {
 static bool take_name(intake *self, wd_book book, const char *key) {
     wd_entry_def entry = {.book = book};
     return wd_call_name(&self->call, field(self, key), key, &entry.key) &&
-           wd_ledger_put(&self->call.engine->ledger, &entry);
+           wd_ledger_put(&self->call.engine->state.ledger, &entry);
 }
 
 static bool take_player(intake *self) {
@@ -205,7 +216,7 @@ static bool read_array(wd_call *call, const msgpack_object *map, const char *key
                        wd_bytes *array) {
     wd_ids numbers = {0};
     bool ok = read_numbers(call, map, key, (UINT64_C(1) << 8 * item_bytes) - 1, &numbers);
-    uint8_t *items = wd_arena_alloc(&call->engine->scratch, numbers.count * item_bytes);
+    uint8_t *items = wd_arena_alloc(&call->state->scratch, numbers.count * item_bytes);
     for (size_t i = 0; i < numbers.count; i++) {
         memcpy(items + i * item_bytes, &numbers.items[i], item_bytes);
     }
@@ -256,7 +267,7 @@ static bool take_failure(intake *self) {
     ok = ok && (!wd_failure_is_mail(&failure) ||
                 read_letter(call, field(self, "letter"), &failure.letter, &refusal));
     if (ok) {
-        wd_failure_keep(call->engine, &failure);
+        wd_failure_keep(call->state, &failure);
     }
     wd_buffer_free(&payload);
     wd_buffer_free(&refusal);
@@ -357,14 +368,14 @@ static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array 
     wd_buffer unused = {0};
     intake self = {transfer, wd_call_from(side, NULL, &unused, call->error), NULL, {{0}}};
     self.call.is_import = true;
-    wd_engine_apply_limits(side);
+    wd_state_apply_limits(&side->state);
     bool ok = true;
     for (size_t i = 0; ok && i < records.size; i++) {
         self.record = &records.ptr[i];
         ok = take(&self);
         call->failed_op = ++transfer->records;
-        unused.size = side->ledger.touched.size = 0;
-        wd_arena_rewind(&side->scratch, (wd_arena_mark){0});
+        unused.size = side->state.ledger.touched.size = 0;
+        wd_arena_rewind(&side->state.scratch, (wd_arena_mark){0});
     }
     wd_buffer_free(&unused);
     call->failed_op = ok ? 0 : call->failed_op;
@@ -376,7 +387,7 @@ static bool check_mail(wd_call *call, const wd_transfer *transfer) {
     if (transfer->source_uid == wd_transfer_uid(call->engine)) {
         since = (wd_since){.tick = transfer->source_tick, .words = " since that export"};
     }
-    return wd_contacts_check(call->engine, since, call->error);
+    return wd_contacts_check(call->state, since, call->error);
 }
 
 static bool finish(wd_call *call, const wd_transfer *transfer, bool is_forced) {

@@ -2,7 +2,7 @@
 #include "game/commands.h"
 #include "game/hooks.h"
 #include "game/migrations.h"
-#include "worlds/contacts.h"
+#include "state/contacts.h"
 #include "worlds/mail.h"
 
 void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket) {
@@ -48,10 +48,11 @@ static bool run_on_returned(wd_engine *engine, wd_failure returned) {
         wd_fail(&error, WD_NOT_FOUND,
                 "a letter with the command %.*s came back, and the game has no on_returned",
                 WD_SHOW(letter->command));
-        wd_log_printf(engine, WD_LOG_WARN, "%s, so it is kept: see failures", error.message);
+        wd_log_printf(&engine->state, WD_LOG_WARN, "%s, so it is kept: see failures",
+                      error.message);
     }
     if (!hooks || !wd_letter_migrate(engine, letter, &error)) {
-        wd_failure_note(engine, &returned, &error);
+        wd_failure_note(&engine->state, &returned, &error);
         return false;
     }
     wd_buffer payload = {0};
@@ -71,15 +72,15 @@ bool wd_mail_retry(wd_engine *engine, const wd_failure *failure) {
         wd_error error;
         bool ok = run_command(engine, letter->world, *letter, &error);
         if (!ok) {
-            wd_failure_note(engine, failure, &error);
+            wd_failure_note(&engine->state, failure, &error);
         }
         return ok;
     }
     /* A game with no `on_returned` has only one use for a letter: to post it again. */
     if (engine->game->hooks[WD_ON_RETURNED].count == 0 && letter->addressee.size &&
         failure->handled.size == 0) {
-        wd_mail_put(engine, &(wd_letter){WD_LETTER_POST, letter->addressee, letter->command,
-                                         letter->args, .postmark = letter->postmark});
+        wd_mail_put(&engine->ops, &(wd_letter){WD_LETTER_POST, letter->addressee, letter->command,
+                                               letter->args, .postmark = letter->postmark});
         return true;
     }
     return run_on_returned(engine, *failure);
@@ -87,7 +88,7 @@ bool wd_mail_retry(wd_engine *engine, const wd_failure *failure) {
 
 static void open_letter(wd_engine *engine, wd_bytes sender, const wd_letter *letter) {
     wd_error error;
-    wd_arena_mark start = wd_arena_now(&engine->scratch);
+    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     if (letter->kind == WD_LETTER_RETURN) {
         run_on_returned(engine, (wd_failure){.kind = WD_FAILED_RETURNED, .letter = *letter});
     } else if (letter->kind == WD_LETTER_KEEP) {
@@ -98,13 +99,13 @@ static void open_letter(wd_engine *engine, wd_bytes sender, const wd_letter *let
     } else if (!run_command(engine, sender, *letter, &error)) {
         wd_mail_return(engine, sender, letter, &error);
     }
-    wd_arena_rewind(&engine->scratch, start);
+    wd_arena_rewind(&engine->state.scratch, start);
 }
 
 static void note_too_new(wd_engine *engine, wd_bytes sender) {
     if (!engine->mail.has_told_of_too_new) {
         engine->mail.has_told_of_too_new = true;
-        wd_log_printf(engine, WD_LOG_WARN,
+        wd_log_printf(&engine->state, WD_LOG_WARN,
                       "mail from %.*s waits until this world is reloaded, since it has been "
                       "through a migration that has not run here",
                       WD_SHOW(sender));
@@ -119,7 +120,7 @@ static bool open_bag(wd_engine *engine, wd_bytes bag) {
     struct {
         uint64_t mark, number;
     } last = {wd_read_u64(&in), 0}, known = {0, 0};
-    const wd_entry *entry = wd_ledger_get(&engine->ledger, WD_BOOK_INBOX, sender);
+    const wd_entry *entry = wd_ledger_get(&engine->state.ledger, WD_BOOK_INBOX, sender);
     if (entry && entry->is.value.size == sizeof known) {
         memcpy(&known, entry->is.value.data, sizeof known);
     }
@@ -131,12 +132,12 @@ static bool open_bag(wd_engine *engine, wd_bytes bag) {
         if (number > last.number && (is_ready = !wd_letter_is_from_future(engine, &letter))) {
             open_letter(engine, sender, &letter);
             last.number = number;
-            wd_contacts_note(engine, sender);
+            wd_contacts_note(&engine->state, sender);
         }
     }
     if (last.mark) {
         wd_ledger_put(
-            &engine->ledger,
+            &engine->state.ledger,
             &(wd_entry_def){.book = WD_BOOK_INBOX, .key = sender, .value = {&last, sizeof last}});
     }
     if (!is_ready) {
@@ -149,7 +150,7 @@ void wd_mail_open(wd_engine *engine) {
     if (!wd_mail_is_waiting(engine)) {
         return;
     }
-    wd_mark before = wd_world_mark(engine->world);
+    wd_mark before = wd_world_mark(engine->state.world);
     for (wd_bag *bag = engine->mail.bags.items;
          bag < engine->mail.bags.items + engine->mail.bags.count; bag++) {
         if (bag->version == 0) {
@@ -164,20 +165,11 @@ void wd_mail_open(wd_engine *engine) {
 
 bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender,
                                        uint64_t number) {
-    const wd_entry *entry = wd_ledger_get(&engine->ledger, WD_BOOK_INBOX, wd_bytes_of(sender));
+    const wd_entry *entry =
+        wd_ledger_get(&engine->state.ledger, WD_BOOK_INBOX, wd_bytes_of(sender));
     wd_reader known = wd_reader_of(entry ? entry->is.value : wd_bytes_of(""));
     wd_read_u64(&known); /* the mark */
     return wd_read_u64(&known) > number;
-}
-
-void wd_mail_forget_if_temporary(wd_engine *engine, wd_bytes sender) {
-    const wd_entry *entry = wd_ledger_get(&engine->ledger, WD_BOOK_INBOX, sender);
-    if (entry) {
-        wd_reader known = wd_reader_of(entry->is.value);
-        if (wd_read_u64(&known) % 2 == 0) {
-            wd_ledger_remove(&engine->ledger, WD_BOOK_INBOX, sender);
-        }
-    }
 }
 
 void wd_mail_free(wd_engine *engine) {

@@ -5,7 +5,7 @@
 #include "worlds/errands.h"
 
 static const wd_entry *find(const wd_engine *engine, const char *label) {
-    return wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, wd_bytes_of(label));
+    return wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, wd_bytes_of(label));
 }
 
 bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *cut) {
@@ -15,7 +15,7 @@ bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *
 }
 
 void wd_engine_list_labels(const wd_engine *engine, wd_buffer *out) {
-    wd_entries labels = wd_ledger_list(&engine->ledger, WD_BOOK_LABELS);
+    wd_entries labels = wd_ledger_list(&engine->state.ledger, WD_BOOK_LABELS);
     for (size_t i = 0; i < labels.count; i++) {
         wd_write_sized(out, labels.items[i]->is.key);
     }
@@ -33,12 +33,12 @@ void wd_undo_label(wd_buffer *out, wd_method_id method, uint64_t tick, unsigned 
 void wd_labels_choose_for_undo(const wd_engine *engine, wd_method_id method, wd_buffer *out) {
     unsigned attempt = 0;
     do {
-        wd_undo_label(out, method, engine->moment.tick, ++attempt);
+        wd_undo_label(out, method, engine->state.moment.tick, ++attempt);
     } while (find(engine, (const char *)out->data));
 }
 
 void wd_labels_put(wd_engine *engine, const char *label, wd_bytes cut) {
-    wd_ledger_put(&engine->ledger,
+    wd_ledger_put(&engine->state.ledger,
                   &(wd_entry_def){.book = WD_BOOK_LABELS, .key = wd_bytes_of(label), .value = cut});
 }
 
@@ -73,7 +73,8 @@ bool wd_method_snapshot(wd_call *call) {
     if (given.size && memchr(given.data, 0, given.size)) {
         return wd_fail(call->error, WD_BAD_REQUEST, "a label cannot hold a zero byte");
     }
-    const char *label = given.size ? wd_arena_copy(&engine->scratch, given.data, given.size) : NULL;
+    const char *label =
+        given.size ? wd_arena_copy(&engine->state.scratch, given.data, given.size) : NULL;
     if (!wd_engine_check_snapshot(engine, label, replace, call->error)) {
         return false;
     }
@@ -81,7 +82,7 @@ bool wd_method_snapshot(wd_call *call) {
         return wd_errand_hand_on(call);
     }
     wd_engine_snapshot(engine, label, (wd_bytes){0});
-    wd_pack_uint(call->out, engine->moment.tick);
+    wd_pack_uint(call->out, engine->state.moment.tick);
     return true;
 }
 
@@ -91,14 +92,14 @@ bool wd_method_drop_label(wd_call *call) {
     if (!wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) {
         return false;
     }
-    if (!wd_ledger_get(&engine->ledger, WD_BOOK_LABELS, label)) {
+    if (!wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, label)) {
         return wd_fail_named(call->error, WD_NOT_FOUND, "label", label,
                              "no kept point has the label '%.*s': see history", WD_SHOW(label));
     }
     if (engine->read_only || engine->saver.is_short_of_space) {
         return wd_errand_delete_point(call, label);
     }
-    wd_ledger_remove(&engine->ledger, WD_BOOK_LABELS, label);
-    wd_saver_drop_label(engine, wd_arena_copy(&engine->scratch, label.data, label.size));
+    wd_ledger_remove(&engine->state.ledger, WD_BOOK_LABELS, label);
+    wd_saver_drop_label(engine, wd_arena_copy(&engine->state.scratch, label.data, label.size));
     return wd_call_done(call);
 }

@@ -2,7 +2,7 @@
 #ifndef ENGINE_LABELS_H
 #define ENGINE_LABELS_H
 
-#include "core/state.h"
+#include "core/engine_state.h"
 
 void wd_labels_put(wd_engine *engine, const char *label, wd_bytes cut);
 

@@ -7,16 +7,13 @@
 #ifndef ENGINE_MAIL_H
 #define ENGINE_MAIL_H
 
-#include "game/failures.h"
-#include "methods/call.h"
-#include "worlds/letter.h"
+#include "requests/call.h"
+#include "state/failures.h"
+#include "state/letter.h"
 
 struct wd_task;
 
 enum { WD_LONGEST_WORLD_NAME = 64 };
-
-/* outbox.c: puts a letter in the outbox, as it is. */
-void wd_mail_put(wd_engine *engine, const wd_letter *letter);
 
 /* Sends a letter back to `world`, with why it was refused. */
 void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
@@ -24,11 +21,6 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
 
 /* Keeps a return whose sender, its `world`, has gone. */
 void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter);
-bool wd_mail_create_world(wd_call *call);
-
-/* Both books' entries, oldest first, and the other world that one is about. Free the vector. */
-wd_entries wd_mail_list(const wd_engine *engine);
-wd_bytes wd_mail_peer(const wd_entry *entry);
 
 /* Makes errands of what is on disk and not on its way. */
 void wd_mail_dispatch(wd_engine *engine);
@@ -40,7 +32,6 @@ void wd_mail_open(wd_engine *engine);
 /* Opens a letter that was kept, and notes it as a failure again unless that succeeds. */
 bool wd_mail_retry(wd_engine *engine, const wd_failure *failure);
 bool wd_mail_is_waiting(const wd_engine *engine);
-void wd_mail_forget_if_temporary(wd_engine *engine, wd_bytes sender);
 void wd_mail_free(wd_engine *engine);
 
 #endif

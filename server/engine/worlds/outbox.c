@@ -1,39 +1,11 @@
 #include "game/messages.h"
 #include "game/migrations.h"
 #include "protocol/message.h"
-#include "worlds/contacts.h"
+#include "state/contacts.h"
 #include "worlds/errands.h"
 #include "worlds/mail.h"
 
 enum { LETTERS_IN_A_BAG = 10000, BAG_BYTES = 16 << 20 };
-
-void wd_mail_put(wd_engine *engine, const wd_letter *letter) {
-    uint64_t number = engine->ledger.last_order + 1;
-    wd_buffer value = {0};
-    wd_letter_write(&value, letter);
-    wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_OUTBOX,
-                                                   .key = {&number, sizeof number},
-                                                   .value = wd_buffer_bytes(&value),
-                                                   .group = wd_ledger_group_of(letter->world, 0)});
-    wd_buffer_free(&value);
-    wd_contacts_note(engine, letter->world);
-    engine->mail.has_unsaved = true;
-}
-
-wd_entries wd_mail_list(const wd_engine *engine) {
-    wd_entries all = wd_ledger_list(&engine->ledger, WD_BOOK_OUTBOX);
-    wd_entries senders = wd_ledger_list(&engine->ledger, WD_BOOK_INBOX);
-    for (size_t i = 0; i < senders.count; i++) {
-        wd_vector_push(&all, senders.items[i]);
-    }
-    wd_vector_free(&senders);
-    wd_entries_sort(&all);
-    return all;
-}
-
-wd_bytes wd_mail_peer(const wd_entry *entry) {
-    return entry->is.book == WD_BOOK_INBOX ? entry->is.key : wd_letter_read(entry->is.value).world;
-}
 
 void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
                     const wd_error *why) {
@@ -41,79 +13,21 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
     bool has_data = why->code == WD_REJECTED && engine->rejection.size;
     wd_pack_error(&refusal, why, has_data);
     if (has_data) {
-        wd_pack_packed(wd_key(&refusal, "data"), wd_buffer_bytes(&engine->rejection));
+        wd_pack_packed(wd_pack_key(&refusal, "data"), wd_buffer_bytes(&engine->rejection));
     }
     wd_letter back = *letter;
     back.kind = WD_LETTER_RETURN;
     back.world = world;
     back.addressee = letter->world;
     back.refusal = wd_buffer_bytes(&refusal);
-    wd_mail_put(engine, &back);
+    wd_mail_put(&engine->ops, &back);
     wd_buffer_free(&refusal);
-}
-
-static bool read_world(wd_call *call, wd_bytes *world) {
-    if (!wd_call_name(call, wd_call_arg(call, 0), "the world", world)) {
-        return false;
-    }
-    const char *name = wd_arena_copy(&call->engine->scratch, world->data, world->size);
-    return (strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") == world->size &&
-            world->size <= WD_LONGEST_WORLD_NAME && !strchr("_-", *name)) ||
-           wd_fail(call->error, WD_BAD_REQUEST,
-                   "'%s' cannot name a world: use up to %d of a-z, 0-9, _ and -, and begin with a "
-                   "letter or digit",
-                   name, WD_LONGEST_WORLD_NAME);
-}
-
-static bool post(wd_call *call, wd_letter *letter, const msgpack_object *body) {
-    wd_buffer packed = {0};
-    bool ok = read_world(call, &letter->world) && wd_call_payload(call, body, "args", &packed);
-    if (ok) {
-        letter->args = wd_buffer_bytes(&packed);
-        letter->postmark = wd_postmark_now(call->engine);
-        wd_mail_put(call->engine, letter);
-    }
-    wd_buffer_free(&packed);
-    return ok && wd_pending_check(call->engine, call->error) && wd_call_done(call);
-}
-
-/* Kept mail is never dropped, so its limit has to stop new mail. */
-static bool check_kept_mail(wd_call *call) {
-    const wd_engine *engine = call->engine;
-    size_t kept = wd_failures_mail_count(engine);
-    return kept == 0 || (WD_WITHIN(&engine->limits, pending_messages, kept + 1, WD_OVERLOADED,
-                                   "the number of letters in failures", call->error) &&
-                         WD_WITHIN(&engine->limits, pending_message_bytes,
-                                   engine->ledger.books[WD_BOOK_FAILURES].bytes, WD_OVERLOADED,
-                                   "the memory that failures take", call->error));
-}
-
-bool wd_method_post(wd_call *call) {
-    wd_letter letter = {.kind = WD_LETTER_POST};
-    return check_kept_mail(call) &&
-           wd_call_name(call, wd_call_arg(call, 1), "the command", &letter.command) &&
-           post(call, &letter, wd_call_arg(call, 2));
-}
-
-/* It goes as a letter to that world, so that those posted after it find it there. */
-bool wd_mail_create_world(wd_call *call) {
-    return post(call, &(wd_letter){.kind = WD_LETTER_CREATE},
-                &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY, .via.array = call->args});
-}
-
-bool wd_method_close(wd_call *call) {
-    if (!call->engine->saver.is_temporary) {
-        return wd_fail(call->error, WD_CONFLICT, "only a temporary world can close itself");
-    }
-    call->engine->fleeting.asks_to_close = true;
-    call->engine->mail.due_ns = 0;
-    return wd_call_done(call);
 }
 
 static wd_entries letters_for(const wd_engine *engine, uint64_t group, uint64_t last_order) {
     wd_entries letters = {0};
-    for (const wd_entry *entry = wd_ledger_group(&engine->ledger, WD_BOOK_OUTBOX, group); entry;
-         entry = entry->next) {
+    for (const wd_entry *entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_OUTBOX, group);
+         entry; entry = entry->next) {
         if (entry->is.order <= last_order) {
             wd_vector_push(&letters, entry);
         }
@@ -125,7 +39,7 @@ static wd_entries letters_for(const wd_engine *engine, uint64_t group, uint64_t 
 /* A bag is the sized name of its sender, its u64 mark, and then each u64 number and sized letter.
  */
 static void fill_bag(wd_engine *engine, wd_task *task, const wd_entries *letters) {
-    wd_write_sized(&task->bytes, wd_bytes_of(engine->name));
+    wd_write_sized(&task->bytes, wd_bytes_of(engine->state.name));
     wd_write_u64(&task->bytes, engine->mail.mark - engine->saver.is_temporary);
     for (size_t i = 0; i < WD_MIN(letters->count, LETTERS_IN_A_BAG) && task->bytes.size < BAG_BYTES;
          i++) {
@@ -161,17 +75,17 @@ static void send_some(wd_engine *engine, uint64_t group) {
 
 /* Kept mail would end with a world that closes, so it goes to the world that refused it. */
 static void hand_over_kept_mail(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->ledger, WD_BOOK_FAILURES);
+    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_FAILURES);
     for (size_t i = 0; i < entries.count; i++) {
         wd_failure failure = wd_failure_of(entries.items[i]);
         if (wd_failure_is_mail(&failure)) {
             wd_letter *letter = &failure.letter;
             bool came_back = failure.kind == WD_FAILED_RETURNED && letter->addressee.size &&
-                             !wd_bytes_equal(letter->addressee, wd_bytes_of(engine->name));
+                             !wd_bytes_equal(letter->addressee, wd_bytes_of(engine->state.name));
             letter->kind = WD_LETTER_KEEP;
             letter->world = came_back ? letter->addressee : wd_bytes_of(WD_MAIN_WORLD);
-            wd_mail_put(engine, letter);
-            wd_ledger_remove(&engine->ledger, WD_BOOK_FAILURES, entries.items[i]->is.key);
+            wd_mail_put(&engine->ops, letter);
+            wd_ledger_remove(&engine->state.ledger, WD_BOOK_FAILURES, entries.items[i]->is.key);
         }
     }
     wd_vector_free(&entries);
@@ -180,28 +94,28 @@ static void hand_over_kept_mail(wd_engine *engine) {
 
 void wd_mail_dispatch(wd_engine *engine) {
     wd_mail *mail = &engine->mail;
-    if (mail->due_ns > engine->now.monotonic_ns) {
+    if (mail->due_ns > engine->state.now.monotonic_ns) {
         return;
     }
-    if (engine->fleeting.asks_to_close && wd_failures_mail_count(engine)) {
+    if (engine->ops.asks_to_close && wd_failures_mail_count(&engine->state)) {
         hand_over_kept_mail(engine);
     }
     mail->due_ns = WD_NEVER;
-    wd_contacts_trim(engine);
-    const wd_map *groups = &engine->ledger.books[WD_BOOK_OUTBOX].group_heads;
+    wd_contacts_trim(&engine->state);
+    const wd_map *groups = &engine->state.ledger.books[WD_BOOK_OUTBOX].group_heads;
     for (size_t i = 0; groups->count && i < groups->capacity; i++) {
         uint64_t group = groups->entries[i].key;
         const uint64_t *busy_until_ns = group ? wd_map_find(&mail->busy_until_ns, group) : NULL;
-        if (busy_until_ns && *busy_until_ns > engine->now.monotonic_ns) {
+        if (busy_until_ns && *busy_until_ns > engine->state.now.monotonic_ns) {
             mail->due_ns = WD_MIN(mail->due_ns, *busy_until_ns);
         } else if (group) {
             send_some(engine, group);
         }
     }
     /* Its last letters go first. */
-    if (engine->fleeting.asks_to_close && groups->count == 0 && !mail->has_asked_to_close) {
+    if (engine->ops.asks_to_close && groups->count == 0 && !mail->has_asked_to_close) {
         mail->has_asked_to_close = true;
-        wd_task_add(engine, WD_ERRAND_CLOSE)->errand.world = engine->name;
+        wd_task_add(engine, WD_ERRAND_CLOSE)->errand.world = engine->state.name;
     }
 }
 
@@ -213,9 +127,11 @@ void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter) {
     wd_fail(&error, WD_NOT_FOUND, "it was refused, and its sender %.*s has gone: %.*s",
             WD_SHOW(letter->world), (int)why.size, (const char *)why.data);
     wd_unpacked_free(&refusal);
-    wd_log_printf(engine, WD_LOG_WARN, "a letter with the command %.*s is kept in failures: %s",
+    wd_log_printf(&engine->state, WD_LOG_WARN,
+                  "a letter with the command %.*s is kept in failures: %s",
                   WD_SHOW(letter->command), error.message);
-    wd_failure_note(engine, &(wd_failure){.kind = WD_FAILED_MAIL, .letter = *letter}, &error);
+    wd_failure_note(&engine->state, &(wd_failure){.kind = WD_FAILED_MAIL, .letter = *letter},
+                    &error);
 }
 
 void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *error) {
@@ -226,32 +142,33 @@ void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *erro
              error && (is_mail ? error->code != WD_NOT_FOUND : error->code == WD_STORAGE_ERROR);
     mail->due_ns = 0;
     if (is_unknown) {
-        *wd_map_insert(&mail->busy_until_ns, group) = engine->now.monotonic_ns + WD_SECOND_NS / 4;
+        *wd_map_insert(&mail->busy_until_ns, group) =
+            engine->state.now.monotonic_ns + WD_SECOND_NS / 4;
         return;
     }
     if (error && !is_mail) {
-        wd_log_printf(engine, WD_LOG_WARN, "creating the world %s failed: %s", task->errand.world,
-                      error->message);
+        wd_log_printf(&engine->state, WD_LOG_WARN, "creating the world %s failed: %s",
+                      task->errand.world, error->message);
     }
     wd_map_remove(&mail->busy_until_ns, group);
     wd_entries letters = letters_for(engine, group, task->last_order);
     for (size_t i = 0; i < letters.count; i++) {
         wd_letter letter = wd_letter_read(letters.items[i]->is.value);
         if (error && letter.kind == WD_LETTER_POST) {
-            wd_contacts_note(engine, letter.world);
-            wd_mail_return(engine, wd_bytes_of(engine->name), &letter, error);
+            wd_contacts_note(&engine->state, letter.world);
+            wd_mail_return(engine, wd_bytes_of(engine->state.name), &letter, error);
         } else if (error && letter.kind == WD_LETTER_RETURN) {
             wd_mail_keep_refused(engine, &letter);
         } else if (error && letter.kind == WD_LETTER_KEEP) {
             letter.world = wd_bytes_of(WD_MAIN_WORLD);
-            wd_mail_put(engine, &letter);
+            wd_mail_put(&engine->ops, &letter);
         }
-        wd_ledger_remove(&engine->ledger, WD_BOOK_OUTBOX, letters.items[i]->is.key);
+        wd_ledger_remove(&engine->state.ledger, WD_BOOK_OUTBOX, letters.items[i]->is.key);
     }
     wd_vector_free(&letters);
     /* Saved at once: were it sent again to a world that has gone since, it would come back too. */
     if (!engine->stands_still) {
-        mail->has_unsaved = true;
+        engine->ops.has_unsaved_mail = true;
         wd_saver_note_version(engine);
     }
 }

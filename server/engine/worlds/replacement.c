@@ -1,7 +1,7 @@
 #include "worlds/replacement.h"
 
 #include "engine/group.h"
-#include "worlds/contacts.h"
+#include "state/contacts.h"
 #include "worlds/errands.h"
 #include "worlds/labels.h"
 #include "worlds/mail.h"
@@ -20,7 +20,7 @@ static void write_legacy(wd_buffer *out, const wd_engine *engine, pausing pause,
     wd_buffer terms = {0};
     wd_write_u32(&terms, pause);
     wd_write_u32(&terms, force);
-    wd_entries contacts = wd_ledger_list(&engine->ledger, WD_BOOK_CONTACTS);
+    wd_entries contacts = wd_ledger_list(&engine->state.ledger, WD_BOOK_CONTACTS);
     for (size_t i = 0; group && i < contacts.count; i++) {
         if (group->includes(group->context, contacts.items[i]->is.key)) {
             wd_write_sized(&terms, contacts.items[i]->is.key);
@@ -34,10 +34,10 @@ static void write_legacy(wd_buffer *out, const wd_engine *engine, pausing pause,
 /* Removes the letters for the worlds that `includes` has, and what is known of theirs. */
 static void remove_mail(wd_engine *engine, bool (*includes)(const void *context, wd_bytes world),
                         const void *context) {
-    wd_entries mail = wd_mail_list(engine);
+    wd_entries mail = wd_mail_list(&engine->state);
     for (size_t i = 0; i < mail.count; i++) {
         if (includes(context, wd_mail_peer(mail.items[i]))) {
-            wd_ledger_remove(&engine->ledger, mail.items[i]->is.book, mail.items[i]->is.key);
+            wd_ledger_remove(&engine->state.ledger, mail.items[i]->is.book, mail.items[i]->is.key);
         }
     }
     wd_vector_free(&mail);
@@ -54,30 +54,32 @@ static void begin(wd_engine *engine, wd_task *task, bool force, bool reuses_ids,
                   const wd_group_restore *group) {
     const char *label = (const char *)task->label.data;
     wd_buffer note = {0};
-    wd_engine_begin(engine);
+    wd_state_begin(&engine->state);
     wd_labels_put(engine, label, group ? group->undo_cut : (wd_bytes){0});
 
-    wd_engine_begin(engine);
+    wd_state_begin(&engine->state);
     if (group) {
         remove_mail(engine, group->includes, group->context);
         note_pending(engine, group, &note);
     }
     if (reuses_ids) {
         /* The new engine stamps it, so that it comes after the present's point. */
-        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_NOTES, .key = REUSED_IDS});
+        wd_ledger_put(&engine->state.ledger,
+                      &(wd_entry_def){.book = WD_BOOK_NOTES, .key = REUSED_IDS});
     }
-    write_legacy(&task->legacy, engine, engine->clock.paused ? IS_PAUSED : RUNS, force, group);
-    wd_engine_end(engine, false);
+    write_legacy(&task->legacy, engine, engine->state.clock.paused ? IS_PAUSED : RUNS, force,
+                 group);
+    wd_state_end(&engine->state, false);
 
     /* It takes no new order, so that all which the new engine does comes after this point. */
     if (group) {
-        wd_ledger_put(&engine->ledger, &(wd_entry_def){.book = WD_BOOK_NOTES,
-                                                       .key = PENDING_RESTORE,
-                                                       .value = wd_buffer_bytes(&note),
-                                                       .order = 1});
+        wd_ledger_put(&engine->state.ledger, &(wd_entry_def){.book = WD_BOOK_NOTES,
+                                                             .key = PENDING_RESTORE,
+                                                             .value = wd_buffer_bytes(&note),
+                                                             .order = 1});
     }
     wd_side_image_make(&task->present, engine);
-    wd_engine_end(engine, false);
+    wd_state_end(&engine->state, false);
     wd_buffer_free(&note);
     task->present.commit.label = label;
     task->errand.present = &task->present.commit;
@@ -133,7 +135,7 @@ const wd_errand *wd_engine_begin_restore(wd_engine *engine, const wd_group_resto
     wd_task *task = wd_task_add(engine, WD_ERRAND_METHOD);
     wd_pack_array(&task->bytes, 1);
     wd_pack_map(&task->bytes, 1);
-    wd_pack_text(wd_key(&task->bytes, "label"), restore->label);
+    wd_pack_text(wd_pack_key(&task->bytes, "label"), restore->label);
     task->errand.method = WD_METHOD_restore;
     task->errand.bytes = wd_buffer_bytes(&task->bytes);
     task->is_taken = true;
@@ -143,7 +145,7 @@ const wd_errand *wd_engine_begin_restore(wd_engine *engine, const wd_group_resto
 }
 
 bool wd_engine_pending_restore(const wd_engine *engine, wd_pending_restore *pending) {
-    const wd_entry *note = wd_ledger_get(&engine->ledger, WD_BOOK_NOTES, PENDING_RESTORE);
+    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, PENDING_RESTORE);
     wd_reader in = wd_reader_of(note ? note->is.value : (wd_bytes){"", 0});
     pending->id = wd_read_u64(&in);
     wd_bytes label = wd_read_sized(&in);
@@ -154,12 +156,12 @@ bool wd_engine_pending_restore(const wd_engine *engine, wd_pending_restore *pend
 
 wd_engine *wd_engine_create_successor(const wd_engine *engine) {
     wd_engine *successor =
-        wd_engine_create(&(wd_engine_def){.name = engine->name,
-                                          .game_name = engine->game_name,
-                                          .host = engine->host,
-                                          .limits = engine->limits,
-                                          .tick_rate_hz = engine->clock.forced_rate_hz,
-                                          .paused = engine->clock.paused,
+        wd_engine_create(&(wd_engine_def){.name = engine->state.name,
+                                          .game_name = engine->state.game_name,
+                                          .host = engine->state.host,
+                                          .limits = engine->state.limits,
+                                          .tick_rate_hz = engine->state.clock.forced_rate_hz,
+                                          .paused = engine->state.clock.paused,
                                           .read_only = engine->read_only,
                                           .origin = WD_REPLACES});
     successor->replaced.is_reopening = true;
@@ -182,35 +184,36 @@ static bool stays(const void *rewound, wd_bytes world) {
 
 bool wd_replacement_read_terms(wd_engine *engine, wd_reader *in) {
     pausing pause = wd_read_u32(in);
-    engine->clock.paused = pause == AS_ITS_HOST_SAYS ? engine->clock.paused : pause == IS_PAUSED;
+    engine->state.clock.paused =
+        pause == AS_ITS_HOST_SAYS ? engine->state.clock.paused : pause == IS_PAUSED;
     engine->replaced.must_fit = !wd_read_u32(in);
     wd_bytes names = wd_read_bytes(in, in->left);
     wd_buffer_append(&engine->replaced.rewound, names.data, names.size);
     wd_names rewound = rewound_worlds(engine);
     remove_mail(engine, stays, &rewound);
     wd_names_free(&rewound);
-    wd_ledger_clear(&engine->ledger,
+    wd_ledger_clear(&engine->state.ledger,
                     WD_LEGACY_BOOKS & ~(1U << WD_BOOK_OUTBOX | 1U << WD_BOOK_INBOX));
     return true;
 }
 
 uint64_t wd_replacement_reused_ids_at(const wd_engine *engine) {
-    const wd_entry *note = wd_ledger_get(&engine->ledger, WD_BOOK_NOTES, REUSED_IDS);
+    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, REUSED_IDS);
     return note ? wd_stamp_tick(note) : 0;
 }
 
 /* Going back past such an import reuses the ids once more, so the note is stamped anew. */
 static bool check_ids(wd_engine *engine, wd_error *error) {
-    const wd_entry *note = wd_ledger_get(&engine->ledger, WD_BOOK_NOTES, REUSED_IDS);
+    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, REUSED_IDS);
     if (!note || (note->is.value.size && note->is.order <= engine->replaced.point_order)) {
         return true;
     }
-    wd_stamp_put(engine, WD_BOOK_NOTES, REUSED_IDS);
+    wd_stamp_put(&engine->state, WD_BOOK_NOTES, REUSED_IDS);
     return !engine->replaced.must_fit ||
            wd_fail(error, WD_CONFLICT,
                    "since that point an import has given ids of %s to other entities, and clients "
                    "may have kept them: the option force accepts that",
-                   engine->name);
+                   engine->state.name);
 }
 
 /* Mail that goes back changes what the two worlds know of each other, as an exchange does. */
@@ -218,12 +221,12 @@ static bool check_mail(wd_engine *engine, wd_error *error) {
     wd_names rewound = rewound_worlds(engine);
     wd_since since = {
         .order = engine->replaced.point_order, .words = " since that point", .but = &rewound};
-    bool ok = !engine->replaced.must_fit || wd_contacts_check(engine, since, error);
-    wd_entries contacts = wd_ledger_list(&engine->ledger, WD_BOOK_CONTACTS);
+    bool ok = !engine->replaced.must_fit || wd_contacts_check(&engine->state, since, error);
+    wd_entries contacts = wd_ledger_list(&engine->state.ledger, WD_BOOK_CONTACTS);
     for (size_t i = 0; i < contacts.count; i++) {
         const wd_entry_def *contact = &contacts.items[i]->is;
         if (contact->order > since.order && wd_names_find(&rewound, contact->key)) {
-            wd_contacts_note(engine, contact->key);
+            wd_contacts_note(&engine->state, contact->key);
         }
     }
     wd_vector_free(&contacts);
@@ -232,8 +235,8 @@ static bool check_mail(wd_engine *engine, wd_error *error) {
 }
 
 bool wd_replacement_open(wd_engine *engine, wd_error *error) {
-    wd_ledger_remove(&engine->ledger, WD_BOOK_NOTES, PENDING_RESTORE);
-    wd_contacts_open(engine);
+    wd_ledger_remove(&engine->state.ledger, WD_BOOK_NOTES, PENDING_RESTORE);
+    wd_contacts_open(&engine->state);
     return engine->origin != WD_REPLACES || (check_mail(engine, error) && check_ids(engine, error));
 }
 

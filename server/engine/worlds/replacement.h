@@ -5,7 +5,7 @@
 #ifndef ENGINE_REPLACEMENT_H
 #define ENGINE_REPLACEMENT_H
 
-#include "methods/call.h"
+#include "requests/call.h"
 
 /* Has the host put `source` in the world's place. `reuses_ids`: for other entities. */
 bool wd_replacement_import(wd_call *call, wd_engine *source, bool reuses_ids);

@@ -36,14 +36,14 @@ wd_transfer *wd_transfer_for(wd_call *call, bool is_import) {
         return goes_on ? transfer : NULL;
     }
     wd_transfer_end(call->session);
-    if (!WD_WITHIN(&engine->limits, transfers, engine->transfers + 1, WD_OVERLOADED,
+    if (!WD_WITHIN(&engine->state.limits, transfers, engine->transfers + 1, WD_OVERLOADED,
                    "the number of exports and imports in progress", call->error)) {
         return NULL;
     }
     engine->transfers++;
     transfer = call->session->transfer = WD_NEW(wd_transfer);
     transfer->is_import = is_import;
-    transfer->side = wd_engine_create(
-        &(wd_engine_def){.name = engine->name, .limits = engine->limits, .temporary = true});
+    transfer->side = wd_engine_create(&(wd_engine_def){
+        .name = engine->state.name, .limits = engine->state.limits, .temporary = true});
     return transfer;
 }

@@ -3,7 +3,7 @@
 #ifndef ENGINE_TRANSFER_H
 #define ENGINE_TRANSFER_H
 
-#include "methods/call.h"
+#include "requests/call.h"
 
 enum { WD_EXPORT_FORMAT = 2 };
 

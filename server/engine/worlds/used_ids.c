@@ -1,6 +1,7 @@
 #include "worlds/used_ids.h"
 
 #include "methods/rows.h"
+#include "requests/call.h"
 #include "requests/session.h"
 #include "worlds/replacement.h"
 
@@ -32,7 +33,7 @@ void wd_used_ids_note(const wd_call *call) {
 static void pack_entity(wd_engine *engine, wd_entity entity, wd_component_list *list,
                         wd_buffer *out) {
     wd_call call = wd_call_from(engine, NULL, out, NULL);
-    wd_terms held = wd_entity_list(engine->world, entity, list);
+    wd_terms held = wd_entity_list(engine->state.world, entity, list);
     out->size = 0;
     wd_pack_components(&call, entity, &held);
 }
@@ -42,11 +43,11 @@ static wd_entity find_clash(wd_engine *engine, wd_engine *side) {
     wd_ids imported = {0};
     wd_component_list list = {0};
     wd_buffer ours = {0}, theirs = {0};
-    wd_view_select(side, NULL, &(wd_selection){0}, 0, SIZE_MAX, &imported);
-    wd_entity clash = 0, first_unused = wd_world_next_id(engine->world);
+    wd_view_select(&side->state, NULL, &(wd_selection){0}, 0, SIZE_MAX, &imported);
+    wd_entity clash = 0, first_unused = wd_world_next_id(engine->state.world);
     for (size_t i = 0; !clash && i < imported.count && imported.items[i] < first_unused; i++) {
         wd_entity entity = imported.items[i];
-        bool is_same = wd_entity_alive(engine->world, entity);
+        bool is_same = wd_entity_alive(engine->state.world, entity);
         if (is_same) {
             pack_entity(engine, entity, &list, &ours);
             pack_entity(side, entity, &list, &theirs);
@@ -73,5 +74,5 @@ bool wd_used_ids_check(wd_call *call, const wd_transfer *import, bool *reuses) {
                    "the world %s has used the id %" PRIu64 ", which this export of "
                    "another world gives to another entity: import it into a new world, "
                    "or use the option force",
-                   engine->name, clash);
+                   engine->state.name, clash);
 }

@@ -183,7 +183,7 @@ static int native_begin_loop(lua_State *lua) {
     if (!loop->selection) {
         wd_lua_raise(lua, &error);
     }
-    start(lua, script, loop, wd_selection_filter(loop->selection), (wd_terms){0});
+    start(lua, script, loop, &loop->selection->filter, (wd_terms){0});
     return 1;
 }
 

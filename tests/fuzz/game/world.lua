@@ -48,6 +48,7 @@ wd.system("idle", { run = function() end })
 
 wd.command("heal", {
   args = { target = "entity", amount = "u8", notes = "any" },
+  defaults = { amount = 0 },
   run = function(world, args)
     world:set(args.target, { Health = { value = args.amount } })
     world:emit("healed", args.notes, { entity = args.target })

@@ -1,23 +1,23 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "core/state.h"
+#include "core/engine_state.h"
 #include "scene.h"
 
 TestSuite(counters, .timeout = 300);
 
 static void wind_on(wd_engine *engine, uint64_t start) {
-    engine->moment.tick += start;
-    engine->clock.full_ticks += start;
-    engine->clock.base_ticks += start;
-    engine->ledger.last_order += start;
-    engine->ledger.last_serial += start;
-    engine->ledger.saves += start;
+    engine->state.moment.tick += start;
+    engine->state.clock.full_ticks += start;
+    engine->state.clock.base_ticks += start;
+    engine->state.ledger.last_order += start;
+    engine->state.ledger.last_serial += start;
+    engine->state.ledger.saves += start;
     engine->last_session_id += start;
     engine->saver.version += start;
     engine->saver.committed_version += start;
     engine->saver.durable_version += start;
-    wd_changes_skip(engine->world, start);
+    wd_changes_skip(engine->state.world, start);
 }
 
 /* Notes what each delta says of entities, and how far its counters are from where they began. */

@@ -11,42 +11,12 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
-#include "base/pool.h"
 #include "engine/commit.h"
+#include "engine/host.h"
 #include "protocol/limits.h"
 #include "protocol/methods.h"
 
-typedef struct wd_engine wd_engine;
 typedef struct wd_session wd_session;
-typedef struct wd_game wd_game;
-
-typedef enum wd_log_level { WD_LOG_DEBUG, WD_LOG_INFO, WD_LOG_WARN, WD_LOG_ERROR } wd_log_level;
-
-typedef struct wd_now {
-    uint64_t monotonic_ns;
-    double unix_seconds;
-} wd_now;
-
-#define WD_NEVER UINT64_MAX
-
-/* What the engine asks of its host. */
-typedef struct wd_engine_host {
-    void *context;
-
-    /* Monotonic. For timings, and to cut long work into slices; never for game state. */
-    uint64_t (*stopwatch_ns)(void *context);
-
-    /* The text may hold anything that a game or client wrote, control characters too. */
-    void (*log)(void *context, wd_log_level level, const char *world, wd_bytes text);
-
-    /* Reads the world's game into `game` (game.h), at the start and for each reload. NULL if it has
-     * none. */
-    bool (*load_game)(void *context, wd_engine *engine, wd_game *game, wd_error *error);
-
-    /* For parallel systems, whose results are the same with none. Their threads read the stopwatch.
-     */
-    wd_thread_pool pool;
-} wd_engine_host;
 
 /* Whose stored parts an engine is given. */
 typedef enum wd_origin {

@@ -3,19 +3,8 @@
 #define ENGINE_RUNTIME_H
 
 #include "engine/engine.h"
+#include "engine/ops.h"
 #include "protocol/codec.h"
-
-/* The present moment. It stays at one address for the engine's life, and is not to be written. */
-typedef struct wd_moment {
-    double dt_seconds;
-    double time_seconds; /* simulated */
-    double unix_seconds;
-    uint64_t tick;
-    wd_bytes caller;   /* in a command, else with NULL data */
-    bool is_read_only; /* the code that is running may change nothing */
-    bool has_seq;
-    uint64_t seq;
-} wd_moment;
 
 const wd_moment *wd_engine_moment(const wd_engine *engine);
 
@@ -39,12 +28,11 @@ const wd_method *wd_engine_script_method(size_t index);
 bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
                       wd_buffer *result, wd_error *error);
 
-/* A query, compiled. It is good until the schema changes, and must be freed before the engine. */
-typedef struct wd_selection wd_selection;
+/* The world's typed operations, at one address for the engine's life. */
+wd_ops *wd_engine_ops(wd_engine *engine);
 
+/* A query, prepared. */
 wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error);
-const struct wd_filter *wd_selection_filter(const wd_selection *selection);
-void wd_selection_free(wd_selection *selection);
 
 /* Fails if the code that is running may change nothing. `what` is the write, as in "world:emit". */
 bool wd_engine_check_writable(const wd_engine *engine, const char *what, wd_error *error);

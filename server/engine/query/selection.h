@@ -1,0 +1,36 @@
+/* A prepared query: a filter over component ids, and what it needs a player to be able to read.
+ *
+ * It is good until the schema's version changes. Between uses, the operands of its conditions and
+ * the centre and radius of its `near` may be changed. */
+#ifndef ENGINE_SELECTION_H
+#define ENGINE_SELECTION_H
+
+#include "state/state.h"
+#include "world/filter.h"
+
+typedef struct wd_selection {
+    wd_filter filter;
+    wd_near near;
+    bool is_restricted;         /* it names a component that not every player may read */
+    bool has_restricted_choice; /* in `any` or `none` */
+    wd_read_rule needs;         /* the strictest rule of the components that every match has */
+    uint64_t schema_version;
+    wd_arena arena; /* unless it lies in the engine's scratch */
+} wd_selection;
+
+/* The component's `read`, as the game's settings modify it. */
+static inline wd_read_rule wd_read_rule_of(const wd_state *state,
+                                           const wd_registration *component) {
+    return component->id == WD_OWNER && state->public_owners ? WD_READ_ALL : component->policy.read;
+}
+
+/* Call it once the filter is filled in. The selection must not move afterwards. */
+void wd_selection_prepare(const wd_state *state, wd_selection *selection);
+
+/* Releases the operands of one that lies in someone else's memory. */
+void wd_selection_release(wd_selection *selection);
+
+/* For one that has its own. It must be freed before the state is. */
+void wd_selection_free(wd_selection *selection);
+
+#endif
