@@ -62,9 +62,35 @@ AVX2 static inline unsigned compare_eight(const char *a, const char *b, size_t w
     return differing;
 }
 
+/* Whether 64 rows are all equal. It is three times as quick as finding which of them differ. */
+AVX2 static inline bool are_equal(const char *a, const char *b, size_t words) {
+    __m256i differing = _mm256_xor_si256(load(a), load(b));
+    if (!_mm256_testz_si256(differing, differing)) {
+        return false;
+    }
+    for (size_t word = 0; word < words; word++, a += 256, b += 256) {
+#pragma GCC unroll 8
+        for (size_t at = 0; at < 256; at += 32) {
+            differing = _mm256_or_si256(differing, _mm256_xor_si256(load(a + at), load(b + at)));
+        }
+    }
+    return _mm256_testz_si256(differing, differing);
+}
+
 AVX2 static inline void compare_eights(uint8_t *marks, const char *a, const char *b, size_t words,
                                        uint32_t eights) {
-    for (size_t i = 0; i < eights; i++) {
+    size_t i = 0;
+    for (; i + 8 <= eights; i += 8) {
+        if (are_equal(a + i * words * 32, b + i * words * 32, words)) {
+            continue;
+        }
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++) {
+            marks[i + k] =
+                (uint8_t)compare_eight(a + (i + k) * words * 32, b + (i + k) * words * 32, words);
+        }
+    }
+    for (; i < eights; i++) {
         marks[i] = (uint8_t)compare_eight(a + i * words * 32, b + i * words * 32, words);
     }
 }

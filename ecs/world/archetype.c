@@ -130,6 +130,7 @@ static wd_table *make(wd_world *world, size_t rank, const wd_component *componen
         wd_tables *holders = &wd_holding_of(world, components[i])->tables;
         insert(holders, lower_bound(holders, components, count), table);
     }
+    wd_table_recount(world, table);
     if (wd_undo_is_on(&world->undo)) {
         *(wd_table **)wd_undo_add(&world->undo, undo_make, sizeof(wd_table *), false) = table;
     }

@@ -8,10 +8,21 @@
 /* An entity whose creation is queued waits in a table that no query sees. */
 enum { WD_UNBORN_TABLE = 1, WD_MOST_TABLES = UINT16_MAX };
 
+enum { WD_DIRECT_TABLES = 256, WD_DIRECT_SIZE_BITS = 16 };
+
 /* Where one component is stored. */
 typedef struct wd_holding {
     wd_tables tables;    /* by rank */
     bool was_ever_a_tag; /* in some table */
+
+    /* For a position: the grid that suits a search for the nearest, until so much work is done. */
+    double cell_width;
+    int64_t cell_width_lasts;
+
+    /* For wd_entity_get, by the number of one of the first tables: the address of its column's data
+     * shifted up by WD_DIRECT_SIZE_BITS, plus the size of a value. Zero if there is none that fits.
+     */
+    uint64_t direct[WD_DIRECT_TABLES];
 } wd_holding;
 
 /* What adding, setting or removing one plain component does to an entity in one table. */

@@ -2,7 +2,7 @@
 
 #include "rows.h"
 
-enum { CACHED_LOG_BYTES = 1 << 19 };
+enum { CACHED_LOG_BYTES = 1 << 19, FEW_ROWS = 2 };
 
 static uint8_t *baseline_of(const wd_world *world, const wd_borrow *borrow) {
     return world->borrows.baselines.data + borrow->baseline_at;
@@ -40,7 +40,7 @@ static void undo_block(wd_world *world, void *entry, bool undone) {
         uint32_t row = borrow->first_row + i;
         memcpy(wd_column_at(column, row), values + (size_t)i * column->size, column->size);
         wd_stamp_undone(world, column, row, was->stamp_count ? stamps[i] : was->shared_stamp);
-        if (world->stamps.components.items[column->component].indexed) {
+        if (wd_is_indexed(&world->stamps, column->component)) {
             wd_note_reshaped(world, borrow->table->ids[row]);
         }
     }
@@ -76,6 +76,18 @@ static void log_block(wd_world *world, const wd_borrow *borrow, const uint64_t *
                         bytes_of(borrow));
 }
 
+/* It brings the baseline up to date too. */
+static void settle_rows(wd_world *world, const wd_borrow *borrow, const uint64_t *mask,
+                        size_t changed) {
+    wd_column *column = borrow->column;
+    for (uint32_t i = 0; changed--; i++) {
+        i = wd_bits_seek(mask, i, borrow->rows);
+        uint8_t *old = baseline_of(world, borrow) + (size_t)i * column->size;
+        wd_row_touch(world, (wd_place){borrow->table, borrow->first_row + i}, column, old);
+        wd_value_move(old, wd_column_at(column, borrow->first_row + i), column->size);
+    }
+}
+
 WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *borrow) {
     wd_column *column = borrow->column;
     uint64_t mask[WD_BLOCK_WORDS];
@@ -84,13 +96,11 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
                                  column->size, borrow->rows);
     bool is_whole = wd_bits_are_first(mask, WD_BLOCK_ROWS);
     size_t changed = is_whole ? WD_BLOCK_ROWS : wd_bits_count(mask, WD_BLOCK_WORDS);
-    if (changed * 8 < borrow->rows) {
-        WD_EACH_BIT (i, mask, borrow->rows) {
-            wd_row_touch(world, (wd_place){borrow->table, borrow->first_row + i}, column,
-                         baseline + (size_t)i * column->size);
-        }
-        return changed > 0;
+    if (changed * 8 < borrow->rows || changed <= FEW_ROWS) {
+        settle_rows(world, borrow, mask, changed);
+        return false;
     }
+    wd_note_many_writes(&world->stamps, column);
     if (wd_undo_is_on(&world->undo)) {
         log_block(world, borrow, mask);
     }
@@ -106,10 +116,11 @@ WD_SLOW_PATH static bool settle_by_comparing(wd_world *world, const wd_borrow *b
     return true;
 }
 
-/* Returns whether the rows differ from their baseline. */
+/* Returns whether the baseline is out of date. */
 static inline bool settle(wd_world *world, const wd_borrow *borrow) {
     if (!borrow->has_baseline) {
         wd_stamp_block(&world->stamps, borrow->column, borrow->first_row);
+        wd_note_many_writes(&world->stamps, borrow->column);
     }
     return borrow->has_baseline && settle_by_comparing(world, borrow);
 }
@@ -125,6 +136,14 @@ void wd_borrows_settle(wd_world *world) {
      */
     for (size_t i = 0; i < world->borrows.count; i++) {
         settle_and_go_on(world, &world->borrows.items[i]);
+    }
+}
+
+void wd_borrows_settle_component(wd_world *world, wd_component component) {
+    for (size_t i = 0; i < world->borrows.count; i++) {
+        if (world->borrows.items[i].column->component == component) {
+            settle_and_go_on(world, &world->borrows.items[i]);
+        }
     }
 }
 

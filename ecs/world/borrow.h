@@ -27,6 +27,7 @@ void wd_borrow_start_any(wd_world *world, wd_table *table, wd_column *column, ui
 void wd_borrows_end_any(wd_world *world, size_t keep);
 
 void wd_borrows_settle(wd_world *world);
+void wd_borrows_settle_component(wd_world *world, wd_component component);
 
 /* Takes the rows as they now are for the baseline. */
 void wd_borrows_refresh(wd_world *world);

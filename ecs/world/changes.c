@@ -14,8 +14,7 @@ wd_mark wd_world_mark(wd_world *world) {
 }
 
 wd_cursor wd_changes_now(wd_world *world) {
-    uint64_t position = world->reshaped.dropped + world->reshaped.entities.count;
-    world->reshaped.seen = position + 1;
+    uint64_t position = wd_reshape_log_follow(&world->reshaped);
     return (wd_cursor){wd_world_mark(world), position};
 }
 

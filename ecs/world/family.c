@@ -4,6 +4,7 @@
 
 #include "base/error_fields.h"
 #include "entity.h"
+#include "hash_index.h"
 #include "world.h"
 #include "world/entity.h"
 
@@ -26,7 +27,7 @@ void wd_family_install(wd_world *world) {
                                .id = WD_PARENT};
     WD_CHECK(wd_schema_register(schema, &def, NULL) == WD_PARENT);
     wd_holding_of(world, WD_PARENT);
-    wd_stamps_of(&world->stamps, WD_PARENT)->indexed = true;
+    wd_stamps_keep_recent(&world->stamps, WD_PARENT);
 }
 
 wd_entity wd_entity_parent(const wd_world *world, wd_entity child) {
@@ -53,7 +54,7 @@ static int compare_siblings(const void *a, const void *b) {
 void wd_family_children(wd_world *world, wd_entity parent, wd_ids *children) {
     size_t first = children->count;
     if (world->archetypes.holdings.items[WD_PARENT].tables.count) {
-        wd_index_offer_children(world, parent, (wd_bytes){0}, children);
+        wd_hash_index_children(world, parent, (wd_bytes){0}, children);
     }
     size_t count = children->count - first;
     if (count == 0) {
@@ -85,7 +86,7 @@ wd_entity wd_family_child_named(wd_world *world, wd_entity parent, wd_bytes name
     wd_ids places = {0};
     wd_entity found = 0;
     if (name.size) {
-        wd_index_offer_children(world, parent, name, &places);
+        wd_hash_index_children(world, parent, name, &places);
     }
     for (size_t i = 0; i < places.count; i++) {
         wd_entity child;
@@ -178,11 +179,11 @@ static void note_new_depths(wd_world *world, wd_entity child, bool has_children)
 }
 
 void wd_family_unlinking(wd_world *world, wd_entity child) {
-    note_new_depths(world, child, wd_index_has_children(world, child));
+    note_new_depths(world, child, wd_hash_index_has_children(world, child));
 }
 
 static bool link_now(wd_world *world, wd_entity child, wd_parent *link, wd_error *error) {
-    bool has_children = wd_index_has_children(world, child);
+    bool has_children = wd_hash_index_has_children(world, child);
     if (!check_link(world, child, link->entity, wd_blob_bytes(link->name), has_children, error)) {
         return false;
     }

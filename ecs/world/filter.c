@@ -6,22 +6,18 @@
 #include "spatial/axes.h"
 #include "world.h"
 
-static bool holds_order(wd_op op, int order) {
-    switch (op) {
-    case WD_EQUAL: return order == 0;
-    case WD_NOT_EQUAL: return order != 0;
-    case WD_LESS: return order < 0;
-    case WD_AT_MOST: return order <= 0;
-    case WD_MORE: return order > 0;
-    default: return order >= 0;
-    }
+/* `order` is negative, zero or positive. Each op's mask has a bit for each of those that passes. */
+static inline bool holds_order(wd_op op, int order) {
+    static const uint8_t passing[] = {[WD_LESS] = 1, [WD_EQUAL] = 2,     [WD_AT_MOST] = 3,
+                                      [WD_MORE] = 4, [WD_NOT_EQUAL] = 5, [WD_AT_LEAST] = 6};
+    return passing[op] >> ((order >= 0) + (order > 0)) & 1;
 }
 
-bool wd_field_passes(const wd_condition *condition, const void *field) {
+static inline bool field_passes(const wd_condition *condition, const void *field) {
     const wd_type *type = condition->path.type;
     if (type->kind <= WD_ENTITY) {
-        long double have = wd_value_number(type->kind, field), want = condition->number;
-        if (have < want || have > want || have == want) {
+        long double have = wd_field_number(type->kind, field), want = condition->number;
+        if (WD_LIKELY(!isunordered(have, want))) {
             return holds_order(condition->op, (have > want) - (have < want));
         }
         return condition->op == WD_NOT_EQUAL; /* NaN */
@@ -34,25 +30,22 @@ bool wd_field_passes(const wd_condition *condition, const void *field) {
     return holds_order(condition->op, !wd_value_equal(type, field, condition->value));
 }
 
-static bool passes_where(const wd_filter *filter, wd_place place) {
+static inline bool passes_where(const wd_filter *filter, wd_place place) {
     for (size_t i = 0; i < filter->where_count; i++) {
         const wd_condition *condition = &filter->where[i];
         const wd_column *column = wd_table_column(place.table, condition->path.component);
-        if (!column ||
-            !wd_field_passes(condition, (const uint8_t *)wd_column_at(column, place.row) +
-                                            condition->path.offset)) {
+        if (!column || !field_passes(condition, (const uint8_t *)wd_column_at(column, place.row) +
+                                                    condition->path.offset)) {
             return false;
         }
     }
     return true;
 }
 
-static bool is_near(const wd_world *world, const wd_near *near, wd_place place) {
+static bool is_near(const wd_near *near, const double centre[3], wd_place place) {
     const wd_column *column = wd_table_column(place.table, near->axes.component);
-    double centre[3];
-    return column && wd_near_centre(world, near, centre) &&
-           wd_distance_squared(&near->axes, wd_column_at(column, place.row), centre) <=
-               near->radius * near->radius;
+    return column && wd_distance_squared(&near->axes, wd_column_at(column, place.row), centre) <=
+                         near->radius * near->radius;
 }
 
 static inline size_t count_held(const wd_terms *terms, wd_place place) {
@@ -73,64 +66,33 @@ bool wd_place_has_terms(const wd_filter *filter, wd_place place) {
     return has_terms(filter, place);
 }
 
-/* Lists the positions of the places that have one, and keeps only those places. */
-static size_t find_positions(const wd_world *world, wd_component component, const uint64_t *from,
-                             size_t count, uint64_t *places, const void **positions) {
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        wd_place place = wd_place_unpack(world, from[i]);
-        const wd_column *column = wd_table_column(place.table, component);
-        if (column) {
-            places[found] = from[i];
-            positions[found] = wd_column_at(column, place.row);
-            __builtin_prefetch(positions[found++]);
-        }
-    }
-    return found;
+bool wd_place_passes(const wd_filter *filter, wd_place place) {
+    return has_terms(filter, place) && passes_where(filter, place);
 }
 
-/* With no branch on the outcome: about half of what a grid offers lies outside the circle. */
-WD_ALWAYS_INLINE void keep_near(const wd_world *world, wd_axes axes, double radius,
-                                const double centre[3], wd_ids *places) {
-    enum { AT_A_TIME = 256 };
-    uint64_t some[AT_A_TIME], *kept = places->items;
-    const void *positions[AT_A_TIME];
-    for (size_t first = 0; first < places->count; first += AT_A_TIME) {
-        size_t count = find_positions(world, axes.component, places->items + first,
-                                      WD_MIN(places->count - first, AT_A_TIME), some, positions);
-        for (size_t i = 0; i < count; i++) {
-            *kept = some[i];
-            kept += wd_distance_squared(&axes, positions[i], centre) <= radius * radius;
-        }
-    }
-    places->count = (size_t)(kept - places->items);
-}
-
-void wd_filter_places(const wd_world *world, const wd_filter *filter, const double centre[3],
+void wd_filter_places(const wd_world *world, const wd_filter *filter, const double *centre,
                       wd_ids *places) {
-    const wd_near *near = filter->near;
-    if (near && wd_axes_are_flat(&near->axes)) {
-        keep_near(world, wd_axes_flat(&near->axes), near->radius, centre, places);
-    } else if (near) {
-        keep_near(world, near->axes, near->radius, centre, places);
-    }
-    if (filter->where_count + filter->all.count + filter->any.count + filter->none.count == 0) {
+    const wd_near *near = centre ? filter->near : NULL;
+    if (!near && !filter->where_count && !wd_filter_has_terms(filter)) {
         return;
     }
     size_t kept = 0;
     for (size_t i = 0; i < places->count; i++) {
         wd_place place = wd_place_unpack(world, places->items[i]);
-        if (has_terms(filter, place) && passes_where(filter, place)) {
-            places->items[kept++] = places->items[i];
-        }
+        places->items[kept] = places->items[i];
+        kept += has_terms(filter, place) && (!near || is_near(near, centre, place)) &&
+                passes_where(filter, place);
     }
     places->count = kept;
 }
 
 bool wd_filter_matches(const wd_world *world, const wd_filter *filter, wd_entity entity) {
     wd_place place = wd_place_of(world, entity);
+    const wd_near *near = filter->near;
+    double centre[3];
     return place.table && has_terms(filter, place) &&
-           (!filter->near || is_near(world, filter->near, place)) && passes_where(filter, place);
+           (!near || (wd_near_centre(world, near, centre) && is_near(near, centre, place))) &&
+           passes_where(filter, place);
 }
 
 /* The rest does the same for a block of rows. A condition on a number becomes a range in the
@@ -253,7 +215,7 @@ void wd_block_passes(const wd_filter *filter, wd_place first, uint32_t rows, con
             continue;
         }
         WD_EACH_BIT (row, mask, rows) {
-            wd_bits_put(mask, row, wd_field_passes(condition, from.first + row * from.stride));
+            wd_bits_put(mask, row, field_passes(condition, from.first + row * from.stride));
         }
     }
     const wd_near *near = filter->near;

@@ -144,6 +144,7 @@ static bool apply_values(wd_world *world, wd_reader *in) {
             wd_stored_read(in, &world->schema.heap, column->type, wd_column_at(column, place.row),
                            1);
             wd_stamp_row(&world->stamps, column, place.row);
+            wd_note_write(&world->stamps, column, place.row);
         }
     }
     return true;

@@ -1,28 +1,54 @@
-/* Indexes: from a key that is worked out from a component's value, to the entities that have it.
+/* What the kinds of index have in common: hash_index.h, spatial/grid.h and page.c.
  *
- * One structure serves equality, the grid and families. An index is built when a read first needs
- * it, and catches up from the world's changes before each later one, so writes pay nothing for it.
- * Keys may collide: what an index offers must be checked. */
+ * An index is built when a read first needs it, and catches up with the world's changes before each
+ * later one. A write only notes its entity in a ring. No result depends on which indexes exist. */
 #ifndef WORLD_INDEX_H
 #define WORLD_INDEX_H
 
 #include "base/ids.h"
-#include "world/filter.h"
+#include "world/changes.h"
 
-typedef WD_VECTOR(struct wd_index *) wd_indexes;
+typedef struct wd_index wd_index;
 
-/* Appends the packed places of all that may match. False if the filter needs a scan. */
-bool wd_index_offer(wd_world *world, const wd_filter *filter, const double centre[3],
-                    wd_ids *places);
+typedef struct wd_index_kind {
+    bool expires; /* when it has not been used for a while */
+    void (*free)(wd_index *index);
 
-/* The same for an entity's children or, with a name, for the one that has it. */
-void wd_index_offer_children(wd_world *world, wd_entity parent, wd_bytes name, wd_ids *places);
-bool wd_index_has_children(wd_world *world, wd_entity parent);
+    /* For wd_index_catch_up. `clear` empties it, and sizes it for the world's slots. */
+    void (*clear)(wd_index *index);
+    void (*put)(wd_index *index, uint64_t slot, const void *value); /* NULL takes the slot out */
+    wd_changed_fn *put_rows;
+} wd_index_kind;
 
-/* Drops those of one component or, for zero, all. */
+/* The first member of each kind's own struct. */
+struct wd_index {
+    const wd_index_kind *kind;
+    wd_world *world;
+    wd_component component; /* zero if it reads several */
+    unsigned age;
+
+    /* How far it has caught up. */
+    wd_cursor cursor;
+    uint64_t writes, slot_mask;
+};
+
+typedef struct wd_indexes {
+    wd_index **items;
+    size_t count, capacity;
+    wd_ids scratch;    /* for a search that calls no one back */
+    uint64_t examined; /* rows, by every search so far */
+} wd_indexes;
+
+/* Returns a zeroed struct of that size, which the world owns. */
+void *wd_index_add(wd_world *world, const wd_index_kind *kind, wd_component component,
+                   size_t size_bytes);
+void wd_index_catch_up(wd_index *index);
+void wd_index_drop(wd_index *index);
+
+/* Drops those that may read one component or, for zero, all. */
 void wd_indexes_drop(wd_world *world, wd_component component);
 
-/* Drops the grids that were not used between the last several calls. */
+/* Drops those that expire, and were not used between the last several calls. */
 void wd_indexes_age(wd_world *world);
 
 #endif

@@ -5,6 +5,7 @@
 #include "world/entity.h"
 
 #include "filter.h"
+#include "plan.h"
 #include "rows.h"
 #include "world/family.h"
 
@@ -16,7 +17,7 @@ struct wd_iter {
     const wd_filter *filter;
     double centre[3];
     size_t outer_borrows;
-    size_t examined;
+    size_t examined, planned; /* rows in all, and those that the plan has told the world of */
     wd_entity outer_blame;
 
     wd_batch batch;
@@ -35,40 +36,19 @@ struct wd_iter {
     size_t next_skipped;
 };
 
-static void narrow_tables(wd_iter *iter, wd_component needed) {
-    const wd_registration *registration = wd_schema_component(&iter->world->schema, needed);
-    if (registration && !wd_type_is_tag(registration->type) &&
-        needed < iter->world->archetypes.holdings.count) {
-        const wd_tables *tables = &iter->world->archetypes.holdings.items[needed].tables;
-        iter->tables = tables->count < iter->tables->count ? tables : iter->tables;
-    }
-}
-
-static void narrow_to(wd_iter *iter, const wd_filter *filter) {
-    for (size_t i = 0; i < filter->all.count; i++) {
-        narrow_tables(iter, filter->all.ids[i]);
-    }
-    for (size_t i = 0; i < filter->where_count; i++) {
-        narrow_tables(iter, filter->where[i].path.component);
-    }
-    if (filter->near) {
-        narrow_tables(iter, filter->near->axes.component);
-    }
-}
-
 static void choose_source(wd_iter *iter) {
+    wd_world *world = iter->world;
     const wd_filter *filter = iter->filter;
     iter->tables = NULL;
-    if (filter->near && !wd_near_centre(iter->world, filter->near, iter->centre)) {
+    if (filter->near && !wd_near_centre(world, filter->near, iter->centre)) {
         return;
     }
-    if (wd_index_offer(iter->world, filter, iter->centre, &iter->places)) {
-        iter->examined = iter->places.count;
-        wd_filter_places(iter->world, filter, iter->centre, &iter->places);
-        return;
+    uint64_t before = world->indexes.examined;
+    wd_query_plan plan = wd_plan_choose(world, filter, iter->centre);
+    if (!wd_plan_run(world, &plan, filter, iter->centre, &iter->places)) {
+        iter->tables = wd_plan_tables(world, filter, &world->archetypes.sorted);
     }
-    iter->tables = &iter->world->archetypes.sorted;
-    narrow_to(iter, filter);
+    iter->examined = iter->planned = world->indexes.examined - before;
 }
 
 static wd_iter *begin(wd_world *world, const wd_filter *filter) {
@@ -82,7 +62,8 @@ static wd_iter *begin(wd_world *world, const wd_filter *filter) {
     iter->outer_blame = world->queue.blame;
     iter->table = NULL;
     iter->whole_rows = 0;
-    iter->examined = iter->next = iter->next_skipped = iter->places.count = iter->skipped.count = 0;
+    iter->examined = iter->planned = iter->next = iter->next_skipped = iter->places.count =
+        iter->skipped.count = 0;
     choose_source(iter);
     return iter;
 }
@@ -117,7 +98,7 @@ static size_t gather(wd_iter *iter, const wd_table *table, const wd_terms *terms
 }
 
 /* False if no row of it can match. */
-static bool plan(wd_iter *iter, const wd_table *table) {
+static bool prepare_table(wd_iter *iter, const wd_table *table) {
     const wd_filter *filter = iter->filter;
     wd_tag_test *test = &iter->tag_test;
     size_t universal;
@@ -175,14 +156,13 @@ static bool scan_block(wd_iter *iter) {
         }
         wd_table *table = iter->tables->items[iter->next++];
         fetch_coming_tables(iter);
-        iter->table = table->count && plan(iter, table) ? table : NULL;
+        iter->table = table->count && prepare_table(iter, table) ? table : NULL;
         iter->next_row = 0;
     }
     wd_batch *batch = &iter->batch;
     iter->first_row = iter->next_row;
     batch->count = WD_MIN(iter->table->count - iter->first_row, WD_BLOCK_ROWS);
     iter->next_row += batch->count;
-    iter->examined += batch->count;
     if (batch->count == WD_BLOCK_ROWS) {
         memset(batch->mask, 0xff, sizeof batch->mask);
     } else {
@@ -192,7 +172,11 @@ static bool scan_block(wd_iter *iter) {
     if (!batch->dense) {
         iter->world->kernels->match_tags(batch->mask, &iter->tag_test, iter->first_row / 64);
     }
-    if (iter->filter->where_count || iter->filter->near) {
+    bool tests_values = iter->filter->where_count || iter->filter->near;
+    iter->examined += batch->dense || !tests_values ? batch->count
+                                                    : wd_bits_count(batch->mask, WD_BLOCK_WORDS) +
+                                                          wd_bits_words(batch->count);
+    if (tests_values) {
         batch->dense = false;
         wd_block_passes(iter->filter, (wd_place){iter->table, iter->first_row}, batch->count,
                         iter->centre, batch->mask);
@@ -266,6 +250,16 @@ const wd_batch *wd_iter_next(wd_iter *iter) {
     return &iter->batch;
 }
 
+void wd_entities_hand_out(const wd_ids *entities, wd_matches_fn *fn, void *context) {
+    size_t count = entities->count;
+    for (size_t first = 0; first < count; first += WD_BATCH_ROWS) {
+        wd_batch rows = {
+            (uint32_t)WD_MIN(count - first, WD_BATCH_ROWS), true, entities->items + first, {0}};
+        wd_bits_fill(rows.mask, WD_BATCH_WORDS, rows.count);
+        fn(context, &rows);
+    }
+}
+
 static void hand_out_places(wd_iter *iter, wd_matches_fn *fn, void *context) {
     uint64_t *items = iter->places.items;
     size_t count = iter->places.count;
@@ -273,11 +267,7 @@ static void hand_out_places(wd_iter *iter, wd_matches_fn *fn, void *context) {
         wd_place place = wd_place_unpack(iter->world, items[i]);
         items[i] = place.table->ids[place.row];
     }
-    for (size_t first = 0; first < count; first += WD_BATCH_ROWS) {
-        wd_batch rows = {(uint32_t)WD_MIN(count - first, WD_BATCH_ROWS), true, items + first, {0}};
-        wd_bits_fill(rows.mask, WD_BATCH_WORDS, rows.count);
-        fn(context, &rows);
-    }
+    wd_entities_hand_out(&iter->places, fn, context);
 }
 
 size_t wd_filter_each(wd_world *world, const wd_filter *filter, wd_matches_fn *fn, void *context) {
@@ -302,7 +292,7 @@ size_t wd_filter_each_within(wd_world *world, const wd_filter *source, const wd_
     wd_filter_places(world, filter, centre, &iter->places);
     hand_out_places(iter, fn, context);
     if (iter->tables) {
-        narrow_to(iter, filter);
+        iter->tables = wd_plan_tables(world, filter, iter->tables);
     }
     for (const wd_batch *batch; iter->tables && (batch = wd_iter_next(iter));) {
         wd_batch rows = *batch;
@@ -363,6 +353,8 @@ size_t wd_world_open_iterations(const wd_world *world) {
 
 void wd_iters_abandon(wd_world *world, size_t depth) {
     if (world->iters.depth > depth) {
+        world->indexes.examined +=
+            world->iters.items[depth]->examined - world->iters.items[depth]->planned;
         wd_borrows_end(world, world->iters.items[depth]->outer_borrows);
         world->queue.blame = world->iters.items[depth]->outer_blame;
         world->iters.depth = depth;

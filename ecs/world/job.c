@@ -171,6 +171,7 @@ void wd_job_stamp_columns(const wd_job *job) {
     for (size_t i = 0; i < job->changed.count; i++) {
         wd_column *column = job->changed.items[i].column;
         wd_stamp_column(&world->stamps, column);
+        wd_note_many_writes(&world->stamps, column);
     }
 }
 

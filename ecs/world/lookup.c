@@ -30,9 +30,31 @@ static inline const void *value_at(wd_place place, wd_component component) {
     return wd_column_at(column, place.row);
 }
 
-const void *wd_entity_get(const wd_world *world, wd_entity entity, wd_component component) {
+_Static_assert(offsetof(wd_slot, table) == 4 && offsetof(wd_slot, lap) == 6 &&
+                   __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "wd_entity_get reads a slot as one word");
+
+WD_SLOW_PATH static const void *get_any(const wd_world *world, wd_entity entity,
+                                        wd_component component) {
     wd_place place = wd_place_any(world, entity);
     return place.table ? value_at(place, component) : NULL;
+}
+
+/* A random get waits twice for memory, and the processor overlaps only as many calls as it has room
+ * for their loads. So this makes few: one for the slot, and one for the column. */
+const void *wd_entity_get(const wd_world *world, wd_entity entity, wd_component component) {
+    uint64_t mask = world->slots.mask, slot;
+    memcpy(&slot, &world->slots.items[entity & mask], sizeof slot);
+    uint64_t number = (uint16_t)(slot >> 32), lap = (entity >> __builtin_ctzll(~mask)) + 1;
+    if (WD_LIKELY(component < world->archetypes.holdings.count && number < WD_DIRECT_TABLES &&
+                  slot >> 48 == lap)) {
+        uint64_t direct = world->archetypes.holdings.items[component].direct[number];
+        if (WD_LIKELY(direct)) {
+            return (const uint8_t *)(uintptr_t)(direct >> WD_DIRECT_SIZE_BITS) +
+                   (uint32_t)slot * (uint64_t)(uint16_t)direct;
+        }
+    }
+    return get_any(world, entity, component);
 }
 
 /* Each step waits on memory for the one before, so each is taken for many entities at a time. */

@@ -172,7 +172,7 @@ void wd_parallel_run(wd_parallel *parallel, wd_parallel_for *loops, size_t count
 static void tell_indexes(const wd_job *job) {
     for (size_t i = 0; i < job->changed.count; i++) {
         const wd_overwrite *was = &job->changed.items[i];
-        bool is_indexed = job->world->stamps.components.items[was->column->component].indexed;
+        bool is_indexed = wd_is_indexed(&job->world->stamps, was->column->component);
         for (uint32_t row = 0; is_indexed && row < was->rows; row++) {
             wd_note_reshaped(job->world, was->table->ids[was->first_row + row]);
         }

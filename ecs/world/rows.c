@@ -249,7 +249,7 @@ static void undo_write(wd_world *world, void *entry, bool undone) {
     wd_value_release(saved->type, wd_column_at(was->column, was->place.row), 1);
     restore_value(world, was->column, was->place.row, saved);
     /* Its stamp is old again, so an index that saw the new value has to be told. */
-    if (world->stamps.components.items[was->column->component].indexed) {
+    if (wd_is_indexed(&world->stamps, was->column->component)) {
         wd_note_reshaped(world, was->place.table->ids[was->place.row]);
     }
 }
@@ -267,6 +267,7 @@ static inline void touch(wd_world *world, wd_place place, wd_column *column, con
         wd_value_retain(column->type, old, 1);
     }
     wd_stamp_row(&world->stamps, column, place.row);
+    wd_note_write(&world->stamps, column, place.row);
 }
 
 void wd_row_touch(wd_world *world, wd_place place, wd_column *column, const void *old) {

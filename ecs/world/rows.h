@@ -73,6 +73,7 @@ static inline void wd_borrows_end(wd_world *world, size_t keep) {
     const wd_borrow *first = world->borrows.items;
     if (keep == 0 && world->borrows.count == 1 && !first->has_baseline) {
         wd_stamp_block(&world->stamps, first->column, first->first_row);
+        wd_note_many_writes(&world->stamps, first->column);
         world->borrows.count = 0;
     } else if (world->borrows.count > keep) {
         wd_borrows_end_any(world, keep);

@@ -68,3 +68,15 @@ void wd_column_promote(wd_stamps *stamps, wd_column *column) {
     }
     component->newest = column;
 }
+
+void wd_stamps_keep_recent(wd_stamps *stamps, wd_component component) {
+    wd_component_stamps *of = wd_stamps_of(stamps, component);
+    of->recent = of->recent ? of->recent : wd_alloc(WD_RECENT_WRITES * sizeof *of->recent);
+}
+
+void wd_stamps_free(wd_stamps *stamps) {
+    for (size_t i = 0; i < stamps->components.count; i++) {
+        free(stamps->components.items[i].recent);
+    }
+    wd_vector_free(&stamps->components);
+}

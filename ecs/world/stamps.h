@@ -5,10 +5,16 @@
 
 #include "table.h"
 
+enum { WD_RECENT_WRITES = 256 };
+
 typedef struct wd_component_stamps {
     uint64_t stamp;    /* the newest of its columns' */
     wd_column *newest; /* the first of those that have a stamp */
-    bool indexed;
+
+    /* Once it has had an index: a ring of the entities last written, which spares an index that is
+     * only a little behind from searching the stamps. Else NULL. */
+    wd_entity *recent;
+    uint64_t writes;
 } wd_component_stamps;
 
 typedef struct wd_stamps {
@@ -20,6 +26,25 @@ typedef struct wd_stamps {
 
 void wd_stamp_advance(wd_world *world);
 wd_component_stamps *wd_stamps_of(wd_stamps *stamps, wd_component component);
+
+void wd_stamps_keep_recent(wd_stamps *stamps, wd_component component);
+void wd_stamps_free(wd_stamps *stamps);
+
+static inline bool wd_is_indexed(const wd_stamps *stamps, wd_component component) {
+    return stamps->components.items[component].recent != NULL;
+}
+
+/* Every write to a value that an entity already had makes one of these two calls. */
+static inline void wd_note_write(wd_stamps *stamps, const wd_column *column, uint32_t row) {
+    wd_component_stamps *component = &stamps->components.items[column->component];
+    if (component->recent) {
+        component->recent[component->writes++ % WD_RECENT_WRITES] = column->table->ids[row];
+    }
+}
+
+static inline void wd_note_many_writes(wd_stamps *stamps, const wd_column *column) {
+    stamps->components.items[column->component].writes += WD_RECENT_WRITES + 1;
+}
 
 /* Gives a column its component's stamp, and with that the first place among its columns. */
 void wd_column_promote(wd_stamps *stamps, wd_column *column);

@@ -14,7 +14,21 @@ static size_t bytes_at(const wd_world *world, const wd_table *table, size_t capa
            wd_blocks_for(capacity) * block_bytes;
 }
 
+static void set_direct(wd_world *world, const wd_table *table, bool is_alive) {
+    if (table->number <= WD_UNBORN_TABLE || table->number >= WD_DIRECT_TABLES) {
+        return;
+    }
+    WD_EACH_COLUMN (column, table) {
+        uint64_t address = (uintptr_t)column->data;
+        bool fits =
+            !(address >> (64 - WD_DIRECT_SIZE_BITS)) && !(column->size >> WD_DIRECT_SIZE_BITS);
+        world->archetypes.holdings.items[column->component].direct[table->number] =
+            is_alive && fits ? address << WD_DIRECT_SIZE_BITS | column->size : 0;
+    }
+}
+
 void wd_table_recount(wd_world *world, wd_table *table) {
+    set_direct(world, table, true);
     world->schema.heap.bytes -= table->bytes;
     table->bytes = bytes_at(world, table, table->capacity);
     world->schema.heap.bytes += table->bytes;
@@ -93,6 +107,7 @@ wd_table *wd_table_make(wd_world *world, const wd_component *components, size_t 
 }
 
 void wd_table_free(wd_world *world, wd_table *table) {
+    set_direct(world, table, false);
     WD_EACH_COLUMN (column, table) {
         wd_column_unlist(&world->stamps, column);
         wd_value_release(column->type, column->data, table->count);

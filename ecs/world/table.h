@@ -73,6 +73,13 @@ static inline bool wd_table_has(const wd_table *table, uint32_t row, wd_componen
                               : slot != 0;
 }
 
+static inline uint32_t wd_table_holders(const wd_table *table, wd_component component) {
+    unsigned slot = wd_table_slot(table, component);
+    return slot & WD_TAG_SLOT ? table->tags.items[slot - WD_TAG_SLOT].holders
+           : slot             ? table->count
+                              : 0;
+}
+
 static inline void *wd_column_at(const wd_column *column, uint32_t row) {
     return column->data + (size_t)row * column->size;
 }
@@ -116,7 +123,7 @@ wd_tag *wd_table_add_tag(wd_world *world, wd_table *table, wd_component componen
  * write without a check: those that are registered, not unique, and hold no blobs. */
 void wd_table_review(wd_world *world, wd_table *table);
 
-/* After its columns' sizes have changed. */
+/* After it has been given its number, or its columns have moved or changed size. */
 void wd_table_recount(wd_world *world, wd_table *table);
 
 /* Gives back spare rows, and the bitsets of tags that no row holds. */

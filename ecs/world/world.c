@@ -45,7 +45,7 @@ void wd_world_destroy(wd_world *world) {
     wd_archetypes_free(world);
     wd_schema_free(&world->schema);
     wd_slab_free(world->slots.items);
-    wd_vector_free(&world->stamps.components);
+    wd_stamps_free(&world->stamps);
     wd_vector_free(&world->reshaped.entities);
     wd_buffer_free(&world->undo.entries);
     wd_vector_free(&world->undo.savepoints);
@@ -54,6 +54,7 @@ void wd_world_destroy(wd_world *world) {
     wd_buffer_free(&world->queue.ops);
     wd_map_free(&world->queue.first_ops);
     wd_vector_free(&world->indexes);
+    wd_vector_free(&world->indexes.scratch);
     wd_map_free(&world->families.depths);
     wd_arena_free(&world->rescued);
     free(world);

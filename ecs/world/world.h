@@ -4,7 +4,7 @@
  *     stamps, reshape_log        what changed, and when
  *     undo_log, rows, borrow     the few primitive writes, and their inverses
  *     changes, index, spatial/   what is worked out from those, when a read needs it
- *     filter, iter               queries
+ *     filter, plan, iter, page   queries
  *     entity, family, queue      the checked operations
  *
  * This file joins them, and has the few look-ups that need more than one. */
@@ -64,6 +64,12 @@ static inline wd_place wd_place_any(const wd_world *world, wd_entity entity) {
     return place;
 }
 
+/* The place of whichever entity has the slot. */
+static inline wd_place wd_place_in_slot(const wd_world *world, uint64_t slot) {
+    wd_slot at = world->slots.items[slot];
+    return (wd_place){world->archetypes.by_number.items[at.table], at.row};
+}
+
 static inline wd_place wd_place_of(const wd_world *world, wd_entity entity) {
     wd_place place = wd_place_any(world, entity);
     return place.table == world->archetypes.by_number.items[WD_UNBORN_TABLE] ? (wd_place){0}
@@ -73,6 +79,11 @@ static inline wd_place wd_place_of(const wd_world *world, wd_entity entity) {
 /* Places sort in the order of iteration. */
 static inline uint64_t wd_place_pack(const wd_world *world, wd_place place) {
     return (uint64_t)world->archetypes.ranks.items[place.table->number] << 32 | place.row;
+}
+
+static inline uint64_t wd_place_pack_slot(const wd_world *world, uint64_t slot) {
+    wd_slot at = world->slots.items[slot];
+    return (uint64_t)world->archetypes.ranks.items[at.table] << 32 | at.row;
 }
 
 static inline wd_place wd_place_unpack(const wd_world *world, uint64_t packed) {

@@ -1,8 +1,11 @@
 # The workloads' own loops get the flags that the peer's do; the library is built as it ships.
 add_executable(bench_ecs ecs_worldd.c)
-target_compile_options(bench_ecs PRIVATE -O3 -march=native)
-target_include_directories(bench_ecs PRIVATE ..)
-target_link_libraries(bench_ecs PRIVATE worldd_ecs_world)
+add_executable(bench_ecs_game ecs_game.c)
+foreach(program bench_ecs bench_ecs_game)
+  target_compile_options(${program} PRIVATE -O3 -march=native)
+  target_include_directories(${program} PRIVATE ..)
+  target_link_libraries(${program} PRIVATE worldd_ecs_world)
+endforeach()
 
 add_executable(bench_set_load set_load.c)
 target_link_libraries(bench_set_load PRIVATE worldd_protocol)

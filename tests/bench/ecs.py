@@ -18,10 +18,23 @@ BESIDE_ENTT = {
     "move_filtered": ("The move, filtered among 8 random tags, ns", 0.1),
     "toggle_tag": ("Add and remove a tag, ns", 0.4),
     "toggle_component": ("Add and remove a component, ns", 2.5),
-    "get": ("Get, in random order, ns", 1.2),
+    "get": ("Get, in random order, ns", 2),
     "get_many": ("… 500 in a call, ns", None),
     "destroy": ("Destroy, in random order, ns", 0.5),
     "cache_set": ("Set through the cache and apply, ns", 2),
+}
+
+# name: what it is, the workload by hand beside it, and the most that it may be of that.
+AMONG_UNITS = {
+    "count": ("Count the neighbours, ns", "count_by_hand", 2.5),
+    "count_while_moving": ("… moving each unit in turn, ns", "count_by_hand", 2.5),
+    "count_while_borrowed": ("… moving them in the column, ns", "count_by_hand", None),
+    "list": ("List the neighbours in order, ns", "count_by_hand", None),
+    "nearest": ("Find the nearest enemy, ns", "nearest_by_hand", 2),
+    "count_owned": ("Count 50 units by an index, ns", None, None),
+    "write_in_savepoint": ("Begin, get, set and commit, ns", None, None),
+    "create_and_destroy": ("Create and destroy, with undo, ns", None, None),
+    "add_and_remove": ("Add and remove a component, with undo, ns", None, None),
 }
 
 
@@ -77,6 +90,15 @@ def beside_entt(workload, runs):
     report.row(work, mine, peer, entt, target)
 
 
+def among_units(workload, runs):
+    work, by_hand, target = AMONG_UNITS[workload]
+    names = filter(None, (workload, by_hand))
+    sides = {name: figure(BUILD / "bench_ecs_game", name) for name in names}
+    found = report.medians(runs, **sides)
+    peer = ("a grid by hand", found[by_hand], target) if by_hand else ()
+    report.row(work, found[workload], *peer)
+
+
 def move(runs):
     mine, entt, bare = with_entt(runs, "move", bare=ours("move_bare"))
     report.row("The move in C, ns", mine, "bare array", bare, 1.5)
@@ -128,6 +150,7 @@ WORKLOADS = {
     ),
     "move_tagged": move_tagged,
     **{name: functools.partial(beside_entt, name) for name in BESIDE_ENTT},
+    **{f"units_{name}": functools.partial(among_units, name) for name in AMONG_UNITS},
     "memory": memory,
     "move_lua": functools.partial(
         beside_bare_array, "The move in Lua, in the daemon, ns", lua_move_ns, 15

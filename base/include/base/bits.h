@@ -29,7 +29,7 @@ static inline void wd_bits_fill(uint64_t *words, size_t word_count, size_t bits)
 static inline size_t wd_bits_count(const uint64_t *words, size_t word_count) {
     size_t count = 0;
     for (size_t i = 0; i < word_count; i++) {
-        count += (size_t)__builtin_popcountll(words[i]);
+        count += words[i] ? (size_t)__builtin_popcountll(words[i]) : 0;
     }
     return count;
 }

@@ -19,12 +19,6 @@ bool wd_axes_find(wd_world *world, wd_component component, wd_axes *axes, wd_err
                     registration->name));
 }
 
-static void read_axes(const wd_axes *axes, const void *value, double point[3]) {
-    point[0] = wd_axis_read(axes, 0, value);
-    point[1] = wd_axis_read(axes, 1, value);
-    point[2] = axes->count > 2 ? wd_axis_read(axes, 2, value) : 0;
-}
-
 bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]) {
     if (!near->of) {
         memcpy(centre, near->at, sizeof near->at);
@@ -32,7 +26,7 @@ bool wd_near_centre(const wd_world *world, const wd_near *near, double centre[3]
     }
     const void *position = wd_entity_get(world, near->of, near->axes.component);
     if (position) {
-        read_axes(&near->axes, position, centre);
+        wd_axes_read(&near->axes, position, centre);
     }
     return position != NULL;
 }

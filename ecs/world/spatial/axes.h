@@ -24,6 +24,12 @@ static inline double wd_axis_read(const wd_axes *axes, uint32_t axis, const uint
     }
 }
 
+static inline void wd_axes_read(const wd_axes *axes, const void *value, double point[3]) {
+    point[0] = wd_axis_read(axes, 0, value);
+    point[1] = wd_axis_read(axes, 1, value);
+    point[2] = axes->count > 2 ? wd_axis_read(axes, 2, value) : 0;
+}
+
 static inline double wd_distance_squared(const wd_axes *axes, const void *value,
                                          const double centre[3]) {
     double x = wd_axis_read(axes, 0, value) - centre[0],

@@ -1,18 +1,72 @@
-/* The index that serves `near`: its key is the cell in which a position lies. */
+/* A grid is a hash map of the cells that are occupied. Lengths here are in cells.
+ *
+ * A cell keeps its members' offsets from its centre, as floats, four to a cache line, so a search
+ * tests four at a time and reads no table. Floats round: a member that is within rounding of the
+ * radius is tested again on its stored value. For a radius of 1, and offsets 0.3, 0.999999 and 1.2
+ * from the search's centre, the first is in, the last is out, and only the second is looked up.
+ *
+ * One moved entity has its offset rewritten at once. When whole blocks have moved, only those that
+ * changed cell are handled, and each cell reads its offsets again when a search next visits it. */
+#include "spatial/grid.h"
+
 #include <math.h>
 
 #include "filter.h"
-#include "index_state.h"
-#include "spatial/axes.h"
+#include "world.h"
 #include "world/edit.h"
 
-enum { MOST_GRIDS = 4, FEWEST_ROWS_FOR_A_GRID = 64, CELL_BITS = 21, KEYS_AT_A_TIME = 32 };
+enum { MOST_GRIDS = 4, CELL_BITS = 21, LANES = 4 };
 
 /* Standard cells are 2^-5, 2^-3, ... 2^13 wide. Past so many grids of terms, a search scans. */
 enum { FINEST_STANDARD = -5, COARSEST_STANDARD = 13, MOST_GRIDS_OF_TERMS = 32 };
 
 /* Nothing is looked for further out than this many cells, where `cell_of` stops counting. */
 #define FARTHEST_CELL 0x1p50
+
+/* Keys repeat every 2^CELL_BITS cells, so only the cells within this have keys of their own. */
+#define FARTHEST_OWN_KEY ((1 << (CELL_BITS - 1)) - 2)
+
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t lane_flags __attribute__((vector_size(LANES * sizeof(float)))); /* 0 or -1 */
+
+typedef struct quad {
+    lanes x, y, z; /* x is NaN in a lane that is unused */
+    uint32_t slots[LANES];
+} quad;
+
+typedef struct cell {
+    uint32_t count;
+    uint32_t capacity : 31;
+    uint32_t has_aliases : 1; /* members from a far cell with the same key */
+    uint64_t epoch;           /* the offsets are out of date unless it is the grid's */
+    quad quads[];
+} cell;
+
+typedef struct visit {
+    cell *cell;
+    float centre[3]; /* the search's, as an offset from the cell's */
+} visit;
+
+struct wd_grid {
+    wd_index base;
+    wd_axes axes;
+    wd_grid_kind kind;
+    int width_log2;
+    double cells_per_unit;
+    wd_filter among; /* the terms of a WD_GRID_OF_TERMS, which lie in `term_ids` */
+    wd_component *term_ids;
+
+    wd_map cells;
+    uint64_t *keys;  /* by slot; zero if its entity is not in the grid */
+    uint32_t *seats; /* by slot: where in its cell */
+    uint64_t epoch;
+
+    /* What wd_grid_find found. */
+    WD_VECTOR(visit) visits;
+    size_t rows;
+    double centre[3], squared_radius; /* in the world's units */
+    float surely_in, maybe_in;        /* squared distances */
+};
 
 /* Adding so large a number rounds to a whole one, which is left in the sum's low bits. What is not
  * finite or too far out has zeros there, so the origin is put half a lap away from those. */
@@ -34,15 +88,95 @@ static inline uint64_t key_of(const wd_axes *axes, double cells_per_unit, const 
                        axes->count > 2 ? cell_of(wd_axis_read(axes, 2, value), cells_per_unit) : 0);
 }
 
-uint64_t wd_grid_key(const wd_index *grid, const void *value) {
-    return key_of(&grid->axes, grid->cells_per_unit, value);
+/* The centre of the cell that `cell_of` gave. */
+static inline double centre_of(uint64_t number) {
+    return (double)(int64_t)(number - cell_of(0, 1));
 }
 
-bool wd_grid_admits(const wd_index *grid, uint64_t slot) {
-    wd_slot at = grid->world->slots.items[slot];
-    return !grid->term_ids ||
-           wd_place_has_terms(
-               &grid->among, (wd_place){grid->world->archetypes.by_number.items[at.table], at.row});
+static inline cell *cell_at(const uint64_t *entry) {
+    return entry ? (cell *)(uintptr_t)*entry : NULL;
+}
+
+static inline uint32_t *slot_in(cell *in, uint32_t seat) {
+    return &in->quads[seat / LANES].slots[seat % LANES];
+}
+
+static inline const void *position_in_slot(const wd_grid *grid, uint64_t slot) {
+    wd_place place = wd_place_in_slot(grid->base.world, slot);
+    return wd_column_at(wd_table_column(place.table, grid->axes.component), place.row);
+}
+
+static inline void write_offset(const wd_grid *grid, cell *in, uint32_t seat,
+                                const void *position) {
+    double at[3];
+    wd_axes_read(&grid->axes, position, at);
+    double x = at[0] * grid->cells_per_unit, y = at[1] * grid->cells_per_unit,
+           z = at[2] * grid->cells_per_unit;
+    quad *four = &in->quads[seat / LANES];
+    four->x[seat % LANES] = (float)(x - centre_of(cell_of(x, 1)));
+    four->y[seat % LANES] = (float)(y - centre_of(cell_of(y, 1)));
+    four->z[seat % LANES] = (float)(z - centre_of(cell_of(z, 1)));
+    if (WD_UNLIKELY(!(fabs(x) + fabs(y) + fabs(z) < FARTHEST_OWN_KEY))) {
+        in->has_aliases = true;
+    }
+}
+
+static void leave(wd_grid *grid, uint64_t slot) {
+    cell *from = cell_at(wd_map_find(&grid->cells, grid->keys[slot]));
+    uint32_t seat = grid->seats[slot], last = --from->count;
+    if (last == 0) {
+        wd_map_remove(&grid->cells, grid->keys[slot]);
+        free(from);
+        return;
+    }
+    quad *hole = &from->quads[seat / LANES], *end = &from->quads[last / LANES];
+    hole->x[seat % LANES] = end->x[last % LANES];
+    hole->y[seat % LANES] = end->y[last % LANES];
+    hole->z[seat % LANES] = end->z[last % LANES];
+    grid->seats[*slot_in(from, seat) = *slot_in(from, last)] = seat;
+    end->x[last % LANES] = NAN;
+}
+
+static void join(wd_grid *grid, uint64_t slot) {
+    uint64_t *entry = wd_map_insert(&grid->cells, grid->keys[slot]);
+    cell *to = cell_at(entry);
+    if (!to || to->count == to->capacity) {
+        cell head = to ? *to : (cell){.epoch = grid->epoch};
+        head.capacity = (uint32_t)wd_align_up(head.count + head.count / 2 + 1, LANES);
+        to = wd_realloc(to, sizeof *to + head.capacity / LANES * sizeof(quad));
+        *to = head;
+        *entry = (uintptr_t)to;
+    }
+    if (to->count % LANES == 0) {
+        to->quads[to->count / LANES] = (quad){.x = {NAN, NAN, NAN, NAN}};
+    }
+    *slot_in(to, grid->seats[slot] = to->count++) = (uint32_t)slot;
+}
+
+static void move_to(wd_grid *grid, uint64_t slot, uint64_t key) {
+    if (key && grid->term_ids &&
+        !wd_place_has_terms(&grid->among, wd_place_in_slot(grid->base.world, slot))) {
+        key = 0;
+    }
+    if (grid->keys[slot] == key) {
+        return;
+    }
+    if (grid->keys[slot]) {
+        leave(grid, slot);
+    }
+    grid->keys[slot] = key;
+    if (key) {
+        join(grid, slot);
+    }
+}
+
+static void put(wd_index *base, uint64_t slot, const void *position) {
+    wd_grid *grid = (wd_grid *)base;
+    move_to(grid, slot, position ? key_of(&grid->axes, grid->cells_per_unit, position) : 0);
+    if (grid->keys[slot]) {
+        write_offset(grid, cell_at(wd_map_find(&grid->cells, grid->keys[slot])), grid->seats[slot],
+                     position);
+    }
 }
 
 typedef struct crossing {
@@ -50,11 +184,11 @@ typedef struct crossing {
 } crossing;
 
 /* Lists the rows that are in another cell than they were, which are few. */
-WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const wd_batch *rows,
+WD_ALWAYS_INLINE size_t find_crossings(const wd_grid *grid, wd_axes axes, const wd_batch *rows,
                                        const uint8_t *column, size_t size, crossing *found) {
     const uint64_t *keys = grid->keys;
     const wd_entity *entities = rows->entities;
-    uint64_t slot_mask = grid->slot_mask;
+    uint64_t slot_mask = grid->base.slot_mask;
     double cells_per_unit = grid->cells_per_unit;
     crossing *next = found;
     for (uint32_t first = 0; first < rows->count; first += 64) {
@@ -70,69 +204,111 @@ WD_ALWAYS_INLINE size_t find_crossings(const wd_index *grid, wd_axes axes, const
     return (size_t)(next - found);
 }
 
-/* Asking first for the memory that all of a block's crossings need overlaps the waits for it. */
-static void cross(wd_index *grid, const crossing *crossings, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&grid->next[crossings[i].slot]);
-        __builtin_prefetch(&grid->previous[crossings[i].slot]);
-        wd_map_prefetch(&grid->heads, crossings[i].key);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!grid->term_ids || wd_grid_admits(grid, crossings[i].slot)) {
-            wd_index_put(grid, crossings[i].slot, crossings[i].key);
+static void put_rows(void *context, const wd_batch *rows, const void *column) {
+    wd_grid *grid = context;
+    size_t size = wd_schema_component(&grid->base.world->schema, grid->axes.component)->type->size;
+    if (wd_bits_count(rows->mask, WD_BATCH_WORDS) <= WD_BATCH_ROWS / 16) {
+        WD_EACH_ROW (row, rows) {
+            put(context, rows->entities[row] & grid->base.slot_mask,
+                (const uint8_t *)column + row * size);
         }
+        return;
     }
-}
-
-void wd_grid_put_rows(void *context, const wd_batch *rows, const void *column) {
-    wd_index *grid = context;
-    size_t size = wd_schema_component(&grid->world->schema, grid->axes.component)->type->size;
     crossing found[WD_BATCH_ROWS];
     size_t count = wd_axes_are_flat(&grid->axes)
                        ? find_crossings(grid, wd_axes_flat(&grid->axes), rows, column, size, found)
                        : find_crossings(grid, grid->axes, rows, column, size, found);
-    cross(grid, found, count);
+    /* Asking first for the memory that all of them need overlaps the waits for it. */
+    for (size_t i = 0; i < count; i++) {
+        wd_map_prefetch(&grid->cells, grid->keys[found[i].slot]);
+        wd_map_prefetch(&grid->cells, found[i].key);
+    }
+    for (size_t i = 0; i < count; i++) {
+        move_to(grid, found[i].slot, found[i].key);
+    }
+    grid->epoch++;
 }
 
-static wd_index *add_grid(wd_world *world, const wd_near *near, wd_grid_kind kind, int width_log2) {
-    return wd_index_add(world, (wd_index){.kind = WD_BY_CELL,
-                                          .path.component = near->axes.component,
-                                          .axes = near->axes,
-                                          .cells_per_unit = ldexp(1, -width_log2),
-                                          .grid = kind});
+static void free_cells(wd_grid *grid) {
+    for (size_t i = 0; i < grid->cells.capacity; i++) {
+        if (grid->cells.entries[i].key) {
+            free(cell_at(&grid->cells.entries[i].value));
+        }
+    }
+    wd_map_free(&grid->cells);
+    wd_slab_free(grid->keys);
 }
 
-static bool is_grid_of(const wd_index *index, const wd_near *near, wd_grid_kind kind) {
-    return index->kind == WD_BY_CELL && index->path.component == near->axes.component &&
-           index->grid == kind;
+static void clear(wd_index *base) {
+    wd_grid *grid = (wd_grid *)base;
+    size_t slots = base->slot_mask + 1;
+    free_cells(grid);
+    grid->keys = wd_slab_zeroed(slots * (sizeof *grid->keys + sizeof *grid->seats));
+    grid->seats = (uint32_t *)(grid->keys + slots);
 }
 
-/* The fitted grid whose cells are about the radius wide. If there is none and `may_add`, a new one
- * or else the nearest to that. */
-static wd_index *fitted_grid(wd_world *world, const wd_near *near, bool may_add) {
-    int wanted = ilogb(fmax(near->radius, 0x1p-10));
-    wd_index *best = NULL;
+static void free_grid(wd_index *base) {
+    wd_grid *grid = (wd_grid *)base;
+    free_cells(grid);
+    free(grid->term_ids);
+    wd_vector_free(&grid->visits);
+}
+
+static const wd_index_kind grid_kind = {true, free_grid, clear, put, put_rows};
+
+/* Choosing a grid. */
+
+static wd_grid *add_grid(wd_world *world, const wd_near *near, int width_log2) {
+    wd_grid *grid = wd_index_add(world, &grid_kind, near->axes.component, sizeof *grid);
+    grid->axes = near->axes;
+    grid->kind = near->grid;
+    grid->width_log2 = width_log2;
+    grid->cells_per_unit = ldexp(1, -width_log2);
+    return grid;
+}
+
+static inline wd_grid *as_grid(wd_index *index) {
+    return index->kind == &grid_kind ? (wd_grid *)index : NULL;
+}
+
+static inline bool is_grid_of(const wd_grid *grid, const wd_near *near, wd_grid_kind kind) {
+    return grid && grid->base.component == near->axes.component && grid->kind == kind;
+}
+
+/* ilogb of a positive length, with no call. */
+static inline int log2_of(double length, int least) {
+    uint64_t bits;
+    memcpy(&bits, &length, sizeof bits);
+    return WD_MAX((int)(bits >> 52 & 0x7ff) - 1023, least);
+}
+
+/* The fitted grid whose cells are about so wide. If there is none and `near` may have one, a new
+ * one or else the nearest to that. */
+static inline wd_grid *fitted_grid(wd_world *world, const wd_near *near, double width) {
+    int wanted = log2_of(width, -10);
+    wd_grid *best = NULL;
     int grids = 0, best_distance = INT32_MAX;
     for (size_t i = 0; i < world->indexes.count; i++) {
-        wd_index *each = world->indexes.items[i];
+        wd_grid *each = as_grid(world->indexes.items[i]);
         if (is_grid_of(each, near, WD_GRID_FITTED)) {
-            int distance = abs(ilogb(each->cells_per_unit) + wanted);
+            int distance = abs(each->width_log2 - wanted);
             grids++;
             best = distance < best_distance ? each : best;
             best_distance = WD_MIN(distance, best_distance);
         }
     }
+    bool may_add = near->grid == WD_GRID_FITTED;
     if (best_distance <= 1 || (may_add && grids == MOST_GRIDS)) {
         return best;
     }
-    return may_add ? add_grid(world, near, WD_GRID_FITTED, wanted) : NULL;
+    return may_add ? add_grid(world, near, wanted) : NULL;
 }
 
 static bool terms_equal(wd_terms a, wd_terms b) {
     return a.count == b.count && (!a.count || !memcmp(a.ids, b.ids, a.count * sizeof *a.ids));
 }
 
-static void copy_terms(wd_index *grid, const wd_filter *filter) {
+static void copy_terms(wd_grid *grid, const wd_filter *filter) {
     grid->among = (wd_filter){.all = filter->all, .any = filter->any, .none = filter->none};
     wd_terms *lists[] = {&grid->among.all, &grid->among.any, &grid->among.none};
     wd_component *next = grid->term_ids = wd_alloc_zeroed(
@@ -146,26 +322,26 @@ static void copy_terms(wd_index *grid, const wd_filter *filter) {
     }
 }
 
-static wd_index *standard_grid(wd_world *world, const wd_filter *filter) {
+static wd_grid *standard_grid(wd_world *world, const wd_filter *filter, double width) {
     const wd_near *near = filter->near;
-    int wanted = ilogb(fmax(near->radius * M_SQRT2, ldexp(1, FINEST_STANDARD)));
+    int wanted = log2_of(width * M_SQRT2, FINEST_STANDARD);
     wanted = WD_MIN(wanted - (wanted % 2 == 0), COARSEST_STANDARD);
     bool has_terms = near->grid == WD_GRID_OF_TERMS;
     size_t grids_of_terms = 0;
     for (size_t i = 0; i < world->indexes.count; i++) {
-        wd_index *each = world->indexes.items[i];
-        if (is_grid_of(each, near, near->grid) && ilogb(each->cells_per_unit) == -wanted &&
+        wd_grid *each = as_grid(world->indexes.items[i]);
+        if (is_grid_of(each, near, near->grid) && each->width_log2 == wanted &&
             (!has_terms || (terms_equal(each->among.all, filter->all) &&
                             terms_equal(each->among.any, filter->any) &&
                             terms_equal(each->among.none, filter->none)))) {
             return each;
         }
-        grids_of_terms += each->term_ids != NULL;
+        grids_of_terms += each && each->term_ids;
     }
     if (has_terms && grids_of_terms == MOST_GRIDS_OF_TERMS) {
         return NULL;
     }
-    wd_index *grid = add_grid(world, near, near->grid, wanted);
+    wd_grid *grid = add_grid(world, near, wanted);
     if (has_terms) {
         copy_terms(grid, filter);
     }
@@ -173,78 +349,373 @@ static wd_index *standard_grid(wd_world *world, const wd_filter *filter) {
 }
 
 /* A fitted grid is lent to a standard search that it suits, but is not kept alive by one. */
-static wd_index *grid_for(wd_world *world, const wd_filter *filter) {
+static inline wd_grid *grid_for(wd_world *world, const wd_filter *filter, double width) {
     wd_grid_kind kind = filter->near->grid;
-    wd_index *grid =
-        kind == WD_GRID_OF_TERMS ? NULL : fitted_grid(world, filter->near, kind == WD_GRID_FITTED);
-    grid = grid ? grid : standard_grid(world, filter);
+    wd_grid *grid = kind == WD_GRID_OF_TERMS ? NULL : fitted_grid(world, filter->near, width);
+    grid = grid ? grid : standard_grid(world, filter, width);
     if (grid) {
-        grid->age = grid->grid == kind ? 0 : grid->age;
-        wd_index_catch_up(grid);
+        grid->base.age = grid->kind == kind ? 0 : grid->base.age;
+        wd_index_catch_up(&grid->base);
     }
     return grid;
 }
 
-/* A circle or a ball, measured in cells, and the cells between which it lies. */
-typedef struct box {
-    double centre[3], radius;
-    uint64_t low[3], high[3];
-} box;
+/* Searching within a radius. */
 
-/* How far along y it reaches within one column of cells. */
-static double half_chord(const box *around, uint64_t x) {
-    double across = fabs((double)(int64_t)(x - cell_of(0, 1)) - around->centre[0]) - 0.5;
-    across = across > 0 ? across * (1 - 0x1p-20) : 0;
-    double squared = around->radius * around->radius - across * across;
-    return squared > 0 ? sqrt(squared) : 0;
+/* A cell costs a search as much as many members do, so a radius of a few members' spacing is best
+ * served by cells that are wider than it. */
+#define WIDTH_PER_RADIUS 2
+
+/* More than rounding to floats can add to a distance of this length. */
+static inline double slack_of(double length) {
+    return (length + 2) * 0x1p-19;
 }
 
-static void offer_box(const wd_index *grid, const box *around, wd_ids *places) {
-    uint64_t keys[KEYS_AT_A_TIME];
+WD_SLOW_PATH static void reread_offsets(const wd_grid *grid, cell *stale) {
+    for (uint32_t seat = 0; seat < stale->count; seat++) {
+        __builtin_prefetch(&grid->base.world->slots.items[*slot_in(stale, seat)]);
+    }
+    for (uint32_t seat = 0; seat < stale->count; seat++) {
+        write_offset(grid, stale, seat, position_in_slot(grid, *slot_in(stale, seat)));
+    }
+    stale->epoch = grid->epoch;
+}
+
+static inline const quad *quads_of(const wd_grid *grid, cell *in, const quad **end) {
+    if (WD_UNLIKELY(in->epoch != grid->epoch)) {
+        reread_offsets(grid, in);
+    }
+    *end = in->quads + (in->count + LANES - 1) / LANES;
+    return in->quads;
+}
+
+static inline lanes squared_distances(const quad *four, const float centre[3]) {
+    lanes x = four->x - centre[0], y = four->y - centre[1], z = four->z - centre[2];
+    return x * x + y * y + z * z;
+}
+
+static inline unsigned bits_of(lane_flags flags) {
+#ifdef __SSE__
+    return (unsigned)__builtin_ia32_movmskps((lanes)flags);
+#else
+    return (unsigned)((flags[0] & 1) | (flags[1] & 2) | (flags[2] & 4) | (flags[3] & 8));
+#endif
+}
+
+WD_ALWAYS_INLINE bool find_cells(wd_grid *grid, double radius, bool has_z) {
+    double scale = grid->cells_per_unit, slack = slack_of(radius), reach = radius + slack;
+    double x = grid->centre[0] * scale, y = grid->centre[1] * scale,
+           z = has_z ? grid->centre[2] * scale : 0;
+    double farthest = fabs(x) + fabs(y) + fabs(z) + reach;
+    uint64_t low_x = cell_of(x - reach, 1), high_x = cell_of(x + reach, 1);
+    uint64_t low_y = cell_of(y - reach, 1), high_y = cell_of(y + reach, 1);
+    uint64_t low_z = has_z ? cell_of(z - reach, 1) : 0, high_z = has_z ? cell_of(z + reach, 1) : 0;
+    /* The first test keeps the product from overflowing. */
+    size_t cells = (high_x - low_x + 1) * (high_y - low_y + 1) * (high_z - low_z + 1);
+    if (!(farthest < FARTHEST_CELL && reach < 1 << (CELL_BITS - 2)) ||
+        cells > grid->cells.count + 27) {
+        return false;
+    }
+    bool is_sure = radius > slack && farthest < FARTHEST_OWN_KEY;
+    grid->surely_in = is_sure ? (float)((radius - slack) * (radius - slack)) : -1;
+    grid->maybe_in = (float)(reach * reach);
+    grid->visits.count = 0;
+    wd_vector_reserve(&grid->visits, cells);
+    visit *next = grid->visits.items;
+    const wd_map map = grid->cells;
+    for (uint64_t at_x = low_x, at_y = low_y, at_z = low_z; cells; cells--) {
+        const uint64_t *entry = wd_map_find(&map, key_of_cell(at_x, at_y, at_z));
+        if (entry) {
+            *next++ = (visit){cell_at(entry),
+                              {(float)(x - centre_of(at_x)), (float)(y - centre_of(at_y)),
+                               has_z ? (float)(z - centre_of(at_z)) : 0}};
+            __builtin_prefetch(cell_at(entry)->quads + 1);
+        }
+        /* One loop, as an odometer: the ends of nested ones are not predicted. */
+        bool z_wraps = at_z == high_z, y_wraps = z_wraps & (at_y == high_y);
+        at_z = z_wraps ? low_z : at_z + 1;
+        at_y += z_wraps - (-(uint64_t)y_wraps & (high_y - low_y + 1));
+        at_x += y_wraps;
+    }
+    grid->visits.count = (size_t)(next - grid->visits.items);
+    return true;
+}
+
+wd_grid *wd_grid_find(wd_world *world, const wd_filter *filter, const double centre[3],
+                      size_t *rows) {
+    double radius = filter->near->radius;
+    wd_grid *grid =
+        radius >= 0 && radius < 0x1p60 ? grid_for(world, filter, radius * WIDTH_PER_RADIUS) : NULL;
+    if (!grid) {
+        return NULL;
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        grid->centre[axis] = centre[axis];
+    }
+    grid->squared_radius = radius * radius;
+    radius *= grid->cells_per_unit;
+    if (!(grid->axes.count > 2 ? find_cells(grid, radius, true)
+                               : find_cells(grid, radius, false))) {
+        return NULL;
+    }
+    size_t sum = 0;
+    for (size_t i = 0; i < grid->visits.count; i++) {
+        sum += grid->visits.items[i].cell->count;
+    }
+    *rows = grid->rows = sum;
+    return grid;
+}
+
+/* Clears the bits of those lanes whose stored position is not near. */
+WD_SLOW_PATH static unsigned test_exactly(const wd_grid *grid, const quad *four, unsigned bits) {
+    for (unsigned left = bits; left; left &= left - 1) {
+        const void *position = position_in_slot(grid, four->slots[__builtin_ctz(left)]);
+        if (!(wd_distance_squared(&grid->axes, position, grid->centre) <= grid->squared_radius)) {
+            bits &= ~(left & -left);
+        }
+    }
+    return bits;
+}
+
+void wd_grid_offer(wd_grid *grid, wd_ids *places) {
+    wd_world *world = grid->base.world;
+    world->indexes.examined += grid->rows;
+    wd_vector_reserve(places, grid->rows + LANES);
+    uint64_t *first = places->items + places->count, *next = first;
+    for (size_t i = 0; i < grid->visits.count; i++) {
+        const visit at = grid->visits.items[i];
+        const quad *end, *four = quads_of(grid, at.cell, &end);
+        float surely_in = at.cell->has_aliases ? -1 : grid->surely_in;
+        for (; four < end; four++) {
+            lanes squared = squared_distances(four, at.centre);
+            unsigned bits = bits_of(squared <= grid->maybe_in);
+            if (WD_UNLIKELY(bits != bits_of(squared <= surely_in))) {
+                bits = test_exactly(grid, four, bits);
+            }
+#pragma GCC unroll 4
+            for (unsigned lane = 0; lane < LANES; lane++) {
+                *next = four->slots[lane];
+                next += bits >> lane & 1;
+            }
+        }
+    }
+    for (uint64_t *slot = first; slot < next; slot++) {
+        *slot = wd_place_pack_slot(world, *slot);
+    }
+    places->count += (size_t)(next - first);
+}
+
+size_t wd_grid_count(wd_grid *grid) {
+    wd_indexes *indexes = &grid->base.world->indexes;
+    lane_flags maybe = {0}, surely = {0};
+    bool has_aliases = false;
+    for (size_t i = 0; i < grid->visits.count; i++) {
+        const visit at = grid->visits.items[i];
+        for (const quad *end, *four = quads_of(grid, at.cell, &end); four < end; four++) {
+            lanes squared = squared_distances(four, at.centre);
+            maybe -= squared <= grid->maybe_in;
+            surely -= squared <= grid->surely_in;
+        }
+        has_aliases |= at.cell->has_aliases;
+    }
+    if (WD_UNLIKELY(has_aliases || bits_of(maybe != surely))) {
+        indexes->scratch.count = 0;
+        wd_grid_offer(grid, &indexes->scratch);
+        return indexes->scratch.count;
+    }
+    indexes->examined += grid->rows;
+    return (size_t)surely[0] + (size_t)surely[1] + (size_t)surely[2] + (size_t)surely[3];
+}
+
+/* Searching for the nearest. */
+
+enum {
+    QUADS_AT_A_TIME = 8,
+    SAMPLES = 32,
+    ROWS_PER_CELL = 12,
+    CELL_COST = 8,
+    TEST_COST = 8,
+    COST_BETWEEN_SAMPLES = 1 << 18
+};
+
+static int compare_doubles(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* How wide a cell with ROWS_PER_CELL members is, by the spread of the middle half of a sample. */
+WD_SLOW_PATH static double sample_width(const wd_world *world, const wd_axes *axes) {
+    const wd_tables *tables = &world->archetypes.holdings.items[axes->component].tables;
+    size_t rows = wd_world_holders(world, axes->component), table = 0, skipped = 0;
+    double samples[3][SAMPLES] = {0}, volume = 1, dimensions = 0;
+    for (size_t i = 0; rows && i < SAMPLES; i++) {
+        /* Not evenly spaced: rows that were made as a lattice would all be in one column of it. */
+        size_t row = (rows * i + wd_hash_mix(i + 1) % rows) / SAMPLES;
+        for (; row - skipped >= tables->items[table]->count; table++) {
+            skipped += tables->items[table]->count;
+        }
+        const wd_column *column = wd_table_column(tables->items[table], axes->component);
+        for (uint32_t axis = 0; axis < axes->count; axis++) {
+            double at = wd_axis_read(axes, axis, wd_column_at(column, (uint32_t)(row - skipped)));
+            samples[axis][i] = isfinite(at) ? at : 0;
+        }
+    }
+    double extents[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        wd_sort(samples[axis], SAMPLES, sizeof(double), compare_doubles);
+        extents[axis] = 2 * (samples[axis][SAMPLES * 3 / 4] - samples[axis][SAMPLES / 4]);
+    }
+    /* An axis along which they lie within one cell, as on level ground, does not count. */
+    wd_sort(extents, 3, sizeof(double), compare_doubles);
+    double width = 0;
+    for (size_t axis = 3; axis-- && extents[axis] > width;) {
+        volume *= extents[axis];
+        width = pow(volume * ROWS_PER_CELL / (double)rows, 1 / ++dimensions);
+    }
+    return width > 0 ? fmin(width * M_SQRT2, 0x1p60) : 1;
+}
+
+typedef struct ring_search {
+    wd_grid *grid;
+    wd_nearest *nearest;
+    uint64_t home[3]; /* the cell of the centre */
+    float centre[3];  /* from that cell's */
+    float maybe_in;   /* the squared distance that the next best cannot be beyond */
+    size_t cost;
+} ring_search;
+
+static inline void narrow_reach(ring_search *search) {
+    double scale = search->grid->cells_per_unit, squared = search->nearest->squared * scale * scale;
+    /* It is more than the square of the distance plus its slack. */
+    search->maybe_in = (float)(squared + (squared + 1) * 0x1p-16);
+}
+
+static inline lane_flags lesser(lane_flags a, lane_flags b) {
+    return b ^ ((a ^ b) & (a < b));
+}
+
+/* The least key that is above `after`, or INT32_MAX. */
+static inline int32_t next_key(const lane_flags *keys, size_t count, int32_t after) {
+    lane_flags least = {INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX};
+    for (size_t i = 0; i < count; i++) {
+        least = lesser(least, (keys[i] | (keys[i] <= after)) & INT32_MAX);
+    }
+    least = lesser(least, (lane_flags){least[2], least[3], least[0], least[1]});
+    return WD_MIN(least[0], least[1]);
+}
+
+/* Tries the members nearest first, since each try is a look-up and a branch that cannot be
+ * predicted. A member's key is its squared distance, which sorts as an integer, with its seat in
+ * the low bits. */
+static inline void search_quads(ring_search *search, const quad *quads, size_t count,
+                                const float centre[3]) {
+    enum { SEAT_MASK = QUADS_AT_A_TIME * LANES - 1 };
+    lane_flags keys[QUADS_AT_A_TIME], seats = {0, 1, 2, 3};
+    for (size_t i = 0; i < count; i++, seats += LANES) {
+        keys[i] = ((lane_flags)squared_distances(&quads[i], centre) & ~SEAT_MASK) | seats;
+    }
+    for (int32_t key = next_key(keys, count, -1);; key = next_key(keys, count, key)) {
+        float squared;
+        memcpy(&squared, &(int32_t){key & ~SEAT_MASK}, sizeof squared);
+        if (!(squared <= search->maybe_in)) {
+            return;
+        }
+        uint32_t seat = (uint32_t)key & SEAT_MASK, slot = quads[seat / LANES].slots[seat % LANES];
+        wd_place place = wd_place_in_slot(search->grid->base.world, slot);
+        search->cost += TEST_COST;
+        if (wd_place_passes(search->nearest->filter, place) &&
+            wd_nearest_consider(search->nearest, place)) {
+            narrow_reach(search);
+        }
+    }
+}
+
+/* A cell, by its distance from the centre's. */
+typedef struct step {
+    int x, y, z;
+    float squared_gap;
+} step;
+
+static void search_cells(ring_search *search, const step *steps, size_t count) {
+    const uint64_t *home = search->home;
+    for (const step *to = steps; to < steps + count; to++) {
+        cell *in = to->squared_gap <= search->maybe_in
+                       ? cell_at(wd_map_find(
+                             &search->grid->cells,
+                             key_of_cell(home[0] + to->x, home[1] + to->y, home[2] + to->z)))
+                       : NULL;
+        search->cost += CELL_COST;
+        if (!in) {
+            continue;
+        }
+        search->grid->base.world->indexes.examined += in->count;
+        search->cost += in->count;
+        const float centre[] = {search->centre[0] - (float)to->x, search->centre[1] - (float)to->y,
+                                search->centre[2] - (float)to->z};
+        const quad *end, *quads = quads_of(search->grid, in, &end);
+        for (size_t some; (some = WD_MIN((size_t)(end - quads), QUADS_AT_A_TIME)); quads += some) {
+            search_quads(search, quads, some, centre);
+        }
+    }
+}
+
+/* The square of the distance from the centre to a cell that is `steps` away along one axis. */
+static inline float squared_gap(float centre, int steps) {
+    float gap = fabsf((float)steps - centre) - 0.5F;
+    return steps ? gap * gap : 0;
+}
+
+/* The cells that are `ring` steps from the centre's along at least one axis. */
+static void search_ring(ring_search *search, int ring) {
+    const float *centre = search->centre;
+    step steps[32];
     size_t count = 0;
-    for (uint64_t x = around->low[0]; x <= around->high[0]; x++) {
-        double reach = half_chord(around, x);
-        uint64_t last_y = cell_of(around->centre[1] + reach, 1);
-        for (uint64_t y = cell_of(around->centre[1] - reach, 1); y <= last_y; y++) {
-            for (uint64_t z = around->low[2]; z <= around->high[2]; z++) {
-                keys[count] = key_of_cell(x, y, z);
-                wd_map_prefetch(&grid->heads, keys[count]);
-                if (++count == KEYS_AT_A_TIME) {
-                    wd_index_offer_keys(grid, keys, count, places);
+    int depth = search->grid->axes.count > 2 ? ring : 0;
+    for (int z = -depth; z <= depth; z++) {
+        for (int y = -ring; y <= ring; y++) {
+            float gap = squared_gap(centre[2], z) + squared_gap(centre[1], y);
+            int stride = abs(y) == ring || abs(z) == ring ? 1 : 2 * ring;
+            for (int x = -ring; x <= ring; x += stride) {
+                steps[count] = (step){x, y, z, gap + squared_gap(centre[0], x)};
+                count += steps[count].squared_gap <= search->maybe_in;
+                if (count == WD_COUNT(steps)) {
+                    search_cells(search, steps, count);
                     count = 0;
                 }
             }
         }
     }
-    wd_index_offer_keys(grid, keys, count, places);
+    search_cells(search, steps, count);
 }
 
-bool wd_grid_offer(wd_world *world, const wd_filter *filter, const double centre[3],
-                   wd_ids *places) {
-    const wd_near *near = filter->near;
-    if (!(near->radius < 0x1p60) || !isfinite(centre[0] + centre[1] + centre[2]) ||
-        wd_world_holders(world, near->axes.component) < FEWEST_ROWS_FOR_A_GRID) {
+bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
+    const wd_near *near = nearest->filter->near;
+    wd_holding *holding = &world->archetypes.holdings.items[near->axes.component];
+    if (holding->cell_width_lasts <= 0) {
+        holding->cell_width = sample_width(world, &near->axes);
+        holding->cell_width_lasts = COST_BETWEEN_SAMPLES;
+    }
+    double width = WD_MIN(fabs(near->radius) * WIDTH_PER_RADIUS, holding->cell_width);
+    ring_search search = {.grid = grid_for(world, nearest->filter, width), .nearest = nearest};
+    if (!search.grid) {
         return false;
     }
-    const wd_index *grid = grid_for(world, filter);
-    if (!grid) {
-        return false;
-    }
-    /* A little more, for what rounding lets into the circle. */
-    box around = {.radius = near->radius * grid->cells_per_unit * (1 + 0x1p-20)};
-    double cells = 1;
+    float off_centre = 0;
     for (uint32_t axis = 0; axis < near->axes.count && axis < 3; axis++) {
-        double middle = around.centre[axis] = centre[axis] * grid->cells_per_unit;
-        if (fabs(middle) + around.radius > FARTHEST_CELL) {
+        double at = nearest->centre[axis] * search.grid->cells_per_unit;
+        if (!(fabs(at) < FARTHEST_CELL)) {
             return false;
         }
-        around.low[axis] = cell_of(middle - around.radius, 1);
-        around.high[axis] = cell_of(middle + around.radius, 1);
-        cells *= (double)(around.high[axis] - around.low[axis] + 1);
+        search.home[axis] = cell_of(at, 1);
+        search.centre[axis] = (float)(at - centre_of(search.home[axis]));
+        off_centre = WD_MAX(off_centre, fabsf(search.centre[axis]));
     }
-    if (cells > (double)grid->heads.count + 27 || cells >= 1 << CELL_BITS) {
-        return false;
+    narrow_reach(&search);
+    bool is_done = false;
+    for (int ring = 0; !is_done && search.cost <= budget; ring++) {
+        search_ring(&search, ring);
+        is_done = !(squared_gap(off_centre, ring + 1) <= search.maybe_in);
     }
-    offer_box(grid, &around, places);
-    return true;
+    holding->cell_width_lasts -= (int64_t)search.cost;
+    return is_done;
 }

@@ -79,6 +79,9 @@ size_t wd_filter_each_within(wd_world *world, const wd_filter *source, const wd_
 /* Rows that the iteration has examined so far. */
 size_t wd_iter_examined(const wd_iter *iter);
 
+/* Rows that all the searches and ended iterations of this world have examined. */
+uint64_t wd_world_examined(const wd_world *world);
+
 /* These three take no `skip`. */
 size_t wd_filter_count(wd_world *world, const wd_filter *filter);
 
