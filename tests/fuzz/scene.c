@@ -1,6 +1,6 @@
 #include "scene.h"
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "script/script.h"
 #include "world/edit.h"
 
@@ -42,13 +42,13 @@ static uint64_t go_round(scene *self) {
         keep_parts(&self->disk, commit);
         wd_engine_commit_done(self->engine);
     }
-    const wd_errand *errand = wd_engine_take_errand(self->engine);
+    const wd_host_request *errand = wd_engine_take_host_request(self->engine);
     if (errand) {
         if (errand->image) {
             keep_parts(&self->imported, errand->image);
         }
-        wd_engine_finish_errand(self->engine, errand, (wd_bytes){0},
-                                &(wd_error){WD_STORAGE_ERROR, "there is no host"});
+        wd_engine_finish_host_request(self->engine, errand, (wd_bytes){0},
+                                      &(wd_error){WD_STORAGE_ERROR, "there is no host"});
     }
     while (wd_engine_take_ready(self->engine)) {
     }

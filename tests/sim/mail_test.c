@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "sim.h"
 
 TestSuite(mail, .timeout = 120);
@@ -11,7 +11,7 @@ TestSuite(mail, .timeout = 120);
 /* Two worlds, and a host between them that loses whatever is on its way when either crashes. */
 typedef struct pair {
     sim sender, receiver;
-    const wd_errand *carried;
+    const wd_host_request *carried;
     uint64_t random;
 } pair;
 
@@ -77,11 +77,12 @@ static void carry(pair *self) {
     bool delivered;
     void *ticket = wd_engine_take_receipt(self->receiver.engine, &delivered);
     if (ticket && ticket == self->carried) {
-        wd_engine_finish_errand(self->sender.engine, self->carried, (wd_bytes){0}, NULL);
+        wd_engine_finish_host_request(self->sender.engine, self->carried, (wd_bytes){0}, NULL);
         self->carried = NULL;
     }
-    if (!self->carried && !ticket && (self->carried = wd_engine_take_errand(self->sender.engine))) {
-        cr_assert(self->carried->kind == WD_ERRAND_MAIL &&
+    if (!self->carried && !ticket &&
+        (self->carried = wd_engine_take_host_request(self->sender.engine))) {
+        cr_assert(self->carried->kind == WD_HOST_REQUEST_MAIL &&
                   strcmp(self->carried->world, "there") == 0);
         wd_engine_accept_mail(self->receiver.engine, self->carried->bytes, (void *)self->carried);
     }
@@ -90,8 +91,8 @@ static void carry(pair *self) {
 /* They share a daemon, so the sender never crashes alone; the receiver may reopen. */
 static void crash(pair *self, bool both) {
     if (self->carried && !both) {
-        wd_engine_finish_errand(self->sender.engine, self->carried, (wd_bytes){0},
-                                &(wd_error){WD_STORAGE_ERROR, "reopening"});
+        wd_engine_finish_host_request(self->sender.engine, self->carried, (wd_bytes){0},
+                                      &(wd_error){WD_STORAGE_ERROR, "reopening"});
     }
     self->carried = NULL;
     sim_crash(&self->receiver);

@@ -19,7 +19,7 @@ void wd_side_image_free(wd_side_image *side) {
     wd_vector_free(&side->parts);
 }
 
-wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind) {
+wd_task *wd_task_add(wd_engine *engine, wd_host_request_kind kind) {
     wd_task *task = WD_NEW(wd_task);
     task->errand.kind = kind;
     wd_vector_push(&engine->tasks, task);
@@ -60,7 +60,7 @@ void wd_errands_disown(wd_session *session) {
 }
 
 wd_task *wd_task_add_for_call(wd_call *call, bool with_args) {
-    wd_task *task = wd_task_add(call->engine, WD_ERRAND_METHOD);
+    wd_task *task = wd_task_add(call->engine, WD_HOST_REQUEST_METHOD);
     wd_pack_object(&task->bytes, &(msgpack_object){.type = MSGPACK_OBJECT_ARRAY,
                                                    .via.array = {with_args ? call->args.size : 0,
                                                                  call->args.ptr}});
@@ -126,7 +126,7 @@ bool wd_errand_create_from(wd_call *call, const msgpack_object *name, const msgp
     return true;
 }
 
-const wd_errand *wd_engine_take_errand(wd_engine *engine) {
+const wd_host_request *wd_engine_take_host_request(wd_engine *engine) {
     if (engine->stopping) {
         return NULL;
     }
@@ -154,8 +154,8 @@ static void go_on_or_give_way(wd_engine *engine, bool was_replaced) {
     wd_requests_schedule_all(engine);
 }
 
-void wd_engine_finish_errand(wd_engine *engine, const wd_errand *errand, wd_bytes result,
-                             const wd_error *error) {
+void wd_engine_finish_host_request(wd_engine *engine, const wd_host_request *errand,
+                                   wd_bytes result, const wd_error *error) {
     wd_task *task = (wd_task *)errand;
     size_t kept = 0;
     for (size_t i = 0; i < engine->tasks.count; i++) {

@@ -2,7 +2,7 @@
 #ifndef ENGINE_ERRANDS_H
 #define ENGINE_ERRANDS_H
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "requests/call.h"
 
 /* A whole world, apart from the commits that go to its store. */
@@ -13,7 +13,7 @@ typedef struct wd_side_image {
 } wd_side_image;
 
 typedef struct wd_task {
-    wd_errand errand;       /* first, so that an errand is its task */
+    wd_host_request errand; /* first, so that an errand is its task */
     wd_session *session;    /* that waits for it, if any */
     uint64_t after_version; /* which must be on disk first */
     bool is_taken;
@@ -23,7 +23,7 @@ typedef struct wd_task {
     uint64_t last_order; /* of the outbox's entries that it carries; else zero */
 } wd_task;
 
-wd_task *wd_task_add(wd_engine *engine, wd_errand_kind kind);
+wd_task *wd_task_add(wd_engine *engine, wd_host_request_kind kind);
 
 /* The call is answered once the host has done it. That waits for what its connection wrote before,
  * such as the snapshot that it names. */

@@ -56,8 +56,8 @@ static void send_some(wd_engine *engine, uint64_t group) {
     wd_entries letters = letters_for(engine, group, engine->saver.durable_order);
     if (letters.count) {
         wd_letter first = wd_letter_read(letters.items[0]->is.value);
-        wd_task *task =
-            wd_task_add(engine, first.kind == WD_LETTER_CREATE ? WD_ERRAND_METHOD : WD_ERRAND_MAIL);
+        wd_task *task = wd_task_add(engine, first.kind == WD_LETTER_CREATE ? WD_HOST_REQUEST_METHOD
+                                                                           : WD_HOST_REQUEST_MAIL);
         if (first.kind == WD_LETTER_CREATE) {
             wd_buffer_append(&task->bytes, first.args.data, first.args.size);
             task->errand.method = WD_METHOD_create_world;
@@ -115,7 +115,7 @@ void wd_mail_dispatch(wd_engine *engine) {
     /* Its last letters go first. */
     if (engine->ops.asks_to_close && groups->count == 0 && !mail->has_asked_to_close) {
         mail->has_asked_to_close = true;
-        wd_task_add(engine, WD_ERRAND_CLOSE)->errand.world = engine->state.name;
+        wd_task_add(engine, WD_HOST_REQUEST_CLOSE)->errand.world = engine->state.name;
     }
 }
 
@@ -137,7 +137,7 @@ void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter) {
 void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *error) {
     wd_mail *mail = &engine->mail;
     uint64_t group = wd_ledger_group_of(wd_buffer_bytes(&task->world), 0);
-    bool is_mail = task->errand.kind == WD_ERRAND_MAIL,
+    bool is_mail = task->errand.kind == WD_HOST_REQUEST_MAIL,
          is_unknown =
              error && (is_mail ? error->code != WD_NOT_FOUND : error->code == WD_STORAGE_ERROR);
     mail->due_ns = 0;

@@ -127,12 +127,12 @@ bool wd_method_restore(wd_call *call) {
                : replace(call, NULL, force, false);
 }
 
-const wd_errand *wd_engine_begin_restore(wd_engine *engine, const wd_group_restore *restore,
-                                         wd_error *error) {
+const wd_host_request *wd_engine_begin_restore(wd_engine *engine, const wd_group_restore *restore,
+                                               wd_error *error) {
     if (!wd_engine_check_snapshot(engine, restore->undo_label, false, error)) {
         return NULL;
     }
-    wd_task *task = wd_task_add(engine, WD_ERRAND_METHOD);
+    wd_task *task = wd_task_add(engine, WD_HOST_REQUEST_METHOD);
     wd_pack_array(&task->bytes, 1);
     wd_pack_map(&task->bytes, 1);
     wd_pack_text(wd_pack_key(&task->bytes, "label"), restore->label);

@@ -44,7 +44,7 @@ static bool arrive_at_world(wd_cluster *cluster, wd_passage *passage, const wd_r
     if (passage->inquiry.verdict == WD_THERE) {
         return point_elsewhere(passage, round);
     }
-    if (listing && trip->errand->kind == WD_ERRAND_MAIL) {
+    if (listing && trip->errand->kind == WD_HOST_REQUEST_MAIL) {
         wd_listing_deliver(listing, trip);
     } else if (cluster->directory->participant) {
         return false;

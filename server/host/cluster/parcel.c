@@ -14,7 +14,7 @@ enum { ERRAND, ANSWER };
 /* Another node's errand. */
 typedef struct visit {
     wd_trip trip; /* first, so that it leads back here */
-    wd_errand errand;
+    wd_host_request errand;
     wd_cluster *cluster;
     wd_parcel parcel;
     uint64_t number;
@@ -30,13 +30,13 @@ static char *read_text(wd_reader *in) {
     return text.size ? strndup(text.data, text.size) : NULL;
 }
 
-void wd_parcel_write_errand(wd_buffer *out, uint64_t number, const wd_errand *errand,
+void wd_parcel_write_errand(wd_buffer *out, uint64_t number, const wd_host_request *errand,
                             const char *game) {
     wd_write_u32(out, ERRAND);
     wd_write_u64(out, number);
-    write_text(out, errand->kind == WD_ERRAND_MAIL   ? NULL
-                    : errand->kind == WD_ERRAND_STEP ? STEP
-                                                     : wd_methods[errand->method].name);
+    write_text(out, errand->kind == WD_HOST_REQUEST_MAIL   ? NULL
+                    : errand->kind == WD_HOST_REQUEST_STEP ? STEP
+                                                           : wd_methods[errand->method].name);
     write_text(out, errand->world);
     write_text(out, game);
     wd_write_sized(out, errand->bytes);
@@ -72,7 +72,9 @@ static void serve(wd_cluster *cluster, wd_parcel *parcel, uint64_t number, wd_re
     wd_bytes method_name = wd_read_sized(in);
     const wd_method *method = method_name.size ? wd_method_find(method_name, NULL) : NULL;
     bool is_step = wd_bytes_equal(method_name, wd_bytes_of(STEP));
-    made->errand.kind = method ? WD_ERRAND_METHOD : is_step ? WD_ERRAND_STEP : WD_ERRAND_MAIL;
+    made->errand.kind = method    ? WD_HOST_REQUEST_METHOD
+                        : is_step ? WD_HOST_REQUEST_STEP
+                                  : WD_HOST_REQUEST_MAIL;
     made->errand.method = method ? method->id : 0;
     made->errand.world = made->world = read_text(in);
     made->game = read_text(in);

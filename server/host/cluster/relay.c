@@ -64,11 +64,11 @@ static bool may_begin(const wd_cluster *cluster, const wd_trip *trip, wd_error *
 }
 
 /* Joining and mail are tried again anyway. A method may run a game's code, or move many worlds. */
-static uint64_t patience_ns(const wd_cluster *cluster, const wd_errand *errand) {
+static uint64_t patience_ns(const wd_cluster *cluster, const wd_host_request *errand) {
     const wd_limits *limits = &cluster->directory->grounds.config->limits;
     uint64_t seconds = LEASES_OF_PATIENCE * limits->lease_seconds;
-    if (errand->kind == WD_ERRAND_STEP ||
-        (errand->kind == WD_ERRAND_METHOD && errand->method != WD_METHOD_join)) {
+    if (errand->kind == WD_HOST_REQUEST_STEP ||
+        (errand->kind == WD_HOST_REQUEST_METHOD && errand->method != WD_METHOD_join)) {
         seconds = WD_MAX(seconds, limits->commit_stall_seconds);
     }
     return seconds * WD_SECOND_NS;

@@ -70,7 +70,7 @@ void wd_relay_take_the_rest(wd_cluster *cluster, wd_round *round);
 void wd_relay_free(wd_cluster *cluster);
 
 /* parcel.c: errands and their answers as post. `game` is the one that a new world gets. */
-void wd_parcel_write_errand(wd_buffer *out, uint64_t number, const wd_errand *errand,
+void wd_parcel_write_errand(wd_buffer *out, uint64_t number, const wd_host_request *errand,
                             const char *game);
 
 /* Serves an errand. For an answer, returns the number that it is for and fills in `answer`. */

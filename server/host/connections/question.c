@@ -5,7 +5,7 @@
 
 typedef struct question {
     wd_trip trip; /* first, so that it leads back here */
-    wd_errand errand;
+    wd_host_request errand;
     wd_buffer message;
     size_t held_bytes; /* of a message that stays in the input while its world is located */
     wd_connection *connection;
@@ -64,7 +64,7 @@ void wd_question_ask(wd_connection *connection, const wd_lobby_outcome *outcome)
     question *asked = WD_NEW(question);
     asked->connection = connection;
     asked->errand =
-        (wd_errand){.method = outcome->method, .bytes = wd_buffer_bytes(&outcome->args)};
+        (wd_host_request){.method = outcome->method, .bytes = wd_buffer_bytes(&outcome->args)};
     asked->trip = (wd_trip){
         .errand = &asked->errand, .home = connection->crowd->mailbox, .arrive = on_answered};
     if (outcome->method == WD_METHOD_join) {

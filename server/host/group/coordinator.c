@@ -17,7 +17,7 @@ typedef void next_action(wd_coordinator *self);
 /* The way to one node, or to the cluster's tables. */
 typedef struct line {
     wd_trip trip; /* first, so that it leads back here */
-    wd_errand errand;
+    wd_host_request errand;
     wd_coordinator *coordinator;
     char *address; /* NULL for this node */
 } line;
@@ -105,8 +105,9 @@ static void set_out(wd_coordinator *self, line *way) {
     wd_buffer result = way->trip.result;
     result.size = 0;
     way->coordinator = self;
-    way->errand = (wd_errand){
-        .kind = WD_ERRAND_STEP, .world = way->address, .bytes = wd_buffer_bytes(&self->step_bytes)};
+    way->errand = (wd_host_request){.kind = WD_HOST_REQUEST_STEP,
+                                    .world = way->address,
+                                    .bytes = wd_buffer_bytes(&self->step_bytes)};
     way->trip = (wd_trip){.errand = &way->errand,
                           .home = self->directory->mailbox,
                           .arrive = on_answer,

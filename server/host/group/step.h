@@ -17,7 +17,7 @@
 #ifndef GROUP_STEP_H
 #define GROUP_STEP_H
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "persistence/depot.h"
 
 /* Nothing has changed, and the coordinator may begin again. */

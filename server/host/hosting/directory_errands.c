@@ -219,20 +219,20 @@ static bool serve_method(wd_directory *directory, wd_trip *trip) {
 }
 
 /* Whether it would take a world from a group, or copy a group that is half changed. */
-static bool disturbs_group(const wd_errand *errand) {
-    return errand->kind == WD_ERRAND_CLOSE ||
-           (errand->kind == WD_ERRAND_METHOD &&
+static bool disturbs_group(const wd_host_request *errand) {
+    return errand->kind == WD_HOST_REQUEST_CLOSE ||
+           (errand->kind == WD_HOST_REQUEST_METHOD &&
             (errand->method == WD_METHOD_drop_world || errand->method == WD_METHOD_backup));
 }
 
 static bool serve(wd_directory *directory, wd_trip *trip) {
-    const wd_errand *errand = trip->errand;
-    if (errand->kind == WD_ERRAND_STEP && trip->from) {
+    const wd_host_request *errand = trip->errand;
+    if (errand->kind == WD_HOST_REQUEST_STEP && trip->from) {
         wd_reader in = wd_reader_of(errand->bytes);
         wd_coordinator_check_mail(directory, trip, wd_read_u64(&in));
         return true;
     }
-    if (errand->kind == WD_ERRAND_STEP) {
+    if (errand->kind == WD_HOST_REQUEST_STEP) {
         wd_participant_serve(directory, trip);
         return true;
     }
@@ -245,15 +245,15 @@ static bool serve(wd_directory *directory, wd_trip *trip) {
         return wd_fail(&trip->error, trip->is_visit ? WD_REDIRECT : WD_STORAGE_ERROR,
                        "the daemon is stopping");
     }
-    if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_join) {
+    if (errand->kind == WD_HOST_REQUEST_METHOD && errand->method == WD_METHOD_join) {
         wd_cluster_locate(directory->cluster, trip);
         return true;
     }
-    if (errand->kind == WD_ERRAND_METHOD) {
+    if (errand->kind == WD_HOST_REQUEST_METHOD) {
         return serve_method(directory, trip);
     }
     wd_listing *listing = wd_directory_hosted_here(directory, wd_bytes_of(errand->world));
-    if (errand->kind == WD_ERRAND_CLOSE) {
+    if (errand->kind == WD_HOST_REQUEST_CLOSE) {
         return wd_listing_drop(listing && listing->world == trip->from ? listing : NULL,
                                errand->world, trip);
     }

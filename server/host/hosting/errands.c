@@ -11,15 +11,15 @@ typedef struct reading {
 /* Mail travels as a copy, so that a `restore` need not wait for a receiver that is stuck. */
 typedef struct mailing {
     wd_trip trip; /* first, so that it is freed as one */
-    wd_errand copy;
+    wd_host_request copy;
     wd_buffer receiver, letters;
-    const wd_errand *original;
+    const wd_host_request *original;
     uint64_t engine_number;
 } mailing;
 
-static void finish(const wd_trip *trip, const wd_errand *errand) {
-    wd_engine_finish_errand(trip->from->engine, errand, wd_buffer_bytes(&trip->result),
-                            trip->error.code == WD_OK ? NULL : &trip->error);
+static void finish(const wd_trip *trip, const wd_host_request *errand) {
+    wd_engine_finish_host_request(trip->from->engine, errand, wd_buffer_bytes(&trip->result),
+                                  trip->error.code == WD_OK ? NULL : &trip->error);
 }
 
 static void free_trip(wd_trip *trip) {
@@ -47,18 +47,18 @@ static void on_receipt(void *context) {
     free_trip(&sent->trip);
 }
 
-static wd_trip set_out(wd_hosted *world, const wd_errand *errand) {
+static wd_trip set_out(wd_hosted *world, const wd_host_request *errand) {
     world->trip_count++;
     return (wd_trip){.errand = errand, .from = world, .home = world->mailbox, .arrive = arrive};
 }
 
-static void send_mail(wd_hosted *world, const wd_errand *errand) {
+static void send_mail(wd_hosted *world, const wd_host_request *errand) {
     mailing *sent = WD_NEW(mailing);
     wd_buffer_printf(&sent->receiver, "%s", errand->world);
     wd_buffer_append(&sent->letters, errand->bytes.data, errand->bytes.size);
-    sent->copy = (wd_errand){.kind = WD_ERRAND_MAIL,
-                             .world = (const char *)sent->receiver.data,
-                             .bytes = wd_buffer_bytes(&sent->letters)};
+    sent->copy = (wd_host_request){.kind = WD_HOST_REQUEST_MAIL,
+                                   .world = (const char *)sent->receiver.data,
+                                   .bytes = wd_buffer_bytes(&sent->letters)};
     sent->original = errand;
     sent->engine_number = world->engine_number;
     sent->trip = set_out(world, &sent->copy);
@@ -104,13 +104,14 @@ static void on_read(uv_work_t *work, int status) {
 }
 
 void wd_errands_take(wd_hosted *world) {
-    for (const wd_errand *errand; (errand = wd_engine_take_errand(world->engine));) {
+    for (const wd_host_request *errand; (errand = wd_engine_take_host_request(world->engine));) {
         if (errand->present) {
             wd_succession_begin(world, errand, NULL, NULL);
-        } else if (errand->kind == WD_ERRAND_MAIL) {
+        } else if (errand->kind == WD_HOST_REQUEST_MAIL) {
             send_mail(world, errand);
-        } else if (errand->kind == WD_ERRAND_METHOD && (errand->method == WD_METHOD_history ||
-                                                        errand->method == WD_METHOD_drop_label)) {
+        } else if (errand->kind == WD_HOST_REQUEST_METHOD &&
+                   (errand->method == WD_METHOD_history ||
+                    errand->method == WD_METHOD_drop_label)) {
             reading *job = WD_NEW(reading);
             job->trip = set_out(world, errand);
             job->work.data = &job->trip;

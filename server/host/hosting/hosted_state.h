@@ -27,7 +27,7 @@ typedef enum wd_written { WD_WROTE_NOTHING, WD_WROTE_PRESENT, WD_WROTE_BOTH } wd
 
 /* A `restore` or an `import`, from its errand until the new engine takes over. */
 typedef struct wd_succession {
-    const wd_errand *errand; /* NULL once it is finished */
+    const wd_host_request *errand; /* NULL once it is finished */
     wd_wish wish;
     wd_engine *heir;
     const wd_commit *first; /* the heir's */
@@ -86,7 +86,7 @@ void wd_errands_take(wd_hosted *world);
 void wd_errands_settle_mail(wd_hosted *world);
 
 /* succession.c */
-void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_files *files,
+void wd_succession_begin(wd_hosted *world, const wd_host_request *errand, wd_game_files *files,
                          wd_error *verdict);
 void wd_succession_go_on(wd_hosted *world);
 void wd_succession_take_answer(wd_hosted *world);

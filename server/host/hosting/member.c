@@ -152,7 +152,8 @@ static void begin_restore(wd_hosted *world, wd_member_step *asked) {
     wd_group_restore def = {
         step->id,  step->label, step->force, step->undo_label, wd_buffer_bytes(&cut),
         is_member, step};
-    const wd_errand *errand = wd_engine_begin_restore(world->engine, &def, &asked->trip.error);
+    const wd_host_request *errand =
+        wd_engine_begin_restore(world->engine, &def, &asked->trip.error);
     wd_buffer_free(&cut);
     if (errand) {
         wd_succession_begin(world, errand, runs_game(world, step) ? asked->files : NULL,

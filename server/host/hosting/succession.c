@@ -19,12 +19,12 @@ wd_engine *wd_succession_end(wd_hosted *world) {
 }
 
 static void give_up(wd_hosted *world, const wd_error *error) {
-    const wd_errand *errand = world->succession.errand;
+    const wd_host_request *errand = world->succession.errand;
     if (world->succession.verdict) {
         *world->succession.verdict = *error;
     }
     wd_succession_end(world);
-    wd_engine_finish_errand(world->engine, errand, (wd_bytes){0}, error);
+    wd_engine_finish_host_request(world->engine, errand, (wd_bytes){0}, error);
     wd_hosted_touch(world);
 }
 
@@ -33,7 +33,7 @@ static bool is_whole_game(const wd_hosted *world) {
     return !world->def.grounds->lease && wd_game_world_count(world->game) == 1;
 }
 
-void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_files *files,
+void wd_succession_begin(wd_hosted *world, const wd_host_request *errand, wd_game_files *files,
                          wd_error *verdict) {
     wd_succession *succession = &world->succession;
     wd_engine_def def = wd_hosted_engine_def(world);
@@ -56,7 +56,7 @@ void wd_succession_begin(wd_hosted *world, const wd_errand *errand, wd_game_file
 
 typedef struct mail_check {
     wd_trip trip; /* first, so that it leads back here */
-    wd_errand errand;
+    wd_host_request errand;
     uint64_t number;
 } mail_check;
 
@@ -74,7 +74,8 @@ static void on_mail_checked(void *context) {
 static void ask_other_worlds(wd_hosted *world, uint64_t number) {
     mail_check *check = WD_NEW(mail_check);
     check->number = number;
-    check->errand = (wd_errand){.kind = WD_ERRAND_STEP, .bytes = {&check->number, sizeof number}};
+    check->errand =
+        (wd_host_request){.kind = WD_HOST_REQUEST_STEP, .bytes = {&check->number, sizeof number}};
     check->trip =
         (wd_trip){&check->errand, world, .home = world->mailbox, .arrive = on_mail_checked};
     world->succession.is_asking = true;
@@ -137,14 +138,14 @@ static void adopt_files(wd_hosted *world) {
 }
 
 void wd_succession_conclude(wd_hosted *world) {
-    const wd_errand *errand = world->succession.errand;
+    const wd_host_request *errand = world->succession.errand;
     wd_written written = world->succession.written;
     if (written == WD_WROTE_BOTH) {
         wd_log(WD_LOG_INFO, wd_hosted_name(world), "%s replaced the world, which was kept as '%s'",
                wd_methods[errand->method].name, errand->present->label);
         adopt_files(world);
         world->succession.errand = NULL;
-        wd_engine_finish_errand(world->engine, errand, (wd_bytes){0}, NULL);
+        wd_engine_finish_host_request(world->engine, errand, (wd_bytes){0}, NULL);
         wd_hosted_retire(world);
         return;
     }

@@ -3,14 +3,14 @@
 #ifndef HOST_TRIP_H
 #define HOST_TRIP_H
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "hosting/games.h"
 #include "mailbox.h"
 
 typedef struct wd_hosted wd_hosted;
 
 typedef struct wd_trip {
-    const wd_errand *errand;
+    const wd_host_request *errand;
     wd_hosted *from; /* NULL for a connection that has joined no world */
     wd_hosted *to;
     void *guide; /* the directory, for a call that is posted to it */

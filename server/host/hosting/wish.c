@@ -140,7 +140,7 @@ static bool read_args(wd_wish *wish, wd_method_id method, const msgpack_object_a
     }
 }
 
-bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_limits *limits,
+bool wd_wish_read(wd_wish *wish, const wd_host_request *errand, const wd_limits *limits,
                   wd_error *error) {
     msgpack_zone zone;
     msgpack_object args;
@@ -161,7 +161,7 @@ void wd_wish_free(wd_wish *wish) {
     wish->label = wish->game_name = wish->node = NULL;
 }
 
-void wd_scope_read(wd_scope *scope, const wd_errand *errand) {
+void wd_scope_read(wd_scope *scope, const wd_host_request *errand) {
     WD_CHECK(msgpack_zone_init(&scope->zone, 1024) &&
              wd_object_unpack(errand->claims, &scope->zone, &scope->claims));
     scope->worlds = wd_object_get(&scope->claims, "worlds");

@@ -2,7 +2,7 @@
 #ifndef HOST_WISH_H
 #define HOST_WISH_H
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "hosting/games.h"
 
 /* What was not given is zero. */
@@ -21,7 +21,8 @@ typedef struct wd_wish {
 } wd_wish;
 
 /* Free it after a failure too. */
-bool wd_wish_read(wd_wish *wish, const wd_errand *errand, const wd_limits *limits, wd_error *error);
+bool wd_wish_read(wd_wish *wish, const wd_host_request *errand, const wd_limits *limits,
+                  wd_error *error);
 void wd_wish_free(wd_wish *wish);
 
 /* The worlds that an errand's token opens. */
@@ -31,7 +32,7 @@ typedef struct wd_scope {
     const msgpack_object *worlds; /* NULL for all */
 } wd_scope;
 
-void wd_scope_read(wd_scope *scope, const wd_errand *errand);
+void wd_scope_read(wd_scope *scope, const wd_host_request *errand);
 bool wd_scope_has(const wd_scope *scope, const char *world);
 void wd_scope_free(wd_scope *scope);
 

@@ -118,13 +118,14 @@ static void read_output(client *self) {
 }
 
 /* The only errand is `reload`, in a group of one. */
-static void reload(rig *self, const wd_errand *errand) {
+static void reload(rig *self, const wd_host_request *errand) {
     wd_buffer answer = {0};
     wd_error error;
     bool ok = wd_engine_try_reload(self->engine, &answer, &error);
     answer.size = 0;
     ok = ok && wd_engine_reload(self->engine, &answer, &error);
-    wd_engine_finish_errand(self->engine, errand, wd_buffer_bytes(&answer), ok ? NULL : &error);
+    wd_engine_finish_host_request(self->engine, errand, wd_buffer_bytes(&answer),
+                                  ok ? NULL : &error);
     wd_buffer_free(&answer);
 }
 
@@ -133,7 +134,7 @@ void rig_run(rig *self, uint64_t elapsed_ns) {
     self->model.unix_seconds = now_of(self).unix_seconds;
     for (bool is_busy = true; is_busy;) {
         is_busy = wd_engine_advance(self->engine, now_of(self)) <= self->now_ns;
-        const wd_errand *errand = wd_engine_take_errand(self->engine);
+        const wd_host_request *errand = wd_engine_take_host_request(self->engine);
         if (errand) {
             reload(self, errand);
             is_busy = true;

@@ -10,36 +10,37 @@ static void send_on(storm *self, parcel *one, int stage, wd_code outcome) {
 }
 
 static int compare_destinations(const void *a, const void *b) {
-    return strcmp((*(const wd_errand *const *)a)->world, (*(const wd_errand *const *)b)->world);
+    return strcmp((*(const wd_host_request *const *)a)->world,
+                  (*(const wd_host_request *const *)b)->world);
 }
 
 /* Each world has the game to itself here. Groups of worlds are tests/sim/upgrade's. */
-static void reload(world *self, const wd_errand *errand) {
+static void reload(world *self, const wd_host_request *errand) {
     wd_buffer answer = {0};
     wd_error error;
     REQUIRE(wd_engine_check_reload(self->engine, &error) &&
                 wd_engine_reload(self->engine, &answer, &error),
             "%s does not reload: %s", self->name, error.message);
-    wd_engine_finish_errand(self->engine, errand, wd_buffer_bytes(&answer), NULL);
+    wd_engine_finish_host_request(self->engine, errand, wd_buffer_bytes(&answer), NULL);
     wd_buffer_free(&answer);
     self->due_ns = 0;
 }
 
 void post_collect(world *self) {
     storm *weather = self->storm;
-    WD_VECTOR(const wd_errand *) errands = {0};
-    for (const wd_errand *errand; (errand = wd_engine_take_errand(self->engine));) {
-        if (errand->kind == WD_ERRAND_METHOD && errand->method == WD_METHOD_reload) {
+    WD_VECTOR(const wd_host_request *) errands = {0};
+    for (const wd_host_request *errand; (errand = wd_engine_take_host_request(self->engine));) {
+        if (errand->kind == WD_HOST_REQUEST_METHOD && errand->method == WD_METHOD_reload) {
             reload(self, errand);
             continue;
         }
-        REQUIRE(errand->kind == WD_ERRAND_MAIL, "%s asks for more than mail", self->name);
+        REQUIRE(errand->kind == WD_HOST_REQUEST_MAIL, "%s asks for more than mail", self->name);
         wd_vector_push(&errands, errand);
     }
     /* The engine gives them in an order that varies from run to run, and a seed must replay. */
     wd_sort(errands.items, errands.count, sizeof *errands.items, compare_destinations);
     for (size_t at = 0; at < errands.count; at++) {
-        const wd_errand *errand = errands.items[at];
+        const wd_host_request *errand = errands.items[at];
         parcel *one = WD_NEW(parcel);
         *one = (parcel){.from = self, .errand = errand};
         for (size_t i = 0; i < WORLD_COUNT; i++) {
@@ -61,8 +62,9 @@ void post_collect(world *self) {
 
 static void tell_sender(parcel *one, wd_code outcome) {
     if (one->errand) {
-        wd_engine_finish_errand(one->from->engine, one->errand, (wd_bytes){0},
-                                outcome == WD_OK ? NULL : &(wd_error){outcome, "undelivered"});
+        wd_engine_finish_host_request(one->from->engine, one->errand, (wd_bytes){0},
+                                      outcome == WD_OK ? NULL
+                                                       : &(wd_error){outcome, "undelivered"});
         one->from->due_ns = 0;
         one->errand = NULL;
     }

@@ -4,7 +4,7 @@
 #define SIM_STORM_H
 
 #include "base/map.h"
-#include "engine/errand.h"
+#include "engine/host_request.h"
 #include "support/copy.h"
 #include "support/disk.h"
 #include "support/random.h"
@@ -79,7 +79,7 @@ typedef struct world {
 /* Mail on its way there, at the other world, or whose outcome is on its way back. */
 typedef struct parcel {
     world *from, *to;
-    const wd_errand *errand; /* NULL once the sender no longer waits for it */
+    const wd_host_request *errand; /* NULL once the sender no longer waits for it */
     wd_buffer bytes;
     enum { OUTWARD, ACCEPTED, HOMEWARD } stage;
     uint64_t due_ns;

@@ -132,8 +132,8 @@ void host_close(world *self) {
 /* The engine gives them in an order that varies from run to run, and a seed must replay. */
 static void collect_mail(world *self) {
     land *whole = self->land;
-    const wd_errand *by_receiver[WORLD_COUNT] = {0};
-    for (const wd_errand *errand; (errand = wd_engine_take_errand(self->engine));) {
+    const wd_host_request *by_receiver[WORLD_COUNT] = {0};
+    for (const wd_host_request *errand; (errand = wd_engine_take_host_request(self->engine));) {
         EACH_WORLD(to, whole) {
             if (strcmp(to->name, errand->world) == 0) {
                 by_receiver[to - whole->worlds] = errand;
@@ -141,7 +141,7 @@ static void collect_mail(world *self) {
         }
     }
     EACH_WORLD(to, whole) {
-        const wd_errand *errand = by_receiver[to - whole->worlds];
+        const wd_host_request *errand = by_receiver[to - whole->worlds];
         if (errand) {
             parcel *one = WD_NEW(parcel);
             *one = (parcel){.from = self, .to = to, .errand = errand};
@@ -199,8 +199,8 @@ static bool carry(land *self, parcel *one) {
     self->tally->parcels_lost += one->stage == OUTWARD;
     if (one->errand) {
         wd_error error = {WD_STORAGE_ERROR, "undelivered"};
-        wd_engine_finish_errand(one->from->engine, one->errand, (wd_bytes){0},
-                                one->stage == DELIVERED ? NULL : &error);
+        wd_engine_finish_host_request(one->from->engine, one->errand, (wd_bytes){0},
+                                      one->stage == DELIVERED ? NULL : &error);
     }
     wd_buffer_free(&one->bytes);
     free(one);

@@ -29,14 +29,14 @@ typedef struct world {
     disk disk;
     WD_VECTOR(point) points;
 
-    const wd_errand *restoring;
+    const wd_host_request *restoring;
     wd_engine *successor;
     const wd_commit *first; /* the successor's */
 } world;
 
 typedef struct parcel {
     world *from, *to;
-    const wd_errand *errand; /* NULL once its sender has closed */
+    const wd_host_request *errand; /* NULL once its sender has closed */
     wd_buffer bytes;
     enum { OUTWARD, ACCEPTED, DELIVERED, UNDELIVERED } stage;
     uint64_t due_ns;

@@ -114,7 +114,7 @@ static bool prepare(world *self, const wd_group_restore *restore) {
         return true;
     }
     REQUIRE(restore->context && error.code == WD_CONFLICT, "%s", error.message);
-    wd_engine_finish_errand(self->engine, self->restoring, (wd_bytes){0}, &error);
+    wd_engine_finish_host_request(self->engine, self->restoring, (wd_bytes){0}, &error);
     self->restoring = NULL;
     self->land->tally->restores_refused++;
     return false;

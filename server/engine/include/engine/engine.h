@@ -22,7 +22,7 @@ typedef struct wd_session wd_session;
 typedef enum wd_origin {
     WD_OWN,      /* its own, if any */
     WD_FORKED,   /* another world's: it is paused, and sends none of their mail */
-    WD_REPLACES, /* see `legacy` in errand.h */
+    WD_REPLACES, /* see `legacy` in host_request.h */
 } wd_origin;
 
 typedef struct wd_engine_def {
@@ -78,7 +78,7 @@ void wd_engine_commit_now(wd_engine *engine);
 /* The store has lost what came before the commit in flight. Take a snapshot in its place. */
 void wd_engine_redo_commit_as_snapshot(wd_engine *engine);
 
-/* While the store is short of space, `drop_label` is an errand and takes no snapshot. */
+/* While the store is short of space, `drop_label` is a host request and takes no snapshot. */
 void wd_engine_note_space(wd_engine *engine, bool is_short);
 
 /* Gives up: the waiting writes get `storage_error`, and every session closes with `reopening`. Take

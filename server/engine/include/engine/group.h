@@ -6,7 +6,7 @@
 #ifndef ENGINE_GROUP_H
 #define ENGINE_GROUP_H
 
-#include "engine/errand.h"
+#include "engine/host_request.h"
 
 /* False, doing nothing, while it is opening, stopping or being replaced. Go on taking its commits.
  */
@@ -59,12 +59,13 @@ typedef struct wd_group_restore {
     const void *context;
 } wd_group_restore;
 
-/* Gives an errand as `restore` does, already taken. None of the group's mail may be on its way.
+/* Gives a host request as `restore` does, already taken. None of the group's mail may be on its
+ * way.
  *
  * Build every world's new engine, then write every `present`, then record the decision where it
  * outlasts a crash, and only then write the new engines' commits. */
-const wd_errand *wd_engine_begin_restore(wd_engine *engine, const wd_group_restore *restore,
-                                         wd_error *error);
+const wd_host_request *wd_engine_begin_restore(wd_engine *engine, const wd_group_restore *restore,
+                                               wd_error *error);
 
 /* A world whose last commit is such a `present`. The fields last as long as its engine. */
 typedef struct wd_pending_restore {
