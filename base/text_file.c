@@ -23,9 +23,7 @@ bool wd_text_decode(wd_text_place *place, wd_bytes *bytes, wd_error *error) {
     if (at == bytes->size) {
         return true;
     }
-    wd_fail(error, WD_BAD_VALUE,
-            "%s, line %" PRIu64 ", column %" PRIu64
-            ": expected UTF-8 text; save it as UTF-8, not as UTF-16 or compressed",
+    wd_fail(error, WD_BAD_VALUE, "%s, line %" PRIu64 ", column %" PRIu64 ": " WD_EXPECTED_UTF8,
             place->file, place->lines + 1, place->columns + 1);
     wd_error_add_number(error, WD_ERROR_LINE, place->lines + 1);
     return wd_error_add_text(error, WD_ERROR_FILE, wd_bytes_of(place->file));

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/error_fields.h"
 #include "client/load.h"
 #include "core/session.h"
 #include "transport/tcp.h"

@@ -113,10 +113,13 @@ def test_files_work_as_any_editor_saves_them(game, opening, line_end):
         game.call("fail")
 
 
-def test_a_utf16_file_is_named_for_what_it_is(game):
-    (game.daemon.game / "world.lua").write_text("local a = 1", encoding="utf-16")
-    with fails("script_error", "world.lua", "UTF-16"):
+@pytest.mark.parametrize("encoding, line", [("utf-16", 1), ("cp1252", 2)])
+def test_a_file_that_is_not_utf8_is_named(game, encoding, line):
+    (game.daemon.game / "world.lua").write_text('\nlocal a = "é"', encoding=encoding)
+    with fails("script_error", f"world.lua:{line}: expected UTF-8") as caught:
         game.reload()
+    assert caught.value.message.count("world.lua") == 1
+    assert caught.value.fields["line"] == line
 
 
 def test_counting_steps_changes_no_programs_meaning(game):

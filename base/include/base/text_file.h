@@ -7,6 +7,8 @@
 #include "base/buffer.h"
 #include "worldd/error.h"
 
+#define WD_EXPECTED_UTF8 "expected UTF-8 text; save it as UTF-8, not as UTF-16 or compressed"
+
 /* How far a file has been decoded. Start with `{.file = name}`. */
 typedef struct wd_text_place {
     const char *file;

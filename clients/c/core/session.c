@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/arena.h"
+#include "base/error_fields.h"
 #include "core/delta.h"
 #include "protocol/frame.h"
 #include "protocol/limits.h"

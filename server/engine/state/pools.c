@@ -19,10 +19,10 @@ bool wd_pool_admits(uint64_t payer, wd_pool_use use, wd_error *error) {
     const uint64_t *held = use.held ? wd_map_find(use.held, payer) : NULL;
     return !held || use.is_first ||
            *held <= (ceiling - use.used) / (use.held->count + SPARE_PARTS) ||
-           wd_fail(error, WD_OVERLOADED,
-                   "over half of %" PRIu64 " is in use (limit %s), and this player has their part "
-                   "of the rest",
-                   use.limit, use.name);
+           wd_fail_limit(error, WD_OVERLOADED, use.name,
+                         "over half of %" PRIu64
+                         " is in use, and this player has their part of the rest",
+                         use.limit);
 }
 
 bool wd_pool_count(wd_map *held, uint64_t payer) {

@@ -84,10 +84,10 @@ void wd_lua_load_file(lua_State *lua, const char *path) {
     const char *name = lua_pushfstring(lua, "@%s", path);
     push_file(lua, path);
     wd_bytes source = wd_lua_check_bytes(lua, -1);
-    wd_error error;
-    if (!wd_text_decode(&(wd_text_place){.file = path}, &source, &error)) {
-        error.code = WD_SCRIPT_ERROR;
-        wd_lua_raise(lua, &error);
+    wd_text_place place = {.file = path};
+    if (!wd_text_decode(&place, &source, NULL)) {
+        lua_pushfstring(lua, "%s:%d: " WD_EXPECTED_UTF8, path, (int)place.lines + 1);
+        lua_error(lua);
     }
     if (!compile(lua, source, name)) {
         lua_error(lua);

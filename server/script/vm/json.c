@@ -19,7 +19,7 @@ static int native_json_decode(lua_State *lua) {
     msgpack_object value;
     wd_error error;
     if (!wd_json_parse(text, &frame->arena, &value, &error)) {
-        wd_fail(&error, WD_SCRIPT_ERROR, "%s is bad JSON %s", what, error.message);
+        wd_fail_from(&error, WD_SCRIPT_ERROR, &error, "%s is bad JSON %s", what, error.message);
         wd_lua_raise(lua, &error);
     }
     wd_lua_push_object(lua, &value);
