@@ -1,6 +1,6 @@
 #include "base/ids.h"
 
-enum { FEW = 32, MOST_SPREAD = 1024, MOST_IN_A_BUCKET = 32 };
+enum { FEW = 16, MOST_SPREAD = 1024, MOST_IN_A_BUCKET = 32 };
 
 void wd_ids_append(wd_ids *ids, const uint64_t *items, size_t count) {
     if (count) {
@@ -18,19 +18,6 @@ static void insertion_sort(uint64_t *items, size_t count) {
             items[at] = items[at - 1];
         }
         items[at] = item;
-    }
-}
-
-/* An insertion sort with no branch on the values, which in a random order are never predicted. */
-static void sort_few(uint64_t *items, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        uint64_t item = items[i], lower = item;
-        for (size_t at = i; at > 0; at--) {
-            uint64_t before = items[at - 1];
-            items[at] = WD_MAX(before, lower);
-            lower = WD_MIN(before, item);
-        }
-        items[0] = lower;
     }
 }
 
@@ -102,11 +89,8 @@ static void radix_sort(uint64_t *items, size_t count) {
 void wd_ids_sort(wd_ids *ids) {
     uint64_t *items = ids->items;
     size_t count = ids->count, kept = count > 0;
-    if (count <= FEW) {
-        sort_few(items, count);
-    } else {
-        (count <= MOST_SPREAD && spread(items, count) ? insertion_sort : radix_sort)(items, count);
-    }
+    bool is_nearly_sorted = count <= FEW || (count <= MOST_SPREAD && spread(items, count));
+    (is_nearly_sorted ? insertion_sort : radix_sort)(items, count);
     for (size_t i = 1; i < count; i++) {
         if (items[i] != items[i - 1]) {
             items[kept++] = items[i];

@@ -70,7 +70,7 @@ static wd_iter *begin(wd_world *world, const wd_filter *filter) {
 
 wd_iter *wd_iter_begin_filter(wd_world *world, const wd_filter *filter) {
     wd_iter *iter = begin(world, filter);
-    wd_ids_sort(&iter->places);
+    wd_places_sort(&iter->places);
     for (size_t i = 0; i < filter->skip_count; i++) {
         wd_place place = wd_place_of(world, filter->skip[i]);
         if (place.table) {

@@ -110,3 +110,44 @@ bool wd_plan_run(wd_world *world, const wd_query_plan *plan, const wd_filter *fi
     }
     return plan->grid || plan->bucket.index;
 }
+
+enum { LANES = 4, MOST_RANKED = 32, ROW_BITS = 22, RANK_BITS = 9 };
+
+typedef int32_t lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+/* Each goes to its rank, the number of keys below it. Counting those takes no branch on the keys.
+ */
+WD_ALWAYS_INLINE void sort_by_rank(wd_ids *places, const int32_t *keys, size_t vectors) {
+    lanes all[MOST_RANKED / LANES], ranks[MOST_RANKED / LANES] = {0};
+    memcpy(all, keys, vectors * sizeof *all);
+    size_t count = places->count;
+    for (size_t i = 0; i < count; i++) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < vectors; k++) {
+            ranks[k] -= all[k] > keys[i];
+        }
+    }
+    int32_t to[MOST_RANKED];
+    memcpy(to, ranks, vectors * sizeof *ranks);
+    for (size_t i = 0; i < count; i++) {
+        places->items[to[i]] =
+            (uint64_t)(keys[i] >> ROW_BITS) << 32 | (keys[i] & ((1 << ROW_BITS) - 1));
+    }
+}
+
+void wd_places_sort(wd_ids *places) {
+    const uint64_t short_bits = (uint64_t)((1 << RANK_BITS) - 1) << 32 | ((1 << ROW_BITS) - 1);
+    int32_t keys[MOST_RANKED] = {0};
+    uint64_t bits = places->count <= MOST_RANKED ? 0 : UINT64_MAX;
+    for (size_t i = 0, count = bits ? 0 : places->count; i < count; i++) {
+        bits |= places->items[i];
+        keys[i] = (int32_t)(places->items[i] >> 32 << ROW_BITS | places->items[i]);
+    }
+    if (bits & ~short_bits) {
+        wd_ids_sort(places);
+    } else if (places->count <= MOST_RANKED / 2) {
+        sort_by_rank(places, keys, MOST_RANKED / LANES / 2);
+    } else {
+        sort_by_rank(places, keys, MOST_RANKED / LANES);
+    }
+}

@@ -24,6 +24,9 @@ wd_query_plan wd_plan_choose(wd_world *world, const wd_filter *filter, const dou
 bool wd_plan_run(wd_world *world, const wd_query_plan *plan, const wd_filter *filter,
                  const double centre[3], wd_ids *places);
 
+/* Sorts packed places, all different, into the order of iteration. */
+void wd_places_sort(wd_ids *places);
+
 /* The shortest list of tables that has every match, or `tables` if that is shorter. */
 const wd_tables *wd_plan_tables(const wd_world *world, const wd_filter *filter,
                                 const wd_tables *tables);

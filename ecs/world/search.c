@@ -88,7 +88,7 @@ void wd_filter_list(wd_world *world, const wd_filter *filter, wd_ids *entities) 
         wd_filter_each(world, filter, list_rows, entities);
         return;
     }
-    wd_ids_sort(entities);
+    wd_places_sort(entities);
     for (size_t i = 0; i < entities->count; i++) {
         wd_place place = wd_place_unpack(world, entities->items[i]);
         entities->items[i] = place.table->ids[place.row];

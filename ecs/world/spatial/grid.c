@@ -578,9 +578,10 @@ WD_SLOW_PATH static double sample_width(const wd_world *world, const wd_axes *ax
 typedef struct ring_search {
     wd_grid *grid;
     wd_nearest *nearest;
-    uint64_t home[3]; /* the cell of the centre */
-    float centre[3];  /* from that cell's */
-    float maybe_in;   /* the squared distance that the next best cannot be beyond */
+    uint64_t home[3];  /* the cell of the centre */
+    float centre[3];   /* from that cell's */
+    float maybe_in;    /* the squared distance that the next best cannot be beyond */
+    uint64_t own_slot; /* of `near->of`, if there is one */
     size_t cost;
 } ring_search;
 
@@ -621,6 +622,9 @@ static inline void search_quads(ring_search *search, const quad *quads, size_t c
             return;
         }
         uint32_t seat = (uint32_t)key & SEAT_MASK, slot = quads[seat / LANES].slots[seat % LANES];
+        if (slot == search->own_slot) {
+            continue;
+        }
         wd_place place = wd_place_in_slot(search->grid->base.world, slot);
         search->cost += TEST_COST;
         if (wd_place_passes(search->nearest->filter, place) &&
@@ -700,6 +704,7 @@ bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
     if (!search.grid) {
         return false;
     }
+    search.own_slot = near->of ? near->of & world->slots.mask : UINT64_MAX;
     float off_centre = 0;
     for (uint32_t axis = 0; axis < near->axes.count && axis < 3; axis++) {
         double at = nearest->centre[axis] * search.grid->cells_per_unit;
