@@ -30,10 +30,10 @@ typedef struct result {
     wd_arena texts;
 } result;
 
-wd_sort_key wd_sort_key_of(const wd_order *order, wd_entity entity, const void *value) {
+wd_sort_key wd_sort_key_of(const wd_ordering *order, wd_entity entity, const void *value) {
     wd_sort_key key = {.entity = entity,
                        .is_missing = !value,
-                       .is_text = wd_order_is_by_text(order),
+                       .is_text = wd_ordering_is_by_text(order),
                        .descends = order->descends};
     if (value && key.is_text) {
         key.text = wd_blob_bytes(wd_value_blob((const uint8_t *)value + order->path.offset));
@@ -57,7 +57,7 @@ int wd_sort_key_compare(const void *a, const void *b) {
     return order ? order : (x->entity > y->entity) - (x->entity < y->entity);
 }
 
-static wd_sort_key present_key(const wd_world *world, const wd_order *order, wd_entity entity) {
+static wd_sort_key present_key(const wd_world *world, const wd_ordering *order, wd_entity entity) {
     return wd_sort_key_of(order, entity, wd_entity_get(world, entity, order->path.component));
 }
 
@@ -85,7 +85,7 @@ static void write_number(wd_buffer *name, long double number) {
 
 /* False if the filter compares a value that has no simple form. */
 static bool write_name(wd_buffer *name, const wd_filter *filter, const double centre[3],
-                       const wd_order *order) {
+                       const wd_ordering *order) {
     WRITE_WORDS(name, order->path.component, order->path.offset, order->descends, !order->near,
                 filter->all.count, filter->any.count, filter->none.count, filter->where_count,
                 filter->near ? filter->near->axes.component : 0);
@@ -172,7 +172,7 @@ static void list_changed(wd_world *world, wd_component component, wd_mark since,
 }
 
 /* Lists the matches that have changed since the last page. False if they are more than `most`. */
-static bool list_changed_matches(result *self, const wd_filter *filter, const wd_order *order,
+static bool list_changed_matches(result *self, const wd_filter *filter, const wd_ordering *order,
                                  size_t most, wd_ids *entities) {
     wd_world *world = self->base.world;
     wd_cursor since = self->base.cursor;
@@ -194,7 +194,7 @@ static bool list_changed_matches(result *self, const wd_filter *filter, const wd
     return is_complete && kept <= most;
 }
 
-static keys sorted_keys(result *self, const wd_order *order, wd_ids *entities) {
+static keys sorted_keys(result *self, const wd_ordering *order, wd_ids *entities) {
     keys sorted = {0};
     wd_ids_sort(entities);
     wd_vector_reserve(&sorted, entities->count);
@@ -223,7 +223,7 @@ static void merge_into(keys *into, keys more) {
 }
 
 /* False if it is not sorted, and should not be yet. */
-static bool catch_up(result *self, const wd_filter *filter, const wd_order *order,
+static bool catch_up(result *self, const wd_filter *filter, const wd_ordering *order,
                      size_t *examined) {
     wd_world *world = self->base.world;
     size_t rows = self->built.count ? self->built.count : wd_filter_count(world, filter);

@@ -4,7 +4,15 @@ import contextlib
 
 import pytest
 
-from support import WireError, everything, fails, near, register_basics, wait_until
+from support import (
+    WireError,
+    everything,
+    fails,
+    near,
+    pages,
+    register_basics,
+    wait_until,
+)
 from support.realm import REALM, set_groups, set_sight
 
 GREED = """
@@ -254,3 +262,29 @@ def test_players_who_do_not_read_cost_no_admin_their_connection(start):
         guest.begin("query", {}, {"limit": 15})
     wait_until(lambda: len(admin.clients()) < 32)
     assert len(backup.finish(page)["rows"]) == 60
+
+
+@pytest.mark.parametrize("sight", [None, {"none": ["Beacon"]}])
+@pytest.mark.parametrize("order", [None, "-Health.value", "Name"])
+def test_paging_costs_a_player_a_few_scans_and_not_one_a_page(start, sight, order):
+    """A scan for each of the 120 pages would be ten seconds' worth of rows."""
+    limits = {"player_rows_per_second": 150_000, "player_work_percent": 100}
+    daemon = start("--paused", game=REALM, limits=limits)
+    admin, alice = daemon.connect(), daemon.join("alice")
+    for value in range(40):
+        admin.create(
+            {"Health": {"value": value % 7}, "Name": f"n{value % 9}"}, count=300
+        )
+    if sight:
+        admin.create(["Health", "Beacon"], count=150_000)
+        set_sight(admin, "alice", sight)
+    options = {"select": ["Health"], **({"order": order} if order else {})}
+    visible = {"all": ["Health"], "none": ["Beacon"]}
+    expected = admin.query(visible, limit=12_000, **options)["rows"]
+    rows = []
+    for page in pages(alice, {"all": ["Health"]}, limit=100, **options):
+        rows += page
+        if len(rows) == 3000:
+            admin.destroy(rows[-1][0])
+            admin.destroy(expected.pop()[0])
+    assert rows == expected

@@ -41,11 +41,10 @@ static bool read_sort_key(const wd_ordering *ordering, const msgpack_object *cur
     const msgpack_object *value = &cursor->via.array.ptr[size - 1];
     key->descends = ordering->descends;
     key->is_missing = size == 1;
-    bool ok = key->is_missing ||
-              (wd_ordering_is_by_text(ordering) ? wd_object_text(value, &key->text)
-                                                : wd_object_number(value, &key->number));
-    key->text.data = wd_ordering_is_by_text(ordering) && !key->text.data ? "" : key->text.data;
-    return ok && !isnan(key->number);
+    key->is_text = wd_ordering_is_by_text(ordering);
+    return key->is_missing ||
+           (key->is_text ? wd_object_text(value, &key->text)
+                         : wd_object_number(value, &key->number) && !isnan(key->number));
 }
 
 /* The cursor for what follows this entity: its id and its value. */

@@ -4,31 +4,12 @@
 
 #include "query/visibility.h"
 
-typedef struct wd_ordering {
-    wd_path path;
-    const wd_near *near; /* for "@distance", in place of a field */
-    double centre[3];
-    bool descends;
-} wd_ordering;
-
-/* Where an entity stands in an ordering. With no entity, it stands before them all. */
-typedef struct wd_sort_key {
-    long double number;
-    wd_bytes text;
-    wd_entity entity;
-    bool is_missing, descends;
-} wd_sort_key;
-
-static inline bool wd_ordering_is_by_text(const wd_ordering *ordering) {
-    return !ordering->near && ordering->path.type->kind > WD_ENTITY;
-}
-
 wd_ordering wd_ordering_by_distance(const wd_state *state, const wd_near *near, bool descends);
 wd_sort_key wd_ordering_key(const wd_state *state, const wd_viewer *viewer,
                             const wd_ordering *ordering, wd_entity entity);
 
-/* Replaces `found` with the first `most` matches after that key, and returns how many rows it
- * examined. */
+/* Replaces `found` with the first `most` matches after that key, if it has an entity, and returns
+ * how many rows it examined. */
 size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
                           const wd_ordering *ordering, const wd_sort_key *after, size_t most,
                           wd_ids *found);

@@ -97,6 +97,7 @@ typedef struct search {
     const wd_sight *sight;
     wd_matches_fn *fn;
     void *context;
+    const wd_page *page; /* NULL if every match is wanted */
 
     size_t parts_done;     /* of the sight: their matches have been offered already */
     bool has_own;          /* and so have the viewer's own entities */
@@ -125,7 +126,29 @@ static void hand_over_accepted(void *context, const wd_batch *rows) {
     self->fn(self->context, &accepted);
 }
 
+static bool accepts_for_page(void *context, wd_entity entity) {
+    const search *self = context;
+    return accepts(self, entity) &&
+           (tests_one_by_one(self) ||
+            wd_filter_matches(self->world, &self->selection->filter, entity));
+}
+
+/* False if the world does not keep the source's matches sorted. */
+static bool draw_page(search *self, const wd_filter *source, size_t *examined) {
+    if (!self->page || self->may_offer_hidden) {
+        return false;
+    }
+    wd_page page = *self->page;
+    page.accepts = source == &self->selection->filter ? NULL : accepts_for_page;
+    page.context = self;
+    return wd_filter_page(self->world, source, &page, self->fn, self->context, examined);
+}
+
 static size_t draw_from(search *self, const wd_filter *source) {
+    size_t examined = 0;
+    if (draw_page(self, source, &examined)) {
+        return examined;
+    }
     const wd_filter *filter = tests_one_by_one(self) ? &(wd_filter){0} : &self->selection->filter;
     return wd_filter_each_within(self->world, source, filter, hand_over_accepted, self);
 }
@@ -190,16 +213,19 @@ static size_t draw_from_sight(search *self) {
     return examined + draw_equal(self, WD_OWNER, &self->viewer->name);
 }
 
-size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
-                    wd_matches_fn *fn, void *context) {
+static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+                         const wd_page *page, wd_matches_fn *fn, void *context) {
     const wd_sight *sight = viewer ? wd_viewer_sight(viewer) : NULL;
+    search self = {state->world, viewer, selection, sight, fn, context, .page = page};
+    size_t examined = 0;
     if (!viewer || (!sight && !selection->is_restricted)) {
-        return wd_filter_each(state->world, &selection->filter, fn, context);
+        return draw_page(&self, &selection->filter, &examined)
+                   ? examined
+                   : wd_filter_each(state->world, &selection->filter, fn, context);
     }
     if (selection->needs == WD_READ_SERVER || !sees_centre(viewer, &selection->filter)) {
         return 0;
     }
-    search self = {state->world, viewer, selection, sight, fn, .context = context};
     if (selection->needs == WD_READ_OWNER) {
         return draw_equal(&self, WD_OWNER, &viewer->name);
     }
@@ -207,12 +233,30 @@ size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_selection *sele
         return draw_from_sight(&self);
     }
     if (selection->needs == WD_READ_GROUP) {
-        size_t examined = draw_equal(&self, WD_OWNER, &viewer->name);
+        examined = draw_equal(&self, WD_OWNER, &viewer->name);
         self.has_own = true;
         return examined + draw_from_groups(&self);
     }
     wd_filter loose = loosen(viewer, selection);
-    return wd_filter_each(state->world, &loose, hand_over_accepted, &self);
+    return draw_page(&self, &loose, &examined)
+               ? examined
+               : wd_filter_each(state->world, &loose, hand_over_accepted, &self);
+}
+
+size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+                    wd_matches_fn *fn, void *context) {
+    return search_for(state, viewer, selection, NULL, fn, context);
+}
+
+size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+                    const wd_page *page, wd_matches_fn *fn, void *context) {
+    /* The world sorts by the values that it holds, so the viewer must be able to read them all. */
+    wd_component by = page->order->path.component;
+    bool may_be_sorted =
+        page->after.entity &&
+        (!viewer || !by ||
+         wd_read_rule_of(state, wd_schema_component(state->schema, by)) == WD_READ_ALL);
+    return search_for(state, viewer, selection, may_be_sorted ? page : NULL, fn, context);
 }
 
 typedef struct lowest {
@@ -250,7 +294,10 @@ size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_selection *se
                       wd_entity after, size_t most, wd_ids *found) {
     lowest self = {found, after, UINT64_MAX, most};
     found->count = 0;
-    size_t examined = wd_view_each(state, viewer, selection, keep_lowest, &self);
+    wd_page page = {.order = &(wd_ordering){.descends = false},
+                    .after = {.entity = after, .is_missing = true},
+                    .most = most};
+    size_t examined = wd_view_page(state, viewer, selection, &page, keep_lowest, &self);
     trim(&self);
     return examined;
 }

@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "query/viewer.h"
+#include "world/page.h"
 
 /* No player may read or set it, so its name and fields are not theirs to learn. */
 static inline bool wd_is_closed(const wd_viewer *viewer, const wd_registration *component) {
@@ -34,6 +35,10 @@ bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_selection *sel
  * query points: the search starts from what the viewer may see, and tests no hidden value. */
 size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
                     wd_matches_fn *fn, void *context);
+
+/* The same, but it may leave out matches that are not on the page. */
+size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+                    const wd_page *page, wd_matches_fn *fn, void *context);
 
 /* The lowest `most` ids above `after` that match, in order. */
 size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_selection *selection,

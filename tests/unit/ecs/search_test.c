@@ -281,7 +281,7 @@ static void list_rows(void *ids, const wd_batch *rows) {
     }
 }
 
-static wd_sort_key key_of(const wd_order *order, wd_entity entity) {
+static wd_sort_key key_of(const wd_ordering *order, wd_entity entity) {
     return wd_sort_key_of(order, entity, wd_entity_get(world, entity, order->path.component));
 }
 
@@ -314,11 +314,11 @@ Test(search, a_page_of_a_sorted_result_agrees_with_brute_force_as_the_world_chan
     wd_condition most_teams = {path_to(team, ""), WD_MORE, .number = 2};
     const wd_filter filters[] = {{.none = {&blue, 1}},
                                  {.where = &most_teams, .where_count = 1, .near = &near}};
-    const wd_order orders[] = {{.descends = false},
-                               {.path = path_to(team, ""), .descends = true},
-                               {.path = path_to(place, "x")},
-                               {.path = path_to(title, "")},
-                               {.path.component = place, .near = &near}};
+    const wd_ordering orders[] = {{.descends = false},
+                                  {.path = path_to(team, ""), .descends = true},
+                                  {.path = path_to(place, "x")},
+                                  {.path = path_to(title, "")},
+                                  {.path.component = place, .near = &near}};
     wd_ids found = {0}, expected = {0};
     size_t served = 0;
     for (size_t round = 0; round < 300; round++) {
@@ -349,7 +349,7 @@ static size_t rows_to_page_through(size_t rows, bool is_ordered, int hidden_chan
     for (size_t i = 0; i < rows; i++) {
         create({health, I32((int32_t)(i * 7919 % 1000))}, {red, NULL});
     }
-    wd_order order = {.path = is_ordered ? path_to(health, "") : (wd_path){0}};
+    wd_ordering order = {.path = is_ordered ? path_to(health, "") : (wd_path){0}};
     wd_page page = {&order, key_of(&order, 1), .most = 100};
     size_t examined = 0;
     wd_ids found = {0};

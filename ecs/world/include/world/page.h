@@ -9,12 +9,12 @@
 #include "world/filter.h"
 
 /* By a field, by distance or, if `path.component` is zero, by id. */
-typedef struct wd_order {
+typedef struct wd_ordering {
     wd_path path;
     bool descends;
     const wd_near *near; /* for distance; `path.component` is then that of its axes */
     double centre[3];
-} wd_order;
+} wd_ordering;
 
 /* Those whose value is missing or NaN come last in either direction. Ties go by rising id. */
 typedef struct wd_sort_key {
@@ -26,18 +26,18 @@ typedef struct wd_sort_key {
     bool is_missing, is_text, descends;
 } wd_sort_key;
 
-static inline bool wd_order_is_by_text(const wd_order *order) {
+static inline bool wd_ordering_is_by_text(const wd_ordering *order) {
     return order->path.component && !order->near && order->path.type->kind > WD_ENTITY;
 }
 
 /* `value` is the entity's whole component, or NULL. A key's text points into it. */
-wd_sort_key wd_sort_key_of(const wd_order *order, wd_entity entity, const void *value);
+wd_sort_key wd_sort_key_of(const wd_ordering *order, wd_entity entity, const void *value);
 
 /* For wd_sort. */
 int wd_sort_key_compare(const void *a, const void *b);
 
 typedef struct wd_page {
-    const wd_order *order;
+    const wd_ordering *order;
     wd_sort_key after;
     size_t most;
 
