@@ -46,12 +46,12 @@ static void fake_random(void *bytes, size_t size_bytes) {
     memset(bytes, UINT8_MAX, size_bytes);
 }
 
-/* Moves the clock to when the session next has work, lets it work, and gives the time between. */
-static double run_to_deadline(wd_client_session *session) {
-    double before = clock_seconds;
-    clock_seconds = wd_client_session_deadline(session);
+/* Expects the session to have its next work after that long, and lets it do that work. */
+static void expect_work_after(wd_client_session *session, double seconds) {
+    double deadline = wd_client_session_deadline(session);
+    cr_assert_float_eq(deadline - clock_seconds, seconds, 1e-9);
+    clock_seconds = deadline;
     wd_client_session_advance(session);
-    return clock_seconds - before;
 }
 
 Test(session, silence_brings_a_ping_and_then_a_new_connection) {
@@ -68,12 +68,12 @@ Test(session, silence_brings_a_ping_and_then_a_new_connection) {
     cr_assert_eq(status->state, WD_CLIENT_READY);
 
     cr_assert_null(memmem(sent.data, sent.size, "ping", 4));
-    cr_assert_float_eq(run_to_deadline(session), 15, 1e-9);
+    expect_work_after(session, 15);
     cr_assert_not_null(memmem(sent.data, sent.size, "ping", 4));
-    cr_assert_float_eq(run_to_deadline(session), 30, 1e-9);
+    expect_work_after(session, 30);
     cr_assert_eq(status->failure.code, WD_CONNECTION_LOST);
     cr_assert_eq(openings, 1);
-    cr_assert_float_eq(run_to_deadline(session), 0.1, 1e-9);
+    expect_work_after(session, 0.1);
     cr_assert_eq(openings, 2);
 
     wd_client_session_begin_closing(session);
