@@ -154,11 +154,46 @@ Test(fairness, dear_commands_slow_neither_the_tick_nor_anyone_else) {
     uint64_t since_ns = world.now_ns, runs = world.system_runs;
     run(200 * MS);
     for (int i = 0; i < 100; i++) {
-        cr_assert_leq(time_reply(modest, "call", "['burn', {'us': 20}]"), 150 * MS, "call %d", i);
-        cr_assert_leq(time_reply(admin, "create", "[{}]"), 200 * MS);
+        cr_assert_leq(time_reply(modest, "call", "['burn', {'us': 20}]"), 200 * MS, "call %d", i);
+        cr_assert_leq(time_reply(admin, "create", "[{}]"), 300 * MS);
     }
     assert_rate_held(since_ns, runs);
     cr_assert_gt(burns, 150, "the guests go on too");
+}
+
+Test(fairness, commands_that_take_several_ticks_cost_a_modest_player_no_delta) {
+    wd_session *modest = join("player", 500);
+    time_reply(modest, "subscribe", "[{}]");
+    run(5000 * MS);
+    add_guests(MOST_GUESTS);
+    flood(10, "call", "['burn', {'us': 140000}]");
+    uint64_t since_ns = world.now_ns, runs = world.system_runs;
+    take(modest, WD_NOTIFICATION);
+    run(20000 * MS);
+    cr_assert_eq(take(modest, WD_NOTIFICATION), world.system_runs - runs, "a delta every tick");
+    cr_assert_geq(world.system_runs - runs + 5, (world.now_ns - since_ns) * RATE_HZ / (1000 * MS));
+}
+
+Test(fairness, dear_commands_leave_time_between_ticks_for_reads) {
+    wd_session *busy = join("player", 500);
+    add_guests(MOST_GUESTS);
+    flood(20, "call", "['burn', {'us': 70000}]");
+    for (int i = 0; i < 20; i++) {
+        run(100 * MS);
+        cr_assert_leq(time_reply(busy, "ping", "[]"), 300 * MS);
+    }
+}
+
+Test(fairness, steady_deltas_do_not_keep_a_players_commands_waiting) {
+    wd_session *watcher = join("player", 500);
+    for (int i = 0; i < 20; i++) {
+        time_reply(watcher, "subscribe", "[{}]");
+    }
+    add_guests(MOST_GUESTS);
+    world.stopwatch_reading_ns = MS / 20;
+    flood(50, "call", "['burn', {'us': 70000}]");
+    run(10000 * MS);
+    cr_assert_leq(time_reply(watcher, "call", "['burn', {'us': 20}]"), 300 * MS);
 }
 
 Test(fairness, dear_subscriptions_slow_neither_the_tick_nor_anyone_else) {

@@ -34,6 +34,14 @@ typedef struct wd_replaced {
     wd_buffer rewound;    /* the sized names of the contacts that go back with it */
 } wd_replaced;
 
+/* What is done for players: see game/accounts.h. */
+typedef enum wd_work_kind { WD_WORK_REQUESTS, WD_WORK_DELTAS, WD_WORK_KINDS } wd_work_kind;
+
+/* When the work that was done for them while the tick was late will have been paid for. */
+typedef struct wd_late_work {
+    uint64_t paid_ns, reserve_paid_ns;
+} wd_late_work;
+
 struct wd_engine {
     wd_state state;
     wd_ops ops;
@@ -65,10 +73,11 @@ struct wd_engine {
     uint64_t last_session_id;
     msgpack_zone zone;
     bool store_is_awaited;
-    uint64_t throttled_until_ns;                /* when to look at `throttled` again */
-    uint64_t late_work_paid_ns;                 /* see game/accounts.c */
+    uint64_t throttled_until_ns; /* when to look at `throttled` again */
+    wd_late_work late_work[WD_WORK_KINDS];
     bool writers_were_left, runnable_were_left; /* the last time, for lack of time */
     bool is_stepping;
+    bool is_catching_up; /* the last tick ended after the next was due */
 
     wd_names players;
     uint64_t death_checks; /* since the tick began */

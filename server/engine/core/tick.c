@@ -90,6 +90,8 @@ void wd_tick(wd_engine *engine, bool stepping) {
         wd_world_tidy(engine->state.world);
     }
     end_phase(engine, WD_PHASE_TIDYING);
+    engine->is_catching_up =
+        engine->state.clock.phase_began_ns >= wd_clock_due_ns(&engine->state.clock);
     wd_clock_note_duration(&engine->state.clock, engine->state.clock.phase_began_ns - start_ns);
 }
 

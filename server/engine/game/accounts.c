@@ -12,33 +12,58 @@
 /* Long enough to remember a player whose turn comes seldom, because many like them are waiting. */
 #define FADE_NS (10 * WD_SECOND_NS)
 
-/* A modest player's recent work is under a 500th of the time. A newcomer starts half way there, or
- * making new guests would be a way to the head of the line. */
+/* A modest player's recent work is under a 500th of the time. */
 #define MODEST_NS (FADE_NS / 500)
 
-/* While the tick is late, players together get a fifth of the time, and so much at once. The last
- * part of that is kept for modest ones. */
-#define LATE_BURST_NS (WD_SECOND_NS / 10)
-#define MODEST_LATE_BURST_NS (LATE_BURST_NS * 3 / 2)
+/* While the tick is late, each kind of work gets an eighth of the time, and this much at once. That
+ * is enough for honest deltas to go on while a world catches up after a stall. */
+static const uint64_t late_burst_ns[WD_WORK_KINDS] = {
+    [WD_WORK_REQUESTS] = WD_SECOND_NS / 40, [WD_WORK_DELTAS] = WD_SECOND_NS / 10};
 
-enum { LATE_PRICE = 5, KIND_PRICE = 4, INDEX_BITS = 24 };
+enum { LATE_PRICE = 8, KIND_PRICE = 4, INDEX_BITS = 24 };
 
+/* A newcomer is not yet modest, or making new guests would be a way to the head of the line. */
 wd_account wd_account_open(const wd_engine *engine) {
-    return (wd_account){.recent_ns = (double)MODEST_NS / 2,
+    double start_ns = 1.25 * (double)MODEST_NS;
+    return (wd_account){.recent_ns = {start_ns, start_ns},
                         .recent_at_ns = engine->state.now.monotonic_ns};
 }
 
-static double recent_ns(const wd_engine *engine, wd_account *account) {
+static double recent_ns(const wd_engine *engine, wd_account *account, wd_work_kind kind) {
     uint64_t now_ns = engine->state.now.monotonic_ns;
     if (now_ns > account->recent_at_ns) {
-        account->recent_ns *= exp(-(double)(now_ns - account->recent_at_ns) / (double)FADE_NS);
+        double left = exp(-(double)(now_ns - account->recent_at_ns) / (double)FADE_NS);
+        account->recent_ns[WD_WORK_REQUESTS] *= left;
+        account->recent_ns[WD_WORK_DELTAS] *= left;
         account->recent_at_ns = now_ns;
     }
-    return account->recent_ns;
+    return account->recent_ns[kind];
 }
 
-static bool is_late(const wd_engine *engine, uint64_t stopwatch_ns) {
-    return !engine->state.clock.paused && stopwatch_ns >= wd_clock_due_ns(&engine->state.clock);
+/* Among very many players it takes less, so that all the modest together stay cheap. */
+static bool is_modest(const wd_engine *engine, wd_account *account, wd_work_kind kind) {
+    uint64_t most_ns = WD_MIN(MODEST_NS, FADE_NS / (4 * engine->players.count));
+    return recent_ns(engine, account, kind) <= (double)most_ns;
+}
+
+static uint64_t next_tick_ns(const wd_engine *engine) {
+    return engine->state.clock.paused ? WD_NEVER : wd_clock_due_ns(&engine->state.clock);
+}
+
+/* Modest players' reads and deltas have a second allowance for when the tick is late. Writes need
+ * none, since the next tick that is on time takes theirs first. */
+static bool has_reserve(const wd_engine *engine, wd_account *account, wd_work_kind kind) {
+    return (kind == WD_WORK_DELTAS || !engine->state.in_tick) && is_modest(engine, account, kind);
+}
+
+/* For the part of some work that came after the next tick was due. */
+static void charge_lateness(wd_engine *engine, wd_account *account, wd_work_kind kind,
+                            uint64_t from_ns, uint64_t cost_ns) {
+    wd_late_work *late = &engine->late_work[kind];
+    late->paid_ns = WD_MAX(late->paid_ns, from_ns) + LATE_PRICE * cost_ns;
+    if (has_reserve(engine, account, kind)) {
+        late->reserve_paid_ns = WD_MAX(late->reserve_paid_ns, from_ns) + LATE_PRICE * cost_ns;
+    }
 }
 
 void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind, uint64_t began_ns,
@@ -49,11 +74,11 @@ void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind
     /* What was paid for out of the whole share leaves no lasting debt for its kind. */
     uint64_t *kind_paid_ns = &account->kind_paid_ns[kind];
     *kind_paid_ns = WD_MIN(WD_MAX(*kind_paid_ns, now_ns), account->paid_ns) + KIND_PRICE * price_ns;
-    account->recent_ns = recent_ns(engine, account) + (double)cost_ns;
-    if (is_late(engine, began_ns)) {
-        engine->late_work_paid_ns =
-            WD_MAX(engine->late_work_paid_ns, began_ns) + LATE_PRICE * cost_ns;
+    uint64_t late_from_ns = WD_MAX(began_ns, next_tick_ns(engine));
+    if (began_ns + cost_ns > late_from_ns) {
+        charge_lateness(engine, account, kind, late_from_ns, began_ns + cost_ns - late_from_ns);
     }
+    account->recent_ns[kind] = recent_ns(engine, account, kind) + (double)cost_ns;
 }
 
 uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind) {
@@ -61,18 +86,23 @@ uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind) {
     return WD_MAX(paid_ns, BURST_NS) - BURST_NS;
 }
 
-bool wd_account_has_time(const wd_engine *engine, wd_account *account, uint64_t stopwatch_ns) {
-    uint64_t paid_ns = engine->late_work_paid_ns;
-    if (paid_ns <= stopwatch_ns + LATE_PRICE * LATE_BURST_NS || !is_late(engine, stopwatch_ns)) {
-        return true;
-    }
-    /* Among very many, modest means less, so that all the modest together stay few. */
-    double modest_ns = (double)WD_MIN(MODEST_NS, FADE_NS / (LATE_PRICE * engine->players.count));
-    return recent_ns(engine, account) <= modest_ns &&
-           paid_ns <= stopwatch_ns + LATE_PRICE * MODEST_LATE_BURST_NS;
+/* A tick that follows the last without a break is late for writes. Otherwise one dear write after
+ * another would leave no time between ticks for anyone's reads. */
+static bool is_on_time(const wd_engine *engine, wd_work_kind kind, uint64_t stopwatch_ns) {
+    bool is_write =
+        kind == WD_WORK_REQUESTS && engine->state.in_tick && !engine->state.clock.paused;
+    return stopwatch_ns < next_tick_ns(engine) && !(is_write && engine->is_catching_up);
 }
 
-void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions) {
+bool wd_account_has_time(const wd_engine *engine, wd_account *account, wd_work_kind kind,
+                         uint64_t stopwatch_ns) {
+    const wd_late_work *late = &engine->late_work[kind];
+    uint64_t furthest_ns = stopwatch_ns + LATE_PRICE * late_burst_ns[kind];
+    return late->paid_ns <= furthest_ns || is_on_time(engine, kind, stopwatch_ns) ||
+           (late->reserve_paid_ns <= furthest_ns && has_reserve(engine, account, kind));
+}
+
+void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions, wd_work_kind kind) {
     if (sessions->count < 2) {
         return;
     }
@@ -82,14 +112,14 @@ void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions) {
         wd_player *player = wd_session_player(sessions->items[i]);
         if (player) {
             wd_vector_push(&players,
-                           (uint64_t)recent_ns(engine, &player->account) << INDEX_BITS | i);
+                           (uint64_t)recent_ns(engine, &player->account, kind) << INDEX_BITS | i);
         } else {
             wd_vector_push(&others, i);
         }
     }
     wd_ids_sort(&players);
     const wd_ids *turns[] = {&others, &players};
-    size_t first = wd_session_viewer(sessions->items[0]) != NULL;
+    size_t first = wd_session_player(sessions->items[0]) != NULL;
     wd_sessions ranked = {0};
     wd_vector_reserve(&ranked, sessions->count);
     for (size_t turn = first; ranked.count < sessions->count; turn++) {

@@ -12,8 +12,6 @@
 
 #include "core/engine_state.h"
 
-typedef enum wd_work_kind { WD_WORK_REQUESTS, WD_WORK_DELTAS, WD_WORK_KINDS } wd_work_kind;
-
 typedef struct wd_account {
     uint64_t paid_ns; /* when all its work will have been paid for */
 
@@ -21,8 +19,10 @@ typedef struct wd_account {
      * one kind does not stop the other. */
     uint64_t kind_paid_ns[WD_WORK_KINDS];
 
-    double recent_ns;      /* its work, fading with age, */
-    uint64_t recent_at_ns; /* as of then */
+    /* Its work, fading with age, as of `recent_at_ns`. The kinds are ranked apart, or a player's
+     * steady deltas would keep their requests at the back of the line for good. */
+    double recent_ns[WD_WORK_KINDS];
+    uint64_t recent_at_ns;
 } wd_account;
 
 wd_account wd_account_open(const wd_engine *engine);
@@ -40,10 +40,11 @@ void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind
 uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind);
 
 /* Whether the tick can spare time for it, at that reading of the stopwatch. */
-bool wd_account_has_time(const wd_engine *engine, wd_account *account, uint64_t stopwatch_ns);
+bool wd_account_has_time(const wd_engine *engine, wd_account *account, wd_work_kind kind,
+                         uint64_t stopwatch_ns);
 
 /* Puts players' sessions in order of their recent work, least first, and lets them take turns with
  * the sessions of other roles. Equals keep their order. */
-void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions);
+void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions, wd_work_kind kind);
 
 #endif

@@ -224,7 +224,7 @@ static bool publish_and_charge(wd_subscription *subscription, wd_cursor now, uin
     }
     uint64_t began_ns =
         publisher->stopwatch_ns ? publisher->stopwatch_ns : wd_state_stopwatch_ns(&engine->state);
-    if (!wd_account_has_time(engine, &viewer->account, began_ns)) {
+    if (!wd_account_has_time(engine, &viewer->account, WD_WORK_DELTAS, began_ns)) {
         return false;
     }
     size_t start = session->output.size;
@@ -324,7 +324,7 @@ static void serve_queue(wd_engine *engine, uint64_t left_ns) {
         queue->items[i] = queue->items[other];
         queue->items[other] = session;
     }
-    wd_sessions_rank(engine, queue);
+    wd_sessions_rank(engine, queue, WD_WORK_DELTAS);
     publisher->stopwatch_ns = 0;
     for (size_t i = 0; i < queue->count; i++) {
         uint64_t spent_ns = 0;

@@ -40,9 +40,9 @@ static bool may_run(const wd_session *session) {
     const wd_engine *engine = session->engine;
     wd_player *player = wd_session_player(session);
     return can_go_on(session) &&
-           (!player ||
-            (ready_ns(session) <= engine->state.now.monotonic_ns &&
-             wd_account_has_time(engine, &player->account, wd_state_stopwatch_ns(&engine->state))));
+           (!player || (ready_ns(session) <= engine->state.now.monotonic_ns &&
+                        wd_account_has_time(engine, &player->account, WD_WORK_REQUESTS,
+                                            wd_state_stopwatch_ns(&engine->state))));
 }
 
 static void enlist_for_next(wd_session *session) {
@@ -128,7 +128,7 @@ void wd_requests_apply(wd_engine *engine) {
         return;
     }
     if (engine->writers_were_left) {
-        wd_sessions_rank(engine, &engine->writers);
+        wd_sessions_rank(engine, &engine->writers, WD_WORK_REQUESTS);
     }
     const uint64_t allowance_ns = WD_SECOND_NS / engine->state.clock.rate_hz *
                                   engine->state.limits.request_work_percent / 100;
@@ -190,7 +190,7 @@ void wd_requests_run_between_ticks(wd_engine *engine) {
         return;
     }
     if (engine->runnable_were_left) {
-        wd_sessions_rank(engine, runnable);
+        wd_sessions_rank(engine, runnable, WD_WORK_REQUESTS);
     }
     uint64_t until_ns = wd_state_stopwatch_ns(&engine->state) + SLICE_NS;
     size_t next = 0, listed = runnable->count;
