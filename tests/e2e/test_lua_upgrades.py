@@ -66,7 +66,6 @@ def test_letters_are_rewritten_once(play, upgrade, to):
     game.edit(BOTH)
     UPGRADES[upgrade](game)
     forest = enter(game.daemon, "forest")
-    forest.reload()
     wait_until(lambda: len(purses(game, forest)) == 10)
     assert purses(game, forest) == CENTS_OF
     assert purses(forest) == (CENTS_OF[5:] if to == "forest" else [])
@@ -86,6 +85,22 @@ def test_letters_that_nothing_rewrites_are_kept_until_something_does(play):
     game.edit(BOTH)
     game.reload()
     assert (game.retry_failures("all"), purses(game)) == (5, CENTS_OF)
+
+
+def test_an_older_sender_is_understood_and_an_older_receiver_waits(play):
+    game = play(GOLD)
+    game.create_world("forest", game="game")
+    forest = enter(game.daemon, "forest")
+    game.edit(BOTH)
+    game.reload(world_only=True)
+    forest.call("run", {"code": "world:post('main', 'arrive', { gold = 1 })"})
+    wait_until(lambda: purses(game) == [100])
+    game.run("world:post('forest', 'arrive', { cents = 250 })")
+    game.daemon.wait_for_log("waits until this world is reloaded")
+    assert purses(forest) == []
+    forest.reload()
+    wait_until(lambda: purses(forest) == [250])
+    assert (purses(game), game.failures(), forest.failures()) == ([100], [], [])
 
 
 def test_another_games_letters_are_rewritten_only_if_they_are_older(play):

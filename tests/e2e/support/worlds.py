@@ -18,6 +18,7 @@ POST_OFFICE = """
         world:post(args.to, "note", { text = args.text })
       end })
     wd.command("found", { args = { name = "string", temporary = "bool" },
+      defaults = { temporary = false },
       run = function(world, args)
         world:create_world(args.name, { temporary = args.temporary })
         world:post(args.name, "note", { text = "welcome" })
