@@ -11,10 +11,10 @@ static char *keep(wd_columns *columns, const wd_data *text) {
 static void learn_type(wd_columns *columns, const wd_data *name, const wd_data *fields) {
     wd_column_group *layout = WD_ARENA_NEW(&columns->arena, wd_column_group, 1);
     layout->count = wd_data_count(fields);
-    layout->columns = WD_ARENA_NEW(&columns->arena, wd_column, layout->count);
+    layout->columns = WD_ARENA_NEW(&columns->arena, wd_export_column, layout->count);
     for (size_t i = 0; i < layout->count; i++) {
-        layout->columns[i] = (wd_column){keep(columns, wd_data_key(fields, i)),
-                                         keep(columns, wd_data_at(fields, i))};
+        layout->columns[i] = (wd_export_column){keep(columns, wd_data_key(fields, i)),
+                                                keep(columns, wd_data_at(fields, i))};
     }
     wd_names_put(&columns->types, wd_bytes_of(keep(columns, name)), layout);
 }
@@ -33,8 +33,8 @@ static void learn_component(wd_columns *columns, const wd_data *record) {
         *group = *layout;
     } else {
         group->count = 1;
-        group->columns = WD_ARENA_NEW(&columns->arena, wd_column, 1);
-        *group->columns = (wd_column){"", type};
+        group->columns = WD_ARENA_NEW(&columns->arena, wd_export_column, 1);
+        *group->columns = (wd_export_column){"", type};
     }
     group->component = keep(columns, wd_data_get(record, "name"));
     group->is_tag = wd_data_bool(wd_data_get(record, "tag"));

@@ -6,16 +6,16 @@
 #include "base/names.h"
 #include "worldd/client.h"
 
-typedef struct wd_column {
+typedef struct wd_export_column {
     const char *field; /* "" for a component that has none, whose whole value it holds */
     const char *type;
-} wd_column;
+} wd_export_column;
 
 typedef struct wd_column_group {
     const char *component;
     size_t position; /* among the groups */
     bool is_tag;
-    wd_column *columns; /* a tag has one too */
+    wd_export_column *columns; /* a tag has one too */
     size_t count;
 } wd_column_group;
 

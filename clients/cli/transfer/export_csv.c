@@ -68,8 +68,8 @@ static void *begin(const wd_output_file *file, const wd_columns *columns, wd_err
     wd_buffer_printf(&self->row, "\xef\xbb\xbf%s", "entity");
     for (size_t i = 0; i < columns->groups.count; i++) {
         const wd_column_group *group = columns->groups.items[i];
-        for (const wd_column *column = group->columns; column < group->columns + group->count;
-             column++) {
+        for (const wd_export_column *column = group->columns;
+             column < group->columns + group->count; column++) {
             wd_display_text(&self->text, wd_bytes_of(group->component));
             wd_buffer_append(&self->text, ".", *column->field != 0);
             wd_display_text(&self->text, wd_bytes_of(column->field));

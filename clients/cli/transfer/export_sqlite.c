@@ -60,8 +60,8 @@ static bool execute(const database *self, const char *sql, wd_error *error) {
     return sqlite3_exec(self->handle, sql, NULL, NULL, NULL) == SQLITE_OK || fail(self, error);
 }
 
-static bool create_table(database *self, const char *name, const wd_column *columns, size_t count,
-                         sqlite3_stmt **statement, wd_error *error) {
+static bool create_table(database *self, const char *name, const wd_export_column *columns,
+                         size_t count, sqlite3_stmt **statement, wd_error *error) {
     scope names = {0};
     sqlite3_str *create = sqlite3_str_new(NULL), *insert = sqlite3_str_new(NULL);
     sqlite3_str_appendf(create, "CREATE TABLE \"%w\" (%s INTEGER PRIMARY KEY", name,

@@ -14,7 +14,7 @@ static inline wd_axes wd_axes_flat(const wd_axes *axes) {
     return (wd_axes){axes->component, 2, {axes->offsets[0], axes->offsets[1]}, {WD_F32, WD_F32}};
 }
 
-static inline double wd_axis_read(const wd_axes *axes, uint32_t axis, const uint8_t *value) {
+WD_ALWAYS_INLINE double wd_axis_read(const wd_axes *axes, uint32_t axis, const uint8_t *value) {
     const void *field = value + axes->offsets[axis];
     switch (axes->kinds[axis]) {
     case WD_F32: return *(const float *)field;
@@ -24,7 +24,7 @@ static inline double wd_axis_read(const wd_axes *axes, uint32_t axis, const uint
     }
 }
 
-static inline void wd_axes_read(const wd_axes *axes, const void *value, double point[3]) {
+WD_ALWAYS_INLINE void wd_axes_read(const wd_axes *axes, const void *value, double point[3]) {
     point[0] = wd_axis_read(axes, 0, value);
     point[1] = wd_axis_read(axes, 1, value);
     point[2] = axes->count > 2 ? wd_axis_read(axes, 2, value) : 0;

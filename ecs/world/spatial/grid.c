@@ -106,12 +106,11 @@ static inline const void *position_in_slot(const wd_grid *grid, uint64_t slot) {
     return wd_column_at(wd_table_column(place.table, grid->axes.component), place.row);
 }
 
-static inline void write_offset(const wd_grid *grid, cell *in, uint32_t seat,
-                                const void *position) {
+WD_ALWAYS_INLINE void write_offset(const wd_axes *axes, double cells_per_unit, cell *in,
+                                   uint32_t seat, const void *position) {
     double at[3];
-    wd_axes_read(&grid->axes, position, at);
-    double x = at[0] * grid->cells_per_unit, y = at[1] * grid->cells_per_unit,
-           z = at[2] * grid->cells_per_unit;
+    wd_axes_read(axes, position, at);
+    double x = at[0] * cells_per_unit, y = at[1] * cells_per_unit, z = at[2] * cells_per_unit;
     quad *four = &in->quads[seat / LANES];
     four->x[seat % LANES] = (float)(x - centre_of(cell_of(x, 1)));
     four->y[seat % LANES] = (float)(y - centre_of(cell_of(y, 1)));
@@ -174,7 +173,8 @@ static void put(wd_index *base, uint64_t slot, const void *position) {
     wd_grid *grid = (wd_grid *)base;
     move_to(grid, slot, position ? key_of(&grid->axes, grid->cells_per_unit, position) : 0);
     if (grid->keys[slot]) {
-        write_offset(grid, cell_at(wd_map_find(&grid->cells, grid->keys[slot])), grid->seats[slot],
+        write_offset(&grid->axes, grid->cells_per_unit,
+                     cell_at(wd_map_find(&grid->cells, grid->keys[slot])), grid->seats[slot],
                      position);
     }
 }
@@ -324,7 +324,7 @@ static void copy_terms(wd_grid *grid, const wd_filter *filter) {
 
 static wd_grid *standard_grid(wd_world *world, const wd_filter *filter, double width) {
     const wd_near *near = filter->near;
-    int wanted = log2_of(width * M_SQRT2, FINEST_STANDARD);
+    int wanted = log2_of(width * 0.8, FINEST_STANDARD);
     wanted = WD_MIN(wanted - (wanted % 2 == 0), COARSEST_STANDARD);
     bool has_terms = near->grid == WD_GRID_OF_TERMS;
     size_t grids_of_terms = 0;
@@ -371,12 +371,31 @@ static inline double slack_of(double length) {
     return (length + 2) * 0x1p-19;
 }
 
-WD_SLOW_PATH static void reread_offsets(const wd_grid *grid, cell *stale) {
-    for (uint32_t seat = 0; seat < stale->count; seat++) {
-        __builtin_prefetch(&grid->base.world->slots.items[*slot_in(stale, seat)]);
+/* Each step waits on memory for the one before, so each is taken for many members at a time. */
+WD_ALWAYS_INLINE void reread_with(const wd_grid *grid, wd_axes axes, cell *stale) {
+    enum { AT_A_TIME = 64 };
+    const void *positions[AT_A_TIME];
+    double cells_per_unit = grid->cells_per_unit;
+    for (uint32_t first = 0; first < stale->count; first += AT_A_TIME) {
+        uint32_t count = WD_MIN(stale->count - first, AT_A_TIME);
+        for (uint32_t i = 0; i < count; i++) {
+            __builtin_prefetch(&grid->base.world->slots.items[*slot_in(stale, first + i)]);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            positions[i] = position_in_slot(grid, *slot_in(stale, first + i));
+            __builtin_prefetch(positions[i]);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            write_offset(&axes, cells_per_unit, stale, first + i, positions[i]);
+        }
     }
-    for (uint32_t seat = 0; seat < stale->count; seat++) {
-        write_offset(grid, stale, seat, position_in_slot(grid, *slot_in(stale, seat)));
+}
+
+WD_SLOW_PATH static void reread_offsets(const wd_grid *grid, cell *stale) {
+    if (wd_axes_are_flat(&grid->axes)) {
+        reread_with(grid, wd_axes_flat(&grid->axes), stale);
+    } else {
+        reread_with(grid, grid->axes, stale);
     }
     stale->epoch = grid->epoch;
 }
