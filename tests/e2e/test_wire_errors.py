@@ -94,3 +94,12 @@ def test_worldctl_prints_them_as_json(daemon, nobody):
     assert error(daemon, "get", 7)["entity"] == 7
     assert error(daemon, "--world", "zz", "ping")["name"] == "zz"
     assert error(nobody, "ping")["code"] == "unreachable"
+
+
+def test_every_node_of_a_cluster_gives_them(make_cluster):
+    cluster = make_cluster()
+    nodes = cluster.grow(2)
+    cluster.enter()
+    for node in nodes:
+        found = keys(node.connect(), "move", "main", "127.0.0.1:1")
+        assert found == {"kind": "node", "name": "127.0.0.1:1"}
