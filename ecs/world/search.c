@@ -119,7 +119,8 @@ wd_entity wd_filter_nearest(wd_world *world, const wd_filter *filter) {
     wd_ids *matches = &world->indexes.scratch;
     wd_filter_list(world, filter, matches);
     for (size_t i = 0; i < matches->count; i++) {
-        wd_nearest_consider(&nearest, wd_place_of(world, matches->items[i]));
+        wd_nearest_consider(&nearest,
+                            wd_place_in_slot(world, matches->items[i] & world->slots.mask));
     }
     return nearest.entity;
 }
