@@ -17,6 +17,7 @@ add_library(worldd_script STATIC
   script.c
   game/callbacks.c
   game/declare.c
+  game/journal.c
   game/loops.c
   game/methods.c
   game/refs.c
@@ -42,7 +43,7 @@ add_library(worldd_script STATIC
   vm/natives.c
   vm/pattern.c
   vm/preempt.c
-  vm/stack_repair.c
+  vm/stack.c
   vm/strings.c
   vm/to_lua.c
   vm/vm.c)

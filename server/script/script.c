@@ -34,6 +34,7 @@ static void load(lua_State *lua, void *context) {
     wd_script *script = context;
     wd_vm_add_pointer(lua, "script", "void *", script);
     wd_declare_open(lua, script);
+    wd_journal_open(lua, script);
     wd_loops_open(lua, script);
     wd_methods_open(lua, script);
     wd_refs_open(lua, script);

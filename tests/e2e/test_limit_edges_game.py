@@ -88,6 +88,30 @@ def test_deliveries_past_the_limit_wait_for_the_next_tick(edge):
     assert counts == [edge.value + 1, edge.value + 2, edge.value + 2]
 
 
+@limit(machine_record_bytes=None)
+def test_the_record_of_a_waiting_state(edge):
+    source = """
+        wd.machine("M", { start = "A", states = { A = function(world, self)
+          local name = world:ref(self.entity, "Name").value
+          self:wait { ticks = 2 }
+          world:set(self.entity, { Stamina = #name })
+        end } })
+    """
+    game = play(edge, source)
+    game.pause()
+    sizes = edge.value - 100, edge.value
+    within, over = [
+        game.create({"Name": "x" * size, "@machine": {"name": "M"}}) for size in sizes
+    ]
+    game.step()
+    game.daemon.wait_for_log(edge.name)
+    game.reload()
+    game.step(2)
+    assert game.value(within, "Stamina") == sizes[0]
+    (failure,) = game.failures()
+    assert failure["entity"] == over and edge.name in failure["error"]
+
+
 @limit(tick_state_changes=None)
 def test_changes_of_state(edge):
     source = """

@@ -60,9 +60,7 @@ REOPENINGS = {
 
 
 @pytest.mark.parametrize("reopen", REOPENINGS)
-def test_a_returned_wait_survives_exactly_and_a_suspended_state_starts_again(
-    play, reopen
-):
+def test_a_returned_wait_survives_exactly_and_a_suspended_state_goes_on(play, reopen):
     game = play(SHOP)
     keeper = begin(game, "Shop", state="Show", vars={"visits": 4})
     game.step(2)
@@ -73,7 +71,7 @@ def test_a_returned_wait_survives_exactly_and_a_suspended_state_starts_again(
 
     REOPENINGS[reopen](game)
     game.interact(keeper, keeper)
-    assert after(game) == ["idle true", "show"]
+    assert after(game) == ["idle false", "show"]
 
 
 def test_each_kind_of_wait_ends_when_it_should(play):
@@ -260,23 +258,6 @@ def knock(game):
     door = game.create({"@machine": {"name": "Door"}})
     game.send(door, "Knock", {"who": "ann"})
     game.step(3)
-
-
-@pytest.mark.parametrize("reopen", ["reload", "crash", "import"])
-def test_a_state_that_starts_over_has_the_message_that_it_began_with(play, reopen):
-    game = play(DOOR)
-    knock(game)
-    assert game.trail() == ["ann false"]
-    for _ in range(2):
-        if reopen == "import":
-            exported = game.daemon.ctl("export").stdout
-            game = play(DOOR)
-            game.daemon.ctl("import", "-", stdin=exported)
-            game.client = game.daemon.connect()
-        else:
-            game.reload() if reopen == "reload" else game.restart(crash=True)
-        game.step(3)
-        assert game.trail() == ["ann true"]
 
 
 def test_a_state_that_failed_and_was_mended_has_its_message(play):

@@ -70,7 +70,7 @@ def test_the_visitor_damages(client):
     assert client.get(entity) == {"Health": {"value": 75}}
 
 
-def test_a_returned_wait_outlasts_a_restart_and_a_coroutine_starts_over(daemon, client):
+def test_both_kinds_of_wait_outlast_a_restart(daemon, client):
     door, fuse = [client.create({"@machine": {"name": n}}) for n in ("Door", "Fuse")]
     client.interact(fuse, door)
     client.step(2 * SECOND - 5)
@@ -82,7 +82,7 @@ def test_a_returned_wait_outlasts_a_restart_and_a_coroutine_starts_over(daemon, 
     client.step(10)
     assert client.get(door)["@machine"]["state"] == "Shut"
     client.step(2 * SECOND)
-    assert [left for _, left in client.events()] == [3, 2, 1]
+    assert [left for _, left in client.events()] == [1]
     assert not client.has(fuse, [])
 
 

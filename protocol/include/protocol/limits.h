@@ -74,6 +74,7 @@
     X(tick_deliveries, 100000, WD_NO_CEILING)                                                      \
     X(tick_events, 100000, WD_NO_CEILING)                                                          \
     X(payload_bytes, 64 * WD_KIB, WD_GIB)                                                          \
+    X(machine_record_bytes, 256 * WD_KIB, WD_GIB)                                                  \
     X(tick_overruns, 8, WD_NO_CEILING)                                                             \
     X(tick_state_changes, 1000, WD_NO_CEILING)                                                     \
     X(player_retry_keys, 10000, WD_GIB)                                                            \

@@ -112,7 +112,7 @@ function World:service(name) end
 ---@field entity worldd.Entity
 ---@field vars table saved with the world
 ---@field message any the payload that ended the last wait; nil after a time-out
----@field resumed boolean this state was suspended, and starts again after a restart or reload
+---@field resumed boolean this state is starting over, after it failed or could not be replayed
 ---@field wait fun(self: worldd.Self, wait: worldd.Wait): any
 
 ---@class worldd.Machine

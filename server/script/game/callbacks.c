@@ -315,7 +315,7 @@ void wd_lua_visitor_release(void *context, void *handler) {
 /* Machines: see lua/machines.lua. */
 
 static void step_machine(lua_State *lua, const task *job) {
-    enum { VARS = -4, SUSPENDED, NEXT, WAIT };
+    enum { VARS = -4, RECORD, NEXT, WAIT };
     wd_machine_step *step = job->output;
     push_function(lua, job, "step");
     push_entity(lua, step->entity);
@@ -326,7 +326,11 @@ static void step_machine(lua_State *lua, const task *job) {
     lua_pushboolean(lua, step->resumed);
     lua_call(lua, 7, 4);
     wd_lua_pack(lua, VARS, step->new_vars);
-    step->suspended = lua_toboolean(lua, SUSPENDED);
+    step->suspended = !lua_isnil(lua, RECORD);
+    if (step->suspended) {
+        wd_bytes record = wd_lua_check_bytes(lua, RECORD);
+        wd_buffer_append(step->record, record.data, record.size);
+    }
     step->has_next = !lua_isnil(lua, NEXT);
     step->next = step->has_next ? (size_t)lua_tointeger(lua, NEXT) - 1 : 0;
     if (!lua_isnil(lua, WAIT)) {
@@ -342,6 +346,28 @@ bool wd_lua_machine_step(void *context, wd_machine_step *step, wd_error *error) 
         wd_lua_machine_forget(context, step->entity);
     }
     return ok;
+}
+
+typedef struct replaying {
+    size_t state;
+    wd_bytes record;
+} replaying;
+
+static void replay_machine(lua_State *lua, const task *job) {
+    const replaying *what = job->input;
+    lua_getfield(lua, TABLE, "replay");
+    push_entity(lua, job->entity);
+    lua_pushnumber(lua, (double)what->state + 1);
+    wd_lua_push_bytes(lua, what->record);
+    lua_call(lua, 3, 0);
+}
+
+/* It runs many steps at once, so it has the longer budget. */
+bool wd_lua_machine_replay(void *context, wd_entity entity, size_t state, wd_bytes record,
+                           wd_error *error) {
+    return run_task(&(task){context, WD_BUDGET_SYSTEM, entity, .body = replay_machine,
+                            .input = &(replaying){state, record}},
+                    error);
 }
 
 /* It may come at any time, so it neither allocates nor raises. */

@@ -32,6 +32,8 @@ bool wd_lua_visitor_handle(void *context, const wd_game_visit *visit, wd_entity 
 void wd_lua_visitor_release(void *context, void *handler);
 
 bool wd_lua_machine_step(void *context, wd_machine_step *step, wd_error *error);
+bool wd_lua_machine_replay(void *context, wd_entity entity, size_t state, wd_bytes record,
+                           wd_error *error);
 void wd_lua_machine_forget(void *context, wd_entity entity);
 
 /* The keys of a watcher's table, by wd_watch_event. */

@@ -215,6 +215,7 @@ static int declare_machine(lua_State *lua) {
         .start = (size_t)get_number(lua, "start") - 1,
         .context = declaration,
         .step = wd_lua_machine_step,
+        .replay = wd_lua_machine_replay,
         .forget = wd_lua_machine_forget,
     };
     def.states = get_names(lua, "states", &def.state_count);

@@ -39,6 +39,7 @@ static inline wd_entity wd_entity_of_number(double number) {
 
 /* Each adds its part of the module `native`. */
 void wd_declare_open(lua_State *lua, wd_script *script);
+void wd_journal_open(lua_State *lua, wd_script *script);
 void wd_methods_open(lua_State *lua, wd_script *script);
 void wd_refs_open(lua_State *lua, wd_script *script);
 

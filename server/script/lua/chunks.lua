@@ -2,6 +2,7 @@
 -- game's globals.
 local check = require "check"
 local native = require "native"
+local waiters = require "waiters"
 
 local chunks = {}
 
@@ -74,6 +75,7 @@ function native.link(chunk, source, notes)
       uses[#uses + 1] = { name = name, place = string.sub(source, 2) .. ":" .. line, locals = locals }
     end
   end
+  waiters.note_chunk(chunk)
   return chunk(native.flags, helpers)
 end
 

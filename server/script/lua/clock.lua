@@ -1,5 +1,6 @@
 -- The library `os`, as a game has it: the world's clock, in UTC wherever the daemon runs.
 local check = require "check"
+local journal = require "journal"
 
 local date, floor = os.date, math.floor
 
@@ -14,15 +15,10 @@ function clock.use_world(unix_seconds, simulated_seconds)
   now, simulated = unix_seconds, simulated_seconds
 end
 
---- Set by journal.lua, to stand between a state and the clock.
----@type (fun(name: string, value: number): number)?
-clock.intercept = nil
-
----@param name string
----@param value number
+---@param pointer ffi.cdata*
 ---@return number
-local function read(name, value)
-  return clock.intercept and clock.intercept(name, value) or value
+local function read(pointer)
+  return pointer[0]
 end
 
 ---@param fields table
@@ -51,19 +47,19 @@ clock.library = { difftime = os.difftime }
 ---@return integer
 function clock.library.time(fields)
   check.value(fields, "table?", "the argument of os.time")
-  return fields and to_unix_seconds(fields) or floor(read("now", now[0]))
+  return fields and to_unix_seconds(fields) or floor(journal.ask("os.time", read, now))
 end
 
 ---@param format string?
 ---@param time number?
 ---@return string|table
 function clock.library.date(format, time)
-  return date("!" .. string.gsub(format or "%c", "^!", ""), time or read("now", now[0]))
+  return date("!" .. string.gsub(format or "%c", "^!", ""), time or journal.ask("os.time", read, now))
 end
 
 ---@return number
 function clock.library.clock()
-  return read("time", simulated[0])
+  return journal.ask("os.clock", read, simulated)
 end
 
 --- A game has no environment variables.

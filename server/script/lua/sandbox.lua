@@ -2,6 +2,7 @@
 -- defence against a stranger's code.
 local check = require "check"
 local guards = require "guards"
+local journal = require "journal"
 local modules = require "modules"
 local native = require "native"
 local random = require "random"
@@ -45,7 +46,9 @@ function sandbox.log(level, ...)
   for i = 1, select("#", ...) do
     words[i] = tostring(words[i])
   end
-  native.log(level, table.concat(words, " "))
+  if not journal.is_replaying() then
+    native.log(level, table.concat(words, " "))
+  end
   native.checkpoint()
 end
 
@@ -85,8 +88,9 @@ for name, fn in pairs(tables.table) do
   globals.table[name] = fn
 end
 
+--- A state that is replayed must go in the order that it first went in.
 function globals.pairs(value)
-  local step, state = tables.pairs(value, sandbox.loading)
+  local step, state = tables.pairs(value, sandbox.loading or journal.active ~= nil)
   return step, state, nil
 end
 

@@ -9,7 +9,7 @@ local traceback = { library = {} }
 
 ---@param info debuginfo
 ---@return boolean
-local function is_games(info)
+function traceback.is_games(info)
   return info.what ~= "C" and string.sub(info.source, 1, 9) ~= "=[worldd]"
 end
 
@@ -23,7 +23,7 @@ local function frames_of(thread)
     if not info or #frames == MOST_FRAMES then
       break
     end
-    frames[#frames + 1] = is_games(info) and info or nil
+    frames[#frames + 1] = traceback.is_games(info) and info or nil
   end
   return frames
 end

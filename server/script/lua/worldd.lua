@@ -37,6 +37,7 @@ sandbox.loading = true
 
 function native.finish_loading()
   require("visitors").finish_loading()
+  require("machines").finish_loading()
   require("chunks").check_globals(components)
   local draw, script = native.draw, native.script
   sandbox.loading = false

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "vm/stack_repair.h"
+#include "vm/stack.h"
 
 enum {
     STACK_BYTES = 1024 * 1024,

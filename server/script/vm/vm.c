@@ -43,6 +43,10 @@ static uint64_t hash_seed(const char *text, size_t size_bytes) {
     return XXH3_64bits(text, size_bytes);
 }
 
+static double random_at(uint64_t start, uint64_t count) {
+    return wd_random_fraction(wd_random_at(start, count));
+}
+
 static int open_runtime(lua_State *lua) {
     static const luaL_Reg natives[] = {
         {"load_embedded", native_load_embedded},
@@ -75,7 +79,7 @@ static int open_runtime(lua_State *lua) {
     wd_vm_add_pointer(lua, "vm", "void *", vm);
     wd_vm_add_pointer(lua, "needs_review", "uint8_t (*)(void *)", (void *)wd_budget_needs_review);
     wd_vm_add_pointer(lua, "hash_seed", "uint64_t (*)(const char *, size_t)", (void *)hash_seed);
-    wd_vm_add_pointer(lua, "next_random", "double (*)(uint64_t *)", (void *)wd_random_next);
+    wd_vm_add_pointer(lua, "random_at", "double (*)(uint64_t, uint64_t)", (void *)random_at);
     wd_vm_import(lua, "sandbox");
     return 0;
 }

@@ -43,7 +43,7 @@ typedef struct wd_budget {
     uintptr_t stack_base;  /* of C; zero between calls */
     bool stack_ran_out;
     wd_preempt_flags flags;
-    lua_State *const *running_thread; /* see stack_repair.h */
+    lua_State *const *running_thread; /* see stack.h */
 
     lua_Alloc allocate; /* LuaJIT's own */
     void *allocator;

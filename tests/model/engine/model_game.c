@@ -65,7 +65,7 @@ void model_load(request *self, edition loaded) {
     model_reflect_gold(world, true);
     for (size_t i = 0; i < world->entity_count; i++) {
         machine *one = &world->entities[i].machine;
-        one->status = one->status == MACHINE_WAITS ? MACHINE_WAITS : MACHINE_NEW;
+        one->status = one->status == MACHINE_PARKED ? MACHINE_NEW : one->status;
     }
 }
 

@@ -1,4 +1,4 @@
-#include "vm/stack_repair.h"
+#include "vm/stack.h"
 
 #include <stdint.h>
 
@@ -44,4 +44,11 @@ void wd_stack_repair(lua_State *const *running) {
         head->base = compiled_base;
         head->top = head->limit; /* clear of every frame; there are spare slots past it */
     }
+}
+
+uint64_t wd_stack_return_address(lua_State *thread, const lua_Debug *level) {
+    enum { OFFSET_MASK = 0xffff, KIND_MASK = 7, VARARG_FRAME = 3 };
+    const uint64_t *link = ((const thread_head *)thread)->stack + (level->i_ci & OFFSET_MASK);
+    /* A function with `...` has two frames, and the upper one says how far down the other is. */
+    return (*link & KIND_MASK) == VARARG_FRAME ? *(link - *link / sizeof *link) : *link;
 }
