@@ -32,7 +32,8 @@ add_library(worldctl_verbs STATIC
   transfer/columns.c transfer/diff.c transfer/difference.c transfer/export.c transfer/export_csv.c
   transfer/export_reader.c transfer/export_sqlite.c transfer/import.c transfer/record_file.c
   verbs/help.c verbs/method.c verbs/method_verbs.c verbs/new.c verbs/token.c verbs/verbs.c
-  views/graph.c views/logs.c views/top.c views/tree.c views/watch.c)
+  views/graph.c views/logs.c
+  views/profile.c views/top.c views/tree.c views/watch.c)
 target_link_libraries(worldctl_verbs
   PUBLIC worldctl_remote
   PRIVATE worldd_engine worldd_token PkgConfig::EDIT PkgConfig::CLI_SQLITE m)

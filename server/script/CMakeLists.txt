@@ -20,6 +20,7 @@ add_library(worldd_script STATIC
   game/journal.c
   game/loops.c
   game/methods.c
+  game/profile.c
   game/refs.c
   native/calls.c
   native/chunks.c

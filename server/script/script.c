@@ -1,6 +1,7 @@
 #include "script/script.h"
 
 #include "game/loops.h"
+#include "game/profile.h"
 #include "vm/files.h"
 #include "world/edit.h"
 
@@ -12,6 +13,7 @@ static void release(void *context) {
     wd_script *script = context;
     wd_vm_destroy(script->vm);
     wd_loops_free(script);
+    wd_profile_free(script);
     wd_modules_free(&script->modules);
     wd_arena_free(&script->arena);
     free(script);
@@ -37,6 +39,7 @@ static void load(lua_State *lua, void *context) {
     wd_journal_open(lua, script);
     wd_loops_open(lua, script);
     wd_methods_open(lua, script);
+    wd_profile_open(lua, script);
     wd_refs_open(lua, script);
     wd_vm_import(lua, "world");
     script->world_ref = luaL_ref(lua, LUA_REGISTRYINDEX);
@@ -66,6 +69,7 @@ bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game
     script->schema = wd_world_schema(script->world);
     wd_game_own(game, script, release);
     wd_game_after_tick(game, wd_vm_collect, vm);
+    wd_game_profiler(game, wd_profile_report, script);
 
     bool ok = wd_vm_call(vm, &(wd_vm_call_def){"world.lua", WD_BUDGET_LOAD, load, script}, error);
     script->game = NULL;

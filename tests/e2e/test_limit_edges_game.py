@@ -112,6 +112,14 @@ def test_the_record_of_a_waiting_state(edge):
     assert failure["entity"] == over and edge.name in failure["error"]
 
 
+@limit(profile_seconds=None)
+def test_the_length_of_a_profile(edge):
+    game = play(edge)
+    assert game.profile({"seconds": edge.value})["running"]
+    with fails("too_large", edge.name):
+        game.profile({"seconds": edge.value + 0.5})
+
+
 @limit(tick_state_changes=None)
 def test_changes_of_state(edge):
     source = """

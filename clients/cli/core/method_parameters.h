@@ -90,6 +90,7 @@
 #define WD_PARAMETER_join_identity {.name = "identity", WD_TAKES_TEXT, "NAME", "Act as this player, on a daemon without auth"}
 #define WD_PARAMETER_join_role {.name = "role", WD_TAKES_TEXT, "player|viewer|service|admin", "The role to act in, on a daemon without auth"}
 #define WD_PARAMETER_step_n {.name = "n", WD_TAKES_NUMBER, "N", "How many (1)", .is_optional = true}
+#define WD_PARAMETER_profile_seconds {.name = "seconds", WD_TAKES_NUMBER, "N", "How long to measure (5)"}
 #define WD_PARAMETER_enable_system_name {.name = "name", WD_TAKES_TEXT, "NAME", "The system's name", .completes = WD_COMPLETES_SYSTEMS}
 #define WD_PARAMETER_enable_system_on {.name = "on", WD_TAKES_JSON, "true|false", "Whether it runs: true or false"}
 #define WD_PARAMETER_reload_dry_run {.name = "dry_run", WD_TAKES_NOTHING, "", "Only list what would change"}

@@ -186,6 +186,7 @@ const wd_verb *const wd_method_verbs[] = {
         .run = wd_run_method,
         .view = WD_VIEW_FIGURES,
         .columns = "name cut stage threads enabled errors runs mean_us max_us last_us compiled parallel"},
+    &wd_verb_profile,
     &(const wd_verb){
         .name = "enable_system",
         .summary = "Switch a system on or off",

@@ -13,6 +13,7 @@ export const READS: ReadonlySet<string> = new Set([
   "family",
   "ping",
   "systems",
+  "profile",
   "stats",
   "hash",
   "clients",
@@ -329,6 +330,15 @@ export abstract class Methods<G extends T.GameTypes> {
    */
   systems(): Promise<T.SystemRow[]> {
     return this.request("systems");
+  }
+
+  /**
+   * Show which of the game's lines and calls its ticks go to.
+   * @returns The latest so far; nil if there is none since the game loaded
+   * @throws not_found
+   */
+  profile(opts?: T.ProfileOptions): Promise<T.Profile | null> {
+    return this.request("profile", opts);
   }
 
   /**

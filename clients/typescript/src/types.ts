@@ -243,6 +243,22 @@ export interface SystemRow {
   compiled: boolean | null;
 }
 
+/** The time at one line, in a call of the world or else in Lua, within the callback that is declared at another. */
+export interface ProfileRow {
+  line: string;
+  call: string | null;
+  within: string;
+  us: number;
+}
+
+/** Where the time of a game's Lua has gone, the most first. */
+export interface Profile {
+  running: boolean;
+  seconds: number;
+  ticks: number;
+  rows: ProfileRow[];
+}
+
 /** What a reload changed. */
 export interface Reloaded {
   changes: string[];
@@ -482,6 +498,12 @@ export interface SendOptions {
 export interface InteractOptions<G extends GameTypes = AnyGame> {
   /** Run these interactions instead. */
   using?: NewValues<G>;
+}
+
+/** The options of `profile`. */
+export interface ProfileOptions {
+  /** Start a new profile, which runs this long. */
+  seconds?: number;
 }
 
 /** The options of `reload`. */

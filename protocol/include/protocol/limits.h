@@ -79,6 +79,7 @@
     X(tick_state_changes, 1000, WD_NO_CEILING)                                                     \
     X(player_retry_keys, 10000, WD_GIB)                                                            \
     X(retry_key_bytes, 256 * WD_MIB, WD_NO_CEILING)                                                \
+    X(profile_seconds, 60, 86400)                                                                  \
     X(step_ticks, 1000000, WD_NO_CEILING)                                                          \
     X(tick_rate_hz, 1000, 1000)                                                                    \
     X(catch_up_ticks, 5, 1000000)                                                                  \

@@ -34,6 +34,7 @@
     X(step) \
     X(resume) \
     X(systems) \
+    X(profile) \
     X(enable_system) \
     X(reload) \
     X(stats) \
@@ -70,6 +71,6 @@
     X(close) \
     X(forget_player)
 
-enum { WD_METHOD_COUNT = 55, WD_GAME_METHOD_COUNT = 6 };
+enum { WD_METHOD_COUNT = 56, WD_GAME_METHOD_COUNT = 6 };
 
 #endif

@@ -56,6 +56,11 @@ void wd_game_after_tick(wd_game *game, void (*fn)(void *context), void *context)
     wd_vector_push(&game->after_tick, (wd_callback){fn, context});
 }
 
+void wd_game_profiler(wd_game *game, wd_profiler_fn *fn, void *context) {
+    game->profiler = fn;
+    game->profiler_context = context;
+}
+
 void wd_game_tidy(wd_game *game) {
     for (size_t i = 0; i < game->after_tick.count; i++) {
         game->after_tick.items[i].fn(game->after_tick.items[i].context);

@@ -86,6 +86,8 @@ struct wd_game {
     wd_arena arena;
     msgpack_zone zone;
     WD_VECTOR(wd_callback) owned, after_tick;
+    wd_profiler_fn *profiler;
+    void *profiler_context;
 
     uint32_t tick_rate_hz;
     double leave_after_seconds;

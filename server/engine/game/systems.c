@@ -306,6 +306,21 @@ bool wd_method_systems(wd_call *call) {
     return true;
 }
 
+bool wd_method_profile(wd_call *call) {
+    const wd_game *game = call->engine->game;
+    double seconds = 0;
+    if (!wd_call_amount(call, wd_call_option(call, "seconds"), "seconds", &seconds) ||
+        !WD_WITHIN(&call->engine->state.limits, profile_seconds, seconds, WD_TOO_LARGE,
+                   "the length of a profile", call->error)) {
+        return false;
+    }
+    if (!game->profiler) {
+        return wd_fail(call->error, WD_NOT_FOUND, "this world has no game to profile");
+    }
+    game->profiler(game->profiler_context, seconds, call->out);
+    return true;
+}
+
 bool wd_method_enable_system(wd_call *call) {
     wd_engine *engine = call->engine;
     wd_bytes name;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "game/loops.h"
+#include "game/profile.h"
 #include "schema/route.h"
 #include "vm/values.h"
 
@@ -36,6 +37,9 @@ static void prepare(lua_State *lua, void *context) {
         lua_call(lua, 0, 0);
         script->schema_version = script->schema->version;
     }
+    if (script->profile && vm->depth == 1) {
+        wd_profile_enter(lua, script);
+    }
     lua_rawgeti(lua, LUA_REGISTRYINDEX, job->declaration->table_ref);
     job->body(lua, job);
 }
@@ -58,6 +62,9 @@ static bool run_task(task *job, wd_error *error) {
         wd_vm_call(script->vm, &(wd_vm_call_def){source, job->budget, prepare, job}, &failure);
     wd_entity culprit = wd_loop_entity(script, open_loops);
     wd_loops_end(script, open_loops);
+    if (script->profile && script->vm->depth == 0) {
+        wd_profile_leave(script, source);
+    }
     if (ok) {
         return true;
     }

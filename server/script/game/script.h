@@ -8,6 +8,7 @@
 #include "vm/call.h"
 
 typedef struct wd_loop wd_loop;
+typedef struct wd_profile wd_profile;
 
 typedef struct wd_script {
     wd_vm *vm;
@@ -21,6 +22,7 @@ typedef struct wd_script {
     wd_loop *batched_loop;      /* the innermost, if it is in a batch; no other can be */
     wd_arena arena;             /* what the declarations keep */
     wd_modules modules;
+    wd_profile *profile; /* the latest, or NULL */
 } wd_script;
 
 /* In a function added by wd_vm_add_natives with the script as its upvalue. */

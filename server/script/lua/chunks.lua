@@ -79,6 +79,11 @@ function native.link(chunk, source, notes)
   return chunk(native.flags, helpers)
 end
 
+---@param refuel fun(): integer
+function chunks.set_refuel(refuel)
+  helpers.refuel = refuel
+end
+
 --- Once the game has loaded: refuses it if it uses a global that looks like a slip. Any other may
 --- be in a part of a library that never runs.
 ---@param declared table<string, true> the game's components

@@ -273,7 +273,7 @@ for name, method in pairs(world) do
   if name == "service" or name == "reject" then
     recording.world[name] = function(self, ...) return (method(real_of(self), ...)) end
   elseif type(method) == "function" then
-    recording.world[name] = function(self, ...) return perform(signature_of(name, ...), method, self, ...) end
+    recording.world[name] = function(self, ...) return perform(signature_of(name, ...), world[name], self, ...) end
   end
 end
 

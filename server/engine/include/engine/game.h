@@ -18,6 +18,10 @@ void wd_game_own(wd_game *game, void *state, void (*release)(void *state));
 /* Runs at the end of each tick, outside any call: the place to step a collector. */
 void wd_game_after_tick(wd_game *game, void (*fn)(void *context), void *context);
 
+/* Answers the method `profile`, after starting a new one if `start_seconds` is not zero. */
+typedef void wd_profiler_fn(void *context, double start_seconds, wd_buffer *out);
+void wd_game_profiler(wd_game *game, wd_profiler_fn *fn, void *context);
+
 /* `{tick_rate, leave_after_seconds, public_owners}`. */
 bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error);
 
