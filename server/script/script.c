@@ -5,8 +5,8 @@
 #include "vm/files.h"
 #include "world/edit.h"
 
-static void log_to_engine(void *engine, wd_log_level level, wd_bytes text) {
-    wd_engine_log(engine, level, text);
+static void log_to_runtime(void *runtime, wd_log_level level, wd_bytes text) {
+    wd_runtime_log(runtime, level, text);
 }
 
 static void release(void *context) {
@@ -50,12 +50,13 @@ static void load(lua_State *lua, void *context) {
     call_native(lua, "finish_loading");
 }
 
-bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game, wd_error *error) {
+bool wd_script_load_files(wd_game_files *files, wd_runtime *runtime, wd_game *game,
+                          wd_error *error) {
     wd_vm_def def = {
         .files = files,
-        .limits = wd_engine_limits(engine),
-        .context = engine,
-        .log = log_to_engine,
+        .limits = wd_runtime_limits(runtime),
+        .context = runtime,
+        .log = log_to_runtime,
     };
     wd_vm *vm = wd_vm_create(&def, error);
     if (!vm) {
@@ -63,9 +64,9 @@ bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game
     }
     wd_script *script = WD_NEW(wd_script);
     script->vm = vm;
-    script->engine = engine;
+    script->runtime = runtime;
     script->game = game;
-    script->world = wd_engine_world(engine);
+    script->world = wd_runtime_world(runtime);
     script->schema = wd_world_schema(script->world);
     wd_game_own(game, script, release);
     wd_game_after_tick(game, wd_vm_collect, vm);
@@ -76,9 +77,9 @@ bool wd_script_load_files(wd_game_files *files, wd_engine *engine, wd_game *game
     return ok;
 }
 
-bool wd_script_load(const char *directory, wd_engine *engine, wd_game *game, wd_error *error) {
+bool wd_script_load(const char *directory, wd_runtime *runtime, wd_game *game, wd_error *error) {
     wd_game_files *files = wd_game_files_create(directory);
-    bool ok = wd_script_load_files(files, engine, game, error);
+    bool ok = wd_script_load_files(files, runtime, game, error);
     wd_game_files_release(files);
     return ok;
 }

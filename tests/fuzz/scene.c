@@ -8,9 +8,9 @@ static uint64_t read_stopwatch(void *context) {
     return ((scene *)context)->now.monotonic_ns;
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     (void)context;
-    return wd_script_load(fuzz_path("game"), engine, game, error);
+    return wd_script_load(fuzz_path("game"), runtime, game, error);
 }
 
 static wd_limits small_limits(void) {
@@ -201,16 +201,16 @@ const msgpack_object *scene_hash(scene *self) {
 }
 
 static void check_same(scene *self, const fuzz_inputs *parts, bool all_was_saved) {
-    wd_world_validate(wd_engine_world(self->engine));
+    wd_world_validate(wd_runtime_world(wd_engine_runtime(self->engine)));
     scene other = {0};
     scene_open(&other, parts);
-    wd_world_validate(wd_engine_world(other.engine));
+    wd_world_validate(wd_runtime_world(wd_engine_runtime(other.engine)));
     WD_CHECK(!all_was_saved || packed_alike(scene_hash(self), scene_hash(&other)));
     scene_close(&other);
 }
 
 void scene_check_reopening(scene *self) {
-    const wd_schema *schema = wd_world_schema(wd_engine_world(self->engine));
+    const wd_schema *schema = wd_world_schema(wd_runtime_world(wd_engine_runtime(self->engine)));
     bool all_is_saved = true;
     for (size_t id = 0; id < schema->by_id.count; id++) {
         const wd_registration *component = schema->by_id.items[id];
@@ -260,7 +260,7 @@ void scene_exercise(scene *self) {
         {"destroy", "[1]"},
         {"stats", "[]"},
     };
-    wd_world_validate(wd_engine_world(self->engine));
+    wd_world_validate(wd_runtime_world(wd_engine_runtime(self->engine)));
     wd_session *player = scene_join_player(self);
     ask_json(self, player, "query", "[{}]");
     ask_json(self, player, "call", "['heal', {target: 1}, {key: 'k'}]");

@@ -15,7 +15,7 @@ Test(clock, work_in_a_tick_does_not_make_it_drift) {
     sim_start(&world);
     sim_run(&world, 60000 * MS);
     cr_assert_eq(world.system_runs, 3600);
-    cr_assert_eq(wd_engine_moment(world.engine)->time_seconds, 60.0);
+    cr_assert_eq(wd_runtime_moment(wd_engine_runtime(world.engine))->time_seconds, 60.0);
     cr_assert_eq(slipped_ticks(&world), 0);
     sim_free(&world);
 }
@@ -40,7 +40,7 @@ Test(clock, a_paused_world_with_nothing_to_do_asks_for_no_timer) {
     sim_start(&world);
     sim_run(&world, 5000 * MS);
     cr_assert_eq(world.deadline_ns, WD_NEVER);
-    cr_assert_eq(wd_engine_moment(world.engine)->tick, 0);
+    cr_assert_eq(wd_runtime_moment(wd_engine_runtime(world.engine))->tick, 0);
     sim_free(&world);
 }
 
@@ -72,8 +72,8 @@ Test(clock, a_large_request_is_a_debt_for_its_connection_alone) {
     sim_free(&world);
 }
 
-static bool declare_nothing(wd_engine *engine, wd_game *game, wd_error *error) {
-    (void)engine;
+static bool declare_nothing(wd_runtime *runtime, wd_game *game, wd_error *error) {
+    (void)runtime;
     (void)game;
     (void)error;
     return true;
@@ -87,8 +87,8 @@ Test(clock, a_world_with_nothing_to_do_sleeps_and_loses_no_time) {
     world.now_ns += 3600000 * MS;
     wd_session_open(world.engine, NULL, NULL);
     sim_run(&world, 1000 * MS);
-    cr_assert_eq(wd_engine_moment(world.engine)->tick, 20 * 3601);
-    cr_assert_eq(wd_engine_moment(world.engine)->time_seconds, 3601.0);
+    cr_assert_eq(wd_runtime_moment(wd_engine_runtime(world.engine))->tick, 20 * 3601);
+    cr_assert_eq(wd_runtime_moment(wd_engine_runtime(world.engine))->time_seconds, 3601.0);
     cr_assert_eq(slipped_ticks(&world), 0);
     sim_free(&world);
 }

@@ -119,7 +119,8 @@ static void send_at_random(storm *self) {
         sim_await(world, to);
     }
     if (wd_object_is(reply.result, MSGPACK_OBJECT_POSITIVE_INTEGER) &&
-        wd_entity_alive(wd_engine_world(world->engine), reply.result->via.u64)) {
+        wd_entity_alive(wd_runtime_world(wd_engine_runtime(world->engine)),
+                        reply.result->via.u64)) {
         self->entities[below(self, 16)] = reply.result->via.u64;
     }
 }
@@ -131,7 +132,7 @@ static uint64_t fingerprint(storm *self) {
     sim_send(&self->world, self->session, "stats", "[]");
     const msgpack_object *stats = sim_await(&self->world, self->session);
     return wd_hash_bytes(hash, wd_object_get(stats, "messages")->via.u64 << 32 |
-                                   wd_engine_moment(self->world.engine)->tick);
+                                   wd_runtime_moment(wd_engine_runtime(self->world.engine))->tick);
 }
 
 Test(disk, whatever_was_acknowledged_is_there_after_a_crash) {

@@ -23,7 +23,7 @@ static bool burn(void *context, const wd_type *type, const void *args, wd_buffer
 /* Gives every subscription something to tell. */
 static bool count_up(void *context, wd_system_run *run, wd_error *error) {
     (void)run, (void)error;
-    wd_world *entities = wd_engine_world(context);
+    wd_world *entities = wd_runtime_world(context);
     uint32_t *counter = wd_entity_ref(entities, 1, wd_component_find(entities, "N"));
     if (counter) {
         ++*counter;
@@ -33,7 +33,7 @@ static bool count_up(void *context, wd_system_run *run, wd_error *error) {
     return true;
 }
 
-static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
+static bool declare(wd_runtime *runtime, wd_game *game, wd_error *error) {
     wd_buffer fields = {0};
     sim_pack(&fields, "{'us': 'u32'}");
     wd_game_command command = {
@@ -41,7 +41,7 @@ static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
     bool ok =
         wd_game_add_command(game, &command, error) &&
         wd_game_add_system(
-            game, &(wd_game_system){.name = "count", .context = engine, .run = count_up}, error);
+            game, &(wd_game_system){.name = "count", .context = runtime, .run = count_up}, error);
     wd_buffer_free(&fields);
     return ok;
 }

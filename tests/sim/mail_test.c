@@ -19,9 +19,9 @@ static unsigned below(pair *self, unsigned bound) {
     return (unsigned)(wd_hash_mix(wd_hash_mix(++self->random)) % bound);
 }
 
-static bool invoke(wd_engine *engine, const char *name, const char *args, wd_error *error) {
+static bool invoke(wd_runtime *runtime, const char *name, const char *args, wd_error *error) {
     const wd_method *method;
-    for (size_t i = 0; strcmp((method = wd_engine_script_method(i))->name, name) != 0;) {
+    for (size_t i = 0; strcmp((method = wd_runtime_script_method(i))->name, name) != 0;) {
         i++;
     }
     wd_buffer packed = {0}, result = {0};
@@ -29,7 +29,7 @@ static bool invoke(wd_engine *engine, const char *name, const char *args, wd_err
     msgpack_object object;
     sim_pack(&packed, args);
     bool ok = wd_object_unpack(wd_buffer_bytes(&packed), zone, &object) &&
-              wd_engine_invoke(engine, method, &object, &result, error);
+              wd_runtime_invoke(runtime, method, &object, &result, error);
     msgpack_zone_free(zone);
     wd_buffer_free(&packed);
     wd_buffer_free(&result);
@@ -39,36 +39,36 @@ static bool invoke(wd_engine *engine, const char *name, const char *args, wd_err
 /* Each world counts in its entities: the sender those posted, the receiver those that came. */
 static bool post_next(void *context, wd_system_run *run, wd_error *error) {
     (void)run;
-    wd_engine *engine = context;
-    size_t posted = wd_world_entity_count(wd_engine_world(engine));
+    wd_runtime *runtime = context;
+    size_t posted = wd_world_entity_count(wd_runtime_world(runtime));
     char args[100];
     snprintf(args, sizeof args, "['there', 'take', {'n': %zu}]", posted + 1);
     return posted == 300 ||
-           (invoke(engine, "post", args, error) && invoke(engine, "create", "[{}]", error));
+           (invoke(runtime, "post", args, error) && invoke(runtime, "create", "[{}]", error));
 }
 
 static bool take(void *context, const wd_type *type, const void *args, wd_buffer *result,
                  wd_error *error) {
     (void)type;
     (void)result;
-    wd_engine *engine = context;
-    cr_assert(wd_bytes_equal(wd_engine_moment(engine)->caller, wd_bytes_of("@main")));
-    cr_assert_eq(*(const uint32_t *)args, wd_world_entity_count(wd_engine_world(engine)) + 1);
-    return invoke(engine, "create", "[{}]", error);
+    wd_runtime *runtime = context;
+    cr_assert(wd_bytes_equal(wd_runtime_moment(runtime)->caller, wd_bytes_of("@main")));
+    cr_assert_eq(*(const uint32_t *)args, wd_world_entity_count(wd_runtime_world(runtime)) + 1);
+    return invoke(runtime, "create", "[{}]", error);
 }
 
-static bool declare_sender(wd_engine *engine, wd_game *game, wd_error *error) {
+static bool declare_sender(wd_runtime *runtime, wd_game *game, wd_error *error) {
     return wd_game_add_system(
-        game, &(wd_game_system){.name = "post", .context = engine, .run = post_next}, error);
+        game, &(wd_game_system){.name = "post", .context = runtime, .run = post_next}, error);
 }
 
-static bool declare_receiver(wd_engine *engine, wd_game *game, wd_error *error) {
+static bool declare_receiver(wd_runtime *runtime, wd_game *game, wd_error *error) {
     wd_type_def args = {.fields = &(wd_field_def){.name = "n", .type = "u32"}, .field_count = 1};
     return wd_game_add_command(game,
                                &(wd_game_command){.name = "take",
                                                   .args_type = &args,
                                                   .callers = WD_BY_WORLD,
-                                                  .context = engine,
+                                                  .context = runtime,
                                                   .run = take},
                                error);
 }
@@ -121,9 +121,11 @@ Test(mail, arrives_exactly_once_and_in_order_whenever_either_crashes) {
                 crash(&self, below(&self, 2));
             }
         }
-        cr_assert_eq(wd_world_entity_count(wd_engine_world(self.sender.engine)), 300);
-        cr_assert_eq(wd_world_entity_count(wd_engine_world(self.receiver.engine)), 300,
-                     "seed %" PRIu64, seed);
+        cr_assert_eq(wd_world_entity_count(wd_runtime_world(wd_engine_runtime(self.sender.engine))),
+                     300);
+        cr_assert_eq(
+            wd_world_entity_count(wd_runtime_world(wd_engine_runtime(self.receiver.engine))), 300,
+            "seed %" PRIu64, seed);
         sim_free(&self.sender);
         sim_free(&self.receiver);
     }

@@ -16,12 +16,12 @@ Test(order, a_write_to_what_another_client_just_destroyed_misses_a_third_clients
     sim_send(&world, maker, "create", "[{}]");
     int doomed = (int)sim_await(&world, maker)->via.u64;
 
-    uint64_t tick = wd_engine_moment(world.engine)->tick;
+    uint64_t tick = wd_runtime_moment(wd_engine_runtime(world.engine))->tick;
     sim_send(&world, killer, "destroy", "[%d]", doomed);
     sim_send(&world, poisoner, "add", "[%d, {'Poison': 3}]", doomed);
     sim_send(&world, maker, "create", "[{}]");
     int made = (int)sim_await(&world, maker)->via.u64;
-    cr_assert_eq(wd_engine_moment(world.engine)->tick, tick + 1);
+    cr_assert_eq(wd_runtime_moment(wd_engine_runtime(world.engine))->tick, tick + 1);
 
     wd_message reply;
     cr_assert(sim_take(&world, killer, &reply));

@@ -20,10 +20,10 @@ static bool work(void *context, wd_system_run *run, wd_error *error) {
     return true;
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     const sim *self = context;
     if (self->declare) {
-        return self->declare(engine, game, error);
+        return self->declare(runtime, game, error);
     }
     return wd_game_add_system(
         game, &(wd_game_system){.name = "work", .context = context, .run = work}, error);

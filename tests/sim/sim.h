@@ -14,7 +14,7 @@ typedef struct sim {
     uint64_t now_ns, deadline_ns;
     uint64_t stopwatch_reading_ns; /* that passes at each, so that all timed work has a cost */
 
-    bool (*declare)(wd_engine *engine, wd_game *game,
+    bool (*declare)(wd_runtime *runtime, wd_game *game,
                     wd_error *error); /* in place of the usual game */
     uint64_t work_ns;                 /* that the usual game's one system takes */
     uint64_t system_runs;

@@ -70,7 +70,8 @@ bool wd_engine_start(wd_engine *engine, wd_now now, wd_error *error) {
     }
     engine->state.epoch = WD_MAX(engine->state.epoch + 1, (uint64_t)(now.unix_seconds * 1000));
     if (engine->origin == WD_FORKED) {
-        wd_ledger_clear(&engine->state.ledger, WD_LEGACY_BOOKS & ~(1U << WD_BOOK_RETRY_KEYS));
+        wd_records_clear(&engine->state.records,
+                         WD_LEGACY_NAMESPACES & ~(1U << WD_NAMESPACE_RETRY_KEYS));
         engine->state.clock.stays_paused = true;
     }
     if (engine->origin == WD_FORKED || !engine->saver.restored) {

@@ -27,7 +27,7 @@ typedef struct wd_mail {
 
 /* What an engine whose origin is WD_REPLACES has learnt from its legacy. */
 typedef struct wd_replaced {
-    uint64_t point_order; /* the ledger's last, before the legacy */
+    uint64_t point_order; /* of the last system record, before the legacy */
     bool is_of_format_1;  /* the point, which then has no contacts */
     bool must_fit;        /* it has a legacy, and is not forced */
     bool is_reopening;    /* it finishes a restore that a crash cut short */

@@ -7,11 +7,11 @@ enum { RECORDS_VERSION = 2 };
 enum {
     WD_RECORD_HEAD = WD_FIRST_OWNER_RECORD,
     WD_RECORD_SCHEMA,
-    WD_RECORD_LEDGER,
+    WD_RECORD_SYSTEM,
     WD_RECORD_LEGACY
 };
 
-enum { ALL_BOOKS = (1 << WD_BOOK_COUNT) - 1 };
+enum { ALL_NAMESPACES = (1 << WD_NAMESPACE_COUNT) - 1 };
 
 static void write_f64(wd_buffer *out, double number) {
     wd_buffer_append(out, &number, sizeof number);
@@ -38,7 +38,7 @@ static void write_standing(wd_buffer *out, const wd_engine *engine, uint64_t tic
     wd_write_u64(out, engine->state.epoch);
     wd_write_u64(out, tick);
     wd_write_u64(out, id_ceiling);
-    wd_write_u64(out, engine->state.ledger.last_order);
+    wd_write_u64(out, engine->state.records.last_order);
     wd_write_u64(out, engine->mail.mark);
     wd_write_u32(out, engine->state.clock.own_rate_hz);
     wd_write_u32(out, engine->state.clock.stays_paused);
@@ -50,7 +50,7 @@ static void read_standing(wd_engine *engine, wd_reader *in) {
     engine->state.moment.tick = wd_read_u64(in);
     engine->saver.id_ceiling = wd_read_u64(in);
     uint64_t last_order = wd_read_u64(in);
-    engine->state.ledger.last_order = WD_MAX(engine->state.ledger.last_order, last_order);
+    engine->state.records.last_order = WD_MAX(engine->state.records.last_order, last_order);
     engine->mail.mark = wd_read_u64(in);
     engine->state.clock.own_rate_hz = wd_read_u32(in);
     engine->state.clock.stays_paused = wd_read_u32(in);
@@ -96,13 +96,14 @@ void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine, wd_bytes te
                    wd_world_next_id(engine->state.world) - 1);
     wd_buffer_append(record, terms.data, terms.size);
     wd_image_close_record(&image);
-    wd_ledger_save_books(&engine->state.ledger, &image, WD_RECORD_LEDGER, WD_LEGACY_BOOKS);
+    wd_records_save_namespaces(&engine->state.records, &image, WD_RECORD_SYSTEM,
+                               WD_LEGACY_NAMESPACES);
     wd_buffer_append(out, image.bytes.data, image.bytes.size);
     wd_image_free(&image);
 }
 
 static bool read_legacy(wd_engine *engine, wd_reader *in) {
-    engine->replaced.point_order = engine->state.ledger.last_order;
+    engine->replaced.point_order = engine->state.records.last_order;
     read_standing(engine, in);
     return wd_replacement_read_terms(engine, in);
 }
@@ -233,7 +234,7 @@ void wd_record_write_snapshot(wd_image *image, wd_engine *engine, wd_entity id_c
     write_head(image, engine, true, id_ceiling);
     write_schema(image, engine->state.schema);
     wd_image_write_world(image, engine->state.world);
-    wd_ledger_save_books(&engine->state.ledger, image, WD_RECORD_LEDGER, ALL_BOOKS);
+    wd_records_save_namespaces(&engine->state.records, image, WD_RECORD_SYSTEM, ALL_NAMESPACES);
 }
 
 bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ceiling) {
@@ -245,7 +246,7 @@ bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ce
                                 &engine->saver.written)) {
         return false;
     }
-    wd_ledger_save_touched(&engine->state.ledger, image, WD_RECORD_LEDGER);
+    wd_records_save_touched(&engine->state.records, image, WD_RECORD_SYSTEM);
     return true;
 }
 
@@ -254,7 +255,7 @@ static bool read_record(wd_engine *engine, uint32_t kind, wd_reader *record, wd_
     case WD_RECORD_HEAD: return read_head(engine, record, error);
     case WD_RECORD_SCHEMA: return read_schema(engine, record, error);
     case WD_RECORD_LEGACY: return read_legacy(engine, record);
-    case WD_RECORD_LEDGER: return wd_ledger_restore(&engine->state.ledger, record);
+    case WD_RECORD_SYSTEM: return wd_records_restore(&engine->state.records, record);
     default: return wd_image_apply(engine->state.world, kind, record);
     }
 }

@@ -116,7 +116,7 @@ static bool is_letter_sound(const wd_letter *letter) {
 
 static bool is_outgoing_letter_sound(const wd_entry_def *entry) {
     wd_letter letter = wd_letter_read(entry->value);
-    return is_letter_sound(&letter) && entry->group == wd_ledger_group_of(letter.world, 0);
+    return is_letter_sound(&letter) && entry->group == wd_records_group_of(letter.world, 0);
 }
 
 static bool is_failure_sound(const wd_entry *entry) {
@@ -129,31 +129,32 @@ static bool is_failure_sound(const wd_entry *entry) {
 
 static bool is_entry_sound(const wd_entry *entry) {
     const wd_entry_def *is = &entry->is;
-    switch (is->book) {
-    case WD_BOOK_MESSAGES:
+    switch (is->space) {
+    case WD_NAMESPACE_MESSAGES:
         return (is->queue == WD_MESSAGES_BY_TIME || is->queue == WD_MESSAGES_BY_CLOCK) &&
                is_packed(wd_message_of(entry).payload);
-    case WD_BOOK_MACHINES:
+    case WD_NAMESPACE_MACHINES:
         return (!is->queue ||
                 (is->queue >= WD_MACHINES_READY && is->queue <= WD_MACHINES_BY_TIME)) &&
                is->key.size == sizeof(wd_entity) &&
                wd_machine_wait_of(entry).status <= WD_MACHINE_RESTARTING &&
                is_packed(wd_machine_wait_of(entry).payload) &&
                is_packed(wd_machine_wait_of(entry).woken_by);
-    case WD_BOOK_RETRY_KEYS:
+    case WD_NAMESPACE_RETRY_KEYS:
         return is->queue == WD_RETRY_KEYS_BY_CLOCK && is_packed(wd_retry_result(is->value));
-    case WD_BOOK_PRESENCE: return !is->queue || is->queue == WD_LEAVERS_BY_TIME;
-    case WD_BOOK_SIGHT:
-    case WD_BOOK_GROUPS: return !is->queue && is_list_sound(is->value, is->book == WD_BOOK_SIGHT);
-    case WD_BOOK_OUTBOX: return !is->queue && is_outgoing_letter_sound(is);
-    case WD_BOOK_FAILURES: return is_failure_sound(entry);
+    case WD_NAMESPACE_PRESENCE: return !is->queue || is->queue == WD_LEAVERS_BY_TIME;
+    case WD_NAMESPACE_SIGHT:
+    case WD_NAMESPACE_GROUPS:
+        return !is->queue && is_list_sound(is->value, is->space == WD_NAMESPACE_SIGHT);
+    case WD_NAMESPACE_OUTBOX: return !is->queue && is_outgoing_letter_sound(is);
+    case WD_NAMESPACE_FAILURES: return is_failure_sound(entry);
     default: return !is->queue;
     }
 }
 
-static bool is_ledger_sound(const wd_ledger *ledger) {
-    for (size_t book = 0; book < WD_BOOK_COUNT; book++) {
-        const wd_names *names = &ledger->books[book].entries;
+static bool are_records_sound(const wd_records *records) {
+    for (size_t space = 0; space < WD_NAMESPACE_COUNT; space++) {
+        const wd_names *names = &records->spaces[space].entries;
         for (size_t i = 0; i < names->capacity; i++) {
             const wd_entry *entry = names->entries[i].value;
             if (entry && (isnan(entry->is.due) || !is_entry_sound(entry))) {
@@ -161,7 +162,7 @@ static bool is_ledger_sound(const wd_ledger *ledger) {
             }
         }
     }
-    return ledger->last_order <= INT64_MAX;
+    return records->last_order <= INT64_MAX;
 }
 
 static bool is_clock_sound(const wd_clock *clock) {
@@ -173,7 +174,7 @@ static bool is_clock_sound(const wd_clock *clock) {
 bool wd_restored_check(wd_engine *engine, wd_error *error) {
     const char *damaged = !is_clock_sound(&engine->state.clock)      ? "clock is"
                           : !are_families_sound(engine->state.world) ? "families are"
-                          : !is_ledger_sound(&engine->state.ledger)
+                          : !are_records_sound(&engine->state.records)
                               ? "messages, machines or players are"
                               : NULL;
     if (damaged) {

@@ -33,7 +33,7 @@ void wd_saver_skip_lost_numbers(wd_engine *engine) {
     uint64_t elapsed_ms = engine->state.epoch ? now_ms - WD_MIN(now_ms, engine->state.epoch) : 0;
     uint64_t count = LOST_NUMBERS + elapsed_ms * LOST_NUMBERS_PER_MS;
     engine->saver.id_ceiling += count;
-    engine->state.ledger.last_order += count;
+    engine->state.records.last_order += count;
 }
 
 void wd_saver_open(wd_engine *engine) {
@@ -142,7 +142,7 @@ static bool has_news(const wd_engine *engine) {
     const wd_entity *reshaped;
     size_t count;
     bool has = !wd_changes_reshaped(engine->state.world, saver->cursor, &reshaped, &count) ||
-               count || engine->state.ledger.touched.size ||
+               count || engine->state.records.touched.size ||
                saver->saved_edits != engine->state.schema->edits.count;
     for (size_t id = 1; !has && id < engine->state.schema->by_id.count; id++) {
         has = wd_changes_touched(engine->state.world, (wd_component)id, saver->cursor.mark);
@@ -160,7 +160,7 @@ static void write_image(wd_engine *engine, bool snapshot) {
         wd_image_reset(&saver->image, SIZE_MAX);
         wd_record_write_snapshot(&saver->image, engine, saver->id_ceiling);
     }
-    wd_buffer_reset(&engine->state.ledger.touched, 1 << 20);
+    wd_buffer_reset(&engine->state.records.touched, 1 << 20);
     wd_clock_add_to_duration(&engine->state.clock,
                              wd_state_stopwatch_ns(&engine->state) - start_ns);
 }
@@ -172,7 +172,7 @@ void wd_saver_make_commit(wd_engine *engine, bool snapshot, const char *label) {
     saver->id_ceiling =
         wd_world_next_id(engine->state.world) - 1 + (saver->is_last ? 0 : RESERVED_IDS);
     write_image(engine, snapshot);
-    saver->committed_order = engine->state.ledger.last_order;
+    saver->committed_order = engine->state.records.last_order;
     saver->cursor = wd_changes_now(engine->state.world);
     saver->saved_edits = engine->state.schema->edits.count;
     saver->written.count = saver->parts.count = 0;
@@ -209,8 +209,8 @@ void wd_saver_note_version(wd_engine *engine) {
     saver->version++;
     if (saver->is_temporary) {
         saver->durable_version = saver->version;
-        saver->durable_order = engine->state.ledger.last_order;
-        saver->written.count = engine->state.ledger.touched.size = 0;
+        saver->durable_order = engine->state.records.last_order;
+        saver->written.count = engine->state.records.touched.size = 0;
     }
     if (engine->ops.has_unsaved_mail) {
         engine->ops.has_unsaved_mail = false;
@@ -224,8 +224,8 @@ bool wd_saver_has_room_for_label(const wd_engine *engine, wd_bytes label, wd_err
         return wd_fail(error, WD_CONFLICT, "%s is a temporary world, which is never stored",
                        engine->state.name);
     }
-    size_t labels = wd_ledger_count(&engine->state.ledger, WD_BOOK_LABELS) +
-                    !wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, label);
+    size_t labels = wd_records_count(&engine->state.records, WD_NAMESPACE_LABELS) +
+                    !wd_records_get(&engine->state.records, WD_NAMESPACE_LABELS, label);
     return !label.data ||
            WD_WITHIN(&engine->state.limits, labelled_points, labels, WD_OVERLOADED,
                      "the number of labelled snapshots, which drop_label lowers,", error);

@@ -15,7 +15,7 @@ typedef struct wd_saver {
     /* Each tick, and each change between ticks, is a version of the world. */
     uint64_t version, awaited_version, committed_version, durable_version;
     uint64_t durable_tick;
-    uint64_t committed_order, durable_order; /* of the ledger */
+    uint64_t committed_order, durable_order; /* of the system records */
     bool is_temporary;
 
     wd_commit_stage stage;
@@ -83,8 +83,8 @@ bool wd_record_write_changes(wd_image *image, wd_engine *engine, wd_entity id_ce
 /* What is not rewound when another state takes the world's place. */
 void wd_record_write_legacy(wd_buffer *out, const wd_engine *engine, wd_bytes terms);
 
-#define WD_LEGACY_BOOKS                                                                            \
-    (1U << WD_BOOK_RETRY_KEYS | 1U << WD_BOOK_LABELS | 1U << WD_BOOK_OUTBOX |                      \
-     1U << WD_BOOK_INBOX | 1U << WD_BOOK_CONTACTS | 1U << WD_BOOK_NOTES)
+#define WD_LEGACY_NAMESPACES                                                                       \
+    (1U << WD_NAMESPACE_RETRY_KEYS | 1U << WD_NAMESPACE_LABELS | 1U << WD_NAMESPACE_OUTBOX |       \
+     1U << WD_NAMESPACE_INBOX | 1U << WD_NAMESPACE_CONTACTS | 1U << WD_NAMESPACE_NOTES)
 
 #endif

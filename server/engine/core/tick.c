@@ -100,7 +100,7 @@ static bool has_nothing_to_do(const wd_engine *engine) {
         engine->sessions.count == 0 && !wd_mail_is_waiting(engine) && !wd_systems_would_run(engine);
     for (wd_due_queue queue = 0; is_idle && queue < WD_QUEUE_COUNT; queue++) {
         is_idle = queue == WD_RETRY_KEYS_BY_CLOCK || queue == WD_FAILURES_BY_WORTH ||
-                  engine->state.ledger.queues[queue].count == 0;
+                  engine->state.records.queues[queue].count == 0;
     }
     return is_idle;
 }

@@ -27,7 +27,7 @@ bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_erro
 bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
                           const wd_game_command *command, wd_error *error) {
     uint64_t *whole_ns =
-        wd_map_insert(&player->calls_whole_ns, wd_ledger_group_of(wd_bytes_of(command->name), 0));
+        wd_map_insert(&player->calls_whole_ns, wd_records_group_of(wd_bytes_of(command->name), 0));
     return spend(engine->state.now.monotonic_ns, whole_ns, command->rate_hz,
                  WD_MAX(command->rate_hz, 1)) ||
            wd_fail(error, WD_OVERLOADED, "a player may call %s at most %g times a second",

@@ -23,21 +23,21 @@ void wd_backlog_append(wd_engine *engine, wd_bytes listener, const wd_ids *chang
     wd_buffer key = {0};
     for (size_t first = 0; first < changes->count; first += CHANGES_IN_AN_ENTRY, key.size = 0) {
         size_t count = WD_MIN(changes->count - first, CHANGES_IN_AN_ENTRY);
-        wd_write_u64(&key, engine->state.ledger.last_order + 1);
+        wd_write_u64(&key, engine->state.records.last_order + 1);
         wd_buffer_append(&key, listener.data, listener.size);
-        wd_ledger_put(&engine->state.ledger,
-                      &(wd_entry_def){.book = WD_BOOK_BACKLOG,
-                                      .key = wd_buffer_bytes(&key),
-                                      .value = {changes->items + first, count * sizeof(uint64_t)},
-                                      .group = wd_ledger_group_of(listener, 0)});
+        wd_records_put(&engine->state.records,
+                       &(wd_entry_def){.space = WD_NAMESPACE_BACKLOG,
+                                       .key = wd_buffer_bytes(&key),
+                                       .value = {changes->items + first, count * sizeof(uint64_t)},
+                                       .group = wd_records_group_of(listener, 0)});
     }
     wd_buffer_free(&key);
 }
 
 static wd_entries entries_of(const wd_engine *engine, wd_bytes listener) {
     wd_entries entries = {0};
-    for (const wd_entry *entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_BACKLOG,
-                                                 wd_ledger_group_of(listener, 0));
+    for (const wd_entry *entry = wd_records_group(&engine->state.records, WD_NAMESPACE_BACKLOG,
+                                                  wd_records_group_of(listener, 0));
          entry; entry = entry->next) {
         if (wd_bytes_equal(wd_backlog_listener_of(entry), listener)) {
             wd_vector_push(&entries, entry);
@@ -58,7 +58,7 @@ void wd_backlog_read(const wd_engine *engine, wd_bytes listener, wd_ids *changes
 void wd_backlog_clear(wd_engine *engine, wd_bytes listener) {
     wd_entries entries = entries_of(engine, listener);
     for (size_t i = 0; i < entries.count; i++) {
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_BACKLOG, entries.items[i]->is.key);
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_BACKLOG, entries.items[i]->is.key);
     }
     wd_vector_free(&entries);
 }

@@ -1,5 +1,5 @@
 /* The changes that a watcher or an `on_parent` has yet to hear of, saved so that it hears of them
- * after a restart too. They are ledger entries, each with a run of changes, grouped by listener. */
+ * after a restart too. They are system records, each with a run of changes, grouped by listener. */
 #ifndef ENGINE_BACKLOG_H
 #define ENGINE_BACKLOG_H
 

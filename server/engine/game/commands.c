@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "methods/declaring.h"
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 #include "requests/retry.h"
 #include "requests/session.h"
@@ -199,8 +199,8 @@ bool wd_command_run_letter(wd_engine *engine, wd_bytes sender, wd_bytes name, wd
     wd_buffer_printf(&caller, "@%.*s", WD_SHOW(sender));
     wd_unpacked unpacked;
     engine->state.moment.caller = wd_buffer_bytes(&caller);
-    bool ok = wd_engine_invoke(engine, &wd_methods[WD_METHOD_call],
-                               wd_unpack(&unpacked, wd_buffer_bytes(&packed)), &unused, error);
+    bool ok = wd_runtime_invoke(engine, &wd_methods[WD_METHOD_call],
+                                wd_unpack(&unpacked, wd_buffer_bytes(&packed)), &unused, error);
     engine->state.moment.caller = (wd_bytes){0};
     wd_unpacked_free(&unpacked);
     wd_buffer_free(&packed);

@@ -13,8 +13,8 @@ typedef struct turn {
 } turn;
 
 static bool is_still_running(const turn *self) {
-    const wd_entry *entry = wd_ledger_get(&self->engine->state.ledger, WD_BOOK_MACHINES,
-                                          wd_entity_key(&self->step.entity));
+    const wd_entry *entry = wd_records_get(&self->engine->state.records, WD_NAMESPACE_MACHINES,
+                                           wd_entity_key(&self->step.entity));
     return entry && entry->serial == self->serial &&
            wd_entity_get(self->engine->state.world, self->step.entity, WD_MACHINE);
 }
@@ -85,8 +85,8 @@ static bool begin_wait(turn *self, const msgpack_object *given, wd_error *error)
 
 static bool finish(turn *self, wd_error *error) {
     if (!self->step.suspended && !self->step.has_next) {
-        wd_ledger_remove(&self->engine->state.ledger, WD_BOOK_MACHINES,
-                         wd_entity_key(&self->step.entity));
+        wd_records_remove(&self->engine->state.records, WD_NAMESPACE_MACHINES,
+                          wd_entity_key(&self->step.entity));
         return wd_entity_remove(self->engine->state.world, self->step.entity,
                                 &(wd_component){WD_MACHINE}, 1, error);
     }
@@ -221,7 +221,7 @@ static void take_turn(wd_engine *engine, const wd_entry *entry, wd_bytes payload
 static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t last_order) {
     uint64_t overruns = engine->state.counters.overruns;
     for (const wd_entry *entry; wd_state_may_overrun(&engine->state, overruns) &&
-                                (entry = wd_ledger_due(&engine->state.ledger, queue, by)) &&
+                                (entry = wd_records_due(&engine->state.records, queue, by)) &&
                                 entry->is.order <= last_order;) {
         engine->state.late_seconds =
             queue == WD_MACHINES_BY_TIME ? wd_seconds_since(&engine->state, entry->is.due) : 0;
@@ -231,7 +231,7 @@ static void run_queue(wd_engine *engine, wd_due_queue queue, double by, uint64_t
 }
 
 void wd_machines_run_due(wd_engine *engine) {
-    uint64_t last_order = engine->state.ledger.last_order;
+    uint64_t last_order = engine->state.records.last_order;
     run_queue(engine, WD_MACHINES_READY, 0, last_order);
     run_queue(engine, WD_MACHINES_BY_TICK, (double)engine->state.clock.full_ticks, last_order);
     run_queue(engine, WD_MACHINES_BY_TIME, engine->state.moment.time_seconds, last_order);
@@ -239,8 +239,8 @@ void wd_machines_run_due(wd_engine *engine) {
 
 bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload) {
     wd_entries waiting = {0};
-    for (const wd_entry *entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_MACHINES,
-                                                 wd_ledger_group_of(message, on));
+    for (const wd_entry *entry = wd_records_group(&engine->state.records, WD_NAMESPACE_MACHINES,
+                                                  wd_records_group_of(message, on));
          entry; entry = entry->next) {
         wd_machine_wait wait = wd_machine_wait_of(entry);
         if (wait.on == on && wd_bytes_equal(wait.message, message)) {
@@ -253,10 +253,10 @@ bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_byte
     for (size_t i = 0; i < waiting.count; i++) {
         wd_vector_push(&entities, wd_machine_entity_of(waiting.items[i]));
     }
-    uint64_t last_order = engine->state.ledger.last_order;
+    uint64_t last_order = engine->state.records.last_order;
     for (size_t i = 0; i < entities.count; i++) {
-        const wd_entry *entry = wd_ledger_get(&engine->state.ledger, WD_BOOK_MACHINES,
-                                              wd_entity_key(&entities.items[i]));
+        const wd_entry *entry = wd_records_get(&engine->state.records, WD_NAMESPACE_MACHINES,
+                                               wd_entity_key(&entities.items[i]));
         if (entry && entry->is.order <= last_order) {
             take_turn(engine, entry, payload);
         }

@@ -23,7 +23,7 @@ static bool check_one(wd_engine *engine, const wd_entry *entry, wd_error *error)
 }
 
 bool wd_machines_check(wd_engine *engine, wd_error *error) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MACHINES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_MACHINES);
     bool ok = true;
     for (size_t i = 0; ok && i < entries.count; i++) {
         ok = check_one(engine, entries.items[i], error);
@@ -40,8 +40,8 @@ static void restart(wd_engine *engine, wd_entity entity, wd_machine_wait wait) {
 }
 
 bool wd_machine_retry(wd_engine *engine, const wd_failure *failure) {
-    const wd_entry *entry =
-        wd_ledger_get(&engine->state.ledger, WD_BOOK_MACHINES, wd_entity_key(&failure->entity));
+    const wd_entry *entry = wd_records_get(&engine->state.records, WD_NAMESPACE_MACHINES,
+                                           wd_entity_key(&failure->entity));
     wd_machine_wait wait = entry ? wd_machine_wait_of(entry) : (wd_machine_wait){0};
     if (wait.status == WD_MACHINE_PARKED || wait.status == WD_MACHINE_RESTARTING) {
         wait.record = (wd_bytes){0};
@@ -52,7 +52,7 @@ bool wd_machine_retry(wd_engine *engine, const wd_failure *failure) {
 
 void wd_machines_reopen(wd_engine *engine) {
     wd_map_free(&engine->coroutines);
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MACHINES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_MACHINES);
     for (size_t i = 0; i < entries.count; i++) {
         wd_machine_wait wait = wd_machine_wait_of(entries.items[i]);
         if (wait.status == WD_MACHINE_PARKED ||
@@ -73,17 +73,18 @@ void wd_machine_drop_coroutine(wd_engine *engine, wd_entity entity) {
 }
 
 void wd_machines_sweep(wd_engine *engine, const wd_entity *entities, size_t count) {
-    for (size_t i = 0; i < count && wd_ledger_count(&engine->state.ledger, WD_BOOK_MACHINES); i++) {
+    for (size_t i = 0; i < count && wd_records_count(&engine->state.records, WD_NAMESPACE_MACHINES);
+         i++) {
         if (!wd_entity_get(engine->state.world, entities[i], WD_MACHINE) &&
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_MACHINES,
-                             wd_entity_key(&entities[i]))) {
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_MACHINES,
+                              wd_entity_key(&entities[i]))) {
             wd_machine_drop_coroutine(engine, entities[i]);
         }
     }
 }
 
 void wd_machines_sweep_all(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MACHINES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_MACHINES);
     for (size_t i = 0; i < entries.count; i++) {
         wd_machines_sweep(engine, &(wd_entity){wd_machine_entity_of(entries.items[i])}, 1);
     }

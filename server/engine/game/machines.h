@@ -1,4 +1,4 @@
-/* State machines. The component @machine says which state an entity is in; an entry in the ledger
+/* State machines. The component @machine says which state an entity is in; a system record
  * says what it waits for. A sleeping machine is only an entry in a queue, and costs nothing.
  *
  * A state that waits in its middle is a coroutine, which cannot be saved. So the entry also keeps

@@ -7,11 +7,11 @@
 static void admit_by_clock(wd_engine *engine) {
     double now = engine->state.moment.unix_seconds;
     for (const wd_entry *entry;
-         (entry = wd_ledger_due(&engine->state.ledger, WD_MESSAGES_BY_CLOCK, now));) {
+         (entry = wd_records_due(&engine->state.records, WD_MESSAGES_BY_CLOCK, now));) {
         wd_entry_def moved = entry->is;
         moved.queue = WD_MESSAGES_BY_TIME;
         moved.due = engine->state.moment.time_seconds - (now - entry->is.due);
-        wd_ledger_put(&engine->state.ledger, &moved);
+        wd_records_put(&engine->state.records, &moved);
     }
 }
 
@@ -49,13 +49,13 @@ void wd_messages_deliver(wd_engine *engine) {
     admit_by_clock(engine);
     wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     /* What a handler sends is due no sooner than now, so it lies behind all that was due before. */
-    const uint64_t last_order = engine->state.ledger.last_order;
+    const uint64_t last_order = engine->state.records.last_order;
     const wd_entry *entry;
     uint64_t overruns = engine->state.counters.overruns;
     for (uint64_t left = engine->state.limits.tick_deliveries;
          left && wd_state_may_overrun(&engine->state, overruns) &&
-         (entry = wd_ledger_due(&engine->state.ledger, WD_MESSAGES_BY_TIME,
-                                engine->state.moment.time_seconds)) &&
+         (entry = wd_records_due(&engine->state.records, WD_MESSAGES_BY_TIME,
+                                 engine->state.moment.time_seconds)) &&
          entry->is.order <= last_order;
          left--) {
         /* It is taken out first, so that its handler can set the same timer again. */
@@ -65,7 +65,7 @@ void wd_messages_deliver(wd_engine *engine) {
         message.timer = wd_arena_copy_bytes(&engine->state.scratch, message.timer);
         engine->state.late_seconds =
             message.is_delayed ? wd_seconds_since(&engine->state, entry->is.due) : 0;
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_MESSAGES, entry->is.key);
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_MESSAGES, entry->is.key);
         deliver(engine, &message);
         engine->state.late_seconds = 0;
         wd_arena_rewind(&engine->state.scratch, start);
@@ -73,20 +73,23 @@ void wd_messages_deliver(wd_engine *engine) {
 }
 
 void wd_messages_sweep(wd_engine *engine, const wd_entity *entities, size_t count) {
-    for (size_t i = 0; i < count && wd_ledger_count(&engine->state.ledger, WD_BOOK_MESSAGES); i++) {
+    for (size_t i = 0; i < count && wd_records_count(&engine->state.records, WD_NAMESPACE_MESSAGES);
+         i++) {
         const wd_entry *entry;
-        while ((entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_MESSAGES, entities[i])) &&
+        while ((entry =
+                    wd_records_group(&engine->state.records, WD_NAMESPACE_MESSAGES, entities[i])) &&
                !wd_entity_alive(engine->state.world, entities[i])) {
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_MESSAGES, entry->is.key);
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_MESSAGES, entry->is.key);
         }
     }
 }
 
 void wd_messages_sweep_all(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MESSAGES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_MESSAGES);
     for (size_t i = 0; i < entries.count; i++) {
         if (!wd_entity_alive(engine->state.world, entries.items[i]->is.group)) {
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_MESSAGES, entries.items[i]->is.key);
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_MESSAGES,
+                              entries.items[i]->is.key);
         }
     }
     wd_vector_free(&entries);

@@ -10,7 +10,7 @@ static wd_bytes name_of(const wd_hook *hook) {
 
 /* NULL while the migration is pending. */
 static const wd_entry *record_of(const wd_engine *engine, const wd_hook *hook) {
-    return wd_ledger_get(&engine->state.ledger, WD_BOOK_MIGRATIONS, name_of(hook));
+    return wd_records_get(&engine->state.records, WD_NAMESPACE_MIGRATIONS, name_of(hook));
 }
 
 static wd_bytes own_game(const wd_engine *engine) {
@@ -93,7 +93,7 @@ bool wd_letter_migrate(wd_engine *engine, wd_letter *letter, wd_error *error) {
 }
 
 static bool has_run(const wd_engine *engine, uint32_t code) {
-    const wd_names *records = &engine->state.ledger.books[WD_BOOK_MIGRATIONS].entries;
+    const wd_names *records = &engine->state.records.spaces[WD_NAMESPACE_MIGRATIONS].entries;
     for (size_t i = 0; i < records->capacity; i++) {
         const wd_entry *record = records->entries[i].value;
         if (record && wd_migration_code(record->is.key) == code) {
@@ -135,7 +135,7 @@ static void migrate_own(wd_engine *engine, wd_letter *letter) {
 }
 
 static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_letter *letter)) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_OUTBOX);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_OUTBOX);
     wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     wd_buffer stored = {0};
     for (size_t i = 0; i < entries.count; i++, stored.size = 0) {
@@ -145,7 +145,7 @@ static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_le
         wd_letter_write(&stored, &letter);
         if (!wd_bytes_equal(entry.value, wd_buffer_bytes(&stored))) {
             entry.value = wd_buffer_bytes(&stored);
-            wd_ledger_put(&engine->state.ledger, &entry);
+            wd_records_put(&engine->state.records, &entry);
         }
         wd_arena_rewind(&engine->state.scratch, start);
     }
@@ -156,7 +156,7 @@ static void edit_outbox(wd_engine *engine, void (*edit)(wd_engine *engine, wd_le
 /* Messages */
 
 static bool rewrite_messages(wd_engine *engine, const wd_hook *hook, wd_error *error) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_MESSAGES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_MESSAGES);
     wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     bool ok = true;
     for (size_t i = 0; ok && i < entries.count; i++) {
@@ -173,7 +173,7 @@ static bool rewrite_messages(wd_engine *engine, const wd_hook *hook, wd_error *e
 
 /* `of_messages` may be NULL. */
 static bool rewrite_failures(wd_engine *engine, const wd_hook *of_messages, wd_error *error) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_FAILURES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_FAILURES);
     wd_arena_mark start = wd_arena_now(&engine->state.scratch);
     bool ok = true;
     for (size_t i = 0; ok && i < entries.count; i++) {
@@ -221,10 +221,10 @@ bool wd_migrations_run(wd_engine *engine, bool runs, wd_report *report, wd_error
         if (record_of(engine, migration)) {
             continue;
         }
-        wd_ledger_put(&engine->state.ledger,
-                      &(wd_entry_def){.book = WD_BOOK_MIGRATIONS,
-                                      .key = name_of(migration),
-                                      .value = {&ran_at_seconds, sizeof ran_at_seconds}});
+        wd_records_put(&engine->state.records,
+                       &(wd_entry_def){.space = WD_NAMESPACE_MIGRATIONS,
+                                       .key = name_of(migration),
+                                       .value = {&ran_at_seconds, sizeof ran_at_seconds}});
         if (runs && !run_one(engine, migration, error)) {
             return false;
         }

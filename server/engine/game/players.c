@@ -3,7 +3,7 @@
 
 #include "game/hooks.h"
 #include "game/messages.h"
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 #include "requests/session.h"
 
@@ -13,7 +13,7 @@ static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
         player = WD_NEW(wd_player);
         player->engine = engine;
         player->account = wd_account_open(engine);
-        wd_viewer_init(&player->viewer, &engine->state, identity, wd_selection_unpack);
+        wd_viewer_init(&player->viewer, &engine->state, identity, wd_prepared_query_unpack);
         wd_names_put(&engine->players, player->viewer.identity, player);
     }
     return player;
@@ -29,7 +29,7 @@ static void free_player(wd_player *player) {
 
 static void forget_if_gone(wd_engine *engine, wd_player *player) {
     if (player && player->sessions.count == 0 &&
-        !wd_ledger_get(&engine->state.ledger, WD_BOOK_PRESENCE, player->viewer.identity)) {
+        !wd_records_get(&engine->state.records, WD_NAMESPACE_PRESENCE, player->viewer.identity)) {
         wd_names_put(&engine->players, player->viewer.identity, NULL);
         free_player(player);
     }
@@ -58,10 +58,10 @@ static size_t count_playing(const wd_player *player, bool only_open) {
 
 static void begin_leaving(wd_engine *engine, const wd_entry *presence) {
     if (presence && presence->is.queue == WD_NOT_DUE) {
-        wd_ledger_put(
-            &engine->state.ledger,
+        wd_records_put(
+            &engine->state.records,
             &(wd_entry_def){
-                .book = WD_BOOK_PRESENCE,
+                .space = WD_NAMESPACE_PRESENCE,
                 .key = presence->is.key,
                 .queue = WD_LEAVERS_BY_TIME,
                 .due = wd_due_after(&engine->state, engine->game->leave_after_seconds, false)});
@@ -71,8 +71,9 @@ static void begin_leaving(wd_engine *engine, const wd_entry *presence) {
 void wd_players_note_end(const wd_session *session) {
     const wd_player *player = session->person;
     if (player && count_playing(player, false) == 0) {
-        begin_leaving(session->engine, wd_ledger_get(&session->engine->state.ledger,
-                                                     WD_BOOK_PRESENCE, player->viewer.identity));
+        begin_leaving(session->engine,
+                      wd_records_get(&session->engine->state.records, WD_NAMESPACE_PRESENCE,
+                                     player->viewer.identity));
     }
 }
 
@@ -92,7 +93,7 @@ void wd_players_disconnect(wd_session *session) {
 }
 
 void wd_players_open(wd_engine *engine) {
-    wd_entries present = wd_ledger_list(&engine->state.ledger, WD_BOOK_PRESENCE);
+    wd_entries present = wd_records_list(&engine->state.records, WD_NAMESPACE_PRESENCE);
     for (size_t i = 0; i < present.count; i++) {
         begin_leaving(engine, present.items[i]);
     }
@@ -115,12 +116,12 @@ void wd_players_see_off(wd_engine *engine) {
     wd_buffer identity = {0};
     uint64_t overruns = engine->state.counters.overruns;
     for (const wd_entry *entry; wd_state_may_overrun(&engine->state, overruns) &&
-                                (entry = wd_ledger_due(&engine->state.ledger, WD_LEAVERS_BY_TIME,
-                                                       engine->state.moment.time_seconds));
+                                (entry = wd_records_due(&engine->state.records, WD_LEAVERS_BY_TIME,
+                                                        engine->state.moment.time_seconds));
          identity.size = 0) {
         wd_buffer_append(&identity, entry->is.key.data, entry->is.key.size);
         wd_failure leave = {.kind = WD_FAILED_LEAVE, .name = wd_buffer_bytes(&identity)};
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_PRESENCE, leave.name);
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_PRESENCE, leave.name);
         wd_players_leave(engine, &leave);
         forget_if_gone(engine, wd_names_find(&engine->players, leave.name));
     }
@@ -190,7 +191,7 @@ static bool leaves_connections(wd_call *call, size_t own) {
 static bool welcome(wd_call *call, const wd_player *player) {
     wd_engine *engine = call->engine;
     const wd_entry *presence =
-        wd_ledger_get(&engine->state.ledger, WD_BOOK_PRESENCE, player->viewer.identity);
+        wd_records_get(&engine->state.records, WD_NAMESPACE_PRESENCE, player->viewer.identity);
     /* A player whose `on_leave` failed has not left, and so does not join again. */
     bool has_left = !presence && !wd_failure_forget(&engine->state,
                                                     &(wd_failure){.kind = WD_FAILED_LEAVE,
@@ -206,8 +207,8 @@ static bool welcome(wd_call *call, const wd_player *player) {
         return false;
     }
     if (!presence || presence->is.queue != WD_NOT_DUE) {
-        wd_ledger_put(&engine->state.ledger,
-                      &(wd_entry_def){.book = WD_BOOK_PRESENCE, .key = player->viewer.identity});
+        wd_records_put(&engine->state.records, &(wd_entry_def){.space = WD_NAMESPACE_PRESENCE,
+                                                               .key = player->viewer.identity});
     }
     return true;
 }

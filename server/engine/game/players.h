@@ -1,6 +1,7 @@
 /* Whoever has joined under an identity: their connections, their allowances and their sight.
  *
- * What must last is in the ledger. This record is kept while they are connected or yet to leave. */
+ * What must last is in the system records. This struct is kept while they are connected or yet to
+ * leave. */
 #ifndef ENGINE_PLAYERS_H
 #define ENGINE_PLAYERS_H
 

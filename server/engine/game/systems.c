@@ -2,7 +2,7 @@
 
 #include "game/stages.h"
 #include "game/watchers.h"
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 
 enum { MOST_OVERRUNS = 3 };
@@ -14,9 +14,9 @@ static bool compile(wd_engine *engine, wd_system *system, wd_error *error) {
                           : !has_query) {
         return true;
     }
-    wd_selection *fresh = wd_selection_unpack(&engine->state, query, error);
+    wd_prepared_query *fresh = wd_prepared_query_unpack(&engine->state, query, error);
     if (fresh) {
-        wd_selection_free(system->selection);
+        wd_prepared_query_free(system->selection);
         system->selection = fresh;
     }
     return fresh || wd_fail_at(system->def.source, error);
@@ -88,7 +88,7 @@ void wd_systems_destroy(wd_engine *engine) {
 }
 
 void wd_system_release(wd_system *system) {
-    wd_selection_free(system->selection);
+    wd_prepared_query_free(system->selection);
     wd_vector_free(&system->skipped);
     wd_vector_free(&system->culprits);
     wd_map_free(&system->members);
@@ -193,7 +193,7 @@ void wd_game_word_failure(const char *source, wd_entity culprit, wd_error *error
 static bool attempt(wd_engine *engine, wd_system *system) {
     wd_filter filter = wd_system_filter(system);
     double tick_seconds = engine->state.moment.dt_seconds;
-    wd_system_run run = {.dt_seconds = wd_engine_period_seconds(engine, system->def.every_ticks),
+    wd_system_run run = {.dt_seconds = wd_runtime_period_seconds(engine, system->def.every_ticks),
                          .filter = system->selection ? &filter : NULL};
     wd_error error;
     engine->overran = false;
@@ -217,8 +217,8 @@ static bool attempt(wd_engine *engine, wd_system *system) {
 
 static bool is_enabled(const wd_engine *engine, const wd_system *system) {
     return !wd_system_has_overrun(system) &&
-           !wd_ledger_get(&engine->state.ledger, WD_BOOK_DISABLED_SYSTEMS,
-                          wd_bytes_of(system->def.name));
+           !wd_records_get(&engine->state.records, WD_NAMESPACE_DISABLED_SYSTEMS,
+                           wd_bytes_of(system->def.name));
 }
 
 bool wd_system_is_due(const wd_engine *engine, const wd_system *system) {
@@ -335,10 +335,10 @@ bool wd_method_enable_system(wd_call *call) {
     }
     if (on) {
         system->overruns = 0;
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_DISABLED_SYSTEMS, name);
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_DISABLED_SYSTEMS, name);
     } else {
-        wd_ledger_put(&engine->state.ledger,
-                      &(wd_entry_def){.book = WD_BOOK_DISABLED_SYSTEMS, .key = name});
+        wd_records_put(&engine->state.records,
+                       &(wd_entry_def){.space = WD_NAMESPACE_DISABLED_SYSTEMS, .key = name});
     }
     return wd_call_done(call);
 }

@@ -2,7 +2,7 @@
 
 #include "game/backlog.h"
 #include "game/systems.h"
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 
 /* In the order of wd_watch_event. */
@@ -51,12 +51,13 @@ static wd_system *find_watcher(const wd_engine *engine, wd_bytes name) {
 
 /* A watcher that is declared again later starts afresh, as a new one does. */
 static void drop_unclaimed_backlogs(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_BACKLOG);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_BACKLOG);
     for (size_t i = 0; i < entries.count; i++) {
         wd_bytes listener = wd_backlog_listener_of(entries.items[i]);
         if (!memchr(listener.data, '@', WD_MIN(listener.size, 1)) &&
             !find_watcher(engine, listener)) {
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_BACKLOG, entries.items[i]->is.key);
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_BACKLOG,
+                              entries.items[i]->is.key);
         }
     }
     wd_vector_free(&entries);

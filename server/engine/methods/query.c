@@ -1,13 +1,13 @@
 /* query and count. */
 #include <math.h>
 
+#include "methods/preparing.h"
 #include "methods/rows.h"
-#include "methods/selection.h"
 
 enum { USUAL_ROWS = 10000, ENVELOPE_BYTES = 64 };
 
-static bool read_order(wd_call *call, const msgpack_object *object, const wd_selection *selection,
-                       wd_ordering *ordering) {
+static bool read_order(wd_call *call, const msgpack_object *object,
+                       const wd_prepared_query *selection, wd_ordering *ordering) {
     wd_bytes text;
     if (!wd_object_text(object, &text)) {
         return wd_fail(call->error, WD_BAD_REQUEST,
@@ -119,7 +119,7 @@ static void pack_page(wd_call *call, const wd_ids *found, size_t limit, const wd
     }
 }
 
-static bool query(wd_call *call, const wd_selection *selection, wd_ids *found) {
+static bool query(wd_call *call, const wd_prepared_query *selection, wd_ids *found) {
     const msgpack_object *order = wd_call_option(call, "order"),
                          *after = wd_call_option(call, "after"),
                          *given = wd_call_option(call, "select");
@@ -148,21 +148,23 @@ static bool query(wd_call *call, const wd_selection *selection, wd_ids *found) {
 }
 
 bool wd_method_query(wd_call *call) {
-    wd_selection selection;
+    wd_prepared_query selection;
     wd_ids found = {0};
-    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
-              query(call, &selection, &found);
-    wd_selection_release(&selection);
+    bool ok =
+        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
+        query(call, &selection, &found);
+    wd_prepared_query_release(&selection);
     wd_vector_free(&found);
     return ok;
 }
 
 bool wd_method_count(wd_call *call) {
-    wd_selection selection;
+    wd_prepared_query selection;
     size_t count = 0;
-    bool ok = wd_selection_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
-              wd_op_count(call->ops, call->viewer, &selection, &count, call->error);
-    wd_selection_release(&selection);
+    bool ok =
+        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
+        wd_op_count(call->ops, call->viewer, &selection, &count, call->error);
+    wd_prepared_query_release(&selection);
     wd_pack_uint(call->out, count);
     return ok;
 }

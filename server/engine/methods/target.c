@@ -1,6 +1,6 @@
 #include "methods/target.h"
 
-#include "methods/selection.h"
+#include "methods/preparing.h"
 
 static bool read_list(wd_call *call, msgpack_object_array list, wd_ids *entities) {
     bool ok = WD_WITHIN(&call->state->limits, target_entities, list.size, WD_TOO_LARGE,
@@ -20,11 +20,11 @@ static bool read_list(wd_call *call, msgpack_object_array list, wd_ids *entities
 }
 
 static bool read_query(wd_call *call, const msgpack_object *query, wd_ids *entities) {
-    wd_selection selection;
+    wd_prepared_query selection;
     bool ok =
-        wd_selection_read(call, query, &call->state->scratch, &selection) &&
+        wd_prepared_query_read(call, query, &call->state->scratch, &selection) &&
         wd_op_list(call->ops, call->viewer, &selection, WD_EVERY_MATCH, entities, call->error);
-    wd_selection_release(&selection);
+    wd_prepared_query_release(&selection);
     return ok;
 }
 

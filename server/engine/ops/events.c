@@ -24,7 +24,7 @@ static size_t add_notice(wd_ops *ops, wd_notice_kind kind, wd_bytes bytes,
 
 static bool admit_event(wd_ops *ops, wd_error *error) {
     const wd_limits *limits = &ops->state->limits;
-    uint64_t payer = ops->state->ledger.payer;
+    uint64_t payer = ops->state->records.payer;
     size_t count = ops->notices.kept.event_count + 1, bytes = ops->notices.kept.size_bytes;
     bool is_first = wd_pool_count(&ops->notices.events_by_payer, payer);
     return WD_WITHIN(limits, tick_events, count, WD_OVERLOADED, "the number of events in a tick",

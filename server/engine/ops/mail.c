@@ -12,7 +12,7 @@ wd_postmark wd_postmark_now(const wd_ops *ops) {
     size_t count = 0;
     for (size_t i = 0; i < ops->catalog->migrations.count; i++) {
         wd_migration_name migration = ops->catalog->migrations.items[i];
-        if (wd_ledger_get(&state->ledger, WD_BOOK_MIGRATIONS, migration.name)) {
+        if (wd_records_get(&state->records, WD_NAMESPACE_MIGRATIONS, migration.name)) {
             codes[count++] = wd_migration_code(migration.name) |
                              (migration.rewrites_mail ? WD_REWRITES_MAIL : 0);
         }
@@ -24,14 +24,14 @@ wd_postmark wd_postmark_now(const wd_ops *ops) {
 }
 
 void wd_mail_put(wd_ops *ops, const wd_letter *letter) {
-    uint64_t number = ops->state->ledger.last_order + 1;
+    uint64_t number = ops->state->records.last_order + 1;
     wd_buffer value = {0};
     wd_letter_write(&value, letter);
-    wd_ledger_put(&ops->state->ledger,
-                  &(wd_entry_def){.book = WD_BOOK_OUTBOX,
-                                  .key = {&number, sizeof number},
-                                  .value = wd_buffer_bytes(&value),
-                                  .group = wd_ledger_group_of(letter->world, 0)});
+    wd_records_put(&ops->state->records,
+                   &(wd_entry_def){.space = WD_NAMESPACE_OUTBOX,
+                                   .key = {&number, sizeof number},
+                                   .value = wd_buffer_bytes(&value),
+                                   .group = wd_records_group_of(letter->world, 0)});
     wd_buffer_free(&value);
     wd_contacts_note(ops->state, letter->world);
     ops->has_unsaved_mail = true;
@@ -59,8 +59,8 @@ static bool check_kept_mail(const wd_state *state, wd_error *error) {
     return kept == 0 || (WD_WITHIN(&state->limits, pending_messages, kept + 1, WD_OVERLOADED,
                                    "the number of letters in failures", error) &&
                          WD_WITHIN(&state->limits, pending_message_bytes,
-                                   state->ledger.books[WD_BOOK_FAILURES].bytes, WD_OVERLOADED,
-                                   "the memory that failures take", error));
+                                   state->records.spaces[WD_NAMESPACE_FAILURES].bytes,
+                                   WD_OVERLOADED, "the memory that failures take", error));
 }
 
 bool wd_op_post(wd_ops *ops, wd_bytes world, wd_bytes command, wd_bytes args, wd_error *error) {

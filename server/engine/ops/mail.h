@@ -20,7 +20,7 @@ void wd_mail_put(wd_ops *ops, const wd_letter *letter);
 enum { WD_REWRITES_MAIL = 1 };
 
 static inline uint32_t wd_migration_code(wd_bytes name) {
-    return (uint32_t)wd_ledger_group_of(name, 0) & ~(uint32_t)WD_REWRITES_MAIL;
+    return (uint32_t)wd_records_group_of(name, 0) & ~(uint32_t)WD_REWRITES_MAIL;
 }
 
 /* For a letter that is written now. It points into the scratch arena. */

@@ -95,7 +95,7 @@ static void count_rows(void *count, const wd_batch *rows) {
     *(size_t *)count += wd_bits_count(rows->mask, WD_BATCH_WORDS);
 }
 
-bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_selection *selection, size_t *count,
+bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection, size_t *count,
                  wd_error *error) {
     wd_state *state = ops->state;
     if (!viewer) {
@@ -111,7 +111,7 @@ bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_selection *selection, 
     return true;
 }
 
-bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_selection *selection,
+bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
                 const wd_query_page *page, wd_ids *found, wd_error *error) {
     wd_state *state = ops->state;
     if (!wd_viewer_may_scan(viewer, error)) {

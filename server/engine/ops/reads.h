@@ -29,7 +29,7 @@ bool wd_op_expect(const wd_ops *ops, wd_entity entity, const wd_values *values, 
 bool wd_op_family(wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_entity *parent,
                   wd_ids *children, wd_error *error);
 
-bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_selection *selection, size_t *count,
+bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection, size_t *count,
                  wd_error *error);
 
 /* Which of a query's matches to list. */
@@ -42,7 +42,7 @@ typedef struct wd_query_page {
 #define WD_EVERY_MATCH (&(const wd_query_page){.most = SIZE_MAX})
 
 /* Replaces `found` with the page's entities, in order. */
-bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_selection *selection,
+bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
                 const wd_query_page *page, wd_ids *found, wd_error *error);
 
 #endif

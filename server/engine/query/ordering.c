@@ -50,7 +50,7 @@ static void keep_first(void *context, const wd_batch *rows) {
     }
 }
 
-size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                           const wd_ordering *ordering, const wd_sort_key *after, size_t most,
                           wd_ids *found) {
     page self = {state, viewer, ordering, .most = most, .after = *after};

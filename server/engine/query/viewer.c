@@ -9,7 +9,7 @@ void wd_viewer_init(wd_viewer *viewer, wd_state *state, wd_bytes identity, wd_pr
 
 static void clear_sight(wd_sight *sight) {
     for (size_t i = 0; i < sight->parts.count; i++) {
-        wd_selection_free(sight->parts.items[i]);
+        wd_prepared_query_free(sight->parts.items[i]);
     }
     wd_vector_free(&sight->parts);
 }
@@ -17,8 +17,8 @@ static void clear_sight(wd_sight *sight) {
 void wd_viewer_refresh(wd_viewer *viewer) {
     wd_state *state = viewer->state;
     wd_sight *sight = &viewer->sight;
-    const wd_entry *entry = wd_ledger_get(&state->ledger, WD_BOOK_SIGHT, viewer->identity);
-    sight->book_version = state->ledger.books[WD_BOOK_SIGHT].version;
+    const wd_entry *entry = wd_records_get(&state->records, WD_NAMESPACE_SIGHT, viewer->identity);
+    sight->records_version = state->records.spaces[WD_NAMESPACE_SIGHT].version;
     if (sight->serial == (entry ? entry->serial : 0) &&
         sight->schema_version == state->schema->version) {
         return;
@@ -29,7 +29,7 @@ void wd_viewer_refresh(wd_viewer *viewer) {
     for (wd_reader in = wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
          in.left && !in.failed;) {
         wd_error error;
-        wd_selection *part = viewer->prepare(state, wd_read_sized(&in), &error);
+        wd_prepared_query *part = viewer->prepare(state, wd_read_sized(&in), &error);
         if (part) {
             wd_vector_push(&sight->parts, part);
         } else {
@@ -41,7 +41,8 @@ void wd_viewer_refresh(wd_viewer *viewer) {
 }
 
 wd_reader wd_viewer_groups(const wd_viewer *viewer) {
-    const wd_entry *entry = wd_ledger_get(&viewer->state->ledger, WD_BOOK_GROUPS, viewer->identity);
+    const wd_entry *entry =
+        wd_records_get(&viewer->state->records, WD_NAMESPACE_GROUPS, viewer->identity);
     return wd_reader_of(entry ? entry->is.value : (wd_bytes){0});
 }
 

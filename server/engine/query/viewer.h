@@ -1,21 +1,21 @@
 /* A player as the reads know them: their identity, their sight and their groups.
  *
- * Sights and groups are entries in the ledger, each a list of sized items. A sight's items are
+ * Sights and groups are system records, each a list of sized items. A sight's items are
  * packed queries, which are prepared when they are needed and again when the schema changes. */
 #ifndef ENGINE_VIEWER_H
 #define ENGINE_VIEWER_H
 
-#include "query/selection.h"
+#include "query/prepared.h"
 
 /* The union of its parts. */
 typedef struct wd_sight {
-    WD_VECTOR(wd_selection *) parts;
+    WD_VECTOR(wd_prepared_query *) parts;
     uint64_t serial; /* of its entry; zero without one */
-    uint64_t book_version, schema_version;
+    uint64_t records_version, schema_version;
 } wd_sight;
 
 /* Lent by the layer that reads queries. */
-typedef wd_selection *wd_prepare_fn(wd_state *state, wd_bytes query, wd_error *error);
+typedef wd_prepared_query *wd_prepare_fn(wd_state *state, wd_bytes query, wd_error *error);
 
 typedef struct wd_viewer {
     wd_state *state;
@@ -33,7 +33,7 @@ void wd_viewer_refresh(wd_viewer *viewer);
 /* NULL while they see everything. */
 static inline const wd_sight *wd_viewer_sight(wd_viewer *viewer) {
     const wd_state *state = viewer->state;
-    if (viewer->sight.book_version != state->ledger.books[WD_BOOK_SIGHT].version ||
+    if (viewer->sight.records_version != state->records.spaces[WD_NAMESPACE_SIGHT].version ||
         viewer->sight.schema_version != state->schema->version) {
         wd_viewer_refresh(viewer);
     }

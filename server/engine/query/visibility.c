@@ -60,7 +60,7 @@ static bool passes_as_read(const wd_viewer *viewer, const wd_filter *filter, wd_
 
 /* It matches all that the viewer's query does. Whether they have `any` or `none` of components that
  * may be hidden is left to `passes_as_read`. */
-static wd_filter loosen(const wd_viewer *viewer, const wd_selection *selection) {
+static wd_filter loosen(const wd_viewer *viewer, const wd_prepared_query *selection) {
     wd_filter filter = selection->filter;
     if (viewer && selection->has_restricted_choice) {
         filter.any.count = filter.none.count = 0;
@@ -75,15 +75,15 @@ static bool sees_centre(wd_viewer *viewer, const wd_filter *filter) {
 }
 
 /* Of an entity that the viewer can see. No value is tested until it is known to be readable. */
-static bool passes(const wd_world *world, const wd_viewer *viewer, const wd_selection *selection,
-                   wd_entity entity) {
+static bool passes(const wd_world *world, const wd_viewer *viewer,
+                   const wd_prepared_query *selection, wd_entity entity) {
     wd_filter loose = loosen(viewer, selection);
     return (!viewer || !selection->is_restricted ||
             passes_as_read(viewer, &selection->filter, entity)) &&
            wd_filter_matches(world, &loose, entity);
 }
 
-bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                      wd_entity entity) {
     return wd_can_see(viewer, entity) && passes(state->world, viewer, selection, entity) &&
            sees_centre(viewer, &selection->filter);
@@ -93,7 +93,7 @@ bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_selection *sel
 typedef struct search {
     wd_world *world;
     wd_viewer *viewer;
-    const wd_selection *selection;
+    const wd_prepared_query *selection;
     const wd_sight *sight;
     wd_matches_fn *fn;
     void *context;
@@ -213,7 +213,7 @@ static size_t draw_from_sight(search *self) {
     return examined + draw_equal(self, WD_OWNER, &self->viewer->name);
 }
 
-static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                          const wd_page *page, wd_matches_fn *fn, void *context) {
     const wd_sight *sight = viewer ? wd_viewer_sight(viewer) : NULL;
     search self = {state->world, viewer, selection, sight, fn, context, .page = page};
@@ -243,12 +243,12 @@ static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_selection 
                : wd_filter_each(state->world, &loose, hand_over_accepted, &self);
 }
 
-size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                     wd_matches_fn *fn, void *context) {
     return search_for(state, viewer, selection, NULL, fn, context);
 }
 
-size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                     const wd_page *page, wd_matches_fn *fn, void *context) {
     /* The world sorts by the values that it holds, so the viewer must be able to read them all. */
     wd_component by = page->order->path.component;
@@ -290,7 +290,7 @@ static void keep_lowest(void *context, const wd_batch *rows) {
     }
 }
 
-size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_selection *selection,
+size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                       wd_entity after, size_t most, wd_ids *found) {
     lowest self = {found, after, UINT64_MAX, most};
     found->count = 0;

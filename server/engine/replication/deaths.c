@@ -1,6 +1,6 @@
 #include "replication/deaths.h"
 
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 #include "requests/session.h"
 
@@ -9,7 +9,7 @@ enum { MOST_CHECKS = 250000 };
 
 void wd_deaths_note(void *context, const wd_entity *entities, size_t count) {
     wd_engine *engine = context;
-    if (wd_ledger_count(&engine->state.ledger, WD_BOOK_SIGHT) == 0) {
+    if (wd_records_count(&engine->state.records, WD_NAMESPACE_SIGHT) == 0) {
         return;
     }
     engine->death_checks += count * engine->sessions.count;

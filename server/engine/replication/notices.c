@@ -1,6 +1,6 @@
 #include "replication/notices.h"
 
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 #include "requests/session.h"
 

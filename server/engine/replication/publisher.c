@@ -74,7 +74,7 @@ void wd_subscriptions_note_room(wd_session *session) {
 static void note_sight_and_groups(wd_subscription *subscription, wd_viewer *viewer) {
     const wd_sight *sight = wd_viewer_sight(viewer);
     const wd_entry *groups =
-        wd_ledger_get(&viewer->state->ledger, WD_BOOK_GROUPS, viewer->identity);
+        wd_records_get(&viewer->state->records, WD_NAMESPACE_GROUPS, viewer->identity);
     uint64_t sight_serial = sight ? sight->serial : 0, groups_serial = groups ? groups->serial : 0;
     subscription->sees_anew |=
         sight_serial != subscription->sight_serial || groups_serial != subscription->groups_serial;
@@ -279,7 +279,7 @@ static void fetch_ahead(wd_session *const *sessions, size_t count) {
     }
     if (sessions[1]->subscriptions.count) {
         const wd_subscription *next = sessions[1]->subscriptions.items[0];
-        prefetch(next->staying, next->staying ? sizeof(wd_selection) : 0);
+        prefetch(next->staying, next->staying ? sizeof(wd_prepared_query) : 0);
         prefetch(next->shown.items, next->shown.count * sizeof(wd_shown));
         prefetch(sessions[1]->output.data, WD_MIN(sessions[1]->output.capacity, 1024));
         prefetch(next->members.items, next->members.count * sizeof(uint64_t));

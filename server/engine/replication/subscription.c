@@ -51,9 +51,9 @@ static void lay_out_members(wd_subscription *subscription) {
 static void drop_selections(wd_subscription *subscription) {
     wd_sharing_leave(wd_publisher_sharing(subscription->session->engine), subscription);
     if (subscription->staying != subscription->entering) {
-        wd_selection_free(subscription->staying);
+        wd_prepared_query_free(subscription->staying);
     }
-    wd_selection_free(subscription->entering);
+    wd_prepared_query_free(subscription->entering);
     subscription->entering = subscription->staying = NULL;
 }
 
@@ -62,9 +62,9 @@ static bool compile(wd_subscription *subscription, wd_error *error) {
     wd_bytes query = wd_buffer_bytes(&subscription->query);
     wd_call call = wd_call_from(engine, subscription->session, NULL, error);
     drop_selections(subscription);
-    subscription->entering = subscription->staying = wd_selection_make_packed(&call, query);
+    subscription->entering = subscription->staying = wd_prepared_query_make_packed(&call, query);
     if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
-        subscription->staying = wd_selection_make_packed(&call, query);
+        subscription->staying = wd_prepared_query_make_packed(&call, query);
         subscription->staying->near.radius += subscription->margin;
     }
     subscription->schema_edits = engine->state.schema->edits.count;

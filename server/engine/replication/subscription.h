@@ -5,7 +5,7 @@
 #ifndef ENGINE_SUBSCRIPTION_H
 #define ENGINE_SUBSCRIPTION_H
 
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/session.h"
 
 /* A component that a subscription shows. */
@@ -29,7 +29,7 @@ typedef struct wd_subscription {
 
     size_t schema_edits; /* when it was compiled, */
     bool public_owners;  /* and this setting then */
-    wd_selection *entering,
+    wd_prepared_query *entering,
         *staying;              /* the same, but for the margin; NULL if it no longer compiles */
     WD_VECTOR(wd_shown) shown; /* by component id */
     size_t mask_words, member_words;

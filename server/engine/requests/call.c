@@ -29,7 +29,7 @@ bool wd_call_run(wd_call *call, const wd_method *method, const msgpack_object *a
     return ok;
 }
 
-const wd_method *wd_engine_script_method(size_t index) {
+const wd_method *wd_runtime_script_method(size_t index) {
     for (const wd_method *method = wd_methods; method < wd_methods + WD_COUNT(wd_methods);
          method++) {
         if ((method->flags & WD_IN_LUA) && index-- == 0) {
@@ -39,8 +39,8 @@ const wd_method *wd_engine_script_method(size_t index) {
     return NULL;
 }
 
-bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
-                      wd_buffer *result, wd_error *error) {
+bool wd_runtime_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
+                       wd_buffer *result, wd_error *error) {
     wd_call call = wd_call_from(engine, NULL, result, error);
     size_t start = result->size;
     /* A visitor may only read. If it writes, that is refused where it happens. */

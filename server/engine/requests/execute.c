@@ -58,7 +58,7 @@ static void pack_failure(wd_session *session, const wd_message *message, const w
 /* What a player's request adds to the world must leave room for the game. */
 static bool leaves_room(const wd_call *call, size_t entities_before, size_t bytes_before) {
     const wd_limits *limits = &call->state->limits;
-    uint64_t payer = call->state->ledger.payer;
+    uint64_t payer = call->state->records.payer;
     size_t entities = wd_world_entity_count(call->world), bytes = wd_world_bytes(call->world);
     return (entities <= entities_before ||
             wd_pool_admits(payer, WD_POOL_USE(limits, world_entities, .used = entities),
@@ -215,9 +215,9 @@ bool wd_request_execute(wd_session *session) {
     uint64_t began_ns = wd_state_stopwatch_ns(&engine->state),
              event_bytes = engine->ops.notices.event_bytes;
     size_t held_bytes = session->held.size;
-    engine->state.ledger.payer = wd_ledger_group_of(wd_buffer_bytes(&session->identity), 0);
+    engine->state.records.payer = wd_records_group_of(wd_buffer_bytes(&session->identity), 0);
     bool has_run = execute(session);
-    engine->state.ledger.payer = 0;
+    engine->state.records.payer = 0;
     if (has_run) {
         size_t reply_bytes = session->held.size - WD_MIN(held_bytes, session->held.size);
         engine->state.work_ns =

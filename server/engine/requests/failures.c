@@ -17,7 +17,7 @@ bool wd_method_failures(wd_call *call) {
         return false;
     }
     wd_buffer *out = call->out;
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_FAILURES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_FAILURES);
     size_t head = wd_pack_open(out), count = 0;
     for (size_t i = 0; i < entries.count && count < limit &&
                        out->size - head < engine->state.limits.reply_bytes / 2;
@@ -37,13 +37,13 @@ bool wd_method_failures(wd_call *call) {
 }
 
 static const wd_entry *find(const wd_call *call, const uint64_t *id) {
-    return wd_ledger_get(&call->state->ledger, WD_BOOK_FAILURES, (wd_bytes){id, sizeof *id});
+    return wd_records_get(&call->state->records, WD_NAMESPACE_FAILURES, (wd_bytes){id, sizeof *id});
 }
 
 /* Sorted, so that what failed first is tried first. */
 static bool read_ids(wd_call *call, wd_ids *ids) {
     if (wd_object_equals_text(wd_call_arg(call, 0), "all")) {
-        wd_entries entries = wd_ledger_list(&call->state->ledger, WD_BOOK_FAILURES);
+        wd_entries entries = wd_records_list(&call->state->records, WD_NAMESPACE_FAILURES);
         for (size_t i = 0; i < entries.count; i++) {
             wd_vector_push(ids, entries.items[i]->is.order);
         }
@@ -96,7 +96,7 @@ bool wd_method_retry_failures(wd_call *call) {
         const wd_entry *entry = find(call, &ids.items[i]);
         if (entry) {
             wd_failure failure = wd_failure_of(entry);
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_FAILURES, entry->is.key);
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_FAILURES, entry->is.key);
             handled += retry(engine, &failure);
         }
     }
@@ -110,8 +110,8 @@ bool wd_method_drop_failures(wd_call *call) {
     wd_ids ids = {0};
     bool ok = read_ids(call, &ids);
     for (size_t i = 0; ok && i < ids.count; i++) {
-        wd_ledger_remove(&call->state->ledger, WD_BOOK_FAILURES,
-                         (wd_bytes){&ids.items[i], sizeof(uint64_t)});
+        wd_records_remove(&call->state->records, WD_NAMESPACE_FAILURES,
+                          (wd_bytes){&ids.items[i], sizeof(uint64_t)});
     }
     wd_pack_uint(call->out, ids.count);
     wd_vector_free(&ids);

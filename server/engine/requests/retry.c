@@ -90,7 +90,7 @@ static wd_bytes entry_key(wd_call *call, wd_bytes identity, wd_bytes key) {
 
 bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call)) {
     wd_engine *engine = call->engine;
-    wd_ledger *ledger = &engine->state.ledger;
+    wd_records *records = &engine->state.records;
     const msgpack_object *given = wd_call_option(call, "key");
     wd_bytes key = {0},
              identity = call->session ? wd_buffer_bytes(&call->session->identity) : wd_bytes_of("");
@@ -106,12 +106,12 @@ bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call)) {
     if (!given) {
         return body(call);
     }
-    wd_entry_def entry = {.book = WD_BOOK_RETRY_KEYS,
+    wd_entry_def entry = {.space = WD_NAMESPACE_RETRY_KEYS,
                           .key = entry_key(call, identity, key),
                           .queue = WD_RETRY_KEYS_BY_CLOCK,
                           .due = engine->state.now.unix_seconds + seconds,
-                          .group = wd_ledger_group_of(identity, 0)};
-    const wd_entry *earlier = wd_ledger_get(ledger, entry.book, entry.key);
+                          .group = wd_records_group_of(identity, 0)};
+    const wd_entry *earlier = wd_records_get(records, entry.space, entry.key);
     uint64_t fingerprint = fingerprint_of(call);
     uint8_t head[HEAD_BYTES] = {MARK};
     memcpy(head + 1, &fingerprint, sizeof fingerprint);
@@ -119,7 +119,7 @@ bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call)) {
         return repeat(call, key, earlier->is.value, head);
     }
     size_t start = call->out->size,
-           held = call->viewer ? wd_ledger_group_size(ledger, entry.book, entry.group) + 1 : 0;
+           held = call->viewer ? wd_records_group_size(records, entry.space, entry.group) + 1 : 0;
     if (!WD_WITHIN(&engine->state.limits, player_retry_keys, held, WD_OVERLOADED,
                    "the number of a player's retry keys", call->error) ||
         !body(call)) {
@@ -129,21 +129,21 @@ bool wd_retry_run(wd_call *call, bool (*body)(wd_call *call)) {
     wd_buffer_append(&value, head, sizeof head);
     wd_buffer_append(&value, call->out->data + start, call->out->size - start);
     entry.value = wd_buffer_bytes(&value);
-    wd_ledger_put(ledger, &entry);
+    wd_records_put(records, &entry);
     wd_buffer_free(&value);
-    size_t bytes = ledger->books[entry.book].bytes;
+    size_t bytes = records->spaces[entry.space].bytes;
     return WD_WITHIN(&engine->state.limits, retry_key_bytes, bytes, WD_OVERLOADED,
                      "the memory that retry keys take", call->error) &&
-           wd_pool_admits(ledger->payer,
+           wd_pool_admits(records->payer,
                           WD_POOL_USE(&engine->state.limits, retry_key_bytes, .used = bytes,
-                                      .held = &ledger->held_keys.bytes, .is_first = held == 1),
+                                      .held = &records->held_keys.bytes, .is_first = held == 1),
                           call->error);
 }
 
 void wd_retry_expire(wd_engine *engine) {
     for (const wd_entry *entry;
-         (entry = wd_ledger_due(&engine->state.ledger, WD_RETRY_KEYS_BY_CLOCK,
-                                engine->state.now.unix_seconds));) {
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_RETRY_KEYS, entry->is.key);
+         (entry = wd_records_due(&engine->state.records, WD_RETRY_KEYS_BY_CLOCK,
+                                 engine->state.now.unix_seconds));) {
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_RETRY_KEYS, entry->is.key);
     }
 }

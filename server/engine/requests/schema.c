@@ -1,7 +1,7 @@
 /* define_type, register, unregister and schema. */
 #include "game/commands.h"
 #include "methods/declaring.h"
-#include "methods/selection.h"
+#include "methods/preparing.h"
 #include "requests/call.h"
 
 /* A game's type changes with any type that it uses, so those count as the game's too. */

@@ -57,16 +57,16 @@ bool wd_method_stats(wd_call *call) {
     wd_pack_uint(wd_pack_key(out, "entities"), wd_world_entity_count(call->world));
     wd_pack_uint(wd_pack_key(out, "archetypes"), wd_world_archetype_count(call->world));
     wd_pack_uint(wd_pack_key(out, "memory_bytes"),
-                 wd_world_bytes(call->world) + wd_ledger_bytes(&engine->state.ledger));
+                 wd_world_bytes(call->world) + wd_records_bytes(&engine->state.records));
     wd_pack_text(wd_pack_key(out, "kernels"), wd_world_kernels(call->world));
     wd_pack_uint(wd_pack_key(out, "messages"),
-                 wd_ledger_count(&engine->state.ledger, WD_BOOK_MESSAGES));
+                 wd_records_count(&engine->state.records, WD_NAMESPACE_MESSAGES));
     wd_pack_uint(wd_pack_key(out, "machines"), wd_world_holders(call->world, WD_MACHINE));
     wd_pack_uint(wd_pack_key(out, "players"),
-                 wd_ledger_count(&engine->state.ledger, WD_BOOK_PRESENCE));
+                 wd_records_count(&engine->state.records, WD_NAMESPACE_PRESENCE));
     wd_pack_uint(wd_pack_key(out, "script_errors"), engine->state.counters.script_errors);
     wd_pack_uint(wd_pack_key(out, "failures"),
-                 wd_ledger_count(&engine->state.ledger, WD_BOOK_FAILURES));
+                 wd_records_count(&engine->state.records, WD_NAMESPACE_FAILURES));
     wd_pack_uint(wd_pack_key(out, "failures_dropped"), engine->state.counters.failures_dropped);
     pack_tick(wd_pack_key(out, "tick"), engine);
     pack_store(wd_pack_key(out, "store"), &engine->saver);

@@ -16,7 +16,8 @@ void wd_contacts_open(wd_state *state);
 /* Outside any `begin`: forgets the oldest, if there are too many. */
 void wd_contacts_trim(wd_state *state);
 
-/* A world's past, by its ledger's order or by its tick. What is zero does not count. */
+/* A world's past, by the order of its system records or by its tick. What is zero does not count.
+ */
 typedef struct wd_since {
     uint64_t order, tick;
     const char *words;   /* for the message, such as " since that point" */
@@ -27,10 +28,11 @@ typedef struct wd_since {
 bool wd_contacts_check(const wd_state *state, wd_since since, wd_error *error);
 
 /* Puts an entry whose value is the first tick that shows what is being done now. */
-void wd_stamp_put(wd_state *state, wd_book book, wd_bytes key);
+void wd_stamp_put(wd_state *state, wd_namespace space, wd_bytes key);
 uint64_t wd_stamp_tick(const wd_entry *entry);
 
-/* Both books' entries, oldest first, and the other world that one is about. Free the vector. */
+/* The entries of the outbox and the inbox, oldest first, and the other world that one is about.
+ * Free the vector. */
 wd_entries wd_mail_list(const wd_state *state);
 wd_bytes wd_mail_peer(const wd_entry *entry);
 void wd_mail_forget_if_temporary(wd_state *state, wd_bytes sender);

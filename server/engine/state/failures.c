@@ -42,14 +42,14 @@ static bool is_change(const wd_failure *failure) {
 static uint64_t subject_of(const wd_failure *failure) {
     return failure->kind == WD_FAILED_LEAVE || failure->kind == WD_FAILED_MACHINE ||
                    is_change(failure)
-               ? wd_ledger_group_of(failure->name, failure->entity)
+               ? wd_records_group_of(failure->name, failure->entity)
                : 0;
 }
 
 static const wd_entry *find_subject(const wd_state *state, const wd_failure *subject) {
     uint64_t group = subject_of(subject);
-    for (const wd_entry *entry = group ? wd_ledger_group(&state->ledger, WD_BOOK_FAILURES, group)
-                                       : NULL;
+    for (const wd_entry *entry =
+             group ? wd_records_group(&state->records, WD_NAMESPACE_FAILURES, group) : NULL;
          entry; entry = entry->next) {
         wd_failure kept = wd_failure_of(entry);
         if (kept.kind == subject->kind && kept.entity == subject->entity &&
@@ -63,13 +63,13 @@ static const wd_entry *find_subject(const wd_state *state, const wd_failure *sub
 
 void wd_failure_keep(wd_state *state, const wd_failure *failure) {
     const wd_entry *same = failure->id ? NULL : find_subject(state, failure);
-    uint64_t id = failure->id ? failure->id : same ? same->is.order : state->ledger.last_order + 1;
+    uint64_t id = failure->id ? failure->id : same ? same->is.order : state->records.last_order + 1;
     wd_buffer value = {0};
     write_failure(&value, failure);
     /* Changes make room first: the world still has the values that they were about. */
-    wd_ledger_put(
-        &state->ledger,
-        &(wd_entry_def){.book = WD_BOOK_FAILURES,
+    wd_records_put(
+        &state->records,
+        &(wd_entry_def){.space = WD_NAMESPACE_FAILURES,
                         .key = {&id, sizeof id},
                         .value = wd_buffer_bytes(&value),
                         .queue = wd_failure_is_mail(failure) ? WD_NOT_DUE : WD_FAILURES_BY_WORTH,
@@ -80,12 +80,12 @@ void wd_failure_keep(wd_state *state, const wd_failure *failure) {
 }
 
 static void make_room(wd_state *state) {
-    wd_ledger *ledger = &state->ledger;
+    wd_records *records = &state->records;
     for (const wd_entry *least;
-         (ledger->queues[WD_FAILURES_BY_WORTH].count > state->limits.kept_failures ||
-          ledger->books[WD_BOOK_FAILURES].bytes > state->limits.pending_message_bytes) &&
-         (least = wd_ledger_due(ledger, WD_FAILURES_BY_WORTH, 1));) {
-        wd_ledger_remove(ledger, WD_BOOK_FAILURES, least->is.key);
+         (records->queues[WD_FAILURES_BY_WORTH].count > state->limits.kept_failures ||
+          records->spaces[WD_NAMESPACE_FAILURES].bytes > state->limits.pending_message_bytes) &&
+         (least = wd_records_due(records, WD_FAILURES_BY_WORTH, 1));) {
+        wd_records_remove(records, WD_NAMESPACE_FAILURES, least->is.key);
         uint64_t dropped = ++state->counters.failures_dropped;
         if ((dropped & (dropped - 1)) == 0) {
             wd_log_printf(state, WD_LOG_WARN,
@@ -108,12 +108,12 @@ void wd_failure_note(wd_state *state, const wd_failure *failure, const wd_error 
 
 bool wd_failure_forget(wd_state *state, const wd_failure *subject) {
     const wd_entry *entry = find_subject(state, subject);
-    return entry && wd_ledger_remove(&state->ledger, WD_BOOK_FAILURES, entry->is.key);
+    return entry && wd_records_remove(&state->records, WD_NAMESPACE_FAILURES, entry->is.key);
 }
 
 size_t wd_failures_mail_count(const wd_state *state) {
-    return wd_ledger_count(&state->ledger, WD_BOOK_FAILURES) -
-           state->ledger.queues[WD_FAILURES_BY_WORTH].count;
+    return wd_records_count(&state->records, WD_NAMESPACE_FAILURES) -
+           state->records.queues[WD_FAILURES_BY_WORTH].count;
 }
 
 void wd_failure_pack_keys(wd_buffer *out, const wd_failure *failure) {

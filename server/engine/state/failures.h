@@ -1,6 +1,6 @@
 /* What game code could not handle, kept until an admin retries or drops it.
  *
- * Each failure is an entry in the ledger, whose order is its id. Mail is never dropped to make
+ * Each failure is a system record, whose order is its id. Mail is never dropped to make
  * room, so only the others stand in the queue from which the limit takes. */
 #ifndef ENGINE_FAILURES_H
 #define ENGINE_FAILURES_H

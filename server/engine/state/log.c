@@ -57,8 +57,8 @@ void wd_log_write(wd_state *state, wd_log_level level, wd_bytes text) {
     wd_pool_use use =
         WD_POOL_USE(&state->limits, log_lines_per_second, .used = log->lines_this_second + 1,
                     .held = &log->lines_by_payer,
-                    .is_first = wd_pool_count(&log->lines_by_payer, state->ledger.payer));
-    if (use.used <= use.limit && wd_pool_admits(state->ledger.payer, use, NULL)) {
+                    .is_first = wd_pool_count(&log->lines_by_payer, state->records.payer));
+    if (use.used <= use.limit && wd_pool_admits(state->records.payer, use, NULL)) {
         log->lines_this_second++;
         write_line(state, level, text);
     } else {

@@ -54,7 +54,7 @@ void wd_message_replace(wd_state *state, const wd_entry *entry, const wd_sending
     write_value(&value, message);
     wd_entry_def replacement = entry->is;
     replacement.value = wd_buffer_bytes(&value);
-    wd_ledger_put(&state->ledger, &replacement);
+    wd_records_put(&state->records, &replacement);
     wd_buffer_free(&value);
 }
 
@@ -64,16 +64,16 @@ static void write_key(wd_buffer *key, wd_state *state, wd_entity entity, wd_byte
     if (timer.size) {
         wd_buffer_append(key, timer.data, timer.size);
     } else {
-        wd_write_u64(key, state->ledger.last_order + 1);
+        wd_write_u64(key, state->records.last_order + 1);
     }
 }
 
 bool wd_pending_check(const wd_state *state, wd_error *error) {
-    const wd_ledger_book *messages = &state->ledger.books[WD_BOOK_MESSAGES],
-                         *letters = &state->ledger.books[WD_BOOK_OUTBOX];
+    const wd_namespace_entries *messages = &state->records.spaces[WD_NAMESPACE_MESSAGES],
+                               *letters = &state->records.spaces[WD_NAMESPACE_OUTBOX];
     const wd_limits *limits = &state->limits;
-    const wd_holdings_by_payer *held = &state->ledger.held_messages;
-    uint64_t payer = state->ledger.payer, count = messages->entries.count + letters->entries.count,
+    const wd_holdings_by_payer *held = &state->records.held_messages;
+    uint64_t payer = state->records.payer, count = messages->entries.count + letters->entries.count,
              bytes = messages->bytes + letters->bytes;
     bool is_first = payer && wd_holdings_are_one(held, payer);
     return WD_WITHIN(limits, pending_messages, count, WD_OVERLOADED,
@@ -100,9 +100,9 @@ bool wd_message_put(wd_state *state, const wd_sending *sending, wd_error *error)
     write_key(&bytes, state, sending->entity, sending->timer);
     size_t key_bytes = bytes.size;
     write_value(&bytes, &stored);
-    wd_ledger_put(
-        &state->ledger,
-        &(wd_entry_def){.book = WD_BOOK_MESSAGES,
+    wd_records_put(
+        &state->records,
+        &(wd_entry_def){.space = WD_NAMESPACE_MESSAGES,
                         .key = {bytes.data, key_bytes},
                         .value = {bytes.data + key_bytes, bytes.size - key_bytes},
                         .queue = sending->by_clock ? WD_MESSAGES_BY_CLOCK : WD_MESSAGES_BY_TIME,
@@ -115,7 +115,8 @@ bool wd_message_put(wd_state *state, const wd_sending *sending, wd_error *error)
 bool wd_timer_cancel(wd_state *state, wd_entity entity, wd_bytes timer) {
     wd_buffer key = {0};
     write_key(&key, state, entity, timer);
-    bool was_pending = wd_ledger_remove(&state->ledger, WD_BOOK_MESSAGES, wd_buffer_bytes(&key));
+    bool was_pending =
+        wd_records_remove(&state->records, WD_NAMESPACE_MESSAGES, wd_buffer_bytes(&key));
     wd_buffer_free(&key);
     return was_pending;
 }

@@ -1,4 +1,4 @@
-/* Pending messages and named timers. Each is an entry in the ledger, grouped by its entity. */
+/* Pending messages and named timers. Each is a system record, grouped by its entity. */
 #ifndef ENGINE_STATE_MESSAGES_H
 #define ENGINE_STATE_MESSAGES_H
 

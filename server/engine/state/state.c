@@ -10,7 +10,7 @@ void wd_state_init(wd_state *state, const char *name, const char *game_name,
                         .game_name = game_name ? wd_strdup(game_name) : NULL,
                         .host = *host,
                         .limits = *limits};
-    state->ledger.world = state->world;
+    state->records.world = state->world;
     state->schema = wd_world_schema(state->world);
     state->script_decoder =
         (wd_decoder){.schema = state->schema, .limits = &state->limits, .from_script = true};
@@ -38,7 +38,7 @@ void wd_state_apply_limits(wd_state *state) {
 
 void wd_state_free(wd_state *state) {
     wd_world_destroy(state->world);
-    wd_ledger_free(&state->ledger);
+    wd_records_free(&state->records);
     wd_log_free(&state->log);
     wd_arena_free(&state->scratch);
     free(state->name);

@@ -8,10 +8,10 @@
 #include "protocol/limits.h"
 #include "state/builtins.h"
 #include "state/clock.h"
-#include "state/ledger.h"
 #include "state/log.h"
 #include "state/names.h"
 #include "state/pools.h"
+#include "state/records.h"
 #include "world/edit.h"
 #include "world/entity.h"
 #include "world/family.h"
@@ -38,7 +38,7 @@ typedef struct wd_counters {
 struct wd_state {
     wd_world *world;
     wd_schema *schema;
-    wd_ledger ledger;
+    wd_records records;
     uint64_t random; /* the generator's state */
 
     wd_clock clock;

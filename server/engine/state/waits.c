@@ -30,14 +30,14 @@ void wd_machine_put_wait(wd_state *state, wd_entity entity, const wd_machine_wai
         wd_write_sized(&value, wait->woken_by);
     }
     wd_buffer_append(&value, wait->payload.data, wait->payload.size);
-    wd_ledger_put(
-        &state->ledger,
-        &(wd_entry_def){.book = WD_BOOK_MACHINES,
+    wd_records_put(
+        &state->records,
+        &(wd_entry_def){.space = WD_NAMESPACE_MACHINES,
                         .key = wd_entity_key(&entity),
                         .value = wd_buffer_bytes(&value),
                         .queue = queue,
                         .due = due,
-                        .group = wait->on ? wd_ledger_group_of(wait->message, wait->on) : 0});
+                        .group = wait->on ? wd_records_group_of(wait->message, wait->on) : 0});
     wd_buffer_free(&value);
 }
 

@@ -1,4 +1,4 @@
-/* What each state machine waits for: an entry in the ledger, under its entity. */
+/* What each state machine waits for: a system record, under its entity. */
 #ifndef ENGINE_WAITS_H
 #define ENGINE_WAITS_H
 

@@ -166,7 +166,8 @@ void wd_engine_finish_host_request(wd_engine *engine, const wd_host_request *err
     engine->tasks.count = kept;
 
     if (errand->label && !error) {
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_LABELS, wd_buffer_bytes(&task->label));
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_LABELS,
+                          wd_buffer_bytes(&task->label));
         wd_engine_commit_now(engine);
     }
     wd_session *session = task->session;

@@ -116,7 +116,7 @@ static void pack_wait(wd_transfer *transfer, const wd_entry *entry, wd_buffer *o
 }
 
 static void pack_list(wd_transfer *transfer, const wd_entry_def *entry, wd_buffer *out) {
-    bool is_sight = entry->book == WD_BOOK_SIGHT;
+    bool is_sight = entry->space == WD_NAMESPACE_SIGHT;
     wd_pack_str(
         wd_pack_key(begin_record(transfer, out, is_sight ? "sight" : "groups", 2), "identity"),
         entry->key);
@@ -174,31 +174,32 @@ static void pack_backlog(wd_transfer *transfer, const wd_entry *entry, wd_buffer
 }
 
 static void pack_entry(wd_transfer *transfer, const wd_entry *entry, wd_buffer *out) {
-    switch (entry->is.book) {
-    case WD_BOOK_MESSAGES: pack_message(transfer, entry, out); break;
-    case WD_BOOK_MACHINES: pack_wait(transfer, entry, out); break;
-    case WD_BOOK_PRESENCE:
+    switch (entry->is.space) {
+    case WD_NAMESPACE_MESSAGES: pack_message(transfer, entry, out); break;
+    case WD_NAMESPACE_MACHINES: pack_wait(transfer, entry, out); break;
+    case WD_NAMESPACE_PRESENCE:
         wd_pack_str(wd_pack_key(begin_record(transfer, out, "player", 1), "identity"),
                     entry->is.key);
         break;
-    case WD_BOOK_MIGRATIONS:
+    case WD_NAMESPACE_MIGRATIONS:
         wd_pack_str(wd_pack_key(begin_record(transfer, out, "migration", 1), "name"),
                     entry->is.key);
         break;
-    case WD_BOOK_DISABLED_SYSTEMS:
+    case WD_NAMESPACE_DISABLED_SYSTEMS:
         wd_pack_str(wd_pack_key(begin_record(transfer, out, "disabled", 1), "name"), entry->is.key);
         break;
-    case WD_BOOK_FAILURES: pack_failure(transfer, entry, out); break;
-    case WD_BOOK_BACKLOG: pack_backlog(transfer, entry, out); break;
+    case WD_NAMESPACE_FAILURES: pack_failure(transfer, entry, out); break;
+    case WD_NAMESPACE_BACKLOG: pack_backlog(transfer, entry, out); break;
     default: pack_list(transfer, &entry->is, out); break;
     }
 }
 
 static void take_copy(wd_transfer *transfer, wd_engine *engine) {
-    static const wd_book books[] = {
-        WD_BOOK_MESSAGES, WD_BOOK_MACHINES,   WD_BOOK_PRESENCE,         WD_BOOK_SIGHT,
-        WD_BOOK_GROUPS,   WD_BOOK_MIGRATIONS, WD_BOOK_DISABLED_SYSTEMS, WD_BOOK_FAILURES,
-        WD_BOOK_BACKLOG};
+    static const wd_namespace spaces[] = {WD_NAMESPACE_MESSAGES,         WD_NAMESPACE_MACHINES,
+                                          WD_NAMESPACE_PRESENCE,         WD_NAMESPACE_SIGHT,
+                                          WD_NAMESPACE_GROUPS,           WD_NAMESPACE_MIGRATIONS,
+                                          WD_NAMESPACE_DISABLED_SYSTEMS, WD_NAMESPACE_FAILURES,
+                                          WD_NAMESPACE_BACKLOG};
     wd_engine *side = transfer->side;
     wd_side_image image = {0};
     wd_side_image_make(&image, engine);
@@ -207,9 +208,9 @@ static void take_copy(wd_transfer *transfer, wd_engine *engine) {
     }
     wd_side_image_free(&image);
     side->state.moment.time_seconds = engine->state.moment.time_seconds;
-    wd_view_select(&side->state, NULL, &(wd_selection){0}, 0, SIZE_MAX, &transfer->entities);
-    for (size_t i = 0; i < WD_COUNT(books); i++) {
-        wd_entries entries = wd_ledger_list(&side->state.ledger, books[i]);
+    wd_view_select(&side->state, NULL, &(wd_prepared_query){0}, 0, SIZE_MAX, &transfer->entities);
+    for (size_t i = 0; i < WD_COUNT(spaces); i++) {
+        wd_entries entries = wd_records_list(&side->state.records, spaces[i]);
         for (size_t k = 0; k < entries.count; k++) {
             wd_vector_push(&transfer->entries, entries.items[k]);
         }

@@ -165,22 +165,22 @@ static bool take_wait(intake *self) {
            wd_fail(call->error, WD_BAD_VALUE, "entity %" PRIu64 " has no @machine", entity);
 }
 
-static bool take_name(intake *self, wd_book book, const char *key) {
-    wd_entry_def entry = {.book = book};
+static bool take_name(intake *self, wd_namespace space, const char *key) {
+    wd_entry_def entry = {.space = space};
     return wd_call_name(&self->call, field(self, key), key, &entry.key) &&
-           wd_ledger_put(&self->call.engine->state.ledger, &entry);
+           wd_records_put(&self->call.engine->state.records, &entry);
 }
 
 static bool take_player(intake *self) {
-    return take_name(self, WD_BOOK_PRESENCE, "identity");
+    return take_name(self, WD_NAMESPACE_PRESENCE, "identity");
 }
 
 static bool take_migration(intake *self) {
-    return take_name(self, WD_BOOK_MIGRATIONS, "name");
+    return take_name(self, WD_NAMESPACE_MIGRATIONS, "name");
 }
 
 static bool take_disabled(intake *self) {
-    return take_name(self, WD_BOOK_DISABLED_SYSTEMS, "name");
+    return take_name(self, WD_NAMESPACE_DISABLED_SYSTEMS, "name");
 }
 
 static bool take_sight(intake *self) {
@@ -374,7 +374,7 @@ static bool take_all(wd_call *call, wd_transfer *transfer, msgpack_object_array 
         self.record = &records.ptr[i];
         ok = take(&self);
         call->failed_op = ++transfer->records;
-        unused.size = side->state.ledger.touched.size = 0;
+        unused.size = side->state.records.touched.size = 0;
         wd_arena_rewind(&side->state.scratch, (wd_arena_mark){0});
     }
     wd_buffer_free(&unused);

@@ -120,7 +120,7 @@ static bool open_bag(wd_engine *engine, wd_bytes bag) {
     struct {
         uint64_t mark, number;
     } last = {wd_read_u64(&in), 0}, known = {0, 0};
-    const wd_entry *entry = wd_ledger_get(&engine->state.ledger, WD_BOOK_INBOX, sender);
+    const wd_entry *entry = wd_records_get(&engine->state.records, WD_NAMESPACE_INBOX, sender);
     if (entry && entry->is.value.size == sizeof known) {
         memcpy(&known, entry->is.value.data, sizeof known);
     }
@@ -136,9 +136,9 @@ static bool open_bag(wd_engine *engine, wd_bytes bag) {
         }
     }
     if (last.mark) {
-        wd_ledger_put(
-            &engine->state.ledger,
-            &(wd_entry_def){.book = WD_BOOK_INBOX, .key = sender, .value = {&last, sizeof last}});
+        wd_records_put(&engine->state.records, &(wd_entry_def){.space = WD_NAMESPACE_INBOX,
+                                                               .key = sender,
+                                                               .value = {&last, sizeof last}});
     }
     if (!is_ready) {
         note_too_new(engine, sender);
@@ -166,7 +166,7 @@ void wd_mail_open(wd_engine *engine) {
 bool wd_engine_has_opened_letter_after(const wd_engine *engine, const char *sender,
                                        uint64_t number) {
     const wd_entry *entry =
-        wd_ledger_get(&engine->state.ledger, WD_BOOK_INBOX, wd_bytes_of(sender));
+        wd_records_get(&engine->state.records, WD_NAMESPACE_INBOX, wd_bytes_of(sender));
     wd_reader known = wd_reader_of(entry ? entry->is.value : wd_bytes_of(""));
     wd_read_u64(&known); /* the mark */
     return wd_read_u64(&known) > number;

@@ -5,7 +5,7 @@
 #include "worlds/errands.h"
 
 static const wd_entry *find(const wd_engine *engine, const char *label) {
-    return wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, wd_bytes_of(label));
+    return wd_records_get(&engine->state.records, WD_NAMESPACE_LABELS, wd_bytes_of(label));
 }
 
 bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *cut) {
@@ -15,7 +15,7 @@ bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *
 }
 
 void wd_engine_list_labels(const wd_engine *engine, wd_buffer *out) {
-    wd_entries labels = wd_ledger_list(&engine->state.ledger, WD_BOOK_LABELS);
+    wd_entries labels = wd_records_list(&engine->state.records, WD_NAMESPACE_LABELS);
     for (size_t i = 0; i < labels.count; i++) {
         wd_write_sized(out, labels.items[i]->is.key);
     }
@@ -38,8 +38,9 @@ void wd_labels_choose_for_undo(const wd_engine *engine, wd_method_id method, wd_
 }
 
 void wd_labels_put(wd_engine *engine, const char *label, wd_bytes cut) {
-    wd_ledger_put(&engine->state.ledger,
-                  &(wd_entry_def){.book = WD_BOOK_LABELS, .key = wd_bytes_of(label), .value = cut});
+    wd_records_put(
+        &engine->state.records,
+        &(wd_entry_def){.space = WD_NAMESPACE_LABELS, .key = wd_bytes_of(label), .value = cut});
 }
 
 bool wd_engine_check_snapshot(const wd_engine *engine, const char *label, bool replace,
@@ -92,14 +93,14 @@ bool wd_method_drop_label(wd_call *call) {
     if (!wd_call_name(call, wd_call_arg(call, 0), "the label", &label)) {
         return false;
     }
-    if (!wd_ledger_get(&engine->state.ledger, WD_BOOK_LABELS, label)) {
+    if (!wd_records_get(&engine->state.records, WD_NAMESPACE_LABELS, label)) {
         return wd_fail_named(call->error, WD_NOT_FOUND, "label", label,
                              "no kept point has the label '%.*s': see history", WD_SHOW(label));
     }
     if (engine->read_only || engine->saver.is_short_of_space) {
         return wd_errand_delete_point(call, label);
     }
-    wd_ledger_remove(&engine->state.ledger, WD_BOOK_LABELS, label);
+    wd_records_remove(&engine->state.records, WD_NAMESPACE_LABELS, label);
     wd_saver_drop_label(engine, wd_arena_copy(&engine->state.scratch, label.data, label.size));
     return wd_call_done(call);
 }

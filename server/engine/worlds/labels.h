@@ -1,4 +1,5 @@
-/* The ledger knows the labels of the store's kept points. An entry's value is its cut, if any. */
+/* System records hold the labels of the store's kept points. An entry's value is its cut, if any.
+ */
 #ifndef ENGINE_LABELS_H
 #define ENGINE_LABELS_H
 

@@ -26,7 +26,8 @@ void wd_mail_return(wd_engine *engine, wd_bytes world, const wd_letter *letter,
 
 static wd_entries letters_for(const wd_engine *engine, uint64_t group, uint64_t last_order) {
     wd_entries letters = {0};
-    for (const wd_entry *entry = wd_ledger_group(&engine->state.ledger, WD_BOOK_OUTBOX, group);
+    for (const wd_entry *entry =
+             wd_records_group(&engine->state.records, WD_NAMESPACE_OUTBOX, group);
          entry; entry = entry->next) {
         if (entry->is.order <= last_order) {
             wd_vector_push(&letters, entry);
@@ -75,7 +76,7 @@ static void send_some(wd_engine *engine, uint64_t group) {
 
 /* Kept mail would end with a world that closes, so it goes to the world that refused it. */
 static void hand_over_kept_mail(wd_engine *engine) {
-    wd_entries entries = wd_ledger_list(&engine->state.ledger, WD_BOOK_FAILURES);
+    wd_entries entries = wd_records_list(&engine->state.records, WD_NAMESPACE_FAILURES);
     for (size_t i = 0; i < entries.count; i++) {
         wd_failure failure = wd_failure_of(entries.items[i]);
         if (wd_failure_is_mail(&failure)) {
@@ -85,7 +86,8 @@ static void hand_over_kept_mail(wd_engine *engine) {
             letter->kind = WD_LETTER_KEEP;
             letter->world = came_back ? letter->addressee : wd_bytes_of(WD_MAIN_WORLD);
             wd_mail_put(&engine->ops, letter);
-            wd_ledger_remove(&engine->state.ledger, WD_BOOK_FAILURES, entries.items[i]->is.key);
+            wd_records_remove(&engine->state.records, WD_NAMESPACE_FAILURES,
+                              entries.items[i]->is.key);
         }
     }
     wd_vector_free(&entries);
@@ -102,7 +104,7 @@ void wd_mail_dispatch(wd_engine *engine) {
     }
     mail->due_ns = WD_NEVER;
     wd_contacts_trim(&engine->state);
-    const wd_map *groups = &engine->state.ledger.books[WD_BOOK_OUTBOX].group_heads;
+    const wd_map *groups = &engine->state.records.spaces[WD_NAMESPACE_OUTBOX].group_heads;
     for (size_t i = 0; groups->count && i < groups->capacity; i++) {
         uint64_t group = groups->entries[i].key;
         const uint64_t *busy_until_ns = group ? wd_map_find(&mail->busy_until_ns, group) : NULL;
@@ -136,7 +138,7 @@ void wd_mail_keep_refused(wd_engine *engine, const wd_letter *letter) {
 
 void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *error) {
     wd_mail *mail = &engine->mail;
-    uint64_t group = wd_ledger_group_of(wd_buffer_bytes(&task->world), 0);
+    uint64_t group = wd_records_group_of(wd_buffer_bytes(&task->world), 0);
     bool is_mail = task->errand.kind == WD_HOST_REQUEST_MAIL,
          is_unknown =
              error && (is_mail ? error->code != WD_NOT_FOUND : error->code == WD_STORAGE_ERROR);
@@ -163,7 +165,7 @@ void wd_mail_finish(wd_engine *engine, const wd_task *task, const wd_error *erro
             letter.world = wd_bytes_of(WD_MAIN_WORLD);
             wd_mail_put(&engine->ops, &letter);
         }
-        wd_ledger_remove(&engine->state.ledger, WD_BOOK_OUTBOX, letters.items[i]->is.key);
+        wd_records_remove(&engine->state.records, WD_NAMESPACE_OUTBOX, letters.items[i]->is.key);
     }
     wd_vector_free(&letters);
     /* Saved at once: were it sent again to a world that has gone since, it would come back too. */

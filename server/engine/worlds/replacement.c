@@ -6,7 +6,8 @@
 #include "worlds/labels.h"
 #include "worlds/mail.h"
 
-/* The keys of WD_BOOK_NOTES. The first holds a u64 id, a sized label with its zero, and a legacy.
+/* The keys of WD_NAMESPACE_NOTES. The first holds a u64 id, a sized label with its zero, and a
+ * legacy.
  */
 #define PENDING_RESTORE wd_bytes_of("pending restore")
 #define REUSED_IDS wd_bytes_of("reused ids")
@@ -20,7 +21,7 @@ static void write_legacy(wd_buffer *out, const wd_engine *engine, pausing pause,
     wd_buffer terms = {0};
     wd_write_u32(&terms, pause);
     wd_write_u32(&terms, force);
-    wd_entries contacts = wd_ledger_list(&engine->state.ledger, WD_BOOK_CONTACTS);
+    wd_entries contacts = wd_records_list(&engine->state.records, WD_NAMESPACE_CONTACTS);
     for (size_t i = 0; group && i < contacts.count; i++) {
         if (group->includes(group->context, contacts.items[i]->is.key)) {
             wd_write_sized(&terms, contacts.items[i]->is.key);
@@ -37,7 +38,8 @@ static void remove_mail(wd_engine *engine, bool (*includes)(const void *context,
     wd_entries mail = wd_mail_list(&engine->state);
     for (size_t i = 0; i < mail.count; i++) {
         if (includes(context, wd_mail_peer(mail.items[i]))) {
-            wd_ledger_remove(&engine->state.ledger, mail.items[i]->is.book, mail.items[i]->is.key);
+            wd_records_remove(&engine->state.records, mail.items[i]->is.space,
+                              mail.items[i]->is.key);
         }
     }
     wd_vector_free(&mail);
@@ -64,8 +66,8 @@ static void begin(wd_engine *engine, wd_task *task, bool force, bool reuses_ids,
     }
     if (reuses_ids) {
         /* The new engine stamps it, so that it comes after the present's point. */
-        wd_ledger_put(&engine->state.ledger,
-                      &(wd_entry_def){.book = WD_BOOK_NOTES, .key = REUSED_IDS});
+        wd_records_put(&engine->state.records,
+                       &(wd_entry_def){.space = WD_NAMESPACE_NOTES, .key = REUSED_IDS});
     }
     write_legacy(&task->legacy, engine, engine->state.clock.paused ? IS_PAUSED : RUNS, force,
                  group);
@@ -73,10 +75,10 @@ static void begin(wd_engine *engine, wd_task *task, bool force, bool reuses_ids,
 
     /* It takes no new order, so that all which the new engine does comes after this point. */
     if (group) {
-        wd_ledger_put(&engine->state.ledger, &(wd_entry_def){.book = WD_BOOK_NOTES,
-                                                             .key = PENDING_RESTORE,
-                                                             .value = wd_buffer_bytes(&note),
-                                                             .order = 1});
+        wd_records_put(&engine->state.records, &(wd_entry_def){.space = WD_NAMESPACE_NOTES,
+                                                               .key = PENDING_RESTORE,
+                                                               .value = wd_buffer_bytes(&note),
+                                                               .order = 1});
     }
     wd_side_image_make(&task->present, engine);
     wd_state_end(&engine->state, false);
@@ -145,7 +147,8 @@ const wd_host_request *wd_engine_begin_restore(wd_engine *engine, const wd_group
 }
 
 bool wd_engine_pending_restore(const wd_engine *engine, wd_pending_restore *pending) {
-    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, PENDING_RESTORE);
+    const wd_entry *note =
+        wd_records_get(&engine->state.records, WD_NAMESPACE_NOTES, PENDING_RESTORE);
     wd_reader in = wd_reader_of(note ? note->is.value : (wd_bytes){"", 0});
     pending->id = wd_read_u64(&in);
     wd_bytes label = wd_read_sized(&in);
@@ -192,23 +195,23 @@ bool wd_replacement_read_terms(wd_engine *engine, wd_reader *in) {
     wd_names rewound = rewound_worlds(engine);
     remove_mail(engine, stays, &rewound);
     wd_names_free(&rewound);
-    wd_ledger_clear(&engine->state.ledger,
-                    WD_LEGACY_BOOKS & ~(1U << WD_BOOK_OUTBOX | 1U << WD_BOOK_INBOX));
+    wd_records_clear(&engine->state.records, WD_LEGACY_NAMESPACES & ~(1U << WD_NAMESPACE_OUTBOX |
+                                                                      1U << WD_NAMESPACE_INBOX));
     return true;
 }
 
 uint64_t wd_replacement_reused_ids_at(const wd_engine *engine) {
-    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, REUSED_IDS);
+    const wd_entry *note = wd_records_get(&engine->state.records, WD_NAMESPACE_NOTES, REUSED_IDS);
     return note ? wd_stamp_tick(note) : 0;
 }
 
 /* Going back past such an import reuses the ids once more, so the note is stamped anew. */
 static bool check_ids(wd_engine *engine, wd_error *error) {
-    const wd_entry *note = wd_ledger_get(&engine->state.ledger, WD_BOOK_NOTES, REUSED_IDS);
+    const wd_entry *note = wd_records_get(&engine->state.records, WD_NAMESPACE_NOTES, REUSED_IDS);
     if (!note || (note->is.value.size && note->is.order <= engine->replaced.point_order)) {
         return true;
     }
-    wd_stamp_put(&engine->state, WD_BOOK_NOTES, REUSED_IDS);
+    wd_stamp_put(&engine->state, WD_NAMESPACE_NOTES, REUSED_IDS);
     return !engine->replaced.must_fit ||
            wd_fail(error, WD_CONFLICT,
                    "since that point an import has given ids of %s to other entities, and clients "
@@ -222,7 +225,7 @@ static bool check_mail(wd_engine *engine, wd_error *error) {
     wd_since since = {
         .order = engine->replaced.point_order, .words = " since that point", .but = &rewound};
     bool ok = !engine->replaced.must_fit || wd_contacts_check(&engine->state, since, error);
-    wd_entries contacts = wd_ledger_list(&engine->state.ledger, WD_BOOK_CONTACTS);
+    wd_entries contacts = wd_records_list(&engine->state.records, WD_NAMESPACE_CONTACTS);
     for (size_t i = 0; i < contacts.count; i++) {
         const wd_entry_def *contact = &contacts.items[i]->is;
         if (contact->order > since.order && wd_names_find(&rewound, contact->key)) {
@@ -235,7 +238,7 @@ static bool check_mail(wd_engine *engine, wd_error *error) {
 }
 
 bool wd_replacement_open(wd_engine *engine, wd_error *error) {
-    wd_ledger_remove(&engine->state.ledger, WD_BOOK_NOTES, PENDING_RESTORE);
+    wd_records_remove(&engine->state.records, WD_NAMESPACE_NOTES, PENDING_RESTORE);
     wd_contacts_open(&engine->state);
     return engine->origin != WD_REPLACES || (check_mail(engine, error) && check_ids(engine, error));
 }

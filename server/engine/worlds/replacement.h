@@ -13,7 +13,8 @@ bool wd_replacement_import(wd_call *call, wd_engine *source, bool reuses_ids);
 /* The tick of the last import that gave this world's ids to other entities, or zero. */
 uint64_t wd_replacement_reused_ids_at(const wd_engine *engine);
 
-/* Reads the terms that end a legacy's first record, and empties the books that the rest fills. */
+/* Reads the terms that end a legacy's first record, and empties the namespaces that the rest fills.
+ */
 bool wd_replacement_read_terms(wd_engine *engine, wd_reader *in);
 
 /* At every start. */

@@ -43,7 +43,7 @@ static wd_entity find_clash(wd_engine *engine, wd_engine *side) {
     wd_ids imported = {0};
     wd_component_list list = {0};
     wd_buffer ours = {0}, theirs = {0};
-    wd_view_select(&side->state, NULL, &(wd_selection){0}, 0, SIZE_MAX, &imported);
+    wd_view_select(&side->state, NULL, &(wd_prepared_query){0}, 0, SIZE_MAX, &imported);
     wd_entity clash = 0, first_unused = wd_world_next_id(engine->state.world);
     for (size_t i = 0; !clash && i < imported.count && imported.items[i] < first_unused; i++) {
         wd_entity entity = imported.items[i];

@@ -135,8 +135,8 @@ static void write_log(void *context, wd_log_level level, const char *world, wd_b
     wd_log_text(level, world, text);
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
-    return wd_script_load(((const wd_game_folder *)context)->path, engine, game, error);
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
+    return wd_script_load(((const wd_game_folder *)context)->path, runtime, game, error);
 }
 
 wd_engine_def wd_games_engine_def(const wd_config *config, const char *world_name,
@@ -157,8 +157,8 @@ wd_engine_def wd_games_engine_def(const wd_config *config, const char *world_nam
     };
 }
 
-static bool load_files(void *files, wd_engine *engine, wd_game *game, wd_error *error) {
-    return wd_script_load_files(files, engine, game, error);
+static bool load_files(void *files, wd_runtime *runtime, wd_game *game, wd_error *error) {
+    return wd_script_load_files(files, runtime, game, error);
 }
 
 bool wd_game_read_files(const wd_config *config, wd_game_files *files, wd_error *error) {

@@ -21,10 +21,10 @@ static void tell_once(const wd_hosted *world, wd_milestone milestone, bool *told
     }
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     wd_hosted *world = context;
     world->files = world->files ? world->files : wd_game_take_files(world->game);
-    return wd_script_load_files(world->trial_files ? world->trial_files : world->files, engine,
+    return wd_script_load_files(world->trial_files ? world->trial_files : world->files, runtime,
                                 game, error);
 }
 

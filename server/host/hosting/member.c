@@ -2,7 +2,6 @@
 
 #include "base/reader.h"
 #include "engine/group.h"
-#include "engine/runtime.h"
 #include "hosting/hosted_state.h"
 #include "protocol/pack.h"
 
@@ -32,7 +31,7 @@ static void try_reload(wd_hosted *world, wd_member_step *asked) {
 
 static void describe_labels(wd_engine *engine, const char *label, wd_buffer *out) {
     wd_bytes cut;
-    wd_write_u64(out, wd_engine_moment(engine)->tick);
+    wd_write_u64(out, wd_engine_stored_tick(engine));
     wd_write_u32(out, wd_engine_find_label(engine, label, &cut));
     wd_write_sized(out, cut);
     wd_engine_list_labels(engine, out);
@@ -130,7 +129,7 @@ static bool snapshot(wd_hosted *world, wd_member_step *asked) {
         wd_cut_write(&cut, asked->step, wd_hosted_name(world));
         wd_engine_snapshot(world->engine, asked->step->label, wd_buffer_bytes(&cut));
         wd_buffer_free(&cut);
-        wd_pack_uint(&asked->trip.result, wd_engine_moment(world->engine)->tick);
+        wd_pack_uint(&asked->trip.result, wd_engine_stored_tick(world->engine));
         asked->has_begun = true;
         wd_hosted_touch(world);
     }

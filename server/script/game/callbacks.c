@@ -26,7 +26,7 @@ static void prepare(lua_State *lua, void *context) {
     wd_script *script = job->declaration->script;
     wd_vm *vm = script->vm;
     if (vm->depth == 1) {
-        vm->shared.dt = wd_vm_frame(vm)->dt = wd_engine_moment(script->engine)->dt_seconds;
+        vm->shared.dt = wd_vm_frame(vm)->dt = wd_runtime_moment(script->runtime)->dt_seconds;
     }
     if (vm->depth == 1 && vm->shared.untidy) {
         wd_vm_get_native(lua, "tidy_refs");
@@ -71,7 +71,7 @@ static bool run_task(task *job, wd_error *error) {
     job->entity = job->entity ? job->entity : culprit;
     name_entity(&failure, job->entity);
     if (script->vm->overran) {
-        wd_engine_note_overrun(script->engine);
+        wd_runtime_note_overrun(script->runtime);
     }
     return wd_fail_from(error, failure.code, &failure, "%s", failure.message);
 }
@@ -280,7 +280,7 @@ static void start_visit(lua_State *lua, const task *job) {
     push_args(lua, visit->args);
     lua_call(lua, 6, 1);
     if (lua_isfunction(lua, -1)) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the engine only hands it back
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime only hands it back
         visit->handler = (void *)(intptr_t)luaL_ref(lua, LUA_REGISTRYINDEX);
     } else {
         wd_lua_pack(lua, -1, visit->result);

@@ -231,7 +231,7 @@ static int load_module(lua_State *lua) {
     wd_error error;
     wd_bytes content;
     bool ok = wd_vm_read_file(script->vm, file, &content, &error) &&
-              wd_modules_load(&script->modules, content, file, script->engine, game, &error);
+              wd_modules_load(&script->modules, content, file, script->runtime, game, &error);
     return finish(lua, ok, &error);
 }
 

@@ -26,7 +26,7 @@ struct wd_loop {
     wd_lua_cursor cursor;
     wd_script *script;
     wd_walk *walk;
-    wd_selection *selection; /* owned, unless the filter is a system's */
+    wd_prepared_query *selection; /* owned, unless the filter is a system's */
     WD_VECTOR(wd_lua_column) columns;
     uint16_t rows[WD_BATCH_ROWS];
 };
@@ -110,7 +110,7 @@ static void point_at_columns(wd_loop *loop, const wd_batch *batch) {
         wd_lua_column *column = &loop->columns.items[i];
         wd_component id = (wd_component)column->component;
         bool in_place = crowded && !column->read_only &&
-                        !wd_engine_moment(loop->script->engine)->is_read_only &&
+                        !wd_runtime_moment(loop->script->runtime)->is_read_only &&
                         !wd_schema_component(loop->script->schema, id)->type->has_blobs;
         const void *values =
             in_place ? wd_walk_write(loop->walk, id) : wd_walk_read(loop->walk, id);
@@ -165,7 +165,7 @@ void wd_loops_end(wd_script *script, size_t keep) {
     while ((size_t)shared->loops > keep) {
         wd_loop *loop = script->loops.items[--shared->loops];
         wd_walk_end(loop->walk);
-        wd_selection_free(loop->selection);
+        wd_prepared_query_free(loop->selection);
         loop->selection = NULL;
         script->batched_loop = NULL;
         wd_vm_touch(script->vm);
@@ -179,7 +179,7 @@ static int native_begin_loop(lua_State *lua) {
     wd_loop *loop = next_loop(lua, script);
     msgpack_object query = wd_lua_to_object(lua, 1);
     wd_error error;
-    loop->selection = wd_engine_select(script->engine, &query, &error);
+    loop->selection = wd_runtime_select(script->runtime, &query, &error);
     if (!loop->selection) {
         wd_lua_raise(lua, &error);
     }

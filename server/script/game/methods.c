@@ -27,7 +27,7 @@ static int invoke(lua_State *lua) {
     frame->buffer.size = 0;
     wd_script_let_go(script);
     wd_error error;
-    bool ok = wd_engine_invoke(script->engine, method, &args, &frame->buffer, &error);
+    bool ok = wd_runtime_invoke(script->runtime, method, &args, &frame->buffer, &error);
     if (!ok) {
         wd_lua_raise(lua, &error);
     }
@@ -44,7 +44,7 @@ static int native_reject(lua_State *lua) {
     if (WD_WITHIN(script->vm->def.limits, payload_bytes, data.size, WD_TOO_LARGE,
                   "the data of a rejection", &error)) {
         wd_fail(&error, WD_REJECTED, "%s", luaL_checkstring(lua, 1));
-        wd_engine_set_rejection(script->engine, data);
+        wd_runtime_set_rejection(script->runtime, data);
     }
     wd_lua_raise(lua, &error);
 }
@@ -52,12 +52,12 @@ static int native_reject(lua_State *lua) {
 /* For one too large for a Lua number. */
 static int native_wide_seq(lua_State *lua) {
     wd_lua_push_value(lua, wd_type_builtin(WD_U64),
-                      &wd_engine_moment(wd_script_of(lua)->engine)->seq);
+                      &wd_runtime_moment(wd_script_of(lua)->runtime)->seq);
     return 1;
 }
 
 static double draw(wd_script *script) {
-    return wd_engine_random(script->engine);
+    return wd_runtime_random(script->runtime);
 }
 
 enum { NOT_DONE = -2 };
@@ -70,7 +70,7 @@ static int32_t change_tag(wd_script *script, int32_t method, double number, int3
     wd_component tag = (wd_component)id;
     bool had = wd_entity_has(world, entity, &tag, 1);
     wd_script_let_go(script);
-    if (wd_engine_moment(script->engine)->is_read_only ||
+    if (wd_runtime_moment(script->runtime)->is_read_only ||
         !(method == WD_METHOD_remove
               ? wd_entity_remove(world, entity, &tag, 1, NULL)
               : wd_entity_add(world, entity, &(wd_value){tag, NULL}, 1, NULL))) {
@@ -91,7 +91,7 @@ static void push_tag_methods(lua_State *lua) {
 static void push_methods(lua_State *lua, wd_script *script) {
     lua_newtable(lua);
     const wd_method *method;
-    for (size_t i = 0; (method = wd_engine_script_method(i)); i++) {
+    for (size_t i = 0; (method = wd_runtime_script_method(i)); i++) {
         lua_pushlightuserdata(lua, script);
         lua_pushlightuserdata(lua, (void *)method);
         lua_pushcclosure(lua, invoke, 2);
@@ -110,10 +110,10 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_set_native(lua, "methods");
     push_tag_methods(lua);
     wd_vm_set_native(lua, "tag_methods");
-    lua_pushstring(lua, wd_engine_name(script->engine));
+    lua_pushstring(lua, wd_runtime_name(script->runtime));
     wd_vm_set_native(lua, "world_name");
 
-    const wd_moment *moment = wd_engine_moment(script->engine);
+    const wd_moment *moment = wd_runtime_moment(script->runtime);
     wd_vm_add_pointer(lua, "time", "const double *", &moment->time_seconds);
     wd_vm_add_pointer(lua, "now", "const double *", &moment->unix_seconds);
     wd_vm_add_pointer(lua, "tick", "const int64_t *", &moment->tick);

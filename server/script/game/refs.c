@@ -60,7 +60,7 @@ static uint8_t *descend(wd_script *script, uint8_t *value, const place *at, bool
 /* NULL if it is not there. Finding it to write marks the component as changed. */
 static uint8_t *find(wd_script *script, double number, const place *at, bool to_write) {
     wd_entity entity = wd_entity_of_number(number);
-    if (to_write && wd_engine_moment(script->engine)->is_read_only) {
+    if (to_write && wd_runtime_moment(script->runtime)->is_read_only) {
         return NULL;
     }
     void *value = to_write ? wd_entity_ref(script->world, entity, at->component)
@@ -196,7 +196,7 @@ static change begin_change(lua_State *lua) {
                    .entity = lua_tonumber(lua, 1),
                    .at = lua_touserdata(lua, 2),
                    .name = lua_tostring(lua, 3)};
-    if (!wd_engine_check_writable(self.script->engine, self.name, &self.error)) {
+    if (!wd_runtime_check_writable(self.script->runtime, self.name, &self.error)) {
         wd_lua_raise(lua, &self.error);
     }
     WD_CHECK(find(self.script, self.entity, self.at, false));
@@ -217,7 +217,7 @@ static bool decode(change *self, const place *at, const msgpack_object *given, v
         return wd_fail(&self->error, WD_BAD_VALUE, "%s is %s, and cannot be nil", self->name,
                        type->name);
     }
-    wd_decoder decoder = *wd_engine_script_decoder(self->script->engine);
+    wd_decoder decoder = *wd_runtime_script_decoder(self->script->runtime);
     decoder.depth = at->depth;
     return wd_decode_value(&decoder, type, given, self->name, value, NULL, &self->error);
 }
@@ -231,7 +231,7 @@ static bool check_growth(change *self, const place *at, size_t old_bytes, size_t
     for (const place *outer = at->outer; outer; outer = outer->outer) {
         list = outer->type->kind == WD_LIST ? outer : list;
     }
-    const wd_limits *limits = wd_engine_limits(self->script->engine);
+    const wd_limits *limits = wd_runtime_limits(self->script->runtime);
     size_t list_bytes =
         list ? wd_stored_size(list->type, find(self->script, self->entity, list, false)) -
                    sizeof(uint32_t) + new_bytes - old_bytes
@@ -305,7 +305,7 @@ static int native_remove_item(lua_State *lua) {
 /* check_writable(what) raises in a read-only call. */
 static int native_check_writable(lua_State *lua) {
     wd_error error;
-    if (!wd_engine_check_writable(wd_script_of(lua)->engine, luaL_checkstring(lua, 1), &error)) {
+    if (!wd_runtime_check_writable(wd_script_of(lua)->runtime, luaL_checkstring(lua, 1), &error)) {
         wd_lua_raise(lua, &error);
     }
     return 0;

@@ -12,7 +12,7 @@ typedef struct wd_profile wd_profile;
 
 typedef struct wd_script {
     wd_vm *vm;
-    wd_engine *engine;
+    wd_runtime *runtime;
     wd_game *game; /* only while it loads */
     wd_world *world;
     wd_schema *schema;

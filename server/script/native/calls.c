@@ -3,8 +3,8 @@
 #include "world/entity.h"
 
 void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_buffer *result) {
-    const wd_moment *moment = wd_engine_moment(module->engine);
-    wd_world *world = wd_engine_world(module->engine);
+    const wd_moment *moment = wd_runtime_moment(module->runtime);
+    wd_world *world = wd_runtime_world(module->runtime);
     *call = (wd_native_call){
         .told = {world, context, moment->dt_seconds, moment->time_seconds, moment->unix_seconds,
                  moment->tick, NULL, 0},
@@ -30,14 +30,14 @@ bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
         return true;
     }
     if (call->error.code == WD_REJECTED) {
-        wd_engine_set_rejection(module->engine, (wd_bytes){0});
+        wd_runtime_set_rejection(module->runtime, (wd_bytes){0});
     }
     wd_game_word_failure(module->file, call->told.culprit, &call->error);
     return wd_fail_from(error, call->error.code, &call->error, "%s", call->error.message);
 }
 
 double wd_module_random(wd_module_call *call) {
-    return wd_engine_random(((wd_native_call *)call)->module->engine);
+    return wd_runtime_random(((wd_native_call *)call)->module->runtime);
 }
 
 bool wd_module_result(wd_module_call *call, const char *type, const void *value, wd_error *error) {

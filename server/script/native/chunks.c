@@ -13,10 +13,10 @@ static wd_job *job_of(wd_chunk *chunk) {
 bool wd_native_run_chunk(void *context, wd_job *job, const wd_batch *batch, wd_entity *culprit,
                          wd_error *error) {
     const wd_native_system *system = context;
-    wd_engine *engine = system->module->engine;
-    const wd_moment *moment = wd_engine_moment(engine);
+    wd_runtime *runtime = system->module->runtime;
+    const wd_moment *moment = wd_runtime_moment(runtime);
     whole_chunk chunk = {{batch, system->def.context,
-                          wd_engine_period_seconds(engine, system->def.every_ticks),
+                          wd_runtime_period_seconds(runtime, system->def.every_ticks),
                           moment->time_seconds, moment->unix_seconds, moment->tick, 0},
                          job};
     bool ok = system->def.parallel(&chunk.told, error);

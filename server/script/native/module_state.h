@@ -12,7 +12,7 @@
 
 struct wd_module {
     wd_modules *siblings;
-    wd_engine *engine;
+    wd_runtime *runtime;
     wd_game *game; /* only while it declares */
     const char *file;
     wd_library library;

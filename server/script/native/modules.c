@@ -21,13 +21,13 @@ static bool declare(wd_module *module, wd_error *error) {
     return entry(module, error);
 }
 
-bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd_engine *engine,
+bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd_runtime *runtime,
                      wd_game *game, wd_error *error) {
     wd_library library;
     bool ok = wd_library_open(&library, content, error);
     if (ok) {
         wd_module *module = WD_NEW(wd_module);
-        *module = (wd_module){modules, engine, game, .library = library};
+        *module = (wd_module){modules, runtime, game, .library = library};
         module->file = wd_arena_strdup(&module->arena, file);
         wd_vector_push(&modules->loaded, module);
         ok = declare(module, error);
@@ -42,7 +42,7 @@ void wd_modules_free(wd_modules *modules) {
         wd_module *module = modules->loaded.items[i];
 
         /* An object's `drop`, or a pointer within it, may lead into this copy. */
-        if (wd_world_schema(wd_engine_world(module->engine))->heap.objects == 0) {
+        if (wd_world_schema(wd_runtime_world(module->runtime))->heap.objects == 0) {
             wd_library_close(&module->library);
         }
         wd_arena_free(&module->arena);

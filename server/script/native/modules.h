@@ -2,7 +2,7 @@
 #ifndef NATIVE_MODULES_H
 #define NATIVE_MODULES_H
 
-#include "engine/engine.h"
+#include "engine/host.h"
 
 /* All zero is none. */
 typedef struct wd_modules {
@@ -11,7 +11,7 @@ typedef struct wd_modules {
 } wd_modules;
 
 /* Loads the file at `path`, which messages call `file`, and lets it declare its parts of `game`. */
-bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd_engine *engine,
+bool wd_modules_load(wd_modules *modules, wd_bytes content, const char *file, wd_runtime *runtime,
                      wd_game *game, wd_error *error);
 
 /* With their game, and before its world. */

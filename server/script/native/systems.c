@@ -24,7 +24,7 @@ static bool run(void *context, wd_system_run *turn, wd_error *error) {
     if (!system->def.each) {
         return run_plainly(system, system->def.run, error);
     }
-    wd_world *world = wd_engine_world(system->module->engine);
+    wd_world *world = wd_runtime_world(system->module->runtime);
     wd_iter *iter = wd_iter_begin_filter(world, turn->filter);
     wd_native_call call;
     for (const wd_batch *batch; (batch = wd_iter_next(iter));) {

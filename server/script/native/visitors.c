@@ -29,7 +29,7 @@ static void release(void *context, void *handler) {
 
 static bool read_args(const native_visitor *visitor, wd_bytes packed, native_visit *visit,
                       wd_error *error) {
-    const wd_decoder *decoder = wd_engine_script_decoder(visitor->module->engine);
+    const wd_decoder *decoder = wd_runtime_script_decoder(visitor->module->runtime);
     visit->args_type =
         wd_schema_type(decoder->schema, &visit->arena, wd_bytes_of(visitor->args_type), error);
     if (!visit->args_type) {

@@ -103,7 +103,7 @@ static int native_take_messages(lua_State *lua) {
 /* pass_tick() moves both real clocks on by the length of a tick. */
 static int native_pass_tick(lua_State *lua) {
     wd_rig *rig = rig_of(lua);
-    double dt_seconds = wd_engine_moment(rig->engine)->dt_seconds;
+    double dt_seconds = wd_runtime_moment(wd_engine_runtime(rig->engine))->dt_seconds;
     rig->now.monotonic_ns += (uint64_t)(dt_seconds * 1e9) + 1;
     rig->now.unix_seconds += dt_seconds;
     return 0;
@@ -117,7 +117,8 @@ static int native_set_clock(lua_State *lua) {
 /* script_error() gives the message of the last, or nil if there has been none. */
 static int native_script_error(lua_State *lua) {
     const char *last;
-    lua_pushstring(lua, wd_engine_script_errors(rig_of(lua)->engine, &last) ? last : NULL);
+    lua_pushstring(
+        lua, wd_runtime_script_errors(wd_engine_runtime(rig_of(lua)->engine), &last) ? last : NULL);
     return 1;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TESTING_RIG_H
 #define TESTING_RIG_H
 
+#include "engine/engine.h"
 #include "vm/vm.h"
 
 typedef struct wd_rig {

@@ -58,7 +58,7 @@ static bool run_test(runner *self, wd_vm *vm, wd_error *error) {
         const char *last;
         bool ok = wd_vm_call(vm, &(wd_vm_call_def){self->file, WD_BUDGET_LOAD, call_test, self},
                              &failure);
-        if (ok && wd_engine_script_errors(self->rig.engine, &last)) {
+        if (ok && wd_runtime_script_errors(wd_engine_runtime(self->rig.engine), &last)) {
             ok = wd_fail(&failure, WD_SCRIPT_ERROR, "%s", last);
         }
         report(self, self->names.items[self->present], ok ? NULL : &failure);

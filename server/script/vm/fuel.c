@@ -20,7 +20,7 @@ static bool may_be_jumped_back_to(wd_lexer ahead) {
 
 static bool is_world_method(wd_bytes name) {
     const wd_method *method;
-    for (size_t i = 0; (method = wd_engine_script_method(i)); i++) {
+    for (size_t i = 0; (method = wd_runtime_script_method(i)); i++) {
         if (wd_token_is(name, method->name)) {
             return true;
         }

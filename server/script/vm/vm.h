@@ -12,7 +12,9 @@
 #include <lua.h>
 
 #include "base/arena.h"
-#include "engine/engine.h"
+#include "engine/host.h"
+#include "protocol/limits.h"
+#include "protocol/object.h"
 #include "script/game_files.h"
 #include "vm/preempt.h"
 

@@ -43,7 +43,7 @@ static void take_output(visit *self, uint8_t *replies, uint8_t *errors) {
 
 static void deliver(visit *self, wd_bytes message, uint64_t *cuts) {
     scene *place = &self->place;
-    const wd_moment *moment = wd_engine_moment(place->engine);
+    const wd_moment *moment = wd_runtime_moment(wd_engine_runtime(place->engine));
     const msgpack_object *hash = scene_hash(place);
     double time_seconds = moment->time_seconds;
     wd_message head = {0};
@@ -58,7 +58,7 @@ static void deliver(visit *self, wd_bytes message, uint64_t *cuts) {
         take_output(self, &replies, &errors);
     } while (is_request && !replies && !wd_session_closing(self->session));
     wd_buffer_append(&self->outcomes, (uint8_t[]){replies, errors}, 2);
-    wd_world_validate(wd_engine_world(place->engine));
+    wd_world_validate(wd_runtime_world(wd_engine_runtime(place->engine)));
     if (errors && moment->time_seconds == time_seconds && !wd_session_closing(place->admin)) {
         WD_CHECK(packed_alike(hash, scene_hash(place)));
     }

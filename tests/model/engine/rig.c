@@ -18,10 +18,10 @@ static void write_log(void *context, wd_log_level level, const char *world, wd_b
     trail_note("log", (value){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)line.size, line.data}});
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     char folder[sizeof EDITIONS + 16];
     snprintf(folder, sizeof folder, "%s/%d", EDITIONS, ((rig *)context)->edition);
-    return wd_script_load(folder, engine, game, error);
+    return wd_script_load(folder, runtime, game, error);
 }
 
 static wd_now now_of(const rig *self) {

@@ -14,13 +14,14 @@ value query_of(view of) {
 
 value audit_rows(const world *self) {
     size_t method = 0;
-    while (strcmp(wd_engine_script_method(method)->name, "query") != 0) {
+    while (strcmp(wd_runtime_script_method(method)->name, "query") != 0) {
         method++;
     }
     value args = LIST(NO_PAIRS), result;
     wd_buffer packed = {0};
     wd_error error;
-    REQUIRE(wd_engine_invoke(self->engine, wd_engine_script_method(method), &args, &packed, &error),
+    REQUIRE(wd_runtime_invoke(wd_engine_runtime(self->engine), wd_runtime_script_method(method),
+                              &args, &packed, &error),
             "%s", error.message);
     unpack_next(wd_buffer_bytes(&packed), &(size_t){0}, &result);
     wd_buffer_free(&packed);
@@ -95,7 +96,7 @@ static void check_letters(const world *self, const record *seen) {
 }
 
 void audit_tick(world *self) {
-    const wd_moment *moment = wd_engine_moment(self->engine);
+    const wd_moment *moment = wd_runtime_moment(wd_engine_runtime(self->engine));
     if (moment->tick < self->records.count) {
         return;
     }
@@ -119,7 +120,7 @@ void audit_tick(world *self) {
 }
 
 void audit_opening(world *self) {
-    uint64_t tick = wd_engine_moment(self->engine)->tick;
+    uint64_t tick = wd_runtime_moment(wd_engine_runtime(self->engine))->tick;
     trail_note(self->name, LIST(text("opens at"), natural(tick)));
     REQUIRE(tick == self->disk.tick && tick >= self->replied_tick,
             "%s opens at tick %" PRIu64 " after a reply in tick %" PRIu64, self->name, tick,

@@ -12,9 +12,9 @@ static void write_log(void *context, wd_log_level level, const char *name, wd_by
     REQUIRE(level < WD_LOG_ERROR, "%s logs: %.*s", name, WD_SHOW(line));
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     (void)context;
-    return wd_script_load(GAME, engine, game, error);
+    return wd_script_load(GAME, runtime, game, error);
 }
 
 static wd_now now_of(const storm *self) {

@@ -16,10 +16,10 @@ static void write_log(void *context, wd_log_level level, const char *name, wd_by
             WD_SHOW(line));
 }
 
-static bool load_game(void *context, wd_engine *engine, wd_game *game, wd_error *error) {
+static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
     char folder[sizeof EDITIONS + 16];
     snprintf(folder, sizeof folder, "%s/%u", EDITIONS, ((land *)context)->edition);
-    return wd_script_load(folder, engine, game, error);
+    return wd_script_load(folder, runtime, game, error);
 }
 
 static wd_now now_of(const land *self) {

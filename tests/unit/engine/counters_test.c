@@ -10,9 +10,9 @@ static void wind_on(wd_engine *engine, uint64_t start) {
     engine->state.moment.tick += start;
     engine->state.clock.full_ticks += start;
     engine->state.clock.base_ticks += start;
-    engine->state.ledger.last_order += start;
-    engine->state.ledger.last_serial += start;
-    engine->state.ledger.saves += start;
+    engine->state.records.last_order += start;
+    engine->state.records.last_serial += start;
+    engine->state.records.saves += start;
     engine->last_session_id += start;
     engine->saver.version += start;
     engine->saver.committed_version += start;

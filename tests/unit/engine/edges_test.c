@@ -10,17 +10,17 @@ static bool announce(void *context, const wd_type *type, const void *args, wd_bu
                      wd_error *error) {
     (void)type, (void)args;
     const wd_method *emit;
-    for (size_t i = 0; strcmp((emit = wd_engine_script_method(i))->name, "emit") != 0; i++) {
+    for (size_t i = 0; strcmp((emit = wd_runtime_script_method(i))->name, "emit") != 0; i++) {
     }
     msgpack_object name = {MSGPACK_OBJECT_STR, .via.str = {4, "News"}};
-    return wd_engine_invoke(context, emit,
-                            &(msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {1, &name}},
-                            result, error);
+    return wd_runtime_invoke(context, emit,
+                             &(msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {1, &name}},
+                             result, error);
 }
 
-static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
+static bool declare(wd_runtime *runtime, wd_game *game, wd_error *error) {
     wd_game_command command = {
-        .name = "announce", .args = {"\x80", 1}, .context = engine, .run = announce};
+        .name = "announce", .args = {"\x80", 1}, .context = runtime, .run = announce};
     return wd_game_add_command(game, &command, error);
 }
 
@@ -153,7 +153,7 @@ Test(edges, a_late_commit) {
 Test(edges, log_lines) {
     wd_session *admin = join("admin");
     for (uint64_t line = 0; line <= limits.log_lines_per_second; line++) {
-        wd_engine_log(world.engine, WD_LOG_INFO, wd_bytes_of("a line"));
+        wd_runtime_log(wd_engine_runtime(world.engine), WD_LOG_INFO, wd_bytes_of("a line"));
     }
     sim_send(&world, admin, "logs", "[{'limit': 999}]");
     cr_assert_eq(sim_await(&world, admin)->via.array.size, limits.log_lines_per_second);
@@ -181,9 +181,9 @@ static uint64_t count_applied_in_a_tick(uint64_t percent, uint32_t rate_hz) {
         sim_send(&running, admin, "create", "[{}]");
     }
     sim_run(&running, 1000 * MS / rate_hz);
-    uint64_t applied = wd_world_entity_count(wd_engine_world(running.engine));
+    uint64_t applied = wd_world_entity_count(wd_runtime_world(wd_engine_runtime(running.engine)));
     sim_run(&running, 1000 * MS);
-    cr_assert_eq(wd_world_entity_count(wd_engine_world(running.engine)), 16000);
+    cr_assert_eq(wd_world_entity_count(wd_runtime_world(wd_engine_runtime(running.engine))), 16000);
     sim_free(&running);
     return applied;
 }

@@ -13,7 +13,7 @@ TestSuite(endurance, .timeout = 300);
 static wd_component position;
 
 static bool move(void *context, wd_system_run *run, wd_error *error) {
-    wd_iter *iter = wd_iter_begin_filter(wd_engine_world(context), run->filter);
+    wd_iter *iter = wd_iter_begin_filter(wd_runtime_world(context), run->filter);
     for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
         double *positions = wd_iter_write(iter, position);
         for (uint32_t row = 0; row < batch->count; row++) {
@@ -23,11 +23,11 @@ static bool move(void *context, wd_system_run *run, wd_error *error) {
     return wd_iter_end(iter, error);
 }
 
-static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
+static bool declare(wd_runtime *runtime, wd_game *game, wd_error *error) {
     static const char query[] = "\x81\xa3"
                                 "all\x91\xa1X";
     wd_game_system system = {
-        .name = "move", .query = {query, sizeof query - 1}, .context = engine, .run = move};
+        .name = "move", .query = {query, sizeof query - 1}, .context = runtime, .run = move};
     return wd_game_native_component(game, "test", &(wd_component_def){.name = "X", .type = "f64"},
                                     0, error) &&
            wd_game_add_system(game, &system, error);
@@ -36,7 +36,7 @@ static bool declare(wd_engine *engine, wd_game *game, wd_error *error) {
 static void start_moving(sim *world, int population) {
     world->declare = declare;
     sim_start(world);
-    position = wd_component_find(wd_engine_world(world->engine), "X");
+    position = wd_component_find(wd_runtime_world(wd_engine_runtime(world->engine)), "X");
     wd_session *admin = wd_session_open(world->engine, NULL, NULL);
     sim_send(world, admin, "create", "[['X'], {'count': %d}]", population);
     sim_await(world, admin);
@@ -79,7 +79,8 @@ Test(endurance, disk_use_levels_off_over_a_million_ticks) {
     world.disk_is_stuck = true;
     sim_send(&world, wd_session_open(world.engine, NULL, NULL), "snapshot", "[]");
     size_t commits = 0, most_bytes[4] = {0};
-    for (uint64_t tick; (tick = wd_engine_moment(world.engine)->tick) < 1000000;) {
+    for (uint64_t tick;
+         (tick = wd_runtime_moment(wd_engine_runtime(world.engine))->tick) < 1000000;) {
         sim_run(&world, 100 * MS);
         if (world.commit) {
             store_commit(&world, store, ++commits);

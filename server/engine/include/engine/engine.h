@@ -45,6 +45,9 @@ typedef struct wd_engine_def {
 
 wd_engine *wd_engine_create(const wd_engine_def *def);
 
+/* What its game's code is handed: see runtime.h. */
+wd_runtime *wd_engine_runtime(wd_engine *engine);
+
 /* Gives back a stored part: the newest snapshot's, then each later commit's, in order. */
 bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error);
 

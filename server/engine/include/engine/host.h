@@ -7,6 +7,7 @@
 #include "worldd/error.h"
 
 typedef struct wd_engine wd_engine;
+typedef struct wd_engine wd_runtime; /* see runtime.h */
 typedef struct wd_game wd_game;
 
 typedef enum wd_log_level { WD_LOG_DEBUG, WD_LOG_INFO, WD_LOG_WARN, WD_LOG_ERROR } wd_log_level;
@@ -30,7 +31,7 @@ typedef struct wd_engine_host {
 
     /* Reads the world's game into `game` (game.h), at the start and for each reload. NULL if it has
      * none. */
-    bool (*load_game)(void *context, wd_engine *engine, wd_game *game, wd_error *error);
+    bool (*load_game)(void *context, wd_runtime *runtime, wd_game *game, wd_error *error);
 
     /* For parallel systems, whose results are the same with none. Their threads read the stopwatch.
      */

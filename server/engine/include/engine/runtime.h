@@ -6,49 +6,50 @@
 #include "engine/ops.h"
 #include "protocol/codec.h"
 
-const wd_moment *wd_engine_moment(const wd_engine *engine);
+const wd_moment *wd_runtime_moment(const wd_runtime *runtime);
 
 /* The `dt` of a system that runs every so many ticks; zero counts as one. */
-double wd_engine_period_seconds(const wd_engine *engine, uint64_t ticks);
+double wd_runtime_period_seconds(const wd_runtime *runtime, uint64_t ticks);
 
-const char *wd_engine_name(const wd_engine *engine);
-const wd_limits *wd_engine_limits(const wd_engine *engine);
+const char *wd_runtime_name(const wd_runtime *runtime);
+const wd_limits *wd_runtime_limits(const wd_runtime *runtime);
 
 /* The same one for the engine's life. Its schema may change between calls: see `version` there. */
-wd_world *wd_engine_world(wd_engine *engine);
+wd_world *wd_runtime_world(wd_runtime *runtime);
 
 /* For values that a script writes. */
-const wd_decoder *wd_engine_script_decoder(const wd_engine *engine);
+const wd_decoder *wd_runtime_script_decoder(const wd_runtime *runtime);
 
 /* The methods of the world object: the rows of the method table that are WD_IN_LUA, then those that
  * only games have, such as `emit`. NULL after the last. */
-const wd_method *wd_engine_script_method(size_t index);
+const wd_method *wd_runtime_script_method(size_t index);
 
 /* Runs one, all or nothing, and packs its result. `args` is a list. */
-bool wd_engine_invoke(wd_engine *engine, const wd_method *method, const msgpack_object *args,
-                      wd_buffer *result, wd_error *error);
+bool wd_runtime_invoke(wd_runtime *runtime, const wd_method *method, const msgpack_object *args,
+                       wd_buffer *result, wd_error *error);
 
 /* The world's typed operations, at one address for the engine's life. */
-wd_ops *wd_engine_ops(wd_engine *engine);
+wd_ops *wd_runtime_ops(wd_runtime *runtime);
 
 /* A query, prepared. */
-wd_selection *wd_engine_select(wd_engine *engine, const msgpack_object *query, wd_error *error);
+wd_prepared_query *wd_runtime_select(wd_runtime *runtime, const msgpack_object *query,
+                                     wd_error *error);
 
 /* Fails if the code that is running may change nothing. `what` is the write, as in "world:emit". */
-bool wd_engine_check_writable(const wd_engine *engine, const char *what, wd_error *error);
+bool wd_runtime_check_writable(const wd_runtime *runtime, const char *what, wd_error *error);
 
 /* In [0, 1), from the generator that is saved and undone with the world. */
-double wd_engine_random(wd_engine *engine);
+double wd_runtime_random(wd_runtime *runtime);
 
 /* Before a callback fails with WD_REJECTED: the packed `data` for the client. */
-void wd_engine_set_rejection(wd_engine *engine, wd_bytes data);
+void wd_runtime_set_rejection(wd_runtime *runtime, wd_bytes data);
 
 /* Before a callback fails with WD_SCRIPT_ERROR: it ran over its CPU or memory budget. */
-void wd_engine_note_overrun(wd_engine *engine);
+void wd_runtime_note_overrun(wd_runtime *runtime);
 
-void wd_engine_log(wd_engine *engine, wd_log_level level, wd_bytes text);
+void wd_runtime_log(wd_runtime *runtime, wd_log_level level, wd_bytes text);
 
 /* How many calls have failed with WD_SCRIPT_ERROR, and the last one's message. */
-uint64_t wd_engine_script_errors(const wd_engine *engine, const char **last);
+uint64_t wd_runtime_script_errors(const wd_runtime *runtime, const char **last);
 
 #endif

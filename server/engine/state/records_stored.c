@@ -1,6 +1,7 @@
-/* The ledger in an image. A record is a run of: u32 book, sized key, u64 order and, unless that is
- * zero for an entry that is gone: u32 queue, f64 due, u64 group, sized value. */
-#include "state/ledger.h"
+/* The system records in an image. An image record is a run of: u32 namespace, sized key, u64 order
+ * and, unless that is zero for an entry that is gone: u32 queue, f64 due, u64 group, sized value.
+ */
+#include "state/records.h"
 
 typedef struct writer {
     wd_image *image;
@@ -10,7 +11,7 @@ typedef struct writer {
 
 static void write_entry(writer *self, const wd_entry_def *entry) {
     wd_buffer *out = self->out ? self->out : wd_image_open_record(self->image, self->kind);
-    wd_write_u32(out, entry->book);
+    wd_write_u32(out, entry->space);
     wd_write_sized(out, entry->key);
     wd_write_u64(out, entry->order);
     if (entry->order) {
@@ -23,11 +24,12 @@ static void write_entry(writer *self, const wd_entry_def *entry) {
     self->out = wd_image_record_is_full(self->image) ? NULL : out;
 }
 
-void wd_ledger_save_books(const wd_ledger *ledger, wd_image *image, uint32_t kind, unsigned books) {
+void wd_records_save_namespaces(const wd_records *records, wd_image *image, uint32_t kind,
+                                unsigned spaces) {
     writer self = {image, kind, NULL};
-    for (size_t book = 0; book < WD_BOOK_COUNT; book++) {
-        const wd_names *names = &ledger->books[book].entries;
-        for (size_t i = 0; (books >> book & 1) && i < names->capacity; i++) {
+    for (size_t space = 0; space < WD_NAMESPACE_COUNT; space++) {
+        const wd_names *names = &records->spaces[space].entries;
+        for (size_t i = 0; (spaces >> space & 1) && i < names->capacity; i++) {
             if (names->entries[i].value) {
                 write_entry(&self, &((const wd_entry *)names->entries[i].value)->is);
             }
@@ -35,25 +37,25 @@ void wd_ledger_save_books(const wd_ledger *ledger, wd_image *image, uint32_t kin
     }
 }
 
-void wd_ledger_save_touched(wd_ledger *ledger, wd_image *image, uint32_t kind) {
+void wd_records_save_touched(wd_records *records, wd_image *image, uint32_t kind) {
     writer self = {image, kind, NULL};
-    ledger->saves++;
-    for (wd_reader touched = wd_reader_of(wd_buffer_bytes(&ledger->touched)); touched.left;) {
-        wd_entry_def gone = {.book = wd_read_u32(&touched)};
+    records->saves++;
+    for (wd_reader touched = wd_reader_of(wd_buffer_bytes(&records->touched)); touched.left;) {
+        wd_entry_def gone = {.space = wd_read_u32(&touched)};
         gone.key = wd_read_sized(&touched);
-        wd_entry *entry = wd_names_find(&ledger->books[gone.book].entries, gone.key);
+        wd_entry *entry = wd_names_find(&records->spaces[gone.space].entries, gone.key);
         if (!entry) {
             write_entry(&self, &gone);
-        } else if (entry->saved_in != ledger->saves) {
-            entry->saved_in = ledger->saves;
+        } else if (entry->saved_in != records->saves) {
+            entry->saved_in = records->saves;
             write_entry(&self, &entry->is);
         }
     }
 }
 
-bool wd_ledger_restore(wd_ledger *ledger, wd_reader *record) {
+bool wd_records_restore(wd_records *records, wd_reader *record) {
     while (record->left) {
-        wd_entry_def entry = {.book = wd_read_u32(record)};
+        wd_entry_def entry = {.space = wd_read_u32(record)};
         entry.key = wd_read_sized(record);
         entry.order = wd_read_u64(record);
         if (entry.order) {
@@ -62,15 +64,15 @@ bool wd_ledger_restore(wd_ledger *ledger, wd_reader *record) {
             entry.group = wd_read_u64(record);
             entry.value = wd_read_sized(record);
         }
-        if (record->failed || entry.book >= WD_BOOK_COUNT || entry.queue >= WD_QUEUE_COUNT) {
+        if (record->failed || entry.space >= WD_NAMESPACE_COUNT || entry.queue >= WD_QUEUE_COUNT) {
             return false;
         }
         if (entry.order) {
-            wd_ledger_put(ledger, &entry);
+            wd_records_put(records, &entry);
         } else {
-            wd_ledger_remove(ledger, entry.book, entry.key);
+            wd_records_remove(records, entry.space, entry.key);
         }
     }
-    ledger->touched.size = 0;
+    records->touched.size = 0;
     return true;
 }

@@ -1,10 +1,11 @@
-#include "query/selection.h"
+#include "query/prepared.h"
 
 static wd_read_rule rule_of(const wd_state *state, wd_component component) {
     return wd_read_rule_of(state, wd_schema_component(state->schema, component));
 }
 
-static void note_needed(const wd_state *state, wd_component component, wd_selection *selection) {
+static void note_needed(const wd_state *state, wd_component component,
+                        wd_prepared_query *selection) {
     static const int strictness[] = {
         [WD_READ_GROUP] = 1, [WD_READ_OWNER] = 2, [WD_READ_SERVER] = 3};
     wd_read_rule rule = rule_of(state, component);
@@ -21,7 +22,7 @@ static bool any_is_restricted(const wd_state *state, wd_terms terms) {
     return false;
 }
 
-void wd_selection_prepare(const wd_state *state, wd_selection *selection) {
+void wd_prepared_query_finish(const wd_state *state, wd_prepared_query *selection) {
     const wd_filter *filter = &selection->filter;
     selection->schema_version = state->schema->version;
     selection->needs = WD_READ_ALL;
@@ -38,7 +39,7 @@ void wd_selection_prepare(const wd_state *state, wd_selection *selection) {
     }
 }
 
-void wd_selection_release(wd_selection *selection) {
+void wd_prepared_query_release(wd_prepared_query *selection) {
     for (size_t i = 0; i < selection->filter.where_count; i++) {
         const wd_condition *condition = &selection->filter.where[i];
         if (condition->value) {
@@ -47,9 +48,9 @@ void wd_selection_release(wd_selection *selection) {
     }
 }
 
-void wd_selection_free(wd_selection *selection) {
+void wd_prepared_query_free(wd_prepared_query *selection) {
     if (selection) {
-        wd_selection_release(selection);
+        wd_prepared_query_release(selection);
         wd_arena_free(&selection->arena);
         free(selection);
     }

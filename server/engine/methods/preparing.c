@@ -1,4 +1,4 @@
-#include "methods/selection.h"
+#include "methods/preparing.h"
 
 #include <float.h>
 #include <math.h>
@@ -160,10 +160,10 @@ static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena
     return true;
 }
 
-bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
-                       wd_selection *selection) {
+bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
+                            wd_prepared_query *selection) {
     wd_filter *filter = &selection->filter;
-    *selection = (wd_selection){0};
+    *selection = (wd_prepared_query){0};
     if (!wd_object_is(query, MSGPACK_OBJECT_MAP)) {
         return wd_fail(call->error, WD_BAD_REQUEST, "a query must be a map, not %s",
                        wd_object_kind(query));
@@ -194,31 +194,31 @@ bool wd_selection_read(wd_call *call, const msgpack_object *query, wd_arena *are
         }
         filter->near = &selection->near;
     }
-    wd_selection_prepare(call->state, selection);
+    wd_prepared_query_finish(call->state, selection);
     return true;
 }
 
-wd_selection *wd_selection_make(wd_call *call, const msgpack_object *query) {
-    wd_selection *selection = WD_NEW(wd_selection);
+wd_prepared_query *wd_prepared_query_make(wd_call *call, const msgpack_object *query) {
+    wd_prepared_query *selection = WD_NEW(wd_prepared_query);
     wd_arena arena = {0};
     wd_arena_mark start = wd_arena_now(&call->state->scratch);
-    bool ok = wd_selection_read(call, query, &arena, selection);
+    bool ok = wd_prepared_query_read(call, query, &arena, selection);
     wd_arena_rewind(&call->state->scratch, start);
     selection->arena = arena;
     if (!ok) {
-        wd_selection_free(selection);
+        wd_prepared_query_free(selection);
     }
     return ok ? selection : NULL;
 }
 
-wd_selection *wd_selection_make_packed(wd_call *call, wd_bytes query) {
+wd_prepared_query *wd_prepared_query_make_packed(wd_call *call, wd_bytes query) {
     wd_unpacked unpacked;
-    wd_selection *selection = wd_selection_make(call, wd_unpack(&unpacked, query));
+    wd_prepared_query *selection = wd_prepared_query_make(call, wd_unpack(&unpacked, query));
     wd_unpacked_free(&unpacked);
     return selection;
 }
 
-wd_selection *wd_selection_unpack(wd_state *state, wd_bytes query, wd_error *error) {
+wd_prepared_query *wd_prepared_query_unpack(wd_state *state, wd_bytes query, wd_error *error) {
     wd_call call = wd_call_to_read(state, error);
-    return wd_selection_make_packed(&call, query);
+    return wd_prepared_query_make_packed(&call, query);
 }

@@ -2,13 +2,13 @@
  *
  * It is good until the schema's version changes. Between uses, the operands of its conditions and
  * the centre and radius of its `near` may be changed. */
-#ifndef ENGINE_SELECTION_H
-#define ENGINE_SELECTION_H
+#ifndef ENGINE_PREPARED_H
+#define ENGINE_PREPARED_H
 
 #include "state/state.h"
 #include "world/filter.h"
 
-typedef struct wd_selection {
+typedef struct wd_prepared_query {
     wd_filter filter;
     wd_near near;
     bool is_restricted;         /* it names a component that not every player may read */
@@ -16,7 +16,7 @@ typedef struct wd_selection {
     wd_read_rule needs;         /* the strictest rule of the components that every match has */
     uint64_t schema_version;
     wd_arena arena; /* unless it lies in the engine's scratch */
-} wd_selection;
+} wd_prepared_query;
 
 /* The component's `read`, as the game's settings modify it. */
 static inline wd_read_rule wd_read_rule_of(const wd_state *state,
@@ -25,12 +25,12 @@ static inline wd_read_rule wd_read_rule_of(const wd_state *state,
 }
 
 /* Call it once the filter is filled in. The selection must not move afterwards. */
-void wd_selection_prepare(const wd_state *state, wd_selection *selection);
+void wd_prepared_query_finish(const wd_state *state, wd_prepared_query *selection);
 
 /* Releases the operands of one that lies in someone else's memory. */
-void wd_selection_release(wd_selection *selection);
+void wd_prepared_query_release(wd_prepared_query *selection);
 
 /* For one that has its own. It must be freed before the state is. */
-void wd_selection_free(wd_selection *selection);
+void wd_prepared_query_free(wd_prepared_query *selection);
 
 #endif
