@@ -35,7 +35,8 @@ native.import = runtime.require
 native.ffi = modules.ffi
 
 -- With the defaults, a hundred systems fill the compiler's memory and it starts again and again.
--- Each tail call in a loop counts against `loopunroll`.
+-- Each tail call in a loop counts against `loopunroll`. A branch that grows hot before its loop does
+-- needs more tries than four, or it stays in the interpreter for good.
 require("jit.opt").start(
-  "maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000", "loopunroll=100"
+  "maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000", "loopunroll=100", "tryside=12"
 )

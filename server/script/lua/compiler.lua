@@ -26,6 +26,11 @@ local PLAIN_WORDS = {
 ---@type Watch?
 local current
 
+--- Whether the trace that is being recorded branches off another.
+local is_side_trace = false
+
+--- A side trace that enters a loop before that is compiled unrolls it, and so grows too long whatever
+--- the code. It is tried again later.
 ---@param code integer|string
 ---@param detail any
 ---@return string? nil for a reason that is no fault of the code
@@ -36,7 +41,9 @@ local function reason_for(code, detail)
     return PLAIN_WORDS[name] or "LuaJIT does not compile the instruction " .. name
   elseif text == "blacklisted" then
     return "it reaches a function or loop that LuaJIT has given up compiling"
-  elseif string.find(text, "^NYI: unsupported") or string.find(text, "too long$") or string.find(text, "^too many") then
+  elseif string.find(text, "too long$") or string.find(text, "^too many") then
+    return not is_side_trace and text or nil
+  elseif string.find(text, "^NYI: unsupported") then
     local name = type(detail) == "function" and vmdef.ffnames[funcinfo(detail).ffid] or ""
     return string.format(text, name)
   end
@@ -80,7 +87,8 @@ end
 
 local function on_trace(event, trace, fn, position, code, detail)
   if event == "start" then
-    alone = position == 0 and not code and fn or nil
+    is_side_trace = code ~= nil
+    alone = position == 0 and not is_side_trace and fn or nil
   elseif event == "stop" and alone then
     discard_if_unlucky(alone, trace)
   elseif event == "abort" then
