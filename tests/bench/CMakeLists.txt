@@ -16,6 +16,10 @@ target_link_libraries(bench_sdk_copy PRIVATE worldd_client)
 add_executable(bench_audience audience.c)
 target_link_libraries(bench_audience PRIVATE worldd_base)
 
+add_executable(bench_grid grid.c)
+target_compile_options(bench_grid PRIVATE -O3 -march=native)
+target_link_libraries(bench_grid PRIVATE worldd_base)
+
 add_library(bench_swarm MODULE games/swarm.c)
 set_target_properties(bench_swarm PROPERTIES PREFIX "" OUTPUT_NAME swarm
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -38,7 +38,16 @@ def save_run(path, quick=False, cores=2, **rows):
 
 
 @pytest.mark.parametrize(
-    "workload", ["snapshot", "small_work", "more_archetypes", "more_queued"]
+    "workload",
+    [
+        "calls",
+        "nearest",
+        "slots",
+        "snapshot",
+        "small_work",
+        "more_archetypes",
+        "more_queued",
+    ],
 )
 def test_a_quick_workload_passes_its_own_checks(workload):
     done = subprocess.run(
