@@ -28,6 +28,7 @@ wd_walk *wd_walk_create(wd_world *world) {
 }
 
 void wd_walk_destroy(wd_walk *walk) {
+    wd_walk_end(walk);
     wd_arena_free(&walk->conditions);
     wd_vector_free(&walk->batches);
     wd_vector_free(&walk->listed);
@@ -54,6 +55,7 @@ static void release_conditions(wd_walk *walk) {
             wd_value_release(copy->path.type, copy->value, 1);
         }
     }
+    walk->filter.where_count = 0;
     wd_arena_rewind(&walk->conditions, (wd_arena_mark){0});
 }
 
@@ -84,9 +86,14 @@ void wd_walk_begin(wd_walk *walk, const wd_filter *filter) {
     keep_filter(walk, filter);
     walk->outer_borrows = walk->world->borrows.count;
     walk->batches.count = walk->next_batch = walk->listed.count = walk->next_listed = 0;
+    bool looks_at_values = filter->where_count || filter->near;
+    if (looks_at_values && !filter->skip_count) {
+        wd_filter_list(walk->world, &walk->filter, &walk->listed);
+        return;
+    }
     wd_iter *iter = wd_iter_begin_filter(walk->world, &walk->filter);
     for (const wd_batch *rows; (rows = wd_iter_next(iter));) {
-        if (filter->where_count || filter->near) {
+        if (looks_at_values) {
             list_rows(walk, rows, 0);
         } else {
             wd_vector_push(&walk->batches, (placed_batch){*rows, wd_iter_place(iter)});
@@ -96,7 +103,10 @@ void wd_walk_begin(wd_walk *walk, const wd_filter *filter) {
 }
 
 void wd_walk_end(wd_walk *walk) {
-    wd_borrows_end(walk->world, walk->outer_borrows);
+    if (walk->batches.count) {
+        wd_borrows_end(walk->world, walk->outer_borrows);
+        walk->batches.count = walk->next_batch = 0;
+    }
     if (walk->filter.where_count) {
         release_conditions(walk);
     }
@@ -112,7 +122,7 @@ const wd_batch *wd_walk_next_batch(wd_walk *walk) {
     return &batch->rows;
 }
 
-void wd_walk_list(wd_walk *walk, uint32_t next_row) {
+size_t wd_walk_list(wd_walk *walk, uint32_t next_row) {
     wd_borrows_end(walk->world, walk->outer_borrows);
     if (walk->next_batch) {
         list_rows(walk, &walk->batches.items[walk->next_batch - 1].rows, next_row);
@@ -121,12 +131,13 @@ void wd_walk_list(wd_walk *walk, uint32_t next_row) {
         list_rows(walk, &walk->batches.items[i].rows, 0);
     }
     walk->batches.count = walk->next_batch = 0;
+    return walk->listed.count;
 }
 
-wd_entity wd_walk_next(wd_walk *walk) {
+wd_entity wd_walk_next(wd_walk *walk, bool is_unchanged) {
     while (walk->next_listed < walk->listed.count) {
         wd_entity entity = walk->listed.items[walk->next_listed++];
-        if (wd_filter_matches(walk->world, &walk->filter, entity)) {
+        if (is_unchanged || wd_filter_matches(walk->world, &walk->filter, entity)) {
             walk->place = wd_place_of(walk->world, entity);
             return entity;
         }

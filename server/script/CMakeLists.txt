@@ -21,6 +21,8 @@ add_library(worldd_script STATIC
   game/loops.c
   game/methods.c
   game/profile.c
+  game/operations.c
+  game/prepared.c
   game/refs.c
   native/calls.c
   native/chunks.c
@@ -44,6 +46,7 @@ add_library(worldd_script STATIC
   vm/natives.c
   vm/pattern.c
   vm/preempt.c
+  vm/sites.c
   vm/stack.c
   vm/strings.c
   vm/to_lua.c

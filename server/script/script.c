@@ -1,6 +1,7 @@
 #include "script/script.h"
 
 #include "game/loops.h"
+#include "game/prepared.h"
 #include "game/profile.h"
 #include "vm/files.h"
 #include "world/edit.h"
@@ -14,6 +15,8 @@ static void release(void *context) {
     wd_vm_destroy(script->vm);
     wd_loops_free(script);
     wd_profile_free(script);
+    wd_vector_free(&script->found);
+    wd_vector_free(&script->components);
     wd_modules_free(&script->modules);
     wd_arena_free(&script->arena);
     free(script);
@@ -39,6 +42,8 @@ static void load(lua_State *lua, void *context) {
     wd_journal_open(lua, script);
     wd_loops_open(lua, script);
     wd_methods_open(lua, script);
+    wd_operations_open(lua);
+    wd_prepared_call_open(lua, script);
     wd_profile_open(lua, script);
     wd_refs_open(lua, script);
     wd_vm_import(lua, "world");
@@ -66,6 +71,7 @@ bool wd_script_load_files(wd_game_files *files, wd_runtime *runtime, wd_game *ga
     script->vm = vm;
     script->runtime = runtime;
     script->game = game;
+    script->ops = wd_runtime_ops(runtime);
     script->world = wd_runtime_world(runtime);
     script->schema = wd_world_schema(script->world);
     wd_game_own(game, script, release);

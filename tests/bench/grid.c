@@ -22,7 +22,8 @@ typedef struct grid {
 } grid;
 
 static size_t cell_of(const grid *self, const unit *one) {
-    return ((size_t)(one->y / self->radius) + 1) * self->width + (size_t)(one->x / self->radius) + 1;
+    return ((size_t)(one->y / self->radius) + 1) * self->width + (size_t)(one->x / self->radius) +
+           1;
 }
 
 static void fill(grid *self, const unit *units, size_t count) {

@@ -221,7 +221,14 @@ def test_a_list_keeps_its_nils(bag, worn):
 
 def test_nil_is_an_item_of_a_list_of_entities(bag):
     bag.set(bag.entity, {"Bag": {"worn": [1, 2], "hands": [1, 2]}})
-    bag.with_ref("bag.worn[2], bag.hands[2] = nil, nil")
+    bag.with_ref(
+        """
+        bag.worn[2] = nil
+        local hands = world:get(e).Bag.hands
+        hands[2] = nil
+        bag.hands = hands
+        """
+    )
     assert bag.stored()["worn"] == bag.stored()["hands"] == [1, None]
 
 

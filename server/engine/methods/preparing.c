@@ -1,6 +1,5 @@
 #include "methods/preparing.h"
 
-#include <float.h>
 #include <math.h>
 
 bool wd_path_read(wd_call *call, wd_bytes text, wd_path *path) {
@@ -30,13 +29,6 @@ bool wd_path_read(wd_call *call, wd_bytes text, wd_path *path) {
                     registration->name));
 }
 
-static long double in_precision(wd_kind kind, long double number) {
-    if (kind == WD_F32 && fabsl(number) <= FLT_MAX) {
-        return (float)number;
-    }
-    return kind == WD_F64 ? (double)number : number;
-}
-
 static bool read_operand(wd_call *call, const msgpack_object *object, const char *name,
                          wd_arena *arena, wd_condition *condition) {
     const wd_type *type = condition->path.type;
@@ -44,7 +36,7 @@ static bool read_operand(wd_call *call, const msgpack_object *object, const char
     if (wd_kind_is_number(type->kind) || (wd_object_is_nil(object) && !may_be_nil)) {
         bool ok = wd_object_number(object, &condition->number) &&
                   (call->decoder.from_script || isfinite(condition->number));
-        condition->number = in_precision(type->kind, condition->number);
+        condition->number = wd_number_in_precision(type->kind, condition->number);
         return ok ||
                wd_fail(call->error, WD_BAD_VALUE, "%s is %s, and cannot be compared with %s", name,
                        type->name,
@@ -97,7 +89,8 @@ static bool read_centre(wd_call *call, const msgpack_object *at, wd_near *near) 
         long double number = 0;
         ok = wd_object_number(&at->via.array.ptr[i], &number) &&
              (call->decoder.from_script || isfinite(number));
-        near->at[i] = i < near->axes.count ? (double)in_precision(near->axes.kinds[i], number) : 0;
+        near->at[i] =
+            i < near->axes.count ? (double)wd_number_in_precision(near->axes.kinds[i], number) : 0;
     }
     return ok || wd_fail(call->error, WD_BAD_REQUEST,
                          "near.at must be [x, y] or [x, y, z], of finite numbers");

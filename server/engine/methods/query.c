@@ -1,6 +1,7 @@
 /* query and count. */
 #include <math.h>
 
+#include "methods/paging.h"
 #include "methods/preparing.h"
 #include "methods/rows.h"
 
@@ -47,21 +48,26 @@ static bool read_sort_key(const wd_ordering *ordering, const msgpack_object *cur
                          : wd_object_number(value, &key->number) && !isnan(key->number));
 }
 
-/* The cursor for what follows this entity: its id and its value. */
-static void pack_cursor(wd_call *call, const wd_ordering *ordering, wd_entity entity) {
-    wd_sort_key key = wd_ordering_key(call->state, call->viewer, ordering, entity);
-    wd_pack_array(call->out, key.is_missing ? 1 : 2);
-    wd_pack_uint(call->out, entity);
+void wd_paging_pack_cursor(const wd_state *state, const wd_viewer *viewer, const wd_paging *page,
+                           wd_entity entity, wd_buffer *out) {
+    if (!page->has_order) {
+        wd_pack_uint(out, entity);
+        return;
+    }
+    const wd_ordering *ordering = &page->ordering;
+    wd_sort_key key = wd_ordering_key(state, viewer, ordering, entity);
+    wd_pack_array(out, key.is_missing ? 1 : 2);
+    wd_pack_uint(out, entity);
     if (key.is_missing) {
         return;
     }
     if (wd_ordering_is_by_text(ordering)) {
-        (ordering->path.type->kind == WD_STRING ? wd_pack_str : wd_pack_bin)(call->out, key.text);
+        (ordering->path.type->kind == WD_STRING ? wd_pack_str : wd_pack_bin)(out, key.text);
     } else if (ordering->near || wd_kind_is_float(ordering->path.type->kind)) {
-        wd_pack_f64(call->out, (double)key.number);
+        wd_pack_f64(out, (double)key.number);
     } else {
-        key.number < 0 ? wd_pack_int(call->out, (int64_t)key.number)
-                       : wd_pack_uint(call->out, (uint64_t)key.number);
+        key.number < 0 ? wd_pack_int(out, (int64_t)key.number)
+                       : wd_pack_uint(out, (uint64_t)key.number);
     }
 }
 
@@ -101,58 +107,67 @@ static size_t pack_rows(wd_call *call, const wd_entity *entities, size_t count,
     return packed;
 }
 
-static void pack_page(wd_call *call, const wd_ids *found, size_t limit, const wd_terms *select,
-                      const wd_ordering *ordering) {
+static void pack_page(wd_call *call, const wd_ids *found, const wd_paging *page) {
     wd_pack_map(call->out, 3);
     wd_pack_key(call->out, "tick");
     call->is_clients && call->state->in_tick ? wd_pack_nil(call->out)
                                              : wd_pack_uint(call->out, call->state->moment.tick);
     wd_pack_key(call->out, "rows");
-    size_t packed = pack_rows(call, found->items, WD_MIN(found->count, limit), select, ordering);
+    size_t packed = pack_rows(call, found->items, WD_MIN(found->count, page->limit),
+                              page->has_select ? &page->select : NULL,
+                              page->has_order ? &page->ordering : NULL);
     wd_pack_key(call->out, "next");
     if (packed == found->count) {
         wd_pack_nil(call->out);
-    } else if (ordering) {
-        pack_cursor(call, ordering, found->items[packed - 1]);
     } else {
-        wd_pack_uint(call->out, found->items[packed - 1]);
+        wd_paging_pack_cursor(call->state, call->viewer, page, found->items[packed - 1], call->out);
     }
 }
 
-static bool query(wd_call *call, const wd_prepared_query *selection, wd_ids *found) {
+bool wd_paging_read(wd_call *call, const wd_prepared_query *selection, wd_paging *page) {
     const msgpack_object *order = wd_call_option(call, "order"),
                          *after = wd_call_option(call, "after"),
-                         *given = wd_call_option(call, "select");
+                         *select = wd_call_option(call, "select"),
+                         *given_limit = wd_call_option(call, "limit");
     uint64_t limit = WD_MIN(USUAL_ROWS, call->state->limits.query_rows);
-    wd_terms select;
-    wd_ordering ordering;
-    if (!wd_call_uint(call, wd_call_option(call, "limit"), "limit", &limit) ||
+    *page = (wd_paging){.has_order = order != NULL, .has_select = select != NULL};
+    if (!wd_call_uint(call, given_limit, "limit", &limit) ||
         !WD_WITHIN(&call->state->limits, query_rows, limit, WD_TOO_LARGE, "limit", call->error) ||
         (limit == 0 && !wd_fail(call->error, WD_BAD_REQUEST, "limit must be at least 1")) ||
-        (given && !wd_call_select(call, given, &select)) ||
-        (order && !read_order(call, order, selection, &ordering))) {
+        (select && !wd_call_select(call, select, &page->select)) ||
+        (order && !read_order(call, order, selection, &page->ordering))) {
         return false;
     }
-    /* One more than the page, to learn whether it is the last. */
-    wd_query_page page = {.ordering = order ? &ordering : NULL, .most = limit + 1};
-    if (after && !(order ? read_sort_key(&ordering, after, &page.after)
-                         : wd_object_uint(after, &page.after.entity))) {
-        return wd_fail(call->error, WD_BAD_REQUEST,
-                       "after must be the next of a query with the same order");
+    page->limit = given_limit || !call->decoder.from_script ? limit : INT32_MAX;
+    return !after ||
+           (order ? read_sort_key(&page->ordering, after, &page->after)
+                  : wd_object_uint(after, &page->after.entity)) ||
+           wd_fail(call->error, WD_BAD_REQUEST,
+                   "after must be the next of a query with the same order");
+}
+
+bool wd_paging_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
+                    wd_paging *page, wd_ids *found, wd_error *error) {
+    wd_ordering *ordering = page->has_order ? &page->ordering : NULL;
+    /* The centre may have moved since the page was read. */
+    if (ordering && ordering->near) {
+        *ordering = wd_ordering_by_distance(ops->state, ordering->near, ordering->descends);
     }
-    if (!wd_op_list(call->ops, call->viewer, selection, &page, found, call->error)) {
-        return false;
-    }
-    pack_page(call, found, limit, given ? &select : NULL, page.ordering);
-    return true;
+    return wd_op_list(ops, viewer, selection,
+                      &(wd_query_page){ordering, page->after, page->limit + 1}, found, error);
 }
 
 bool wd_method_query(wd_call *call) {
     wd_prepared_query selection;
+    wd_paging page;
     wd_ids found = {0};
     bool ok =
         wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
-        query(call, &selection, &found);
+        wd_paging_read(call, &selection, &page) &&
+        wd_paging_list(call->ops, call->viewer, &selection, &page, &found, call->error);
+    if (ok) {
+        pack_page(call, &found, &page);
+    }
     wd_prepared_query_release(&selection);
     wd_vector_free(&found);
     return ok;

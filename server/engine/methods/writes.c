@@ -3,7 +3,7 @@
 
 #include "methods/values.h"
 
-static bool read_creation(wd_call *call, wd_creation *creation) {
+bool wd_creation_read(wd_call *call, wd_creation *creation, wd_values *values) {
     const msgpack_object *parent = wd_call_option(call, "parent"),
                          *prefab = wd_call_option(call, "prefab");
     bool is_orphan =
@@ -13,7 +13,9 @@ static bool read_creation(wd_call *call, wd_creation *creation) {
            wd_call_text(call, wd_call_option(call, "name"), "name", &creation->name) &&
            wd_call_text(call, wd_call_option(call, "owner"), "owner", &creation->owner) &&
            (is_orphan || wd_call_entity(call, parent, "parent", &creation->parent)) &&
-           (!prefab || (creation->prefab = wd_prefab_find(call->ops, prefab_name, call->error)));
+           (!prefab || ((creation->prefab = wd_prefab_find(call->ops, prefab_name, call->error)) &&
+                        wd_prefab_values(call->ops, creation->prefab, values, call->error))) &&
+           wd_values_read(call, wd_call_arg(call, 0), values);
 }
 
 bool wd_method_create(wd_call *call) {
@@ -22,16 +24,13 @@ bool wd_method_create(wd_call *call) {
     wd_creation creation = {0};
     if (!wd_call_uint(call, many, "count", &count) ||
         !WD_WITHIN(&call->state->limits, create_entities, count, WD_TOO_LARGE, "count",
-                   call->error) ||
-        !read_creation(call, &creation)) {
+                   call->error)) {
         return false;
     }
     wd_values values = {.arena = &call->state->scratch};
     wd_entity *made = WD_ARENA_NEW(&call->state->scratch, wd_entity, count);
-    bool ok =
-        (!creation.prefab || wd_prefab_values(call->ops, creation.prefab, &values, call->error)) &&
-        wd_values_read(call, wd_call_arg(call, 0), &values) &&
-        wd_op_create(call->ops, &creation, &values, count, made, call->error);
+    bool ok = wd_creation_read(call, &creation, &values) &&
+              wd_op_create(call->ops, &creation, &values, count, made, call->error);
     wd_values_release(&values);
     if (many) {
         wd_pack_array(call->out, count);

@@ -72,6 +72,10 @@ bool wd_op_expect(const wd_ops *ops, wd_entity entity, const wd_values *values, 
     return ok;
 }
 
+wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *selection) {
+    return wd_filter_nearest(ops->state->world, &selection->filter);
+}
+
 bool wd_op_family(wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_entity *parent,
                   wd_ids *children, wd_error *error) {
     if (!wd_viewer_may_scan(viewer, error)) {

@@ -23,6 +23,9 @@ bool wd_op_has(const wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_terms 
 /* Fails with WD_PRECONDITION_FAILED unless the entity has the parts of `values` that were given. */
 bool wd_op_expect(const wd_ops *ops, wd_entity entity, const wd_values *values, wd_error *error);
 
+/* The match that is closest to the centre of the query's `near`, other than its `of`; or zero. */
+wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *selection);
+
 /* The rest fail only for a viewer, who may have spent their allowance of rows. */
 
 /* `parent` is zero if there is none. The children are in the order attached. */

@@ -50,9 +50,55 @@ static void keep_first(void *context, const wd_batch *rows) {
     }
 }
 
+/* The nearest few, as game code asks for them in every tick, need no sort keys. */
+enum { FEW = 8 };
+
+typedef struct nearest_few {
+    const wd_world *world;
+    const wd_ordering *ordering;
+    size_t most, count;
+    struct candidate {
+        double squared;
+        wd_entity entity;
+    } kept[FEW + 1];
+} nearest_few;
+
+static void keep_nearest(void *context, const wd_batch *rows) {
+    nearest_few *self = context;
+    const wd_axes *axes = &self->ordering->near->axes;
+    WD_EACH_ROW (row, rows) {
+        wd_entity entity = rows->entities[row];
+        double squared = wd_near_distance_squared(
+            axes, wd_entity_get(self->world, entity, axes->component), self->ordering->centre);
+        size_t at = self->count;
+        for (;
+             at && (squared < self->kept[at - 1].squared ||
+                    (squared == self->kept[at - 1].squared && entity < self->kept[at - 1].entity));
+             at--) {
+            self->kept[at] = self->kept[at - 1];
+        }
+        self->kept[at] = (struct candidate){squared, entity};
+        self->count += self->count < self->most;
+    }
+}
+
+static size_t select_nearest(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+                             const wd_ordering *ordering, size_t most, wd_ids *found) {
+    nearest_few self = {state->world, ordering, .most = most};
+    size_t examined = wd_view_each(state, viewer, selection, keep_nearest, &self);
+    found->count = 0;
+    for (size_t i = 0; i < self.count; i++) {
+        wd_vector_push(found, self.kept[i].entity);
+    }
+    return examined;
+}
+
 size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
                           const wd_ordering *ordering, const wd_sort_key *after, size_t most,
                           wd_ids *found) {
+    if (ordering->near && !ordering->descends && !after->entity && most <= FEW) {
+        return select_nearest(state, viewer, selection, ordering, most, found);
+    }
     page self = {state, viewer, ordering, .most = most, .after = *after};
     size_t examined = wd_view_page(state, viewer, selection,
                                    &(wd_page){ordering, *after, .most = most}, keep_first, &self);

@@ -5,6 +5,8 @@
 #ifndef ENGINE_PREPARED_H
 #define ENGINE_PREPARED_H
 
+#include <float.h>
+
 #include "state/state.h"
 #include "world/filter.h"
 
@@ -22,6 +24,14 @@ typedef struct wd_prepared_query {
 static inline wd_read_rule wd_read_rule_of(const wd_state *state,
                                            const wd_registration *component) {
     return component->id == WD_OWNER && state->public_owners ? WD_READ_ALL : component->policy.read;
+}
+
+/* An operand or a centre, rounded as a field of this kind would be, so that it can equal one. */
+static inline long double wd_number_in_precision(wd_kind kind, long double number) {
+    if (kind == WD_F32 && number >= -FLT_MAX && number <= FLT_MAX) {
+        return (float)number;
+    }
+    return kind == WD_F64 ? (double)number : number;
 }
 
 /* Call it once the filter is filled in. The selection must not move afterwards. */

@@ -32,6 +32,27 @@ function World:ref(entity, component) end
 ---@param fn fun(world: worldd.World, entity: worldd.Entity, ...: worldd.Ref)
 function World:each(query, fn) end
 
+--- The matches, for a `for` loop.
+---@param query worldd.Query
+---@return fun(): worldd.Entity?
+function World:entities(query) end
+
+--- The match that is closest to the centre of the query's `near`, other than its `of`.
+---@param query worldd.Query
+---@return worldd.Entity?
+function World:nearest(query) end
+
+--- The holder of a `unique` component.
+---@param component worldd.Component
+---@return worldd.Entity?
+function World:only(component) end
+
+--- The entity of that owner which has the component; of several, the oldest.
+---@param identity string
+---@param component worldd.Component
+---@return worldd.Entity?
+function World:owned(identity, component) end
+
 --- In [0, 1), from a generator that is saved with the world.
 ---@return number
 function World:random() end

@@ -21,6 +21,27 @@ local TestWorld = {}
 ---@return worldd.Client
 function TestWorld:connect(identity, opts) end
 
+--- The matches, for a `for` loop.
+---@param query worldd.Query
+---@return fun(): worldd.Entity?
+function TestWorld:entities(query) end
+
+--- The match that is closest to the centre of the query's `near`, other than its `of`.
+---@param query worldd.Query
+---@return worldd.Entity?
+function TestWorld:nearest(query) end
+
+--- The holder of a `unique` component.
+---@param component worldd.Component
+---@return worldd.Entity?
+function TestWorld:only(component) end
+
+--- The entity of that owner which has the component; of several, the oldest.
+---@param identity string
+---@param component worldd.Component
+---@return worldd.Entity?
+function TestWorld:owned(identity, component) end
+
 --- Runs full ticks. The clock moves with them.
 ---@param ticks? integer (1)
 ---@return integer tick

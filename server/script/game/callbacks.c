@@ -139,7 +139,7 @@ bool wd_lua_system_destroy(void *context, wd_error *error) {
                     error);
 }
 
-/* The loop is left open for run_task to end, which knows whom to blame. */
+/* After an error the loop is still open, so that run_task can blame its entity. */
 static void run_system(lua_State *lua, const task *job) {
     wd_declaration *system = job->declaration;
     const wd_system_run *run = job->input;
@@ -150,7 +150,7 @@ static void run_system(lua_State *lua, const task *job) {
         lua_call(lua, 1, 0);
         return;
     }
-    wd_loop_begin(lua, system->script, run->filter, system->reads);
+    lua_pushlightuserdata(lua, wd_loop_begin(system->script, run->filter, system->reads));
     lua_call(lua, 2, 1);
     if (lua_isstring(lua, -1)) {
         wd_error valid_text;

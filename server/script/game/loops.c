@@ -1,8 +1,8 @@
 #include "game/loops.h"
 
 #include "base/map.h"
+#include "game/prepared.h"
 #include "vm/values.h"
-#include "world/walk.h"
 
 WD_FFI_STRUCT(wd_lua_column, {
     double address;
@@ -26,19 +26,15 @@ struct wd_loop {
     wd_lua_cursor cursor;
     wd_script *script;
     wd_walk *walk;
-    wd_prepared_query *selection; /* owned, unless the filter is a system's */
+    double began; /* see wd_script_changes */
     WD_VECTOR(wd_lua_column) columns;
     uint16_t rows[WD_BATCH_ROWS];
 };
 
-/* Each ref is an argument of one Lua call. */
-enum { MOST_COLUMNS = 200, DEEPEST_LOOPS = 64 };
+enum { DEEPEST_LOOPS = 64 };
 
-static wd_loop *next_loop(lua_State *lua, wd_script *script) {
+static wd_loop *next_loop(wd_script *script) {
     size_t depth = (size_t)script->vm->shared.loops;
-    if (depth == DEEPEST_LOOPS) {
-        luaL_error(lua, "each is nested more than %d deep", DEEPEST_LOOPS);
-    }
     if (depth == script->loops.count) {
         wd_loop *loop = WD_NEW(wd_loop);
         loop->walk = wd_walk_create(script->world);
@@ -56,8 +52,8 @@ static bool terms_contain(wd_terms terms, wd_component component) {
     return false;
 }
 
-static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_filter *filter,
-                  wd_terms reads) {
+wd_loop *wd_loop_begin(wd_script *script, const wd_filter *filter, wd_terms reads) {
+    wd_loop *loop = next_loop(script);
     loop->columns.count = 0;
     for (size_t i = 0; i < filter->all.count; i++) {
         const wd_registration *component = wd_schema_component(script->schema, filter->all.ids[i]);
@@ -77,15 +73,16 @@ static void start(lua_State *lua, wd_script *script, wd_loop *loop, const wd_fil
     loop->script = script;
     wd_script_let_go(script);
     wd_walk_begin(loop->walk, filter);
+    loop->began = wd_script_changes(script);
     script->vm->shared.loops++;
-    if (loop->columns.count > MOST_COLUMNS) {
-        luaL_error(lua, "each cannot pass more than %d components", MOST_COLUMNS);
-    }
-    lua_pushlightuserdata(lua, &loop->cursor);
+    return loop;
 }
 
-void wd_loop_begin(lua_State *lua, wd_script *script, const wd_filter *filter, wd_terms reads) {
-    start(lua, script, next_loop(lua, script), filter, reads);
+/* NULL if loops are nested too deep. */
+static wd_loop *begin_loop(const wd_prepared_call *call) {
+    return call->script->vm->shared.loops < DEEPEST_LOOPS
+               ? wd_loop_begin(call->script, &call->args->selection.filter, (wd_terms){0})
+               : NULL;
 }
 
 static void list_rows(wd_loop *loop, const wd_batch *batch) {
@@ -132,9 +129,13 @@ static bool next_batch(wd_lua_cursor *cursor) {
     return batch != NULL;
 }
 
+/* After the last it gives zero, and ends the loop. */
 static double next_entity(wd_lua_cursor *cursor) {
     wd_loop *loop = (wd_loop *)cursor;
-    wd_entity entity = wd_walk_next(loop->walk);
+    wd_entity entity = wd_walk_next(loop->walk, loop->began == wd_script_changes(loop->script));
+    if (!entity) {
+        wd_loops_end(loop->script, (size_t)loop->script->vm->shared.loops - 1);
+    }
     for (size_t i = 0; entity && i < loop->columns.count; i++) {
         wd_lua_column *column = &loop->columns.items[i];
         column->address =
@@ -165,26 +166,9 @@ void wd_loops_end(wd_script *script, size_t keep) {
     while ((size_t)shared->loops > keep) {
         wd_loop *loop = script->loops.items[--shared->loops];
         wd_walk_end(loop->walk);
-        wd_prepared_query_free(loop->selection);
-        loop->selection = NULL;
         script->batched_loop = NULL;
         wd_vm_touch(script->vm);
     }
-}
-
-/* begin_loop(query) gives a cursor. */
-static int native_begin_loop(lua_State *lua) {
-    wd_script *script = wd_script_running(lua);
-    wd_lua_checkpoint(lua);
-    wd_loop *loop = next_loop(lua, script);
-    msgpack_object query = wd_lua_to_object(lua, 1);
-    wd_error error;
-    loop->selection = wd_runtime_select(script->runtime, &query, &error);
-    if (!loop->selection) {
-        wd_lua_raise(lua, &error);
-    }
-    start(lua, script, loop, &loop->selection->filter, (wd_terms){0});
-    return 1;
 }
 
 /* end_loops(keep) */
@@ -205,7 +189,6 @@ static int native_place_of(lua_State *lua) {
 
 void wd_loops_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
-        {"begin_loop", native_begin_loop},
         {"end_loops", native_end_loops},
         {"place_of", native_place_of},
         {0},
@@ -213,6 +196,7 @@ void wd_loops_open(lua_State *lua, wd_script *script) {
     wd_vm_add_natives(lua, natives, script);
     wd_vm_declare(lua, wd_lua_column_cdef);
     wd_vm_declare(lua, wd_lua_cursor_cdef);
+    wd_vm_add_pointer(lua, "begin_loop", "wd_lua_cursor *(*)(void *)", (void *)begin_loop);
     wd_vm_add_pointer(lua, "next_batch", "uint8_t (*)(wd_lua_cursor *)", (void *)next_batch);
     wd_vm_add_pointer(lua, "next_entity", "double (*)(wd_lua_cursor *)", (void *)next_entity);
 }

@@ -4,8 +4,8 @@
 
 #include "game/script.h"
 
-/* Opens a loop and pushes its cursor. The components in `reads` cannot be written. */
-void wd_loop_begin(lua_State *lua, wd_script *script, const wd_filter *filter, wd_terms reads);
+/* Opens a loop, which begins with its cursor. The components in `reads` cannot be written. */
+wd_loop *wd_loop_begin(wd_script *script, const wd_filter *filter, wd_terms reads);
 
 /* Ends loops until `keep` are left. */
 void wd_loops_end(wd_script *script, size_t keep);

@@ -1,5 +1,7 @@
-/* The parts of the world object that are the engine's: see lua/world.lua for the rest. */
+/* The world object's methods, for a call that has no plan: see lua/sites.lua. They read their
+ * arguments as the protocol's are read. lua/world.lua has the rest of the object. */
 #include "game/loops.h"
+#include "game/prepared.h"
 #include "vm/values.h"
 #include "world/entity.h"
 
@@ -35,6 +37,87 @@ static int invoke(lua_State *lua) {
     return 1;
 }
 
+/* The reads whose results are built straight from the world. */
+
+static wd_prepared_call *read_arguments(lua_State *lua, const char *method) {
+    wd_script *script = wd_script_running(lua);
+    check_receiver(lua, script, method);
+    wd_prepared_call_read(lua, script->reading, method, 2);
+    return script->reading;
+}
+
+/* Those of `named` that the entity has or, if that is NULL, all. */
+static void push_components(lua_State *lua, wd_script *script, wd_entity entity,
+                            const wd_terms *named) {
+    wd_terms shown = named ? *named : wd_entity_list(script->world, entity, &script->components);
+    lua_createtable(lua, 0, (int)shown.count);
+    for (size_t i = 0; i < shown.count; i++) {
+        const wd_registration *component = wd_schema_component(script->schema, shown.ids[i]);
+        const void *value = wd_view_get(script->ops->state, NULL, entity, component);
+        if (value) {
+            wd_type_is_tag(component->type) ? lua_pushboolean(lua, true)
+                                            : wd_lua_push_value(lua, component->type, value);
+            lua_setfield(lua, -2, component->name);
+        }
+    }
+}
+
+static int method_get(lua_State *lua) {
+    const wd_prepared_call *call = read_arguments(lua, "get");
+    push_components(lua, call->script, call->args->entity,
+                    call->args->names_components ? &call->args->components : NULL);
+    return 1;
+}
+
+static void push_cursor(lua_State *lua, const wd_prepared_call *call, wd_entity entity) {
+    wd_buffer *packed = &wd_vm_frame(call->script->vm)->buffer;
+    packed->size = 0;
+    wd_paging_pack_cursor(call->script->ops->state, NULL, &call->args->page, entity, packed);
+    wd_lua_push_packed(lua, wd_buffer_bytes(packed));
+}
+
+/* cursor_after(call, entity) */
+static int native_cursor_after(lua_State *lua) {
+    push_cursor(lua, lua_touserdata(lua, 1), wd_entity_of_number(lua_tonumber(lua, 2)));
+    return 1;
+}
+
+static int method_query(lua_State *lua) {
+    enum { ROWS_BETWEEN_CHECKS = 1024 };
+    wd_prepared_call *call = read_arguments(lua, "query");
+    wd_script *script = call->script;
+    const wd_paging *page = &call->args->page;
+    int count = wd_prepared_call_list(call);
+    lua_createtable(lua, 0, 3);
+    lua_pushnumber(lua, (double)script->ops->state->moment.tick);
+    lua_setfield(lua, -2, "tick");
+    wd_lua_push_list(lua, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        wd_lua_push_list(lua, 2);
+        lua_pushnumber(lua, (double)script->found.items[i]);
+        lua_rawseti(lua, -2, 1);
+        push_components(lua, script, script->found.items[i],
+                        page->has_select ? &page->select : NULL);
+        lua_rawseti(lua, -2, 2);
+        lua_rawseti(lua, -2, i + 1);
+        if ((i + 1) % ROWS_BETWEEN_CHECKS == 0) {
+            wd_lua_checkpoint(lua);
+        }
+    }
+    lua_setfield(lua, -2, "rows");
+    if (script->found.count > (size_t)count) {
+        push_cursor(lua, call, script->found.items[count - 1]);
+        lua_setfield(lua, -2, "next");
+    }
+    return 1;
+}
+
+static int method_nearest(lua_State *lua) {
+    double entity = wd_prepared_call_nearest(read_arguments(lua, "nearest"));
+    entity > 0 ? lua_pushnumber(lua, entity) : lua_pushnil(lua);
+    return 1;
+}
+
 /* reject(message, data) */
 static int native_reject(lua_State *lua) {
     wd_script *script = wd_script_running(lua);
@@ -60,34 +143,6 @@ static double draw(wd_script *script) {
     return wd_runtime_random(script->runtime);
 }
 
-enum { NOT_DONE = -2 };
-
-/* add, set or remove of one tag on one entity, with the count that the method gives. What fails is
- * NOT_DONE, for the method itself to explain. */
-static int32_t change_tag(wd_script *script, int32_t method, double number, int32_t id) {
-    wd_world *world = script->world;
-    wd_entity entity = wd_entity_of_number(number);
-    wd_component tag = (wd_component)id;
-    bool had = wd_entity_has(world, entity, &tag, 1);
-    wd_script_let_go(script);
-    if (wd_runtime_moment(script->runtime)->is_read_only ||
-        !(method == WD_METHOD_remove
-              ? wd_entity_remove(world, entity, &tag, 1, NULL)
-              : wd_entity_add(world, entity, &(wd_value){tag, NULL}, 1, NULL))) {
-        return NOT_DONE;
-    }
-    return method == WD_METHOD_set || had == (method == WD_METHOD_remove);
-}
-
-static void push_tag_methods(lua_State *lua) {
-    static const wd_method_id ids[] = {WD_METHOD_add, WD_METHOD_set, WD_METHOD_remove};
-    lua_newtable(lua);
-    for (size_t i = 0; i < WD_COUNT(ids); i++) {
-        lua_pushinteger(lua, ids[i]);
-        lua_setfield(lua, -2, wd_methods[ids[i]].name);
-    }
-}
-
 static void push_methods(lua_State *lua, wd_script *script) {
     lua_newtable(lua);
     const wd_method *method;
@@ -97,10 +152,15 @@ static void push_methods(lua_State *lua, wd_script *script) {
         lua_pushcclosure(lua, invoke, 2);
         lua_setfield(lua, -2, method->name);
     }
+    static const luaL_Reg reads[] = {
+        {"get", method_get}, {"query", method_query}, {"nearest", method_nearest}, {0}};
+    lua_pushlightuserdata(lua, script);
+    luaL_setfuncs(lua, reads, 1);
 }
 
 void wd_methods_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
+        {"cursor_after", native_cursor_after},
         {"reject", native_reject},
         {"wide_seq", native_wide_seq},
         {0},
@@ -108,8 +168,6 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_add_natives(lua, natives, script);
     push_methods(lua, script);
     wd_vm_set_native(lua, "methods");
-    push_tag_methods(lua);
-    wd_vm_set_native(lua, "tag_methods");
     lua_pushstring(lua, wd_runtime_name(script->runtime));
     wd_vm_set_native(lua, "world_name");
 
@@ -122,6 +180,4 @@ void wd_methods_open(lua_State *lua, wd_script *script) {
     wd_vm_add_pointer(lua, "has_seq", "const bool *", &moment->has_seq);
     wd_vm_add_pointer(lua, "seq", "const uint64_t *", &moment->seq);
     wd_vm_add_pointer(lua, "draw", "double (*)(void *)", (void *)draw);
-    wd_vm_add_pointer(lua, "change_tag", "int32_t (*)(void *, int32_t, double, int32_t)",
-                      (void *)change_tag);
 }

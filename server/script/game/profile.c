@@ -68,7 +68,7 @@ static int native_sample(lua_State *lua) {
 static void update(wd_script *script) {
     wd_profile *profile = script->profile;
     if (profile->is_running) {
-        profile->last_tick = wd_engine_moment(script->engine)->tick;
+        profile->last_tick = wd_runtime_moment(script->runtime)->tick;
         profile->is_running = now_ns() < profile->until_ns;
     }
 }
@@ -103,7 +103,7 @@ static void start(wd_script *script, double seconds) {
     profile->is_installed = is_installed;
     profile->began_ns = now_ns();
     profile->until_ns = profile->began_ns + (uint64_t)(seconds * 1e9);
-    profile->first_tick = wd_engine_moment(script->engine)->tick;
+    profile->first_tick = wd_runtime_moment(script->runtime)->tick;
 }
 
 static int compare_rows(const void *a, const void *b) {

@@ -63,6 +63,7 @@ static uint8_t *find(wd_script *script, double number, const place *at, bool to_
     if (to_write && wd_runtime_moment(script->runtime)->is_read_only) {
         return NULL;
     }
+    script->opened_values += to_write;
     void *value = to_write ? wd_entity_ref(script->world, entity, at->component)
                            : (void *)wd_entity_get(script->world, entity, at->component);
     return value ? descend(script, value, at, to_write) : NULL;
@@ -96,10 +97,6 @@ static int32_t length_of(wd_script *script, double entity, const place *list) {
     return value ? (int32_t)length_at(list->type, value) : -1;
 }
 
-static bool has_component(wd_script *script, double entity, int32_t component) {
-    return wd_entity_has(script->world, wd_entity_of_number(entity), &(wd_component){component}, 1);
-}
-
 static void set_number(lua_State *lua, const char *key, double number) {
     lua_pushnumber(lua, number);
     lua_setfield(lua, -2, key);
@@ -115,7 +112,8 @@ static void set_type(lua_State *lua, const char *key, const wd_type *type) {
     lua_setfield(lua, -2, key);
 }
 
-/* find_component(name, id or {type = NAME}) gives its id, name, type and size. */
+/* find_component(name, id or {type = NAME}) gives its id, name, type, size, and whether it is
+ * unique. */
 static int native_find_component(lua_State *lua) {
     wd_script *script = wd_script_running(lua);
     msgpack_object key = wd_lua_to_object(lua, 1);
@@ -128,7 +126,8 @@ static int native_find_component(lua_State *lua) {
     lua_pushstring(lua, component->name);
     lua_pushlightuserdata(lua, (void *)component->type);
     lua_pushnumber(lua, component->type->size);
-    return 4;
+    lua_pushboolean(lua, component->unique);
+    return 5;
 }
 
 /* describe_type(type) gives a Type: see lua/layout.lua. */
@@ -329,8 +328,6 @@ void wd_refs_open(lua_State *lua, wd_script *script) {
     wd_vm_add_pointer(lua, "locate_item", "double (*)(void *, double, void *, int32_t, bool)",
                       (void *)locate_item);
     wd_vm_add_pointer(lua, "length_of", "int32_t (*)(void *, double, void *)", (void *)length_of);
-    wd_vm_add_pointer(lua, "has_component", "uint8_t (*)(void *, double, int32_t)",
-                      (void *)has_component);
     wd_vm_add_pointer(lua, "blob_data", "const char *(*)(void *)", (void *)wd_blob_data);
     wd_vm_add_pointer(lua, "blob_size", "size_t (*)(void *)", (void *)wd_blob_size_bytes);
 }

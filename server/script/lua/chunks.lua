@@ -2,6 +2,7 @@
 -- game's globals.
 local check = require "check"
 local native = require "native"
+local sites = require "sites"
 local waiters = require "waiters"
 
 local chunks = {}
@@ -41,14 +42,14 @@ end
 
 local MESSAGE = "nothing defines the global '%s'%s"
 
---- A game's code has this as `__wd`.
-local helpers = { refuel = native.refuel, pass = native.pass }
+sites.set_helper("refuel", native.refuel)
+sites.set_helper("pass", native.pass)
 
 --- For a global that is false or nil. A chunk with an environment of its own may do as it likes.
 ---@param name string
 ---@param value false?
 ---@return false?
-function helpers.unset(name, value)
+local function unset(name, value)
   if value == nil and not defined[name] and getfenv(2) == _G then
     local advice = advice_for(name, {})
     error(string.format(MESSAGE, name, advice ~= "" and advice or check.hint(name, defined)), 2)
@@ -56,12 +57,15 @@ function helpers.unset(name, value)
   return value
 end
 
+sites.set_helper("unset", unset)
+
 --- Called for each chunk that has been rewritten and compiled.
 ---@param chunk function
 ---@param source string "@" and a file's path, or "=" and a name
 ---@param notes string see vm/globals.h
+---@param shapes string see vm/sites.h
 ---@return function
-function native.link(chunk, source, notes)
+function native.link(chunk, source, notes, shapes)
   local locals, seen = {}, {}
   for kind, name, line in string.gmatch(notes, "(%S+) (%S+) (%d+)") do
     if kind == "assigned" then
@@ -76,12 +80,7 @@ function native.link(chunk, source, notes)
     end
   end
   waiters.note_chunk(chunk)
-  return chunk(native.flags, helpers)
-end
-
----@param refuel fun(): integer
-function chunks.set_refuel(refuel)
-  helpers.refuel = refuel
+  return chunk(native.flags, sites.link(shapes))
 end
 
 --- Once the game has loaded: refuses it if it uses a global that looks like a slip. Any other may

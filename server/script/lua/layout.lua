@@ -58,6 +58,8 @@ scalars.i64.read = "stored > -2 ^ 53 and stored < 2 ^ 53 and tonumber(stored) or
 scalars.u64.read = "stored < 2 ^ 53 and tonumber(stored) or stored"
 scalars.entity.read = "stored ~= 0 and tonumber(stored) or nil"
 
+layout.scalars = scalars
+
 local TEMPLATE = [[
 local shared, slow, ffi, floor, type, tonumber, text_of = ...
 local cast, bytes, float = ffi.cast, ffi.typeof "uint8_t *", ffi.typeof "float"

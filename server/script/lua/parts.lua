@@ -14,6 +14,10 @@ local is_current, locate, locate_item = native.is_current, native.locate, native
 ---@field type lightuserdata
 ---@field size integer
 ---@field is_tag boolean
+---@field is_unique boolean
+---@field read (fun(address: number): any)? see copies.lua
+---@field holders userdata? the prepared queries of `world:only` and `world:owned`
+---@field owned userdata?
 ---@field metatable table? of its refs
 ---@field read_only_metatable table?
 
@@ -230,6 +234,38 @@ function parts.forget_passing_places()
     places[id].inner = {}
   end
   passing_count = 0
+end
+
+-- A ref starts as a table of constants. This file is loaded as bytecode, which forgets a constructor's
+-- other keys, and compiled code would then really make the table in order to add them.
+
+--- Its address is good to read in this epoch.
+---@param metatable table
+---@param address number
+---@param entity number
+---@return Ref
+function parts.new_ref(metatable, address, entity)
+  local ref = { ["@address"] = 0, ["@row"] = 0, ["@stamp"] = 0, ["@entity"] = 0, ["@serial"] = 0 }
+  ref["@address"], ref["@stamp"], ref["@entity"], ref["@serial"] = address, shared.epoch, entity, shared.serial
+  return (setmetatable(ref, metatable))
+end
+
+--- The same for what lies inside a value.
+---@param metatable table
+---@param address number
+---@param entity number
+---@param serial number
+---@param outer Place|false
+---@param index integer
+---@return Ref
+function parts.new_inner_ref(metatable, address, entity, serial, outer, index)
+  local ref = {
+    ["@address"] = 0, ["@row"] = 0, ["@stamp"] = 0, ["@entity"] = 0, ["@serial"] = 0,
+    ["@outer"] = false, ["@index"] = 0, ["@seen"] = 0,
+  }
+  ref["@address"], ref["@stamp"], ref["@entity"], ref["@serial"] = address, shared.epoch, entity, serial
+  ref["@outer"], ref["@index"], ref["@seen"] = outer, index, shared.moves
+  return (setmetatable(ref, metatable))
 end
 
 ---@param serial number of the call that made a ref

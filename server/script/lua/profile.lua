@@ -1,7 +1,7 @@
 -- Where a profile's samples are taken: see game/profile.h.
-local chunks = require "chunks"
 local jit = require "jit"
 local native = require "native"
+local sites = require "sites"
 local world = require "world"
 
 local script, is_due, refuel = native.script, native.sample_is_due, native.refuel
@@ -45,6 +45,7 @@ return function(on)
       world[name] = on and timed(name, method) or untimed[name]
     end
   end
-  chunks.set_refuel(on and refuel_and_sample or refuel)
+  sites.wrap_plans(on and timed or nil)
+  sites.set_helper("refuel", on and refuel_and_sample or refuel)
   jit.flush()
 end

@@ -92,16 +92,9 @@ local function reader_of(holder, field)
   local metatable, offset = metatable_of(field), field.offset - holder.offset
   return function(ref)
     local outer, index = item_of(ref, field)
-    return (setmetatable({
-      ["@address"] = ref["@address"] + offset,
-      ["@row"] = ref["@row"],
-      ["@stamp"] = ref["@stamp"],
-      ["@entity"] = ref["@entity"],
-      ["@serial"] = ref["@serial"],
-      ["@outer"] = outer,
-      ["@index"] = index,
-      ["@seen"] = shared.moves,
-    }, metatable))
+    local inner = parts.new_inner_ref(metatable, ref["@address"] + offset, ref["@entity"], ref["@serial"], outer, index)
+    inner["@row"], inner["@stamp"] = ref["@row"], ref["@stamp"]
+    return inner
   end
 end
 
@@ -194,8 +187,9 @@ end
 ---@param key any a name, an id or { type = NAME }
 ---@return Component
 local function look_up(key)
-  local id, name, type_of_it, size = native.find_component(key)
-  local component = components[id] or { id = id, name = name, type = type_of_it, size = size, is_tag = size == 0 }
+  local id, name, type_of_it, size, is_unique = native.find_component(key)
+  local component = components[id]
+    or { id = id, name = name, type = type_of_it, size = size, is_tag = size == 0, is_unique = is_unique }
   components[id], components[name] = component, component
   return component
 end
@@ -234,13 +228,7 @@ function refs.get(entity, key)
   elseif component.is_tag then
     return true
   end
-  return (setmetatable({
-    ["@address"] = address,
-    ["@row"] = 0,
-    ["@stamp"] = shared.epoch,
-    ["@entity"] = entity,
-    ["@serial"] = shared.serial,
-  }, component.metatable or refs.metatable(component, false)))
+  return (parts.new_ref(component.metatable or refs.metatable(component, false), address, entity))
 end
 
 native.ref = refs.get
@@ -257,6 +245,7 @@ function native.forget_layouts()
   clear(components)
   native.tidy_refs()
   clear(parts.places)
+  require("sites").forget_plans()
   require("jit").flush()
 end
 

@@ -2,6 +2,7 @@
 local check = require "check"
 local common = require "common"
 local native = require "native"
+local plain = require "plain"
 
 local RESPONSE = 1
 
@@ -84,6 +85,22 @@ for method, args in pairs(native.wire_methods) do
   end
 end
 
+--- As in a game, a query with no limit gives every row.
+function Client:query(query, options)
+  local page = request(self, "query", query, options)
+  local asked = {}
+  for key, value in pairs(options or {}) do
+    asked[key] = value
+  end
+  while page.next and not asked.limit do
+    asked.after = page.next
+    local more = request(self, "query", query, asked)
+    table.move(more.rows, 1, #more.rows, #page.rows + 1, page.rows)
+    page.next = more.next
+  end
+  return page
+end
+
 function Client:events()
   local connection = connection_of(self, "events")
   local events = connection.events
@@ -112,6 +129,44 @@ local function connect(kind, ...)
       check.fail("a test's %s has no '%s'%s", kind, tostring(key), check.hint(key, client))
     end,
   })
+end
+
+---@param world table
+---@param query table
+---@param options table
+---@return number[]
+local function matches(world, query, options)
+  options.select = common.list()
+  local entities = {}
+  for i, row in ipairs(Client.query(world, query, options).rows) do
+    entities[i] = row[1]
+  end
+  return entities
+end
+
+function World:entities(query)
+  local entities, position = matches(self, query, {}), 0
+  return function()
+    position = position + 1
+    return entities[position]
+  end
+end
+
+function World:nearest(query)
+  local closest = matches(self, query, { order = "@distance", limit = 2 })
+  return closest[closest[1] == plain.of(query).near.of and 2 or 1]
+end
+
+function World:only(component)
+  local holders = matches(self, { all = { component } }, { limit = 2 })
+  if holders[2] then
+    check.fail("world:only needs a component that is registered as unique, and %s is not", tostring(component))
+  end
+  return holders[1]
+end
+
+function World:owned(identity, component)
+  return matches(self, { all = { component }, where = { { "@owner", "=", identity } } }, { limit = 1 })[1]
 end
 
 function World:connect(identity, options)

@@ -78,16 +78,7 @@ local function item_ref(view, place, index)
   if address == 0 then
     return nil
   end
-  return (setmetatable({
-    ["@address"] = address,
-    ["@row"] = 0,
-    ["@stamp"] = shared.epoch,
-    ["@entity"] = entity,
-    ["@serial"] = view.__wd_serial,
-    ["@outer"] = place,
-    ["@index"] = index,
-    ["@seen"] = shared.moves,
-  }, place.part.item.metatable))
+  return (parts.new_inner_ref(place.part.item.metatable, address, entity, view.__wd_serial, place, index))
 end
 
 function typed.length(view, place)

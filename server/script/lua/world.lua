@@ -1,18 +1,18 @@
--- The world object. Most methods are the engine's own; those that loops lean on are here, where
--- they are compiled along with the game.
+-- The world object. Most methods are the engine's own, and a call that is made often gets a plan that
+-- passes them by: see sites.lua.
 local check = require "check"
 local each = require "each"
 local ffi = require "ffi"
 local native = require "native"
 local refs = require "refs"
 local services = require "services"
+local sites = require "sites"
 
 local shared, script = native.shared, native.script
 local type = type
 
-local engine = native.methods
 local world = { name = native.world_name }
-for name, method in pairs(engine) do
+for name, method in pairs(native.methods) do
   world[name] = method
 end
 
@@ -29,61 +29,48 @@ function world:ref(entity, component)
   return (refs.get(entity, component))
 end
 
-local has_component = native.has_component
-
---- Up to three components are spelled out: with no loop and no `#`, their list is never made.
-function world:has(entity, components)
-  local is_id = type(entity) == "number" and entity >= 1 and entity % 1 == 0
-  if self ~= world or not is_id or type(components) ~= "table" or not components[1] or components[4] then
-    return engine.has(self, entity, components)
-  end
-  local first = refs.component(components[1]).id
-  local second = components[2] and refs.component(components[2]).id
-  local third = components[3] and refs.component(components[3]).id
-  return has_component(script, entity, first) ~= 0
-    and (not second or has_component(script, entity, second) ~= 0)
-    and (not third or has_component(script, entity, third) ~= 0)
-end
-
---- The id of the one tag in `{ "Tag" }` or, if that may do, `{ Tag = true }`.
----@param values table
----@param may_be_map boolean
----@return integer?
-local function only_tag(values, may_be_map)
-  local key, value = next(values)
-  local name = key == 1 and value or may_be_map and value == true and key
-  if type(name) == "string" and next(values, key) == nil then
-    local component = refs.component(name)
-    return component.is_tag and component.id or nil
-  end
-end
-
-local change_tag = native.change_tag
-local NOT_DONE = -2
-
-for name, method in pairs(native.tag_methods) do
-  local in_full, takes_map = engine[name], name ~= "remove"
-  world[name] = function(self, target, values, surplus)
-    if surplus ~= nil then
-      return in_full(self, target, values, surplus)
-    end
-    local tag = self == world and type(target) == "number" and type(values) == "table" and only_tag(values, takes_map)
-    local count = tag and change_tag(script, method, target, tag) or NOT_DONE
-    if count == NOT_DONE then
-      return in_full(self, target, values)
-    end
-    return count
-  end
-end
-
 function world:each(query, fn)
   check_receiver(self, "each")
   if type(query) ~= "table" or type(fn) ~= "function" then
     check.fail("world:each takes a query and a function, not a %s and a %s", type(query), type(fn))
   end
-  local loops = shared.loops
-  each.run(fn, world, native.begin_loop(query))
-  native.end_loops(loops)
+  each.run_query(fn, world, query)
+end
+
+function world:entities(query)
+  check_receiver(self, "entities")
+  return each.entities(query)
+end
+
+local list, found_at, bind_text_operand = native.list, native.found_at, native.bind_text_operand
+
+---@param query table
+---@return userdata
+local function prepare_first(query)
+  local call = native.new_call()
+  native.prepare(call, "query", query, { limit = 1 })
+  return call
+end
+
+function world:only(key)
+  check_receiver(self, "only")
+  local component = refs.component(key)
+  if not component.is_unique then
+    check.fail("world:only needs a component that is registered as unique, and %s is not", component.name)
+  end
+  component.holders = component.holders or prepare_first { all = { component.id } }
+  return list(component.holders) > 0 and found_at(script, 0) or nil
+end
+
+function world:owned(identity, key)
+  check_receiver(self, "owned")
+  if type(identity) ~= "string" then
+    check.value(identity, "string", "the identity")
+  end
+  local component = refs.component(key)
+  component.owned = component.owned or prepare_first { all = { component.id }, where = { { "@owner", "=", "" } } }
+  local is_found = bind_text_operand(component.owned, 0, identity, #identity) ~= 0 and list(component.owned) > 0
+  return is_found and found_at(script, 0) or nil
 end
 
 local draw = native.draw
@@ -132,6 +119,9 @@ local function refuse_unknown(key)
   end
   check.fail("the world object has no '%s'%s", tostring(key), check.hint(key, known))
 end
+
+sites.world = world
+require "plans"
 
 return setmetatable(world, {
   __index = function(_, key)

@@ -4,6 +4,7 @@
 #include "vm/call.h"
 #include "vm/fuel.h"
 #include "vm/globals.h"
+#include "vm/sites.h"
 
 bool wd_vm_read_file(const wd_vm *vm, const char *path, wd_bytes *content, wd_error *error) {
     return wd_game_files_read(vm->def.files, path, vm->def.limits, content, error);
@@ -35,17 +36,27 @@ static wd_bytes skip_preamble(wd_bytes source) {
     return (wd_bytes){text + at, source.size - at};
 }
 
-/* Both results lie in the frame's buffer, which outlives a Lua error. */
-static wd_bytes rewrite(wd_frame *frame, wd_bytes source, wd_bytes *notes) {
-    wd_buffer fuelled = {0}, noted = {0}, *out = &frame->buffer;
+/* What lua/chunks.lua needs to know of a chunk. */
+typedef struct chunk_notes {
+    wd_bytes globals, shapes;
+} chunk_notes;
+
+/* The results lie in the frame's buffer, which outlives a Lua error. */
+static wd_bytes rewrite(wd_frame *frame, wd_bytes source, chunk_notes *notes) {
+    wd_buffer fuelled = {0}, guarded = {0}, globals = {0}, shapes = {0}, *out = &frame->buffer;
     wd_fuel_inject(source, &fuelled);
+    wd_globals_guard(wd_buffer_bytes(&fuelled), &guarded, &globals);
     out->size = 0;
-    wd_globals_guard(wd_buffer_bytes(&fuelled), out, &noted);
+    wd_sites_rewrite(wd_buffer_bytes(&guarded), out, &shapes);
     size_t source_bytes = out->size;
-    wd_buffer_append(out, noted.data, noted.size);
-    *notes = (wd_bytes){out->data + source_bytes, noted.size};
+    wd_buffer_append(out, globals.data, globals.size);
+    wd_buffer_append(out, shapes.data, shapes.size);
+    notes->globals = (wd_bytes){out->data + source_bytes, globals.size};
+    notes->shapes = (wd_bytes){out->data + source_bytes + globals.size, shapes.size};
     wd_buffer_free(&fuelled);
-    wd_buffer_free(&noted);
+    wd_buffer_free(&guarded);
+    wd_buffer_free(&globals);
+    wd_buffer_free(&shapes);
     return (wd_bytes){out->data, source_bytes};
 }
 
@@ -68,15 +79,16 @@ static bool compile(lua_State *lua, wd_bytes source, const char *name) {
     }
     lua_pop(lua, 1);
     wd_vm_get_native(lua, "link");
-    wd_bytes notes;
+    chunk_notes notes;
     wd_bytes rewritten = rewrite(wd_vm_frame(wd_vm_of(lua)), skip_preamble(source), &notes);
     if (luaL_loadbufferx(lua, rewritten.data, rewritten.size, name, "t") != 0) {
         lua_remove(lua, -2);
         return false;
     }
     lua_pushstring(lua, name);
-    wd_lua_push_bytes(lua, notes);
-    lua_call(lua, 3, 1);
+    wd_lua_push_bytes(lua, notes.globals);
+    wd_lua_push_bytes(lua, notes.shapes);
+    lua_call(lua, 4, 1);
     return true;
 }
 

@@ -49,7 +49,7 @@ static msgpack_object from_integer(int64_t number) {
     };
 }
 
-static msgpack_object from_number(double number) {
+msgpack_object wd_lua_number_object(double number) {
     if (fabs(number) < (double)WD_LUA_EXACT_BELOW && number == (double)(int64_t)number &&
         (number != 0 || !signbit(number))) {
         return from_integer((int64_t)number);
@@ -234,7 +234,7 @@ static msgpack_object convert(converter *from, int index, size_t depth) {
     case LUA_TBOOLEAN:
         return (msgpack_object){MSGPACK_OBJECT_BOOLEAN,
                                 .via.boolean = lua_toboolean(from->lua, index)};
-    case LUA_TNUMBER: return from_number(lua_tonumber(from->lua, index));
+    case LUA_TNUMBER: return wd_lua_number_object(lua_tonumber(from->lua, index));
     case LUA_TSTRING: return from_string(from, index);
     case LUA_TTABLE: return from_table(from, index, depth);
     case LUA_TYPE_CDATA: return from_special(from, index, depth);

@@ -25,7 +25,7 @@ static bool is_world_method(wd_bytes name) {
             return true;
         }
     }
-    return wd_token_is(name, "ref each service wait");
+    return wd_token_is(name, "ref each entities nearest only owned service wait");
 }
 
 /* A tail call leaves no frame, and so no line for an error to name. True if what follows a `return`

@@ -36,6 +36,10 @@ static void push_table(lua_State *lua, size_t item_count, size_t key_count, int 
     }
 }
 
+void wd_lua_push_list(lua_State *lua, size_t room) {
+    push_table(lua, room, 0, wd_vm_of(lua)->list_ref);
+}
+
 /* A table cannot end in nil, so the list on top gets its length in a metatable: see lists.lua. */
 static void keep_length(lua_State *lua, size_t length) {
     lua_createtable(lua, 0, 1);
@@ -47,7 +51,7 @@ static void keep_length(lua_State *lua, size_t length) {
 static void push_object(lua_State *lua, const msgpack_object *object);
 
 static void push_list(lua_State *lua, const msgpack_object_array *list) {
-    push_table(lua, list->size, 0, wd_vm_of(lua)->list_ref);
+    wd_lua_push_list(lua, list->size);
     bool has_nil = false;
     for (uint32_t i = 0; i < list->size; i++) {
         has_nil |= list->ptr[i].type == MSGPACK_OBJECT_NIL;
@@ -122,7 +126,7 @@ static void push_items(lua_State *lua, const wd_type *type, const uint8_t *items
     const wd_type *element = type->element;
     bool may_be_nil = element->kind == WD_ENTITY || element->kind == WD_ANY,
          keeps_length = may_be_nil && type->kind == WD_ARRAY;
-    push_table(lua, count, 0, wd_vm_of(lua)->list_ref);
+    wd_lua_push_list(lua, count);
     for (size_t i = 0; i < count; i++) {
         wd_lua_push_value(lua, element, items + i * element->size);
         keeps_length |= may_be_nil && lua_isnil(lua, -1);

@@ -17,6 +17,8 @@
 msgpack_object wd_lua_to_list(lua_State *lua, int first, int last);
 msgpack_object wd_lua_to_object(lua_State *lua, int index);
 
+msgpack_object wd_lua_number_object(double number);
+
 /* Appends one value. */
 void wd_lua_pack(lua_State *lua, int index, wd_buffer *out);
 
@@ -27,6 +29,9 @@ void wd_lua_push_object(lua_State *lua, const msgpack_object *object);
 
 /* No bytes push nil. */
 void wd_lua_push_packed(lua_State *lua, wd_bytes packed);
+
+/* Pushes an empty table that is marked as a list. */
+void wd_lua_push_list(lua_State *lua, size_t room);
 
 /* Pushes a copy. */
 void wd_lua_push_value(lua_State *lua, const wd_type *type, const void *value);

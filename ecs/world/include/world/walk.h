@@ -10,7 +10,7 @@
  *
  *     wd_walk_begin(walk, filter);
  *     while ((batch = wd_walk_next_batch(walk))) { ... }
- *     while ((entity = wd_walk_next(walk))) { ... }
+ *     while ((entity = wd_walk_next(walk, false))) { ... }
  *     wd_walk_end(walk);
  */
 #ifndef WORLD_WALK_H
@@ -33,11 +33,12 @@ void wd_walk_end(wd_walk *walk);
 const wd_batch *wd_walk_next_batch(wd_walk *walk);
 
 /* Lists the rows of the present batch from `next_row` on, and all later ones. The batch's pointers
- * are then void. */
-void wd_walk_list(wd_walk *walk, uint32_t next_row);
+ * are then void. Returns the length of the list. */
+size_t wd_walk_list(wd_walk *walk, uint32_t next_row);
 
-/* The next listed entity that still matches; zero after the last. */
-wd_entity wd_walk_next(wd_walk *walk);
+/* The next listed entity that still matches; zero after the last. A caller that knows that the
+ * world `is_unchanged` since the walk began saves the test. */
+wd_entity wd_walk_next(wd_walk *walk, bool is_unchanged);
 
 /* The values of the present batch, or the value of the present entity, for a data component that
  * is in the filter's `all`. Only a batch can be opened for writing. */
