@@ -78,6 +78,16 @@ def test_a_command_has_its_roles_and_checked_arguments(probe):
         probe.call("fail", {"how": 256})
 
 
+def test_a_command_may_have_defaults_or_be_read_only(probe):
+    with fails("bad_value", "fail.how is missing"):
+        probe.call("fail")
+    with fails("rejected", "not today"):
+        probe.call("refuse")
+    with fails("script_error", "read_only"):
+        probe.call("peek")
+    assert probe.count({}) == 0
+
+
 def test_a_failed_call_is_undone(probe):
     for how, expected in enumerate(
         [

@@ -121,7 +121,11 @@ def test_typescript_has_the_games_types(start):
         wd.register("Position", "Vec")
         wd.register("Target", "entity")
         wd.register("Elf", {})
-        wd.command("buy_item", { args = { gift = "bool" }, run = function() end })
+        wd.command("buy_item", {
+          args = { gift = "bool", count = "u8", to = "entity" },
+          defaults = { count = 1 },
+          run = function() end,
+        })
         wd.command("rest", { run = function() end })
     """
     source = start("--paused", game=game).ctl("codegen", "--lang", "ts").stdout
@@ -148,4 +152,4 @@ def test_typescript_has_the_games_types(start):
         "buy_item": "BuyItemArgs",
         "rest": "Record<string, never>",
     }
-    assert interfaces["BuyItemArgs"] == {"gift": "boolean"}
+    assert interfaces["BuyItemArgs"] == {"gift": "boolean", "count?": "number", "to?": "number | null"}

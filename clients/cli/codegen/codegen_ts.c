@@ -59,13 +59,13 @@ static void write_type(generator *self, const char *type, bool before_brackets) 
     }
 }
 
-static void write_key(generator *self, const wd_data *key) {
+static void write_key(generator *self, const wd_data *key, bool is_optional) {
     const char *name = wd_data_text(key);
-    wd_buffer_printf(self->out, *name == '@' ? "  \"%s\": " : "  %s: ", name);
+    wd_buffer_printf(self->out, *name == '@' ? "  \"%s\"%s: " : "  %s%s: ", name, is_optional ? "?" : "");
 }
 
-static void write_member(generator *self, const wd_data *key, const wd_data *type) {
-    write_key(self, key);
+static void write_member(generator *self, const wd_data *key, const wd_data *type, bool is_optional) {
+    write_key(self, key, is_optional);
     write_type(self, wd_data_text(type), false);
     wd_buffer_printf(self->out, ";\n");
 }
@@ -73,7 +73,7 @@ static void write_member(generator *self, const wd_data *key, const wd_data *typ
 static void write_interface(generator *self, const char *name, const wd_data *fields) {
     wd_buffer_printf(self->out, "\nexport interface %s {\n", name);
     for (size_t i = 0; i < wd_data_count(fields); i++) {
-        write_member(self, wd_data_key(fields, i), wd_data_at(fields, i));
+        write_member(self, wd_data_key(fields, i), wd_data_at(fields, i), false);
     }
     wd_buffer_printf(self->out, "}\n");
 }
@@ -105,19 +105,33 @@ static void name_types(generator *self, bool builtin) {
     }
 }
 
-static void write_commands(generator *self, const wd_data *commands) {
+/* An argument may be left out if it has a default, or may be nil. */
+static void write_args(generator *self, const char *name, const wd_data *fields,
+                       const wd_data *defaults) {
+    wd_buffer_printf(self->out, "\nexport interface %s {\n", name);
+    for (size_t i = 0; i < wd_data_count(fields); i++) {
+        const wd_data *key = wd_data_key(fields, i), *type = wd_data_at(fields, i);
+        write_member(self, key, type,
+                     wd_data_get(defaults, wd_data_text(key)) ||
+                         wd_words_have("entity any", wd_data_text(type)));
+    }
+    wd_buffer_printf(self->out, "}\n");
+}
+
+static void write_commands(generator *self, const wd_data *commands, const wd_data *options) {
     const char **names = WD_ARENA_NEW(&self->scope.arena, const char *, wd_data_count(commands));
     for (size_t i = 0; i < wd_data_count(commands); i++) {
         names[i] = "Record<string, never>";
         if (wd_data_count(wd_data_at(commands, i))) {
             names[i] = wd_identifiers_take(
                 &self->scope, "%sArgs", capitalised(self, wd_data_text(wd_data_key(commands, i))));
-            write_interface(self, names[i], wd_data_at(commands, i));
+            const wd_data *own = wd_data_get(options, wd_data_text(wd_data_key(commands, i)));
+            write_args(self, names[i], wd_data_at(commands, i), wd_data_get(own, "defaults"));
         }
     }
     wd_buffer_printf(self->out, "\nexport interface Commands {\n");
     for (size_t i = 0; i < wd_data_count(commands); i++) {
-        write_key(self, wd_data_key(commands, i));
+        write_key(self, wd_data_key(commands, i), false);
         wd_buffer_printf(self->out, "%s;\n", names[i]);
     }
     wd_buffer_printf(self->out, "}\n");
@@ -140,10 +154,10 @@ void wd_codegen_ts(wd_buffer *out, const wd_data *schema) {
     wd_buffer_printf(out, "\nexport interface Components {\n");
     for (size_t i = 0; i < wd_data_count(components); i++) {
         const wd_data *component = wd_data_at(components, i);
-        write_member(&self, wd_data_get(component, "name"), wd_data_get(component, "type"));
+        write_member(&self, wd_data_get(component, "name"), wd_data_get(component, "type"), false);
     }
     wd_buffer_printf(out, "}\n");
-    write_commands(&self, wd_data_get(schema, "commands"));
+    write_commands(&self, wd_data_get(schema, "commands"), wd_data_get(schema, "command_options"));
     wd_buffer_printf(out, "\nexport interface Game {\n  components: Components;\n"
                           "  commands: Commands;\n}\n");
     wd_names_free(&self.interfaces);

@@ -1,4 +1,6 @@
 #include "native/module_state.h"
+#include "protocol/pack.h"
+#include "vm/json_parser.h"
 
 typedef struct native_command {
     wd_module *module;
@@ -31,7 +33,21 @@ static bool read_roles(const char *const *roles, unsigned *callers, wd_error *er
     return true;
 }
 
+static bool pack_defaults(wd_module *module, const char *json, wd_buffer *out, wd_error *error) {
+    msgpack_object defaults;
+    if (!wd_json_parse(wd_bytes_of(json), &module->arena, &defaults, error)) {
+        return wd_fail(error, WD_BAD_VALUE, "the defaults are bad JSON %s", error->message);
+    }
+    wd_pack_object(out, &defaults);
+    return true;
+}
+
 bool wd_module_command(wd_module *module, const wd_module_command_def *def, wd_error *error) {
+    return wd_module_command_with(module, def, &(wd_module_command_options){0}, error);
+}
+
+bool wd_module_command_with(wd_module *module, const wd_module_command_def *def,
+                            const wd_module_command_options *options, wd_error *error) {
     if (!def->run) {
         return wd_fail(error, WD_BAD_REQUEST, "the command %s needs run",
                        def->name ? def->name : "");
@@ -41,11 +57,17 @@ bool wd_module_command(wd_module *module, const wd_module_command_def *def, wd_e
         .source = module->file,
         .name = def->name,
         .args_type = def->args,
+        .read_only = options->read_only,
         .rate_hz = def->rate_hz,
         .context = wd_arena_copy(&module->arena, &kept, sizeof kept),
         .run = run,
     };
-    return wd_module_check_declaring(module, error) &&
-           read_roles(def->roles ? def->roles : WD_NAMES("player"), &command.callers, error) &&
-           wd_game_add_command(module->game, &command, error);
+    wd_buffer defaults = {0};
+    bool ok = wd_module_check_declaring(module, error) &&
+              read_roles(def->roles ? def->roles : WD_NAMES("player"), &command.callers, error) &&
+              (!options->defaults || pack_defaults(module, options->defaults, &defaults, error));
+    command.defaults = wd_buffer_bytes(&defaults);
+    ok = ok && wd_game_add_command(module->game, &command, error);
+    wd_buffer_free(&defaults);
+    return ok;
 }

@@ -137,6 +137,14 @@ typedef struct wd_module_command_def {
 
 bool wd_module_command(wd_module *module, const wd_module_command_def *def, wd_error *error);
 
+typedef struct wd_module_command_options {
+    const char *defaults; /* a JSON object of values for arguments that are left out, or NULL */
+    bool read_only;       /* it is answered between ticks, and any write in it is an error */
+} wd_module_command_options;
+
+bool wd_module_command_with(wd_module *module, const wd_module_command_def *def,
+                            const wd_module_command_options *options, wd_error *error);
+
 /* One visit of one component. It lasts until its last target is handled. */
 typedef struct wd_module_visit {
     wd_component component;
