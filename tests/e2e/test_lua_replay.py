@@ -1,5 +1,7 @@
 """A state in self:wait goes on from where it was, and does nothing twice."""
 
+import json
+
 import pytest
 
 SCHEMA = """
@@ -58,6 +60,23 @@ def test_it_pays_once_and_the_wait_goes_on(play, reopen):
     assert game.get(entity).keys() == {"Gold", "Bag", "Position"}
     assert game.value(entity, "Gold") == 101
     assert game.daemon.log.count("paid") == logged
+
+
+def test_a_wait_of_format_1_has_no_record_and_starts_over(play):
+    code = source("note(self.resumed, self.message) self:wait { ticks = 50 }")
+    game, other = play(code), play(code)
+    begin(game)
+    game.step()
+    records = [
+        json.loads(line) for line in game.daemon.ctl("export").stdout.splitlines()
+    ]
+    (wait,) = [record for record in records if record["kind"] == "wait"]
+    del wait["record"], wait["woken_by"]
+    wait["payload"] = "knock"
+    other.daemon.ctl("import", "-", stdin="\n".join(map(json.dumps, records)))
+    other.client = other.daemon.connect()
+    other.step()
+    assert other.trail() == ["true knock"]
 
 
 def test_a_fork_goes_on_too(play):

@@ -152,4 +152,8 @@ def test_typescript_has_the_games_types(start):
         "buy_item": "BuyItemArgs",
         "rest": "Record<string, never>",
     }
-    assert interfaces["BuyItemArgs"] == {"gift": "boolean", "count?": "number", "to?": "number | null"}
+    assert interfaces["BuyItemArgs"] == {
+        "gift": "boolean",
+        "count?": "number",
+        "to?": "number | null",
+    }

@@ -61,10 +61,12 @@ static void write_type(generator *self, const char *type, bool before_brackets) 
 
 static void write_key(generator *self, const wd_data *key, bool is_optional) {
     const char *name = wd_data_text(key);
-    wd_buffer_printf(self->out, *name == '@' ? "  \"%s\"%s: " : "  %s%s: ", name, is_optional ? "?" : "");
+    wd_buffer_printf(self->out, *name == '@' ? "  \"%s\"%s: " : "  %s%s: ", name,
+                     is_optional ? "?" : "");
 }
 
-static void write_member(generator *self, const wd_data *key, const wd_data *type, bool is_optional) {
+static void write_member(generator *self, const wd_data *key, const wd_data *type,
+                         bool is_optional) {
     write_key(self, key, is_optional);
     write_type(self, wd_data_text(type), false);
     wd_buffer_printf(self->out, ";\n");

@@ -29,7 +29,9 @@ export type Patch<T> = T extends Uint8Array
 export type NewValues<G extends GameTypes> = Patch<G["components"]> | readonly Component<G>[];
 /** Each argument is needed unless it is marked optional. The daemon checks the fields within one. */
 type Args<T> = { [K in keyof T]: Patch<T[K]> };
-export type CommandArgs<G extends GameTypes, Name extends CommandName<G>> = Args<G["commands"][Name]>;
+export type CommandArgs<G extends GameTypes, Name extends CommandName<G>> = Args<
+  G["commands"][Name]
+>;
 
 export type Path<G extends GameTypes> = ComponentName<G> | `${ComponentName<G>}.${string}`;
 export type Order<G extends GameTypes> = Path<G> | `-${Path<G>}` | "@distance";

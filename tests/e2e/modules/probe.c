@@ -119,7 +119,8 @@ WD_MODULE(module, error) {
     const wd_module_visitor_def visitor = {
         .name = "scale", .interface = "Scalable", .args_type = "f32", .on_unconstrained = scale};
     bool ok = wd_module_command_with(
-                  module, &(wd_module_command_def){.name = "refuse", .args = &how, .run = create_and_fail},
+                  module,
+                  &(wd_module_command_def){.name = "refuse", .args = &how, .run = create_and_fail},
                   &(wd_module_command_options){.defaults = "{\"how\": 1}"}, error) &&
               wd_module_command_with(module, &(wd_module_command_def){.name = "peek", .run = hold},
                                      &(wd_module_command_options){.read_only = true}, error);
