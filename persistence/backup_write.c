@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "folder_state.h"
+#include "folder_access.h"
+#include "folder_files.h"
 #include "page.h"
 #include "sqlite_points.h"
 #include "sqlite_stamp.h"
@@ -39,7 +40,7 @@ static bool check_empty(const char *path, wd_error *error) {
 
 static bool write_small_file(wd_backup_writer *writer, const char *name, wd_bytes content,
                              wd_error *error) {
-    wd_vector_push(&writer->made, wd_folder_path_of(writer->folder, name, ""));
+    wd_vector_push(&writer->made, wd_path_in(wd_folder_path(writer->folder), name, ""));
     return wd_folder_write_secret(writer->folder, name, content, error);
 }
 
@@ -52,7 +53,7 @@ static bool write_secret(void *writer, const char *name, wd_bytes secret, wd_err
 
 static bool begin_store(void *context, const char *name, wd_error *error) {
     wd_backup_writer *writer = context;
-    char *path = wd_folder_path_of(writer->folder, name, WD_STORE_SUFFIX);
+    char *path = wd_path_in(wd_folder_path(writer->folder), name, WD_STORE_SUFFIX);
     wd_vector_push(&writer->made, path);
     writer->file.path = path;
     return wd_sqlite_create(&writer->file, path, writer->pages.version, error) &&
@@ -129,7 +130,7 @@ bool wd_backup_finish(wd_backup_writer *writer, size_t *store_count, wd_error *e
     }
     *store_count = writer->store_count;
     writer->finished = wd_file_sync_parent(mark) && unlink(mark) == 0 && wd_file_sync_parent(mark);
-    return writer->finished || cannot("write", writer->folder->path, error);
+    return writer->finished || cannot("write", wd_folder_path(writer->folder), error);
 }
 
 void wd_backup_writer_close(wd_backup_writer *writer) {

@@ -3,15 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "folder_state.h"
-
-static bool visit(wd_folder *folder, const char *name, wd_sqlite_visitor *visitor, void *context,
-                  wd_error *error) {
-    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
-    bool visited = wd_shelved_visit(store, visitor, context, error);
-    wd_shelf_put_back(store);
-    return visited;
-}
+#include "folder_access.h"
 
 static bool check_integrity(const wd_sqlite *file, void *unused, wd_error *error) {
     (void)unused;
@@ -19,7 +11,7 @@ static bool check_integrity(const wd_sqlite *file, void *unused, wd_error *error
 }
 
 bool wd_folder_check_file(wd_folder *folder, const char *name, wd_error *error) {
-    return visit(folder, name, check_integrity, NULL, error);
+    return wd_folder_visit(folder, name, check_integrity, NULL, error);
 }
 
 typedef struct point_check {
@@ -53,5 +45,5 @@ static bool check_point(const wd_sqlite *file, void *context, wd_error *error) {
 bool wd_folder_check_point(wd_folder *folder, const char *name, const wd_point *point,
                            wd_store_reader *reader, void *context, wd_error *error) {
     point_check check = {.point = point, .reader = reader, .context = context};
-    return visit(folder, name, check_point, &check, error);
+    return wd_folder_visit(folder, name, check_point, &check, error);
 }

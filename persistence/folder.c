@@ -1,15 +1,30 @@
 #include "persistence/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backup_read.h"
 #include "files.h"
-#include "folder_state.h"
+#include "folder_access.h"
+#include "folder_files.h"
+#include "folder_watch.h"
+#include "persistence/backup.h"
+#include "persistence/points.h"
+#include "point_reader.h"
+
+struct wd_folder {
+    wd_backend backend; /* first, so that it can be cast to this */
+    char *path;
+    WD_VECTOR(char *) made; /* the folders that opening made, outermost first */
+    wd_store_cache *cache;
+    wd_backup_reader *backup;
+    wd_folder_watcher *watcher; /* or NULL */
+    pthread_mutex_t secrets_lock;
+};
 
 static bool make_one(wd_folder *folder, const char *path) {
     if (access(path, F_OK) == 0) {
@@ -42,17 +57,17 @@ static void forget_made(wd_folder *folder) {
     wd_vector_free(&folder->made);
 }
 
-static bool take(wd_folder *folder, wd_error *error) {
+static bool open_and_lock(wd_folder *folder, int *descriptor, wd_error *error) {
     if (make_with_parents(folder)) {
-        folder->shelf.descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        *descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     }
-    if (folder->shelf.descriptor >= 0 && flock(folder->shelf.descriptor, LOCK_EX | LOCK_NB) == 0) {
-        return faccessat(folder->shelf.descriptor, WD_UNFINISHED_MARK, F_OK, 0) != 0 ||
+    if (*descriptor >= 0 && flock(*descriptor, LOCK_EX | LOCK_NB) == 0) {
+        return faccessat(*descriptor, WD_UNFINISHED_MARK, F_OK, 0) != 0 ||
                wd_fail(error, WD_STORAGE_ERROR,
                        "%s holds a backup that was never finished: delete it", folder->path);
     }
     if (errno == EWOULDBLOCK) {
-        forget_made(folder); /* they are the other one's now */
+        forget_made(folder); /* they belong to the other process now */
         return wd_fail(error, WD_STORAGE_ERROR,
                        "the data folder %s is in use: another worldd or worldctl has locked it",
                        folder->path);
@@ -64,10 +79,13 @@ static bool take(wd_folder *folder, wd_error *error) {
 wd_folder *wd_folder_open(const char *path, wd_folder_limits limits, wd_error *error) {
     wd_folder *folder = WD_NEW(wd_folder);
     *folder = (wd_folder){.path = wd_strdup(path)};
-    wd_shelf_init(&folder->shelf, folder->path, limits);
-    pthread_mutex_init(&folder->backup.lock, NULL);
+    int descriptor = -1;
+    bool is_locked = open_and_lock(folder, &descriptor, error);
+    folder->cache = wd_store_cache_create(folder->path, descriptor, limits);
+    folder->backup =
+        wd_backup_reader_create(folder->path, folder->cache, limits.backup_idle_seconds);
     pthread_mutex_init(&folder->secrets_lock, NULL);
-    if (!take(folder, error)) {
+    if (!is_locked) {
         wd_folder_close(folder);
         return NULL;
     }
@@ -79,72 +97,15 @@ void wd_folder_close(wd_folder *folder) {
         (void)rmdir(folder->made.items[i]);
     }
     forget_made(folder);
-    wd_backup_end(&folder->backup);
-    pthread_mutex_destroy(&folder->backup.lock);
+    wd_backup_reader_destroy(folder->backup);
     pthread_mutex_destroy(&folder->secrets_lock);
-    wd_shelf_destroy(&folder->shelf);
+    wd_store_cache_destroy(folder->cache);
     free(folder->path);
     free(folder);
 }
 
-char *wd_folder_path_of(const wd_folder *folder, const char *name, const char *suffix) {
-    wd_buffer path = {0};
-    wd_buffer_printf(&path, "%s/%s%s", folder->path, name, suffix);
-    return (char *)path.data;
-}
-
 wd_store *wd_folder_store(wd_folder *folder, const char *name) {
-    return &wd_shelf_take(&folder->shelf, name)->base;
-}
-
-static int compare_names(const void *left, const void *right) {
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-bool wd_folder_list_suffix(const wd_folder *folder, const char *suffix, wd_store_names *names,
-                           wd_error *error) {
-    struct dirent **entries;
-    int count = scandir(folder->path, &entries, NULL, NULL);
-    if (count < 0) {
-        return wd_fail(error, WD_STORAGE_ERROR, "cannot list %s: %s", folder->path,
-                       strerror(errno));
-    }
-    for (int i = 0; i < count; i++) {
-        char *name = entries[i]->d_name;
-        size_t length = strlen(name);
-        char *end = name + length - WD_MIN(length, strlen(suffix));
-        if (name[0] != '.' && strcmp(end, suffix) == 0) {
-            *end = '\0';
-            wd_vector_push(names, wd_strdup(name));
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    wd_sort(names->items, names->count, sizeof *names->items, compare_names);
-    return true;
-}
-
-bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
-    static const char *const suffixes[] = {WD_STORE_SUFFIX, WD_STORE_SUFFIX "-wal",
-                                           WD_STORE_SUFFIX "-shm",
-                                           WD_STORE_SUFFIX WD_RESCUE_SUFFIX};
-    bool listed = true;
-    for (size_t i = 0; listed && i < WD_COUNT(suffixes); i++) {
-        listed = wd_folder_list_suffix(folder, suffixes[i], names, error);
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        char *name = names->items[i], *path = wd_folder_path_of(folder, name, WD_STORE_SUFFIX);
-        bool was_dropped = !wd_file_exists(path, "") && wd_sqlite_check_absence(path, NULL);
-        if (was_dropped || (kept && strcmp(names->items[kept - 1], name) == 0)) {
-            free(name);
-        } else {
-            names->items[kept++] = name;
-        }
-        free(path);
-    }
-    names->count = kept;
-    return listed;
+    return wd_cached_store_interface(wd_store_cache_take(folder->cache, name));
 }
 
 static bool do_nothing(const wd_sqlite *file, void *context, wd_error *error) {
@@ -153,13 +114,13 @@ static bool do_nothing(const wd_sqlite *file, void *context, wd_error *error) {
 }
 
 bool wd_folder_check_complete(wd_folder *folder, const char *first, wd_error *error) {
-    char *first_path = wd_folder_path_of(folder, first, WD_STORE_SUFFIX);
+    char *first_path = wd_path_in(folder->path, first, WD_STORE_SUFFIX);
     bool lacks_first =
         !wd_file_exists(first_path, "") && !wd_file_exists(first_path, WD_DRAFT_SUFFIX);
     wd_store_names names = {0};
     bool is_complete = wd_folder_list(folder, &names, error);
     for (size_t i = 0; is_complete && i < names.count; i++) {
-        char *path = wd_folder_path_of(folder, names.items[i], WD_STORE_SUFFIX);
+        char *path = wd_path_in(folder->path, names.items[i], WD_STORE_SUFFIX);
         if (!wd_file_exists(path, "")) {
             is_complete = wd_sqlite_check_absence(path, error);
         } else if (lacks_first &&
@@ -177,56 +138,145 @@ bool wd_folder_check_complete(wd_folder *folder, const char *first, wd_error *er
     return is_complete;
 }
 
-void wd_store_names_free(wd_store_names *names) {
-    for (size_t i = 0; i < names->count; i++) {
-        free(names->items[i]);
-    }
-    wd_vector_free(names);
-}
-
 bool wd_folder_drop(wd_folder *folder, const char *name, wd_error *error) {
-    wd_shelved *store = wd_shelf_take(&folder->shelf, name);
-    bool dropped = wd_shelved_delete(store, error);
-    wd_shelf_put_back(store);
+    wd_cached_store *store = wd_store_cache_take(folder->cache, name);
+    bool dropped = wd_cached_store_delete(store, error);
+    wd_store_cache_put_back(store);
     return dropped;
 }
 
-static bool write_private(const char *path, wd_bytes content) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (descriptor < 0) {
-        return false;
-    }
-    errno = ENOSPC; /* a short write sets none */
-    bool written = write(descriptor, content.data, content.size) == (ssize_t)content.size;
-    return close(descriptor) == 0 && written;
+bool wd_folder_list(const wd_folder *folder, wd_store_names *names, wd_error *error) {
+    return wd_list_store_files(folder->path, names, error);
 }
 
 bool wd_folder_write_secret(const wd_folder *folder, const char *name, wd_bytes secret,
                             wd_error *error) {
-    char *path = wd_folder_path_of(folder, name, "");
-    char *draft = wd_folder_path_of(folder, name, ".new");
-    bool written = write_private(draft, secret) && wd_file_publish(draft, path);
-    if (!written) {
-        wd_fail(error, WD_STORAGE_ERROR, "cannot write %s: %s", path, strerror(errno));
-        (void)unlink(draft);
-    }
-    free(draft);
-    free(path);
-    return written;
+    return wd_write_secret_file(folder->path, name, secret, error);
 }
 
-bool wd_folder_read_secret(const wd_folder *folder, const char *name, wd_buffer *secret,
-                           wd_error *error) {
-    enum { MOST_BYTES = 1 << 20 };
-    char *path = wd_folder_path_of(folder, name, WD_SECRET_SUFFIX);
-    FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(wd_buffer_reserve(secret, MOST_BYTES), 1, MOST_BYTES, file) : 0;
-    bool read = (file && feof(file)) || wd_fail(error, WD_STORAGE_ERROR, "cannot read %s: %s", path,
-                                                strerror(size == MOST_BYTES ? EFBIG : errno));
-    secret->size += size;
-    if (file) {
-        (void)fclose(file);
-    }
+const char *wd_folder_path(const wd_folder *folder) {
+    return folder->path;
+}
+
+bool wd_folder_visit(wd_folder *folder, const char *name, wd_sqlite_visitor *visitor, void *context,
+                     wd_error *error) {
+    wd_cached_store *store = wd_store_cache_take(folder->cache, name);
+    bool visited = wd_cached_store_visit(store, visitor, context, error);
+    wd_store_cache_put_back(store);
+    return visited;
+}
+
+bool wd_folder_points(wd_folder *folder, const char *name, wd_points *points, wd_error *error) {
+    wd_cached_store *store = wd_store_cache_take(folder->cache, name);
+    bool listed = wd_cached_store_points(store, points, error);
+    wd_store_cache_put_back(store);
+    return listed;
+}
+
+bool wd_folder_load_point(wd_folder *folder, const char *name, const char *label, uint64_t tick,
+                          wd_store_reader *reader, void *context, wd_error *error) {
+    wd_cached_store *store = wd_store_cache_take(folder->cache, name);
+    bool loaded = wd_cached_store_load_point(store, label, tick, reader, context, error);
+    wd_store_cache_put_back(store);
+    return loaded;
+}
+
+bool wd_backup_read(wd_folder *folder, uint64_t *ticket, wd_buffer *page, wd_error *error) {
+    return wd_backup_reader_next(folder->backup, ticket, page, error);
+}
+
+void wd_folder_watch(wd_folder *folder, wd_folder_listener *listener, void *context) {
+    wd_store_cache_set_listener(folder->cache, listener, context);
+    folder->watcher = wd_folder_watcher_start(folder->path, folder->cache, listener, context);
+}
+
+void wd_folder_stop_watching(wd_folder *folder) {
+    wd_folder_watcher_stop(folder->watcher);
+    folder->watcher = NULL;
+}
+
+/* ---- A folder as a store backend ---- */
+
+static wd_folder *folder_of(wd_backend *backend) {
+    return (wd_folder *)backend;
+}
+
+static wd_store *store(wd_backend *backend, const char *name, wd_store_lease lease) {
+    (void)lease;
+    return wd_folder_store(folder_of(backend), name);
+}
+
+static bool list(wd_backend *backend, wd_store_names *names, wd_error *error) {
+    return wd_folder_list(folder_of(backend), names, error);
+}
+
+static bool drop(wd_backend *backend, const char *name, wd_store_lease lease, wd_error *error) {
+    (void)lease;
+    return wd_folder_drop(folder_of(backend), name, error);
+}
+
+static bool points(wd_backend *backend, const char *name, wd_points *kept, wd_error *error) {
+    return wd_folder_points(folder_of(backend), name, kept, error);
+}
+
+static bool load_point(wd_backend *backend, const char *name, const char *label, uint64_t tick,
+                       wd_store_reader *reader, void *context, wd_error *error) {
+    return wd_folder_load_point(folder_of(backend), name, label, tick, reader, context, error);
+}
+
+static bool delete_point(wd_backend *backend, const char *name, wd_store_lease lease,
+                         const char *label, wd_error *error) {
+    (void)lease;
+    wd_cached_store *cached = wd_store_cache_take(folder_of(backend)->cache, name);
+    bool deleted = wd_cached_store_delete_point(cached, label, error);
+    wd_store_cache_put_back(cached);
+    return deleted;
+}
+
+static bool write_once(wd_backend *backend, const char *name, wd_bytes fresh, wd_buffer *kept,
+                       wd_error *error) {
+    wd_folder *folder = folder_of(backend);
+    char *file = wd_file_name(name, WD_SECRET_SUFFIX);
+    char *path = wd_path_in(folder->path, file, "");
+    pthread_mutex_lock(&folder->secrets_lock);
+    bool read = (access(path, F_OK) == 0 || wd_folder_write_secret(folder, file, fresh, error)) &&
+                wd_read_secret_file(folder->path, name, kept, error);
+    pthread_mutex_unlock(&folder->secrets_lock);
     free(path);
+    free(file);
     return read;
+}
+
+static bool secret(wd_backend *backend, const char *name, wd_bytes fresh, wd_buffer *kept,
+                   wd_error *error) {
+    if (!write_once(backend, name, fresh, kept, error)) {
+        return false;
+    }
+    wd_folder_watcher *watcher = folder_of(backend)->watcher;
+    if (watcher) {
+        char *file = wd_file_name(name, WD_SECRET_SUFFIX);
+        wd_folder_watcher_keep_secret(watcher, file, wd_buffer_bytes(kept));
+        free(file);
+    }
+    return true;
+}
+
+static bool forget_decision(wd_backend *backend, const char *name, wd_error *error) {
+    return wd_backup_reader_delete_secret(folder_of(backend)->backup, name, error);
+}
+
+static bool read_backup(wd_backend *backend, uint64_t *ticket, wd_buffer *page, wd_error *error) {
+    return wd_backup_read(folder_of(backend), ticket, page, error);
+}
+
+static void close_backend(wd_backend *backend) {
+    wd_folder_close(folder_of(backend));
+}
+
+wd_backend *wd_folder_backend(wd_folder *folder) {
+    static const wd_backend_ops ops = {store,         list,         drop,           points,
+                                       load_point,    delete_point, secret,         read_backup,
+                                       close_backend, write_once,   forget_decision};
+    folder->backend.ops = &ops;
+    return &folder->backend;
 }

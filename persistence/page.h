@@ -4,7 +4,7 @@
 #ifndef PERSISTENCE_PAGE_H
 #define PERSISTENCE_PAGE_H
 
-#include "persistence/depot.h"
+#include "persistence/backend.h"
 #include "row.h"
 
 enum { WD_PAGE_BYTES = 4 << 20 };

@@ -1,4 +1,4 @@
-/* How a commit is laid out as rows, in every kind of depot. docs/storage.md describes it. */
+/* How a commit is laid out as rows, in every kind of backend. docs/storage.md describes it. */
 #ifndef PERSISTENCE_ROW_H
 #define PERSISTENCE_ROW_H
 

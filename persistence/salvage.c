@@ -1,6 +1,7 @@
 #include "persistence/salvage.h"
 
-#include "folder_state.h"
+#include "backup_read.h"
+#include "folder_access.h"
 #include "page.h"
 
 typedef struct salvage {
@@ -21,7 +22,8 @@ static bool send_page(wd_backup_writer *to, wd_buffer *page, wd_error *error) {
 bool wd_salvage_secrets(wd_backup_writer *to, const wd_folder *from, wd_error *error) {
     wd_buffer page = {0};
     wd_page_begin(&page, WD_FORMAT_VERSION);
-    bool copied = wd_backup_put_secrets(from, &page, error) && send_page(to, &page, error);
+    bool copied =
+        wd_backup_put_secrets(wd_folder_path(from), &page, error) && send_page(to, &page, error);
     wd_buffer_free(&page);
     return copied;
 }
@@ -72,9 +74,7 @@ bool wd_salvage_store(wd_backup_writer *to, wd_folder *from, const char *name,
                       const wd_points *points, uint64_t *tick, wd_error *error) {
     salvage self = {.to = to, .name = name, .points = points};
     wd_page_begin(&self.page, WD_FORMAT_VERSION);
-    wd_shelved *store = wd_shelf_take(&from->shelf, name);
-    bool copied = wd_shelved_visit(store, copy_file, &self, error);
-    wd_shelf_put_back(store);
+    bool copied = wd_folder_visit(from, name, copy_file, &self, error);
     wd_buffer_free(&self.page);
     *tick = self.tick;
     return copied;

@@ -34,7 +34,7 @@ void wd_sqlite_store_mend(wd_sqlite_store *store);
 /* A commit has not fitted, or the disk has less room than two more such files take. */
 bool wd_sqlite_store_is_short_of_space(const wd_sqlite_store *store);
 
-/* As wd_depot_delete_point. While the store is held the point only loses its label. */
+/* As wd_backend_delete_point. While the store is held the point only loses its label. */
 bool wd_sqlite_store_delete_point(wd_sqlite_store *store, const char *label, bool is_held,
                                   wd_error *error);
 

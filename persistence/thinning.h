@@ -11,7 +11,7 @@ void wd_points_thin(wd_points *points, const wd_folder_limits *limits);
 void wd_points_list_survivors(const wd_points *points, const wd_folder_limits *limits,
                               wd_buffer *list);
 
-/* The one that wd_depot_load_point reads. */
+/* The one that wd_backend_load_point reads. */
 const wd_point *wd_points_choose(const wd_points *points, const char *label, uint64_t tick,
                                  wd_error *error);
 

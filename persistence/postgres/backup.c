@@ -90,8 +90,8 @@ static bool fill_page(wd_database *database, bool is_first, wd_buffer *page, wd_
     return filled;
 }
 
-bool wd_pg_read_backup(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error) {
-    wd_database *database = (wd_database *)depot;
+bool wd_pg_read_backup(wd_backend *backend, uint64_t *ticket, wd_buffer *page, wd_error *error) {
+    wd_database *database = (wd_database *)backend;
     wd_pg_backup *backup = &database->backup;
     pthread_mutex_lock(&backup->lock);
     bool read;

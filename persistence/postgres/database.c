@@ -3,8 +3,8 @@
 
 enum { OPENING_SILENCE_MS = 10000 };
 
-static bool list(wd_depot *depot, wd_store_names *names, wd_error *error) {
-    return wd_pool_do((wd_database *)depot, wd_pg_list, names, error);
+static bool list(wd_backend *backend, wd_store_names *names, wd_error *error) {
+    return wd_pool_do((wd_database *)backend, wd_pg_list, names, error);
 }
 
 typedef struct point_search {
@@ -22,9 +22,9 @@ static bool list_points(wd_pg *pg, void *context, wd_error *error) {
            wd_pg_points(pg, search->world.id, search->points, error);
 }
 
-static bool points(wd_depot *depot, const char *name, wd_points *kept, wd_error *error) {
+static bool points(wd_backend *backend, const char *name, wd_points *kept, wd_error *error) {
     point_search search = {.name = name, .points = kept};
-    return wd_pool_do((wd_database *)depot, list_points, &search, error);
+    return wd_pool_do((wd_database *)backend, list_points, &search, error);
 }
 
 static bool read_point(wd_pg *pg, void *context, wd_error *error) {
@@ -37,11 +37,11 @@ static bool read_point(wd_pg *pg, void *context, wd_error *error) {
                                      search->reader, search->context, error);
 }
 
-static bool load_point(wd_depot *depot, const char *name, const char *label, uint64_t tick,
+static bool load_point(wd_backend *backend, const char *name, const char *label, uint64_t tick,
                        wd_store_reader *reader, void *context, wd_error *error) {
     wd_points kept = {0};
     point_search search = {name, label, tick, reader, context, &kept, {0}};
-    bool loaded = wd_pool_read((wd_database *)depot, read_point, &search, error);
+    bool loaded = wd_pool_read((wd_database *)backend, read_point, &search, error);
     wd_points_free(&kept);
     return loaded;
 }
@@ -65,9 +65,9 @@ static bool provide_secret(wd_pg *pg, void *context, wd_error *error) {
     return true;
 }
 
-static bool secret(wd_depot *depot, const char *name, wd_bytes fresh, wd_buffer *kept,
+static bool secret(wd_backend *backend, const char *name, wd_bytes fresh, wd_buffer *kept,
                    wd_error *error) {
-    return wd_pool_do((wd_database *)depot, provide_secret, &(secret_search){name, fresh, kept},
+    return wd_pool_do((wd_database *)backend, provide_secret, &(secret_search){name, fresh, kept},
                       error);
 }
 
@@ -75,12 +75,12 @@ static bool delete_secret(wd_pg *pg, void *name, wd_error *error) {
     return WD_PG_RUN(pg, error, "DELETE FROM worldd_secrets WHERE name = $1", wd_pg_text(name));
 }
 
-static bool forget_decision(wd_depot *depot, const char *name, wd_error *error) {
-    return wd_pool_do((wd_database *)depot, delete_secret, (void *)name, error);
+static bool forget_decision(wd_backend *backend, const char *name, wd_error *error) {
+    return wd_pool_do((wd_database *)backend, delete_secret, (void *)name, error);
 }
 
-static void close_depot(wd_depot *depot) {
-    wd_database *database = (wd_database *)depot;
+static void close_backend(wd_backend *backend) {
+    wd_database *database = (wd_database *)backend;
     wd_pg_end_backup(&database->backup);
     WD_CHECK(database->idle.count == database->def.connections);
     for (size_t i = 0; i < database->idle.count; i++) {
@@ -97,14 +97,14 @@ static void close_depot(wd_depot *depot) {
 }
 
 wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
-    static const wd_depot_ops ops = {
-        wd_pg_store,        list,   wd_pg_drop,        points,      load_point,
-        wd_pg_delete_point, secret, wd_pg_read_backup, close_depot, secret,
+    static const wd_backend_ops ops = {
+        wd_pg_store,        list,   wd_pg_drop,        points,        load_point,
+        wd_pg_delete_point, secret, wd_pg_read_backup, close_backend, secret,
         forget_decision};
     WD_CHECK(def->connections > 0);
     wd_database *database = WD_NEW(wd_database);
     wd_pg_server *server = &database->server;
-    database->depot.ops = &ops;
+    database->backend.ops = &ops;
     database->def = *def;
     wd_buffer name = {0};
     wd_buffer_printf(&name, "worldd %s", def->user_of_it);
@@ -128,13 +128,13 @@ wd_database *wd_database_open(const wd_database_def *def, wd_error *error) {
                   wd_pg_provide_tables(&first, def->must_exist, &database->version, error);
     wd_pg_disconnect(&first);
     if (!opened) {
-        close_depot(&database->depot);
+        close_backend(&database->backend);
     }
     return opened ? database : NULL;
 }
 
-wd_depot *wd_database_depot(wd_database *database) {
-    return &database->depot;
+wd_backend *wd_database_backend(wd_database *database) {
+    return &database->backend;
 }
 
 uint64_t wd_database_timeline(const wd_database *database) {

@@ -10,7 +10,8 @@ enum { RETRY_US = 100000 };
 #define LOCK "SELECT pg_advisory_xact_lock(x'57524c44'::bigint);"
 
 /* Version 1. A commit changes no indexed column of its world's row, which
- * with room on the page spares the indexes. The post is unlogged, since a parcel may be lost. */
+ * with room on the page spares the indexes. The table of messages is unlogged, since a message may
+ * be lost. */
 static const char tables[] =
     "CREATE TABLE IF NOT EXISTS worldd_format (version bigint NOT NULL);"
     "INSERT INTO worldd_format SELECT 1 WHERE NOT EXISTS (SELECT FROM worldd_format);"
@@ -42,7 +43,7 @@ static const char tables[] =
     " body bytea NOT NULL, PRIMARY KEY (recipient, id))";
 
 /* A node of version 1 reads the version only when it starts, so the check keeps one that wakes up
- * from enrolling again. The post's own sequence was unlogged, and PostgreSQL 17 can leave such a
+ * from enrolling again. That table's own sequence was unlogged, and PostgreSQL 17 can leave such a
  * one unreadable on a promoted standby. What default privileges granted is revoked. */
 static const char to_version_2[] =
     "DELETE FROM worldd_nodes;"

@@ -32,7 +32,7 @@ typedef struct wd_pg_backup {
 } wd_pg_backup;
 
 struct wd_database {
-    wd_depot depot; /* first, so that it leads back here */
+    wd_backend backend; /* first, so that it leads back here */
     wd_database_def def;
     wd_pg_server server;
     uint32_t version; /* of its tables */
@@ -68,13 +68,13 @@ bool wd_pg_read_parts(wd_pg *pg, const wd_pg_world *world, uint64_t first_sequen
                       wd_error *error);
 
 /* store.c */
-wd_store *wd_pg_store(wd_depot *depot, const char *name, wd_tenure tenure);
-bool wd_pg_drop(wd_depot *depot, const char *name, wd_tenure tenure, wd_error *error);
-bool wd_pg_delete_point(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
-                        wd_error *error);
+wd_store *wd_pg_store(wd_backend *backend, const char *name, wd_store_lease lease);
+bool wd_pg_drop(wd_backend *backend, const char *name, wd_store_lease lease, wd_error *error);
+bool wd_pg_delete_point(wd_backend *backend, const char *name, wd_store_lease lease,
+                        const char *label, wd_error *error);
 
 /* backup.c */
-bool wd_pg_read_backup(wd_depot *depot, uint64_t *ticket, wd_buffer *page, wd_error *error);
+bool wd_pg_read_backup(wd_backend *backend, uint64_t *ticket, wd_buffer *page, wd_error *error);
 void wd_pg_end_backup(wd_pg_backup *backup);
 
 #endif

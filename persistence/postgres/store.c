@@ -181,14 +181,14 @@ static void store_close(wd_store *base) {
     free(store);
 }
 
-wd_store *wd_pg_store(wd_depot *depot, const char *name, wd_tenure tenure) {
+wd_store *wd_pg_store(wd_backend *backend, const char *name, wd_store_lease lease) {
     static const wd_store_ops ops = {store_load, store_commit, store_close};
     pg_store *store = WD_NEW(pg_store);
     *store = (pg_store){.base.ops = &ops,
-                        .database = (wd_database *)depot,
+                        .database = (wd_database *)backend,
                         .name = wd_strdup(name),
-                        .game = tenure.game ? wd_strdup(tenure.game) : NULL,
-                        .lease = tenure.lease};
+                        .game = lease.game ? wd_strdup(lease.game) : NULL,
+                        .lease = lease.number};
     return &store->base;
 }
 
@@ -209,9 +209,9 @@ static bool drop_world(wd_pg *pg, void *context, wd_error *error) {
            (wd_pg_row_count(pg) == 0 || lacks_lease(pg, drop->name, error));
 }
 
-bool wd_pg_drop(wd_depot *depot, const char *name, wd_tenure tenure, wd_error *error) {
-    dropping drop = {.name = name, .lease = tenure.lease};
-    return wd_pool_do((wd_database *)depot, drop_world, &drop, error);
+bool wd_pg_drop(wd_backend *backend, const char *name, wd_store_lease lease, wd_error *error) {
+    dropping drop = {.name = name, .lease = lease.number};
+    return wd_pool_do((wd_database *)backend, drop_world, &drop, error);
 }
 
 typedef struct point_deletion {
@@ -234,9 +234,9 @@ static bool delete_point(wd_pg *pg, void *context, wd_error *error) {
         wd_pg_number(deletion->lease), wd_pg_label(deletion->label));
 }
 
-bool wd_pg_delete_point(wd_depot *depot, const char *name, wd_tenure tenure, const char *label,
-                        wd_error *error) {
+bool wd_pg_delete_point(wd_backend *backend, const char *name, wd_store_lease lease,
+                        const char *label, wd_error *error) {
     (void)name;
-    return wd_pool_do((wd_database *)depot, delete_point, &(point_deletion){label, tenure.lease},
+    return wd_pool_do((wd_database *)backend, delete_point, &(point_deletion){label, lease.number},
                       error);
 }

@@ -3,7 +3,7 @@
 #define POSTGRES_URL_H
 
 #include "libpq.h"
-#include "persistence/depot.h"
+#include "persistence/backend.h"
 
 typedef struct wd_url {
     char *text;

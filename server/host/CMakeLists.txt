@@ -11,15 +11,14 @@ add_subdirectory(web)
 add_subdirectory(workers)
 
 add_executable(worldd
-  daemon.c front.c keys.c log.c mailbox.c main.c watchdog.c
-  cluster/clerk.c cluster/cluster.c cluster/lease.c cluster/methods.c cluster/parcel.c
-  cluster/placement.c cluster/relay.c cluster/round.c
-  connections/connection.c connections/crowd.c connections/deadlines.c connections/greeting.c
-  connections/link.c connections/listener.c connections/question.c
-  group/answers.c group/coordinator.c group/participant.c group/step.c hosting/member.c
-  hosting/backup.c hosting/directory.c hosting/directory_errands.c hosting/errands.c hosting/games.c
-  hosting/hosted.c hosting/hosted_calls.c hosting/shard.c hosting/store_job.c hosting/succession.c
-  hosting/throwaway.c hosting/watch.c hosting/wish.c
+  daemon.c front.c host_call.c keys.c log.c mailbox.c main.c router.c watch.c watchdog.c
+  cluster/cluster.c cluster/lease.c cluster/node_request.c cluster/placement.c cluster/relay.c
+  cluster/sync_batch.c cluster/syncer.c
+  connections/connection.c connections/connection_set.c connections/listener.c connections/socket.c
+  group/answers.c group/coordinator.c group/member.c group/participant.c group/step.c
+  hosting/admin_args.c hosting/directory.c hosting/games.c hosting/hosted.c hosting/lifecycle.c
+  hosting/replacement.c hosting/shard.c hosting/store_job.c hosting/store_requests.c
+  hosting/throwaway.c
   metrics/metric_families.c metrics/metrics.c metrics/scrape.c)
 target_include_directories(worldd PRIVATE .)
 

@@ -7,10 +7,10 @@
 
 #include "connections/listener.h"
 #include "front.h"
-#include "hosting/watch.h"
 #include "keys.h"
 #include "log.h"
 #include "persistence/folder.h"
+#include "watch.h"
 #include "workers/cores.h"
 
 /* The descriptors that stores and shards take are each kept to such a part of the most allowed. */
@@ -21,12 +21,13 @@ typedef struct daemon_state {
     const wd_games *games;
     wd_address address;
     wd_keys keys;
-    wd_depot *depot;
-    wd_folder *folder; /* the depot, without a cluster */
-    wd_lease *lease;   /* NULL without a cluster; it owns the depot */
+    wd_backend *backend;
+    wd_folder *folder; /* the backend, without a cluster */
+    wd_lease *lease;   /* NULL without a cluster; it owns the backend */
     wd_listener *listener;
 
     wd_front *front;
+    wd_router *router;
     wd_directory *directory;
     WD_VECTOR(wd_watch *) watches;
     int signal_descriptor;
@@ -55,7 +56,7 @@ static bool join_cluster(daemon_state *daemon, wd_error *error) {
         return false;
     }
     wd_database *database = wd_lease_database(daemon->lease);
-    daemon->depot = wd_database_depot(database);
+    daemon->backend = wd_database_backend(database);
     wd_log(WD_LOG_INFO, NULL, "this is the node %s of the cluster in %s", address,
            wd_database_name(database));
     return true;
@@ -74,7 +75,7 @@ static bool claim(daemon_state *daemon, wd_error *error) {
     wd_folder_limits kept = {config->limits.automatic_points, config->limits.history_bytes,
                              config->limits.open_stores, config->limits.backup_idle_seconds};
     wd_folder *folder = wd_folder_open(config->data, kept, error);
-    daemon->depot = folder ? wd_folder_depot(folder) : NULL;
+    daemon->backend = folder ? wd_folder_backend(folder) : NULL;
     daemon->folder = folder;
     daemon->listener = folder && wd_folder_check_complete(folder, WD_MAIN_WORLD, error)
                            ? wd_listener_open(&daemon->address, error)
@@ -157,8 +158,8 @@ static bool is_ready_or_must_stop(void *context) {
     return wd_directory_is_ready(((daemon_state *)context)->directory) || must_stop(context);
 }
 
-static bool is_empty(void *directory) {
-    return wd_directory_is_empty(directory);
+static bool is_idle(void *router) {
+    return wd_router_is_idle(router);
 }
 
 static const char *public_folder(const daemon_state *daemon) {
@@ -183,17 +184,17 @@ static void announce(const daemon_state *daemon) {
 }
 
 static bool serve(daemon_state *daemon, wd_error *error) {
-    if (!wd_directory_open_stored(daemon->directory, error)) {
+    if (!wd_router_open_worlds(daemon->router, error)) {
         return false;
     }
     wd_front_run(daemon->front, is_ready_or_must_stop, daemon);
     if (must_stop(daemon)) {
         return true;
     }
-    if (!wd_keys_provide_for_guests(&daemon->keys, daemon->config, daemon->depot, error)) {
+    if (!wd_keys_provide_for_guests(&daemon->keys, daemon->config, daemon->backend, error)) {
         return false;
     }
-    wd_listener_start(daemon->listener, wd_front_crowd(daemon->front));
+    wd_listener_start(daemon->listener, wd_front_connections(daemon->front));
     announce(daemon);
     wd_front_run(daemon->front, must_stop, daemon);
     return true;
@@ -204,20 +205,21 @@ static void create_front(daemon_state *daemon) {
     daemon->front = wd_front_create(&(wd_front_def){
         .config = config,
         .games = daemon->games,
-        .depot = daemon->depot,
+        .backend = daemon->backend,
         .lease = daemon->lease,
         .auth = wd_config_has_auth(config) ? &daemon->keys.auth : NULL,
         .identity = daemon->keys.identity,
         .public_folder = public_folder(daemon),
     });
-    daemon->directory = wd_front_directory(daemon->front);
+    daemon->router = wd_front_router(daemon->front);
+    daemon->directory = wd_router_directory(daemon->router);
 }
 
 static void watch_games(daemon_state *daemon) {
     for (size_t i = 0; daemon->config->watch && i < daemon->games->count; i++) {
         wd_vector_push(&daemon->watches,
                        wd_watch_start(wd_front_loop(daemon->front), &daemon->games->items[i],
-                                      daemon->config->data, daemon->directory));
+                                      daemon->config->data, wd_router_coordinator(daemon->router)));
     }
 }
 
@@ -231,7 +233,7 @@ static void stop(daemon_state *daemon) {
         wd_folder_stop_watching(daemon->folder);
     }
     wd_directory_stop(daemon->directory);
-    wd_front_run(daemon->front, is_empty, daemon->directory);
+    wd_front_run(daemon->front, is_idle, daemon->router);
     wd_front_stop(daemon->front);
 }
 
@@ -250,7 +252,7 @@ static bool run(daemon_state *daemon, wd_error *error) {
     if (daemon->lease) {
         wd_lease_start(daemon->lease);
     } else {
-        wd_folder_watch(daemon->folder, wd_directory_hear_of_store, daemon->directory);
+        wd_folder_watch(daemon->folder, wd_directory_on_store_event, daemon->directory);
     }
     watch_games(daemon);
     wd_directory_start(daemon->directory);
@@ -277,8 +279,8 @@ bool wd_daemon_run(wd_config *config, const wd_games *games, wd_error *error) {
     bool ran = claim(&daemon, error) && run(&daemon, error);
     if (daemon.lease) {
         wd_lease_close(daemon.lease);
-    } else if (daemon.depot) {
-        wd_depot_close(daemon.depot);
+    } else if (daemon.backend) {
+        wd_backend_close(daemon.backend);
     }
     wd_keys_free(&daemon.keys);
     return ran;

@@ -1,6 +1,5 @@
 #include "front.h"
 
-#include "cluster/cluster.h"
 #include "log.h"
 #include "metrics/scrape.h"
 
@@ -9,9 +8,9 @@ struct wd_front {
     wd_mailbox mailbox;
     uv_prepare_t before_sleep;
     wd_reception reception;
-    wd_crowds crowds;
-    wd_crowd crowd;
-    wd_directory *directory;
+    wd_connection_totals totals;
+    wd_connection_set connections;
+    wd_router *router;
     wd_metrics *metrics;
     uint64_t next_warning_ns;
 
@@ -21,26 +20,31 @@ struct wd_front {
 
 static void end_round(uv_prepare_t *before_sleep) {
     wd_front *front = before_sleep->data;
-    wd_crowd_trim(&front->crowd);
+    wd_connection_set_trim(&front->connections);
     if (front->done && front->done(front->done_context)) {
         uv_stop(&front->loop);
     }
 }
 
+static wd_directory *directory_of(void *front) {
+    return wd_router_directory(wd_front_router(front));
+}
+
 static void *find_world(void *front, wd_bytes name, wd_error *error) {
-    return wd_directory_find(wd_front_directory(front), name, error);
+    return wd_directory_find(directory_of(front), name, error);
 }
 
-static void send_off(void *front, wd_hosted *world, wd_traveller *traveller) {
-    wd_shard_receive(wd_directory_shard_of(wd_front_directory(front), world), traveller);
+static void hand_off(void *front, wd_hosted *world, wd_handoff *handoff) {
+    wd_shard_receive(wd_world_entry_shard(wd_directory_entry_of(directory_of(front), world)),
+                     handoff);
 }
 
-static void ask(void *front, wd_trip *trip) {
-    wd_directory_serve(wd_front_directory(front), trip);
+static void ask(void *front, wd_host_call *call) {
+    wd_router_serve(wd_front_router(front), call);
 }
 
 static wd_cluster *cluster_of(void *front) {
-    return wd_directory_cluster(wd_front_directory(front));
+    return wd_router_cluster(wd_front_router(front));
 }
 
 static wd_bytes name_nodes(void *front) {
@@ -52,7 +56,7 @@ static bool is_from_node(void *front, const char *origin) {
 }
 
 static const char *find_trouble(void *front) {
-    return wd_directory_trouble(wd_front_directory(front));
+    return wd_directory_trouble(directory_of(front));
 }
 
 static void serve_metrics(void *context, const wd_http_request *request, wd_buffer *out) {
@@ -91,20 +95,24 @@ wd_front *wd_front_create(const wd_front_def *def) {
                  .is_from_node = def->lease ? is_from_node : NULL,
                  .page_refused = log_refused_page,
                  .context = front},
-        .send_off = send_off,
+        .hand_off = hand_off,
         .ask = ask,
         .nodes = name_nodes,
     };
     WD_CHECK(uv_loop_init(&front->loop) == 0);
     wd_mailbox_open(&front->mailbox, &front->loop);
-    front->crowd = (wd_crowd){.loop = &front->loop,
-                              .mailbox = &front->mailbox,
-                              .limits = &config->limits,
-                              .reception = &front->reception};
-    wd_crowd_open(&front->crowd, &front->crowds);
+    front->connections = (wd_connection_set){.loop = &front->loop,
+                                             .mailbox = &front->mailbox,
+                                             .limits = &config->limits,
+                                             .reception = &front->reception};
+    wd_connection_set_open(&front->connections, &front->totals);
     front->metrics = wd_metrics_create();
-    front->directory = wd_directory_create(config, def->games, def->depot, def->lease,
-                                           front->metrics, &front->mailbox, &front->crowds);
+    front->router = wd_router_create((wd_host_context){.config = config,
+                                                       .games = def->games,
+                                                       .backend = def->backend,
+                                                       .lease = def->lease,
+                                                       .metrics = front->metrics},
+                                     &front->mailbox, &front->totals);
     uv_prepare_init(&front->loop, &front->before_sleep);
     front->before_sleep.data = front;
     uv_prepare_start(&front->before_sleep, end_round);
@@ -112,14 +120,14 @@ wd_front *wd_front_create(const wd_front_def *def) {
 }
 
 void wd_front_destroy(wd_front *front) {
-    wd_directory_destroy(front->directory);
+    wd_router_destroy(front->router);
     wd_metrics_destroy(front->metrics);
     wd_mailbox_close(&front->mailbox);
-    wd_crowd_close(&front->crowd);
+    wd_connection_set_close(&front->connections);
     uv_close((uv_handle_t *)&front->before_sleep, NULL);
     uv_run(&front->loop, UV_RUN_DEFAULT);
     WD_CHECK(uv_loop_close(&front->loop) == 0);
-    wd_vector_free(&front->crowds.each);
+    wd_vector_free(&front->totals.each);
     free(front);
 }
 
@@ -127,12 +135,12 @@ uv_loop_t *wd_front_loop(wd_front *front) {
     return &front->loop;
 }
 
-wd_crowd *wd_front_crowd(wd_front *front) {
-    return &front->crowd;
+wd_connection_set *wd_front_connections(wd_front *front) {
+    return &front->connections;
 }
 
-wd_directory *wd_front_directory(wd_front *front) {
-    return front->directory;
+wd_router *wd_front_router(wd_front *front) {
+    return front->router;
 }
 
 void wd_front_run(wd_front *front, bool (*done)(void *context), void *context) {
@@ -143,7 +151,7 @@ void wd_front_run(wd_front *front, bool (*done)(void *context), void *context) {
 }
 
 void wd_front_stop(wd_front *front) {
-    wd_crowd_see_off(&front->crowd);
-    wd_directory_end_shards(front->directory);
+    wd_connection_set_shut_down(&front->connections);
+    wd_router_finish(front->router);
     wd_mailbox_empty(&front->mailbox);
 }

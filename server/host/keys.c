@@ -82,7 +82,7 @@ void wd_keys_reload(wd_keys *keys, const wd_config *config) {
     }
 }
 
-bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot *depot,
+bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_backend *backend,
                                 wd_error *error) {
     if (!config->guests || config->auth_secret_files.count) {
         return true;
@@ -90,7 +90,7 @@ bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot
     char fresh[2 * WD_HS256_BYTES + 1];
     wd_random_hex(fresh, sizeof fresh);
     wd_buffer secret = {0};
-    bool read = wd_depot_secret(depot, "guests", wd_bytes_of(fresh), &secret, error);
+    bool read = wd_backend_secret(backend, "guests", wd_bytes_of(fresh), &secret, error);
     while (secret.size && isspace(secret.data[secret.size - 1])) {
         secret.size--;
     }

@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "gate/auth.h"
-#include "persistence/depot.h"
+#include "persistence/backend.h"
 #include "wire/tls.h"
 
 typedef struct wd_keys {
@@ -19,7 +19,7 @@ bool wd_keys_read(wd_keys *keys, const wd_config *config, wd_error *error);
 void wd_keys_reload(wd_keys *keys, const wd_config *config);
 
 /* A public key cannot sign guests' tokens, so with no secret given one is kept with the worlds. */
-bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_depot *depot,
+bool wd_keys_provide_for_guests(wd_keys *keys, const wd_config *config, wd_backend *backend,
                                 wd_error *error);
 
 void wd_keys_free(wd_keys *keys);

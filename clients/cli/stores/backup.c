@@ -66,12 +66,12 @@ static bool copy_from_database(copying *copy, const char *url, wd_error *error) 
         page.size = 0;
         wd_progress_draw(&copy->progress);
         copied = wd_interrupt_check(error) &&
-                 wd_depot_read_backup(wd_database_depot(database), &ticket, &page, error) &&
+                 wd_backend_read_backup(wd_database_backend(database), &ticket, &page, error) &&
                  write_page(copy, wd_buffer_bytes(&page), error);
     }
     wd_buffer_free(&page);
     if (database) {
-        wd_depot_close(wd_database_depot(database));
+        wd_backend_close(wd_database_backend(database));
     }
     return copied || wd_fail(error, WD_LOCAL, "%s", error->message);
 }

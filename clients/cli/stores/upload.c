@@ -105,7 +105,7 @@ static int run_upload(const wd_verb *verb, const wd_command_line *line) {
                wd_database_name(database));
     }
     if (database) {
-        wd_depot_close(wd_database_depot(database));
+        wd_backend_close(wd_database_backend(database));
     }
     if (self.folder) {
         wd_folder_close(self.folder);

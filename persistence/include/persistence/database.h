@@ -1,4 +1,5 @@
-/* A PostgreSQL database as a depot that several processes share. roster.h says who may write what.
+/* A PostgreSQL database as a backend that several processes share. registry.h says who may write
+ * what.
  *
  * No message of this library holds the URL, or any part of its password. */
 #ifndef PERSISTENCE_DATABASE_H
@@ -12,7 +13,7 @@ typedef struct wd_database_def {
     const char *url;
     const char *user_of_it;  /* for pg_stat_activity: a node's address, or a program's name */
     wd_folder_limits limits; /* all but open_stores */
-    size_t connections;      /* for its stores together. A backup and each roster take one more */
+    size_t connections;      /* for its stores together. A backup and each registry take one more */
     bool must_exist;         /* it is only read: its tables are neither made nor upgraded */
 
     /* A connection that says nothing for `silence_ms` is given up, and a call goes on with new ones
@@ -25,8 +26,8 @@ typedef struct wd_database_def {
 /* Connects, once. Makes or upgrades the tables, and refuses those of a newer format. */
 wd_database *wd_database_open(const wd_database_def *def, wd_error *error);
 
-/* Closing this closes the database, so close its rosters first. */
-wd_depot *wd_database_depot(wd_database *database);
+/* Closing this closes the database, so close its registries first. */
+wd_backend *wd_database_backend(wd_database *database);
 
 /* Changes when this process first reaches a promoted standby. Any thread may call it. */
 uint64_t wd_database_timeline(const wd_database *database);

@@ -5,7 +5,7 @@
 #ifndef PERSISTENCE_FOLDER_H
 #define PERSISTENCE_FOLDER_H
 
-#include "persistence/depot.h"
+#include "persistence/backend.h"
 
 typedef struct wd_folder wd_folder;
 
@@ -43,7 +43,7 @@ void wd_folder_watch(wd_folder *folder, wd_folder_listener *listener, void *cont
 void wd_folder_stop_watching(wd_folder *folder);
 
 /* The same folder, as the daemon uses it. Closing either closes both. */
-wd_depot *wd_folder_depot(wd_folder *folder);
+wd_backend *wd_folder_backend(wd_folder *folder);
 
 /* The store in NAME.sqlite. That file appears, whole, with the first commit. Does not block. */
 wd_store *wd_folder_store(wd_folder *folder, const char *name);

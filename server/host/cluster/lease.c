@@ -19,7 +19,7 @@ enum { TRUSTED_PERCENT = 90 };
 
 struct wd_lease {
     wd_database *database;
-    wd_roster *roster;
+    wd_registry *registry;
     wd_node self; /* its id is zero while it is not enrolled */
     uint64_t length_ms;
     wd_error failure; /* the last that was logged */
@@ -27,7 +27,7 @@ struct wd_lease {
     pthread_t thread;
     int stop_descriptor; /* -1 until it is started */
 
-    _Atomic uint64_t node, ends_ns, may_bury_ns, lapse_count;
+    _Atomic uint64_t node, ends_ns, may_evict_ns, lapse_count;
 };
 
 wd_database *wd_lease_database(const wd_lease *lease) {
@@ -60,8 +60,8 @@ uint64_t wd_lease_lapse_count(const wd_lease *lease) {
     return lease->lapse_count;
 }
 
-bool wd_lease_may_bury(const wd_lease *lease) {
-    return wd_lease_is_held(lease) && wd_clock_monotonic_ns() >= lease->may_bury_ns;
+bool wd_lease_may_evict(const wd_lease *lease) {
+    return wd_lease_is_held(lease) && wd_clock_monotonic_ns() >= lease->may_evict_ns;
 }
 
 bool wd_lease_refuse(wd_error *error) {
@@ -75,19 +75,21 @@ static void extend(wd_lease *lease, uint64_t sent_ns) {
 }
 
 static bool renew(wd_lease *lease, wd_error *error) {
-    bool was_buried = false;
+    bool was_evicted = false;
     uint64_t rival_mark;
-    if (lease->self.id && !wd_roster_renew(lease->roster, lease->self.id, &was_buried, error)) {
+    if (lease->self.id &&
+        !wd_registry_renew(lease->registry, lease->self.id, &was_evicted, error)) {
         return false;
     }
-    if (was_buried) {
+    if (was_evicted) {
         lease->self.id = 0;
         lease->ends_ns = 0;
         wd_log(WD_LOG_WARN, NULL,
                "the cluster gave this node up, so it joins again with no worlds");
     }
     return lease->self.id ||
-           (wd_roster_enrol(lease->roster, &lease->self, lease->length_ms, &rival_mark, error) &&
+           (wd_registry_enrol(lease->registry, &lease->self, lease->length_ms, &rival_mark,
+                              error) &&
             (lease->self.id ||
              wd_fail(error, WD_CONFLICT, "a node is enrolled as %s", lease->self.address)));
 }
@@ -98,7 +100,7 @@ static uint64_t beat(wd_lease *lease) {
     uint64_t sent_ns = wd_clock_monotonic_ns();
     bool is_renewed = renew(lease, &error);
     if (!is_renewed || !wd_lease_is_held(lease)) {
-        lease->may_bury_ns = wd_clock_monotonic_ns() + lease->length_ms * MILLISECOND_NS;
+        lease->may_evict_ns = wd_clock_monotonic_ns() + lease->length_ms * MILLISECOND_NS;
     }
     if (!is_renewed) {
         if (strcmp(error.message, lease->failure.message) != 0) {
@@ -136,7 +138,7 @@ void wd_lease_start(wd_lease *lease) {
 static bool enrol(wd_lease *lease, wd_error *error) {
     for (uint64_t first_mark = 0, mark = 0;; usleep(RETRY_MS * 1000)) {
         uint64_t sent_ns = wd_clock_monotonic_ns();
-        if (!wd_roster_enrol(lease->roster, &lease->self, lease->length_ms, &mark, error)) {
+        if (!wd_registry_enrol(lease->registry, &lease->self, lease->length_ms, &mark, error)) {
             return false;
         }
         if (lease->self.id) {
@@ -191,10 +193,10 @@ wd_lease *wd_lease_open(const wd_config *config, const wd_games *games, const ch
     };
     lease->database = wd_database_open(&def, error);
     /* Half a lease leaves time to renew on a new connection when the old one has gone silent. */
-    lease->roster =
-        lease->database ? wd_roster_open(lease->database, lease->length_ms / 2, false) : NULL;
-    if (!lease->roster ||
-        !wd_roster_claim(lease->roster, &(wd_seat){.name = WD_MAIN_WORLD}, error) ||
+    lease->registry =
+        lease->database ? wd_registry_open(lease->database, lease->length_ms / 2, false) : NULL;
+    if (!lease->registry ||
+        !wd_registry_claim(lease->registry, &(wd_world_record){.name = WD_MAIN_WORLD}, error) ||
         !enrol(lease, error)) {
         wd_lease_close(lease);
         return NULL;
@@ -206,7 +208,7 @@ wd_lease *wd_lease_open(const wd_config *config, const wd_games *games, const ch
 static void resign(wd_lease *lease) {
     wd_error error;
     for (int tries = 0; tries < 2; tries++) {
-        if (wd_roster_resign(lease->roster, lease->self.id, &error)) {
+        if (wd_registry_resign(lease->registry, lease->self.id, &error)) {
             return;
         }
     }
@@ -223,8 +225,8 @@ void wd_lease_close(wd_lease *lease) {
         resign(lease);
     }
     if (lease->database) {
-        wd_roster_close(lease->roster);
-        wd_depot_close(wd_database_depot(lease->database));
+        wd_registry_close(lease->registry);
+        wd_backend_close(wd_database_backend(lease->database));
     }
     free(lease->self.address);
     free(lease->self.games);

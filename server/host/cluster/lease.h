@@ -6,7 +6,7 @@
 #define CLUSTER_LEASE_H
 
 #include "hosting/games.h"
-#include "persistence/roster.h"
+#include "persistence/registry.h"
 
 typedef struct wd_lease wd_lease;
 
@@ -25,7 +25,7 @@ uint64_t wd_lease_length_ms(const wd_lease *lease);
 /* How often to renew, and to look for nodes that have not. */
 uint64_t wd_lease_beat_ms(const wd_lease *lease);
 
-/* A node that was buried enrols again, under another number. */
+/* A node that was evicted enrols again, under another number. */
 uint64_t wd_lease_node(const wd_lease *lease);
 
 /* Until when the worlds that were leased to `node` may be served; zero if that is not this node. */
@@ -34,7 +34,7 @@ bool wd_lease_is_held(const wd_lease *lease);
 uint64_t wd_lease_lapse_count(const wd_lease *lease);
 
 /* Not just after an outage, when the others have not yet had their chance to renew. */
-bool wd_lease_may_bury(const wd_lease *lease);
+bool wd_lease_may_evict(const wd_lease *lease);
 
 /* Always false, with WD_STORAGE_ERROR. */
 bool wd_lease_refuse(wd_error *error);

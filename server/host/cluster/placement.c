@@ -52,7 +52,7 @@ wd_node *wd_nodes_choose(const wd_nodes *nodes, const char *game, uint64_t shunn
     return choose(nodes, game, shunned, false);
 }
 
-wd_node *wd_nodes_choose_refuge(const wd_nodes *nodes, const char *game) {
+wd_node *wd_nodes_choose_or_draining(const wd_nodes *nodes, const char *game) {
     wd_node *node = choose(nodes, game, 0, false);
     return node ? node : choose(nodes, game, 0, true);
 }

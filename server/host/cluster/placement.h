@@ -2,7 +2,7 @@
 #ifndef CLUSTER_PLACEMENT_H
 #define CLUSTER_PLACEMENT_H
 
-#include "persistence/roster.h"
+#include "persistence/registry.h"
 
 /* NULL if there is none. */
 wd_node *wd_nodes_with_id(const wd_nodes *nodes, uint64_t id);
@@ -15,6 +15,6 @@ bool wd_node_has_game(const wd_node *node, const char *game);
 wd_node *wd_nodes_choose(const wd_nodes *nodes, const char *game, uint64_t shunned);
 
 /* For a world that nobody hosts: the same, or else one that is draining. */
-wd_node *wd_nodes_choose_refuge(const wd_nodes *nodes, const char *game);
+wd_node *wd_nodes_choose_or_draining(const wd_nodes *nodes, const char *game);
 
 #endif

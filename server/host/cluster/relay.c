@@ -1,215 +1,285 @@
-/* Seeing a trip to the node that it is for: inquiring -> parked -> inquiring ... -> away.
- *
- * An errand goes to another node as post, and so does its answer. It is sent again only after an
- * answer that says that nothing was done. Silence ends in WD_STORAGE_ERROR, an unknown outcome. */
+#include "cluster/relay.h"
+
+#include "base/map.h"
 #include "clock.h"
-#include "cluster/state.h"
+#include "cluster/node_request.h"
+#include "cluster/placement.h"
+
+struct wd_relay {
+    wd_directory *directory;
+    const wd_lease *lease;
+    wd_syncer *syncer;
+    wd_cluster *cluster;
+
+    LIST_HEAD(, wd_relayed_call) calls;
+    wd_map calls_by_number;
+    uint64_t last_number;
+    size_t remote_count; /* other nodes' calls, in progress here */
+};
+
+/* Where the reply to another node's call goes. */
+typedef struct reply_address {
+    wd_relay *relay;
+    uint64_t node, number;
+} reply_address;
 
 /* Long enough for a failover. */
-enum { LEASES_OF_PATIENCE = 2 };
+enum { TIMEOUT_LEASES = 2 };
 
-static void fail_trip(wd_passage *passage, const wd_error *why) {
-    if (passage->trip) {
-        /* One that only waits for a name to be free has its own error. */
-        passage->trip->error = passage->trip->error.code == WD_OK ? *why : passage->trip->error;
-        wd_trip_end(passage->trip);
-        passage->trip = NULL;
+static void complete_with(wd_relayed_call *relayed, const wd_error *why) {
+    if (relayed->call) {
+        /* A call that only waits for a name to be free keeps its own error. */
+        relayed->call->error = relayed->call->error.code == WD_OK ? *why : relayed->call->error;
+        wd_host_call_complete(relayed->call);
+        relayed->call = NULL;
     }
 }
 
-static void free_passage(wd_cluster *cluster, wd_passage *passage) {
-    LIST_REMOVE(passage, in_cluster);
-    wd_map_remove(&cluster->passages_by_number, passage->number);
-    free(passage->inquiry.name);
-    free(passage->inquiry.game);
-    wd_buffer_free(&passage->inquiry.parcel);
-    wd_wish_free(&passage->wish);
-    free(passage);
+static void free_relayed(wd_relay *relay, wd_relayed_call *relayed) {
+    LIST_REMOVE(relayed, in_relay);
+    wd_map_remove(&relay->calls_by_number, relayed->number);
+    free(relayed->lookup.name);
+    free(relayed->lookup.game);
+    wd_buffer_free(&relayed->lookup.message);
+    wd_admin_args_free(&relayed->args);
+    free(relayed);
 }
 
-static bool is_new_world(const wd_passage *passage) {
-    return passage->inquiry.kind == WD_FIND_ROOM || passage->inquiry.kind == WD_CLAIM_HERE;
+static bool is_new_world(const wd_relayed_call *relayed) {
+    return relayed->lookup.kind == WD_FIND_ROOM || relayed->lookup.kind == WD_CLAIM_HERE;
 }
 
-static void note_expectant_nodes(const wd_cluster *cluster, wd_round *next) {
-    next->expectant_nodes.count = 0;
-    for (const wd_passage *it = LIST_FIRST(&cluster->passages); it;
-         it = LIST_NEXT(it, in_cluster)) {
-        if (it->stage == WD_AWAY && is_new_world(it)) {
-            wd_vector_push(&next->expectant_nodes, it->inquiry.node);
+static void note_reserved_nodes(const wd_relay *relay, wd_sync_batch *next) {
+    next->reserved_nodes.count = 0;
+    for (const wd_relayed_call *it = LIST_FIRST(&relay->calls); it; it = LIST_NEXT(it, in_relay)) {
+        if (it->stage == WD_SENT && is_new_world(it)) {
+            wd_vector_push(&next->reserved_nodes, it->lookup.node);
         }
     }
 }
 
-static void inquire(wd_cluster *cluster, wd_passage *passage) {
-    passage->stage = WD_INQUIRING;
-    passage->inquiry.verdict = WD_NOT_YET;
-    wd_fail(&passage->inquiry.error, WD_STORAGE_ERROR, "the cluster has not settled in time");
-    wd_round *next = wd_clerk_open_round(cluster->clerk);
-    wd_vector_push(&next->inquiries, &passage->inquiry);
-    if (passage->inquiry.kind == WD_FIND_ROOM) {
-        note_expectant_nodes(cluster, next);
+static void look_up(wd_relay *relay, wd_relayed_call *relayed) {
+    relayed->stage = WD_LOOKING_UP;
+    relayed->lookup.outcome = WD_NOT_YET;
+    wd_fail(&relayed->lookup.error, WD_STORAGE_ERROR, "the cluster has not settled in time");
+    wd_sync_batch *next = wd_syncer_lock_batch(relay->syncer);
+    wd_vector_push(&next->lookups, &relayed->lookup);
+    if (relayed->lookup.kind == WD_FIND_ROOM) {
+        note_reserved_nodes(relay, next);
     }
-    wd_clerk_close_round(cluster->clerk, !cluster->is_failing);
+    wd_syncer_unlock_batch(relay->syncer, !wd_syncer_is_failing(relay->syncer));
 }
 
-static bool may_begin(const wd_cluster *cluster, const wd_trip *trip, wd_error *why) {
-    const wd_directory *directory = cluster->directory;
-    if (directory->stopping ||
-        (trip->from &&
-         wd_directory_listing_of(directory, trip->from)->state == WD_LISTING_LEAVING)) {
+static bool may_begin(const wd_relay *relay, const wd_host_call *call, wd_error *why) {
+    const wd_directory *directory = relay->directory;
+    if (wd_directory_is_stopping(directory) ||
+        (call->from && wd_directory_entry_of(directory, call->from)->state == WD_ENTRY_LEAVING)) {
         return wd_fail(why, WD_STORAGE_ERROR, "the world is leaving this node");
     }
-    return wd_lease_is_held(cluster->lease) || wd_lease_refuse(why);
+    return wd_lease_is_held(relay->lease) || wd_lease_refuse(why);
 }
 
 /* Joining and mail are tried again anyway. A method may run a game's code, or move many worlds. */
-static uint64_t patience_ns(const wd_cluster *cluster, const wd_host_request *errand) {
-    const wd_limits *limits = &cluster->directory->grounds.config->limits;
-    uint64_t seconds = LEASES_OF_PATIENCE * limits->lease_seconds;
-    if (errand->kind == WD_HOST_REQUEST_STEP ||
-        (errand->kind == WD_HOST_REQUEST_METHOD && errand->method != WD_METHOD_join)) {
+static uint64_t timeout_ns(const wd_relay *relay, const wd_host_request *request) {
+    const wd_limits *limits = &wd_directory_host(relay->directory)->config->limits;
+    uint64_t seconds = TIMEOUT_LEASES * limits->lease_seconds;
+    if (request->kind == WD_HOST_REQUEST_STEP ||
+        (request->kind == WD_HOST_REQUEST_METHOD && request->method != WD_METHOD_join)) {
         seconds = WD_MAX(seconds, limits->commit_stall_seconds);
     }
     return seconds * WD_SECOND_NS;
 }
 
 /* Each sending has a number of its own, which no answer to an earlier one can match. */
-static void renumber(wd_cluster *cluster, wd_passage *passage, bool may_travel) {
-    if (passage->number) {
-        wd_map_remove(&cluster->passages_by_number, passage->number);
+static void renumber(wd_relay *relay, wd_relayed_call *relayed, bool may_send) {
+    if (relayed->number) {
+        wd_map_remove(&relay->calls_by_number, relayed->number);
     }
-    passage->number = ++cluster->last_number;
-    *wd_map_insert(&cluster->passages_by_number, passage->number) = (uintptr_t)passage;
-    passage->inquiry.parcel.size = 0;
-    if (may_travel) {
-        wd_parcel_write_errand(&passage->inquiry.parcel, passage->number, passage->trip->errand,
-                               passage->inquiry.game);
+    relayed->number = ++relay->last_number;
+    *wd_map_insert(&relay->calls_by_number, relayed->number) = (uintptr_t)relayed;
+    relayed->lookup.message.size = 0;
+    if (may_send) {
+        wd_node_request_write(&relayed->lookup.message, relayed->number, &relayed->call->request,
+                              relayed->lookup.game);
     }
 }
 
-void wd_relay_begin(wd_cluster *cluster, wd_passage def, bool may_travel) {
-    wd_passage *passage = WD_NEW(wd_passage);
-    *passage = def;
-    passage->ends_ns = wd_clock_monotonic_ns() + patience_ns(cluster, def.trip->errand);
-    LIST_INSERT_HEAD(&cluster->passages, passage, in_cluster);
-    renumber(cluster, passage, may_travel && !def.trip->is_visit);
+void wd_relay_begin(wd_relay *relay, wd_relayed_call def, bool may_send) {
+    wd_relayed_call *relayed = WD_NEW(wd_relayed_call);
+    *relayed = def;
+    relayed->ends_ns = wd_clock_monotonic_ns() + timeout_ns(relay, &def.call->request);
+    LIST_INSERT_HEAD(&relay->calls, relayed, in_relay);
+    renumber(relay, relayed, may_send && !def.call->is_remote);
     wd_error why;
-    if (!may_begin(cluster, def.trip, &why)) {
-        fail_trip(passage, &why);
-        free_passage(cluster, passage);
+    if (!may_begin(relay, def.call, &why)) {
+        complete_with(relayed, &why);
+        free_relayed(relay, relayed);
         return;
     }
-    inquire(cluster, passage);
+    look_up(relay, relayed);
 }
 
-/* The passages go later: the clerk may have them now, and the caller may be one. */
-void wd_relay_recall(wd_cluster *cluster, const wd_hosted *from, const wd_error *why) {
-    for (wd_passage *it = LIST_FIRST(&cluster->passages); it; it = LIST_NEXT(it, in_cluster)) {
-        if (it->trip && (!from || it->trip->from == from)) {
-            fail_trip(it, why);
+/* They are freed later: the syncer may have them now, and the caller may be a handler of one. */
+void wd_relay_cancel(wd_relay *relay, const wd_hosted *from, const wd_error *why) {
+    for (wd_relayed_call *it = LIST_FIRST(&relay->calls); it; it = LIST_NEXT(it, in_relay)) {
+        if (it->call && (!from || it->call->from == from)) {
+            complete_with(it, why);
         }
     }
 }
 
-static void take_verdict(wd_cluster *cluster, wd_passage *passage, const wd_round *round) {
-    const wd_inquiry *inquiry = &passage->inquiry;
-    passage->stage = inquiry->verdict == WD_SENT_THERE ? WD_AWAY : WD_PARKED;
-    if (inquiry->verdict == WD_REFUSED) {
-        fail_trip(passage, &inquiry->error);
-    } else if (inquiry->verdict == WD_NOT_YET && round->error.code != WD_OK) {
-        passage->inquiry.error = round->error;
-    } else if (passage->trip && (inquiry->verdict == WD_HERE || inquiry->verdict == WD_THERE) &&
-               passage->arrive(cluster, passage, round)) {
-        passage->trip = NULL;
+static void take_outcome(wd_relay *relay, wd_relayed_call *relayed, const wd_sync_batch *batch) {
+    const wd_registry_lookup *lookup = &relayed->lookup;
+    relayed->stage = lookup->outcome == WD_SENT_THERE ? WD_SENT : WD_PARKED;
+    if (lookup->outcome == WD_REFUSED) {
+        complete_with(relayed, &lookup->error);
+    } else if (lookup->outcome == WD_NOT_YET && batch->error.code != WD_OK) {
+        relayed->lookup.error = batch->error;
+    } else if (relayed->call && (lookup->outcome == WD_HERE || lookup->outcome == WD_THERE) &&
+               relayed->handler(relay->cluster, relayed, batch)) {
+        relayed->call = NULL;
     }
 }
 
-void wd_relay_take_claims(wd_cluster *cluster, wd_round *round) {
-    for (size_t i = 0; i < round->inquiries.count; i++) {
-        wd_passage *passage = (wd_passage *)round->inquiries.items[i];
-        if (is_new_world(passage)) {
-            take_verdict(cluster, passage, round);
+void wd_relay_take_claims(wd_relay *relay, wd_sync_batch *batch) {
+    for (size_t i = 0; i < batch->lookups.count; i++) {
+        wd_relayed_call *relayed = (wd_relayed_call *)batch->lookups.items[i];
+        if (is_new_world(relayed)) {
+            take_outcome(relay, relayed, batch);
         }
     }
 }
 
-static void take_parcel(wd_cluster *cluster, wd_parcel *parcel) {
-    wd_trip answer = {0};
-    uint64_t number = wd_parcel_open(cluster, parcel, &answer);
-    const uint64_t *found = number ? wd_map_find(&cluster->passages_by_number, number) : NULL;
-    wd_passage *passage = NULL;
+static void take_reply(wd_relay *relay, wd_bytes message) {
+    wd_error error;
+    wd_bytes result;
+    uint64_t number = wd_node_reply_read(message, &error, &result);
+    const uint64_t *found = number ? wd_map_find(&relay->calls_by_number, number) : NULL;
+    wd_relayed_call *relayed = NULL;
     if (found) {
-        memcpy(&passage, found, sizeof(wd_passage *));
+        memcpy(&relayed, found, sizeof(wd_relayed_call *));
     }
-    if (passage && passage->trip && passage->stage == WD_AWAY) {
-        passage->stage = WD_PARKED;
-        if (answer.error.code == WD_REDIRECT) {
-            renumber(cluster, passage, true);
+    if (relayed && relayed->call && relayed->stage == WD_SENT) {
+        relayed->stage = WD_PARKED;
+        if (error.code == WD_REDIRECT) {
+            renumber(relay, relayed, true);
         } else {
-            wd_buffer_append(&passage->trip->result, answer.result.data, answer.result.size);
-            fail_trip(passage, &answer.error);
+            wd_buffer_append(&relayed->call->result, result.data, result.size);
+            complete_with(relayed, &error);
         }
     }
-    wd_buffer_free(&answer.result);
 }
 
-/* An answer may be sent twice, since only the first finds its passage away. */
-static void resend_answers(wd_cluster *cluster, wd_round *round) {
-    wd_round *next = wd_clerk_open_round(cluster->clerk);
-    for (size_t i = round->sent_count; i < round->outgoing.count; i++) {
-        wd_vector_push(&next->outgoing, round->outgoing.items[i]);
+static void send_reply(void *context, wd_host_call *call) {
+    reply_address *to = context;
+    wd_node_message reply = {.node = to->node};
+    wd_node_reply_write(&reply.body, to->number, call);
+    wd_sync_batch *next = wd_syncer_lock_batch(to->relay->syncer);
+    wd_vector_push(&next->outgoing, reply);
+    wd_syncer_unlock_batch(to->relay->syncer, true);
+    to->relay->remote_count--;
+    free(to);
+}
+
+static void take_message(wd_relay *relay, const wd_node_message *message) {
+    reply_address *to = WD_NEW(reply_address);
+    *to = (reply_address){.relay = relay, .node = message->node};
+    wd_host_call *call = wd_node_request_read(
+        wd_buffer_bytes(&message->body),
+        (wd_completion){wd_directory_mailbox(relay->directory), send_reply, to}, &to->number);
+    if (!call) {
+        free(to);
+        take_reply(relay, wd_buffer_bytes(&message->body));
+        return;
     }
-    round->outgoing.count = round->sent_count;
-    wd_clerk_close_round(cluster->clerk, false);
+    relay->remote_count++;
+    if (call->error.code == WD_OK) {
+        wd_directory_route(relay->directory, call);
+    } else {
+        wd_host_call_complete(call);
+    }
 }
 
-static void check_hope(const wd_cluster *cluster, wd_passage *passage, const wd_round *round) {
+/* Sending a reply twice is harmless: only the first finds its call still waiting. */
+static void resend_replies(wd_relay *relay, wd_sync_batch *batch) {
+    wd_sync_batch *next = wd_syncer_lock_batch(relay->syncer);
+    for (size_t i = batch->sent_count; i < batch->outgoing.count; i++) {
+        wd_vector_push(&next->outgoing, batch->outgoing.items[i]);
+    }
+    batch->outgoing.count = batch->sent_count;
+    wd_syncer_unlock_batch(relay->syncer, false);
+}
+
+static void check_deadline(const wd_relay *relay, wd_relayed_call *relayed,
+                           const wd_sync_batch *batch) {
     wd_error why;
-    bool is_away = passage->stage == WD_AWAY;
-    bool is_late = wd_clock_monotonic_ns() >= passage->ends_ns;
-    bool has_lost_node = is_away && round->has_holdings && round->error.code == WD_OK &&
-                         !wd_nodes_with_id(&round->nodes, passage->inquiry.node);
-    uint64_t timeline = passage->inquiry.timeline;
-    bool has_lost_post =
-        timeline && timeline != wd_database_timeline(wd_lease_database(cluster->lease));
-    if (!wd_lease_is_held(cluster->lease)) {
+    bool is_sent = relayed->stage == WD_SENT;
+    bool is_late = wd_clock_monotonic_ns() >= relayed->ends_ns;
+    bool has_lost_node = is_sent && batch->has_assigned && batch->error.code == WD_OK &&
+                         !wd_nodes_with_id(&batch->nodes, relayed->lookup.node);
+    uint64_t timeline = relayed->lookup.timeline;
+    bool has_failed_over =
+        timeline && timeline != wd_database_timeline(wd_lease_database(relay->lease));
+    if (!wd_lease_is_held(relay->lease)) {
         wd_lease_refuse(&why);
-        fail_trip(passage, &why);
-    } else if (is_away && (is_late || has_lost_node || has_lost_post)) {
+        complete_with(relayed, &why);
+    } else if (is_sent && (is_late || has_lost_node || has_failed_over)) {
         wd_fail(&why, WD_STORAGE_ERROR, "the node that was asked has not answered");
-        fail_trip(passage, &why);
-    } else if (is_late && passage->stage == WD_PARKED) {
-        fail_trip(passage, &passage->inquiry.error);
+        complete_with(relayed, &why);
+    } else if (is_late && relayed->stage == WD_PARKED) {
+        complete_with(relayed, &relayed->lookup.error);
     }
 }
 
-void wd_relay_take_the_rest(wd_cluster *cluster, wd_round *round) {
-    for (size_t i = 0; i < round->inquiries.count; i++) {
-        wd_passage *passage = (wd_passage *)round->inquiries.items[i];
-        if (!is_new_world(passage)) {
-            take_verdict(cluster, passage, round);
+void wd_relay_take_the_rest(wd_relay *relay, wd_sync_batch *batch) {
+    for (size_t i = 0; i < batch->lookups.count; i++) {
+        wd_relayed_call *relayed = (wd_relayed_call *)batch->lookups.items[i];
+        if (!is_new_world(relayed)) {
+            take_outcome(relay, relayed, batch);
         }
     }
-    for (size_t i = 0; i < round->incoming.count; i++) {
-        take_parcel(cluster, &round->incoming.items[i]);
+    for (size_t i = 0; i < batch->incoming.count; i++) {
+        take_message(relay, &batch->incoming.items[i]);
     }
-    resend_answers(cluster, round);
-    for (wd_passage *it = LIST_FIRST(&cluster->passages), *next; it; it = next) {
-        next = LIST_NEXT(it, in_cluster);
-        check_hope(cluster, it, round);
-        if (!it->trip && it->stage != WD_INQUIRING) {
-            free_passage(cluster, it);
-        } else if (it->stage == WD_PARKED && round->is_survey) {
-            inquire(cluster, it);
+    resend_replies(relay, batch);
+    for (wd_relayed_call *it = LIST_FIRST(&relay->calls), *next; it; it = next) {
+        next = LIST_NEXT(it, in_relay);
+        check_deadline(relay, it, batch);
+        if (!it->call && it->stage != WD_LOOKING_UP) {
+            free_relayed(relay, it);
+        } else if (it->stage == WD_PARKED && batch->is_survey) {
+            look_up(relay, it);
         }
     }
 }
 
-void wd_relay_free(wd_cluster *cluster) {
-    for (wd_passage *it = LIST_FIRST(&cluster->passages), *next; it; it = next) {
-        next = LIST_NEXT(it, in_cluster);
-        free_passage(cluster, it);
+void wd_relay_destroy(wd_relay *relay) {
+    for (wd_relayed_call *it = LIST_FIRST(&relay->calls), *next; it; it = next) {
+        next = LIST_NEXT(it, in_relay);
+        free_relayed(relay, it);
     }
-    wd_map_free(&cluster->passages_by_number);
+    wd_map_free(&relay->calls_by_number);
+    free(relay);
+}
+
+wd_relay *wd_relay_create(wd_directory *directory, wd_syncer *syncer, wd_cluster *cluster) {
+    wd_relay *relay = WD_NEW(wd_relay);
+    *relay = (wd_relay){.directory = directory,
+                        .lease = wd_directory_host(directory)->lease,
+                        .syncer = syncer,
+                        .cluster = cluster};
+    return relay;
+}
+
+bool wd_relay_has(const wd_relay *relay, const wd_hosted *from, wd_lookup_handler *handler) {
+    for (const wd_relayed_call *it = LIST_FIRST(&relay->calls); it; it = LIST_NEXT(it, in_relay)) {
+        if (it->handler == handler && it->call && it->call->from == from) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool wd_relay_is_idle(const wd_relay *relay) {
+    return relay->remote_count == 0;
 }

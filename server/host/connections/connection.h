@@ -21,57 +21,57 @@
 typedef struct wd_connection wd_connection;
 
 /* A connection on its way to another loop. */
-typedef struct wd_traveller wd_traveller;
+typedef struct wd_handoff wd_handoff;
 
-/* The main thread's dealings with connections that belong to no world yet. */
+/* What the main thread needs for connections that belong to no world yet. */
 typedef struct wd_reception {
     wd_tls_identity *identity; /* NULL without TLS */
     wd_lobby_rules rules;      /* whose worlds are wd_hosted */
     wd_site site;
 
     /* All are given the rules' context. */
-    void (*send_off)(void *context, wd_hosted *world, wd_traveller *traveller);
-    void (*ask)(void *context, wd_trip *trip);
-    wd_bytes (*nodes)(void *context); /* for a pass; none without a cluster */
+    void (*hand_off)(void *context, wd_hosted *world, wd_handoff *handoff);
+    void (*ask)(void *context, wd_host_call *call);
+    wd_bytes (*nodes)(void *context); /* a packed list of a cluster's addresses, or none */
 } wd_reception;
 
 /* What all loops' connections add up to. Start with all zero. */
-typedef struct wd_crowds {
-    WD_VECTOR(struct wd_crowd *) each;
+typedef struct wd_connection_totals {
+    WD_VECTOR(struct wd_connection_set *) each;
     atomic_size_t count, buffer_bytes;
     atomic_size_t players_buffer_bytes; /* which count in those too */
-} wd_crowds;
+} wd_connection_totals;
 
 /* What the connections of one loop share. The owner fills in the first group, and zeroes the rest.
  */
-typedef struct wd_crowd {
+typedef struct wd_connection_set {
     uv_loop_t *loop;
     wd_mailbox *mailbox;
     const wd_limits *limits;
     const wd_reception *reception; /* NULL on a shard */
 
-    wd_crowds *together;
+    wd_connection_totals *totals;
     LIST_HEAD(, wd_connection) all, waiting;
     TAILQ_HEAD(, wd_connection) idle;            /* the longest idle first */
     size_t count, refused_count, greeting_count; /* the last includes the idle */
     atomic_size_t largest_bytes;                 /* none of its connections holds more */
-    uv_timer_t farewell;
-    uint64_t farewell_ends_ns;
+    uv_timer_t shutdown;
+    uint64_t shutdown_ends_ns;
 
     wd_channel_scratch scratch;
     wd_buffer received, replies;
-} wd_crowd;
+} wd_connection_set;
 
 /* Takes the descriptor over. With a `refusal`, the peer is told that in its own protocol. */
-void wd_connection_open(wd_crowd *crowd, int descriptor, const wd_error *refusal);
+void wd_connection_open(wd_connection_set *set, int descriptor, const wd_error *refusal);
 
-/* Takes the traveller over. */
-void wd_connection_arrive(wd_crowd *crowd, wd_traveller *traveller);
+/* Takes the hand-off over. */
+void wd_connection_arrive(wd_connection_set *set, wd_handoff *handoff);
 
 /* For a session that its engine has named as ready. */
 void wd_connection_serve(wd_connection *connection);
 
-/* Any of these may take it out of the crowd, but its memory lasts until the loop's next turn. */
+/* Any of these may take it out of the set, but its memory lasts until the loop's next turn. */
 void wd_connection_retry_world(wd_connection *connection);
 void wd_connection_close(wd_connection *connection, const char *code, const char *message);
 void wd_connection_drop(wd_connection *connection);

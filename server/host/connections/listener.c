@@ -15,7 +15,7 @@ enum {
 
 struct wd_listener {
     int descriptor;
-    wd_crowd *crowd; /* NULL until it starts */
+    wd_connection_set *set; /* NULL until it starts */
     uv_poll_t poll;
     uv_timer_t pause;
     int open_handles;
@@ -58,7 +58,7 @@ wd_listener *wd_listener_open(wd_address *address, wd_error *error) {
 
 static void admit(wd_listener *listener, int descriptor) {
     wd_error refusal;
-    if (!wd_crowd_admit(listener->crowd, descriptor, &refusal) &&
+    if (!wd_connection_set_admit(listener->set, descriptor, &refusal) &&
         wd_log_is_due(&listener->next_warning_ns)) {
         wd_log(WD_LOG_WARN, NULL, "refused a connection: %s", refusal.message);
     }
@@ -90,10 +90,10 @@ static void resume(uv_timer_t *pause) {
     WD_CHECK(uv_poll_start(&listener->poll, UV_READABLE, on_peers) == 0);
 }
 
-void wd_listener_start(wd_listener *listener, wd_crowd *crowd) {
-    WD_CHECK(uv_poll_init(crowd->loop, &listener->poll, listener->descriptor) == 0);
-    uv_timer_init(crowd->loop, &listener->pause);
-    listener->crowd = crowd;
+void wd_listener_start(wd_listener *listener, wd_connection_set *set) {
+    WD_CHECK(uv_poll_init(set->loop, &listener->poll, listener->descriptor) == 0);
+    uv_timer_init(set->loop, &listener->pause);
+    listener->set = set;
     listener->poll.data = listener->pause.data = listener;
     listener->open_handles = 2;
     resume(&listener->pause);
@@ -108,7 +108,7 @@ static void on_handle_closed(uv_handle_t *handle) {
 
 void wd_listener_close(wd_listener *listener) {
     int descriptor = listener->descriptor;
-    if (listener->crowd) {
+    if (listener->set) {
         /* Those still in the queue would be reset without a word. */
         on_peers(&listener->poll, 0, UV_READABLE);
         uv_close((uv_handle_t *)&listener->poll, on_handle_closed);

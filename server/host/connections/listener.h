@@ -3,13 +3,13 @@
 #define HOST_LISTENER_H
 
 #include "config/address.h"
-#include "connections/crowd.h"
+#include "connections/connection_set.h"
 
 typedef struct wd_listener wd_listener;
 
 /* Fills in the port of `address`. Peers queue up until it starts. */
 wd_listener *wd_listener_open(wd_address *address, wd_error *error);
-void wd_listener_start(wd_listener *listener, wd_crowd *crowd);
+void wd_listener_start(wd_listener *listener, wd_connection_set *set);
 
 /* Once started, its memory goes with the loop's next turn. */
 void wd_listener_close(wd_listener *listener);

@@ -163,39 +163,40 @@ static bool check_token(const wd_auth *auth, const wd_limits *limits, wd_bytes t
 
 /* With the newest secret and audience, so that the older ones can be dropped in time. */
 static void renew(const wd_auth *auth, const wd_limits *limits, double now_unix_seconds,
-                  wd_pass *pass) {
+                  wd_admission *admission) {
     json_int_t expires = (json_int_t)now_unix_seconds + (json_int_t)limits->guest_token_seconds;
-    WD_CHECK(json_object_set_new(pass->token.claims, "exp", json_integer(expires)) == 0);
+    WD_CHECK(json_object_set_new(admission->token.claims, "exp", json_integer(expires)) == 0);
     if (auth->audience_count) {
-        WD_CHECK(wd_token_set_audience(pass->token.claims, auth->audiences[0], NULL));
+        WD_CHECK(wd_token_set_audience(admission->token.claims, auth->audiences[0], NULL));
     }
-    pass->token.expires_unix_seconds = (double)expires;
-    pass->guest_token = wd_token_sign(pass->token.claims, guest_key(auth));
+    admission->token.expires_unix_seconds = (double)expires;
+    admission->guest_token = wd_token_sign(admission->token.claims, guest_key(auth));
 }
 
 bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token, wd_bytes world,
-                   double now_unix_seconds, wd_pass *pass, wd_error *error) {
-    *pass = (wd_pass){0};
+                   double now_unix_seconds, wd_admission *admission, wd_error *error) {
+    *admission = (wd_admission){0};
     bool admitted =
-        token ? check_token(auth, limits, *token, world, now_unix_seconds, &pass->token, error)
-              : make_guest(auth, limits, now_unix_seconds, &pass->token, error);
-    if (admitted && auth->guests && is_guest(&pass->token)) {
-        renew(auth, limits, now_unix_seconds, pass);
+        token ? check_token(auth, limits, *token, world, now_unix_seconds, &admission->token, error)
+              : make_guest(auth, limits, now_unix_seconds, &admission->token, error);
+    if (admitted && auth->guests && is_guest(&admission->token)) {
+        renew(auth, limits, now_unix_seconds, admission);
     }
-    if (admitted && !wd_claims_pack(pass->token.claims, limits->value_depth, &pass->claims)) {
+    if (admitted &&
+        !wd_claims_pack(admission->token.claims, limits->value_depth, &admission->claims)) {
         admitted = wd_fail_limit(error, WD_TOO_LARGE, "value_depth",
                                  "the token's claims are nested too deeply");
     }
     if (!admitted) {
-        wd_pass_free(pass);
+        wd_admission_free(admission);
     }
     return admitted;
 }
 
-void wd_pass_free(wd_pass *pass) {
-    wd_buffer_free(&pass->nodes);
-    wd_token_free(&pass->token);
-    wd_buffer_free(&pass->claims);
-    free(pass->guest_token);
-    *pass = (wd_pass){0};
+void wd_admission_free(wd_admission *admission) {
+    wd_buffer_free(&admission->nodes);
+    wd_token_free(&admission->token);
+    wd_buffer_free(&admission->claims);
+    free(admission->guest_token);
+    *admission = (wd_admission){0};
 }

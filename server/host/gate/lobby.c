@@ -43,12 +43,12 @@ static wd_lobby_step judge_join(const wd_lobby_rules *rules, const wd_message *j
     }
     /* The token comes first, so that a stranger cannot learn which worlds there are. */
     if (!wd_auth_admit(rules->auth, rules->limits, token ? &text : NULL, world, now_unix_seconds,
-                       &outcome->pass, &outcome->error)) {
+                       &outcome->admission, &outcome->error)) {
         return WD_LOBBY_MORE;
     }
     wd_lobby_step step = choose_world(rules, world, outcome);
     if (step != WD_LOBBY_ENTER) {
-        wd_pass_free(&outcome->pass);
+        wd_admission_free(&outcome->admission);
     }
     return step;
 }

@@ -6,17 +6,19 @@
 
 typedef struct wd_participant wd_participant;
 
-/* Takes the trip over. Its result is the sized digests of the game's files (game_files.h), and then
+wd_participant *wd_participant_create(wd_directory *directory);
+
+/* While the directory is not locked. */
+void wd_participant_destroy(wd_participant *participant);
+
+/* Takes the call over. Its result is the sized digests of the game's files (game_files.h), and then
  * each world's sized name and sized answer (member.h). */
-void wd_participant_serve(wd_directory *directory, wd_trip *trip);
+void wd_participant_serve(wd_participant *participant, wd_host_call *call);
 
-/* Keeps a trip that would drop, move or copy worlds, and serves it once the node is unlocked. */
-void wd_participant_postpone(wd_participant *participant, wd_trip *trip);
-
-/* The coordinator's node, or zero. */
+/* The node that coordinates the work in progress. Zero if there is no such work, or no cluster. */
 uint64_t wd_participant_coordinator(const wd_participant *participant);
 
-/* Ends its part without the coordinator. */
+/* Ends its part in the work in progress, if any, without the coordinator. */
 void wd_participant_give_up(wd_participant *participant, const char *why);
 
 #endif

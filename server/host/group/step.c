@@ -96,15 +96,15 @@ static wd_listed_name name_of_decision(uint64_t id) {
     return name;
 }
 
-bool wd_decision_propose(wd_depot *depot, uint64_t id, bool *commits, wd_error *error) {
+bool wd_decision_propose(wd_backend *backend, uint64_t id, bool *commits, wd_error *error) {
     wd_buffer kept = {0};
-    bool ok = wd_depot_decide(depot, name_of_decision(id).text,
-                              wd_bytes_of(*commits ? "commit" : "abort"), &kept, error);
+    bool ok = wd_backend_decide(backend, name_of_decision(id).text,
+                                wd_bytes_of(*commits ? "commit" : "abort"), &kept, error);
     *commits = ok && wd_bytes_equal(wd_buffer_bytes(&kept), wd_bytes_of("commit"));
     wd_buffer_free(&kept);
     return ok;
 }
 
-void wd_decision_forget(wd_depot *depot, uint64_t id) {
-    wd_depot_forget_decision(depot, name_of_decision(id).text, &(wd_error){0});
+void wd_decision_forget(wd_backend *backend, uint64_t id) {
+    wd_backend_forget_decision(backend, name_of_decision(id).text, &(wd_error){0});
 }

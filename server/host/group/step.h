@@ -18,7 +18,7 @@
 #define GROUP_STEP_H
 
 #include "engine/host_request.h"
-#include "persistence/depot.h"
+#include "persistence/backend.h"
 
 /* Nothing has changed, and the coordinator may begin again. */
 #define WD_TRY_AGAIN WD_PRECONDITION_FAILED
@@ -76,9 +76,9 @@ bool wd_name_list_has(wd_bytes list, wd_bytes name);
 void wd_cut_write(wd_buffer *out, const wd_step *step, const char *world);
 
 /* Both block. The first proposal for an id stands, and `commits` becomes that. */
-bool wd_decision_propose(wd_depot *depot, uint64_t id, bool *commits, wd_error *error);
+bool wd_decision_propose(wd_backend *backend, uint64_t id, bool *commits, wd_error *error);
 
 /* Once nobody can be in doubt. */
-void wd_decision_forget(wd_depot *depot, uint64_t id);
+void wd_decision_forget(wd_backend *backend, uint64_t id);
 
 #endif

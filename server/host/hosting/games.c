@@ -125,6 +125,24 @@ void wd_game_stop_keeping_files(const wd_game_folder *game) {
     game->version->is_kept = false;
 }
 
+bool wd_world_game_load(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
+    wd_world_game *self = context;
+    self->files = self->files ? self->files : wd_game_take_files(self->folder);
+    return wd_script_load_files(self->trial_files ? self->trial_files : self->files, runtime, game,
+                                error);
+}
+
+void wd_world_game_adopt(wd_world_game *game, wd_game_files *files) {
+    wd_game_files *own = game->files ? game->files : wd_game_take_files(game->folder);
+    game->files = wd_game_files_retain(files);
+    wd_game_files_release(own);
+}
+
+void wd_world_game_release(wd_world_game *game) {
+    wd_game_return_files(game->folder, game->files);
+    game->files = NULL;
+}
+
 static uint64_t read_stopwatch(void *context) {
     (void)context;
     return wd_clock_monotonic_ns();

@@ -32,6 +32,18 @@ void wd_game_set_files(const wd_game_folder *game, wd_game_files *files);
 void wd_game_keep_files(const wd_game_folder *game);
 void wd_game_stop_keeping_files(const wd_game_folder *game);
 
+/* The game of one world, and the version of it that the world runs. */
+typedef struct wd_world_game {
+    _Atomic(const wd_game_folder *) folder; /* NULL if it has none; any thread may read this */
+    wd_game_files *files;                   /* NULL until the game is first loaded */
+    wd_game_files *trial_files;             /* loaded instead, for the length of one call */
+} wd_world_game;
+
+/* An engine's `load_game`, whose context is a wd_world_game. */
+bool wd_world_game_load(void *context, wd_runtime *runtime, wd_game *game, wd_error *error);
+void wd_world_game_adopt(wd_world_game *game, wd_game_files *files);
+void wd_world_game_release(wd_world_game *game);
+
 /* Loads that version in no world, so that it has read its files. */
 bool wd_game_read_files(const wd_config *config, wd_game_files *files, wd_error *error);
 

@@ -7,7 +7,7 @@
 #include "clock.h"
 #include "watchdog.h"
 
-#define ROUND_NS (WD_SECOND_NS / 200)
+#define SLICE_NS (WD_SECOND_NS / 200)
 
 struct wd_shard {
     uv_thread_t thread;
@@ -26,7 +26,7 @@ struct wd_shard {
 
     WD_VECTOR(wd_hosted *) worlds;
     size_t turn;
-    wd_crowd crowd;
+    wd_connection_set connections;
 };
 
 static void on_alarm(uv_poll_t *alarm, int status, int events) {
@@ -71,20 +71,20 @@ static void advance_due_worlds(wd_shard *shard) {
         for (wd_session *session; (session = wd_hosted_take_ready(world));) {
             wd_connection_serve(wd_session_user(session));
         }
-        if (left > 1 && wd_clock_monotonic_ns() - now_ns > ROUND_NS) {
+        if (left > 1 && wd_clock_monotonic_ns() - now_ns > SLICE_NS) {
             return;
         }
     }
 }
 
-static void run_round(uv_prepare_t *before_sleep) {
+static void before_sleeping(uv_prepare_t *before_sleep) {
     wd_shard *shard = before_sleep->data;
     uint64_t deadline_ns = WD_NEVER;
     wd_workers_note_busy(shard->workers);
     advance_due_worlds(shard);
     wd_workers_note_idle(shard->workers);
-    wd_crowd_retry_worlds(&shard->crowd);
-    wd_crowd_trim(&shard->crowd);
+    wd_connection_set_retry_worlds(&shard->connections);
+    wd_connection_set_trim(&shard->connections);
     for (size_t i = 0; i < shard->worlds.count; i++) {
         deadline_ns = WD_MIN(deadline_ns, wd_hosted_due_ns(shard->worlds.items[i]));
     }
@@ -92,7 +92,8 @@ static void run_round(uv_prepare_t *before_sleep) {
     atomic_store_explicit(&shard->busy_since_ns, 0, memory_order_relaxed);
 }
 
-wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds, wd_workers *workers) {
+wd_shard *wd_shard_create(const wd_limits *limits, wd_connection_totals *totals,
+                          wd_workers *workers) {
     wd_shard *shard = WD_NEW(wd_shard);
     shard->workers = workers;
     shard->alarm_ns = WD_NEVER;
@@ -100,13 +101,14 @@ wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds, wd_workers
     WD_CHECK(uv_loop_init(&shard->loop) == 0 &&
              uv_poll_init(&shard->loop, &shard->alarm, shard->alarm_descriptor) == 0);
     wd_mailbox_open(&shard->mailbox, &shard->loop);
-    shard->crowd = (wd_crowd){.loop = &shard->loop, .mailbox = &shard->mailbox, .limits = limits};
-    wd_crowd_open(&shard->crowd, crowds);
+    shard->connections =
+        (wd_connection_set){.loop = &shard->loop, .mailbox = &shard->mailbox, .limits = limits};
+    wd_connection_set_open(&shard->connections, totals);
     uv_prepare_init(&shard->loop, &shard->before_sleep);
     uv_idle_init(&shard->loop, &shard->no_sleep);
     shard->alarm.data = shard->before_sleep.data = shard;
     uv_poll_start(&shard->alarm, UV_READABLE, on_alarm);
-    uv_prepare_start(&shard->before_sleep, run_round);
+    uv_prepare_start(&shard->before_sleep, before_sleeping);
     return shard;
 }
 
@@ -114,12 +116,12 @@ static void run(void *context) {
     wd_shard *shard = context;
     (void)pthread_setname_np(pthread_self(), "worldd-shard");
     uv_run(&shard->loop, UV_RUN_DEFAULT);
-    wd_crowd_see_off(&shard->crowd);
+    wd_connection_set_shut_down(&shard->connections);
     wd_watchdog_stop(shard->watchdog);
 }
 
 void wd_shard_start(wd_shard *shard) {
-    shard->watchdog = wd_watchdog_start(&shard->loop, shard->crowd.limits->watchdog_seconds);
+    shard->watchdog = wd_watchdog_start(&shard->loop, shard->connections.limits->watchdog_seconds);
     WD_CHECK(uv_thread_create(&shard->thread, run, shard) == 0);
 }
 
@@ -141,7 +143,7 @@ void wd_shard_destroy(wd_shard *shard) {
     uv_close((uv_handle_t *)&shard->alarm, NULL);
     uv_close((uv_handle_t *)&shard->before_sleep, NULL);
     uv_close((uv_handle_t *)&shard->no_sleep, NULL);
-    wd_crowd_close(&shard->crowd);
+    wd_connection_set_close(&shard->connections);
     uv_run(&shard->loop, UV_RUN_DEFAULT);
     WD_CHECK(uv_loop_close(&shard->loop) == 0);
     close(shard->alarm_descriptor);
@@ -154,25 +156,25 @@ wd_mailbox *wd_shard_mailbox(wd_shard *shard) {
 }
 
 /* What is handed to a shard's thread, which frees this. */
-typedef struct parcel {
+typedef struct delivery {
     wd_shard *shard;
     void *content;
-} parcel;
+} delivery;
 
-static void hand_over(wd_shard *shard, void (*take)(void *parcel), void *content) {
-    parcel *handed = WD_NEW(parcel);
-    *handed = (parcel){shard, content};
+static void hand_over(wd_shard *shard, void (*take)(void *delivery), void *content) {
+    delivery *handed = WD_NEW(delivery);
+    *handed = (delivery){shard, content};
     wd_mailbox_post(&shard->mailbox, take, handed);
 }
 
-static parcel unwrap(void *handed) {
-    parcel copy = *(parcel *)handed;
+static delivery unwrap(void *handed) {
+    delivery copy = *(delivery *)handed;
     free(handed);
     return copy;
 }
 
 static void open_world(void *handed) {
-    parcel got = unwrap(handed);
+    delivery got = unwrap(handed);
     wd_vector_push(&got.shard->worlds, (wd_hosted *)got.content);
     wd_hosted_open(got.content, &got.shard->loop, &got.shard->mailbox);
 }
@@ -182,14 +184,15 @@ void wd_shard_open_world(wd_shard *shard, wd_hosted *world) {
 }
 
 static void destroy_world(void *handed) {
-    parcel got = unwrap(handed);
+    delivery got = unwrap(handed);
     wd_shard *shard = got.shard;
     size_t at = 0;
     while (shard->worlds.items[at] != got.content) {
         at++;
     }
     shard->worlds.items[at] = shard->worlds.items[--shard->worlds.count];
-    wd_crowd_retry_worlds(&shard->crowd); /* which turns away those that still wait for it */
+    wd_connection_set_retry_worlds(
+        &shard->connections); /* which turns away those that still wait for it */
     wd_hosted_destroy(got.content);
 }
 
@@ -198,12 +201,12 @@ void wd_shard_destroy_world(wd_shard *shard, wd_hosted *world) {
 }
 
 static void receive(void *handed) {
-    parcel got = unwrap(handed);
-    wd_connection_arrive(&got.shard->crowd, got.content);
+    delivery got = unwrap(handed);
+    wd_connection_arrive(&got.shard->connections, got.content);
 }
 
-void wd_shard_receive(wd_shard *shard, wd_traveller *traveller) {
-    hand_over(shard, receive, traveller);
+void wd_shard_receive(wd_shard *shard, wd_handoff *handoff) {
+    hand_over(shard, receive, handoff);
 }
 
 uint64_t wd_shard_busy_since_ns(const wd_shard *shard) {

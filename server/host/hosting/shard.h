@@ -5,12 +5,13 @@
 #ifndef HOST_SHARD_H
 #define HOST_SHARD_H
 
-#include "connections/crowd.h"
+#include "connections/connection_set.h"
 
 typedef struct wd_shard wd_shard;
 
 /* What they point at must outlive it. Create every shard before starting one. */
-wd_shard *wd_shard_create(const wd_limits *limits, wd_crowds *crowds, wd_workers *workers);
+wd_shard *wd_shard_create(const wd_limits *limits, wd_connection_totals *totals,
+                          wd_workers *workers);
 void wd_shard_start(wd_shard *shard);
 
 /* Once its worlds have ended: it tells its last peers, and then its thread ends. */
@@ -28,7 +29,7 @@ void wd_shard_open_world(wd_shard *shard, wd_hosted *world);
 void wd_shard_destroy_world(wd_shard *shard, wd_hosted *world);
 
 /* Takes over a connection whose world is here. */
-void wd_shard_receive(wd_shard *shard, wd_traveller *traveller);
+void wd_shard_receive(wd_shard *shard, wd_handoff *handoff);
 
 /* Zero unless it is in the middle of a round. */
 uint64_t wd_shard_busy_since_ns(const wd_shard *shard);

@@ -16,7 +16,7 @@ static bool load(wd_store_job *job) {
     }
     /* A file can be put back. A promoted standby will never get the commits that it lacks. */
     bool has_lost = last < job->sequence;
-    if (has_lost && !job->tenure.lease) {
+    if (has_lost && !job->lease.number) {
         return wd_fail(&job->error, WD_STORAGE_ERROR,
                        "the store ends at commit %" PRIu64 ", though it had taken %" PRIu64
                        ": put its file back, or restart to accept the loss",
@@ -48,13 +48,13 @@ static bool follow_decision(wd_store_job *job) {
     wd_pending_restore pending;
     bool commits = false;
     if (wd_engine_pending_restore(job->engine, &pending) &&
-        !wd_decision_propose(job->depot, pending.id, &commits, &job->error)) {
+        !wd_decision_propose(job->backend, pending.id, &commits, &job->error)) {
         return false;
     }
-    job->successor = commits ? wd_engine_create_successor(job->engine) : NULL;
-    return !commits || (wd_depot_load_point(job->depot, job->name, pending.label, 0, restore_part,
-                                            job->successor, &job->error) &&
-                        wd_engine_restore(job->successor, pending.legacy, &job->error));
+    job->new_engine = commits ? wd_engine_create_successor(job->engine) : NULL;
+    return !commits || (wd_backend_load_point(job->backend, job->name, pending.label, 0,
+                                              restore_part, job->new_engine, &job->error) &&
+                        wd_engine_restore(job->new_engine, pending.legacy, &job->error));
 }
 
 static bool stop_at_part(void *found, wd_bytes part, wd_error *error) {
@@ -74,14 +74,14 @@ static bool check_is_empty(wd_store_job *job) {
 }
 
 static bool copy(wd_store_job *job) {
-    const wd_source *source = &job->source;
+    const wd_engine_source *source = &job->source;
     bool ok = !job->is_new || check_is_empty(job);
     for (size_t i = 0; ok && source->image && i < source->image->part_count; i++) {
         ok = wd_engine_restore(job->engine, source->image->parts[i], &job->error);
     }
     if (ok && !source->image && source->world) {
-        ok = wd_depot_load_point(job->depot, source->world, source->label, source->tick,
-                                 restore_part, job->engine, &job->error);
+        ok = wd_backend_load_point(job->backend, source->world, source->label, source->tick,
+                                   restore_part, job->engine, &job->error);
     }
     return ok &&
            (!source->legacy.size || wd_engine_restore(job->engine, source->legacy, &job->error));
@@ -102,7 +102,7 @@ static bool write_commit(wd_store_job *job, const wd_commit *commit) {
         job->needs_snapshot = job->error.code == WD_NOT_FOUND;
         job->error.code = WD_STORAGE_ERROR;
         if (job->is_new) {
-            wd_depot_drop(job->depot, job->name, job->tenure, &(wd_error){0});
+            wd_backend_drop(job->backend, job->name, job->lease, &(wd_error){0});
         }
         return false;
     }
@@ -121,8 +121,8 @@ void wd_store_job_close(wd_store_job *job) {
 
 /* A temporary world has only its name in a cluster's database, and that goes later if not now. */
 static bool erase(wd_store_job *job) {
-    if ((job->store || job->tenure.lease) &&
-        !wd_depot_drop(job->depot, job->name, job->tenure, &job->error) && job->store) {
+    if ((job->store || job->lease.number) &&
+        !wd_backend_drop(job->backend, job->name, job->lease, &job->error) && job->store) {
         return false;
     }
     wd_store_job_close(job); /* before another world can have the name */
@@ -163,7 +163,7 @@ void wd_store_job_load(wd_store_job *job, wd_engine *engine) {
     begin(job, WD_JOB_LOAD);
 }
 
-void wd_store_job_copy(wd_store_job *job, wd_engine *engine, wd_source source) {
+void wd_store_job_copy(wd_store_job *job, wd_engine *engine, wd_engine_source source) {
     job->engine = engine;
     job->source = source;
     begin(job, WD_JOB_COPY);

@@ -48,27 +48,27 @@ static void check_signed(wd_bytes token) {
     wd_buffer_free(&right);
 }
 
-static void check_pass(const wd_pass *pass) {
-    const wd_token *token = &pass->token;
+static void check_admission(const wd_admission *admission) {
+    const wd_token *token = &admission->token;
     WD_CHECK(token->subject && *token->subject && *token->subject != '@');
     WD_CHECK(!json_object_get(token->claims, "aud"));
     WD_CHECK(token->expires_unix_seconds > NOW_UNIX_SECONDS);
     WD_CHECK(token->role == WD_PLAYER || json_object_get(token->claims, "role"));
-    wd_bytes rest = wd_buffer_bytes(&pass->claims), claims;
+    wd_bytes rest = wd_buffer_bytes(&admission->claims), claims;
     WD_CHECK(packed_take(&rest, &claims) && !rest.size);
 }
 
 static bool admit(wd_auth *auth, const wd_limits *limits, wd_bytes token) {
-    wd_pass pass = {0};
+    wd_admission admission = {0};
     wd_error error = {0};
-    if (!wd_auth_admit(auth, limits, &token, wd_bytes_of("main"), NOW_UNIX_SECONDS, &pass,
+    if (!wd_auth_admit(auth, limits, &token, wd_bytes_of("main"), NOW_UNIX_SECONDS, &admission,
                        &error)) {
         WD_CHECK(error.code && *error.message);
         return false;
     }
     check_signed(token);
-    check_pass(&pass);
-    wd_pass_free(&pass);
+    check_admission(&admission);
+    wd_admission_free(&admission);
     return true;
 }
 
@@ -91,9 +91,9 @@ static void wait_in_lobby(wd_auth *auth, const wd_limits *limits, wd_bytes input
         wd_lobby_outcome outcome = {0};
         step = wd_lobby_read(&lobby, &rules, &unread, NOW_UNIX_SECONDS, &replies, &outcome);
         if (step == WD_LOBBY_ENTER || step == WD_LOBBY_ASK) {
-            check_pass(&outcome.pass);
+            check_admission(&outcome.admission);
         }
-        wd_pass_free(&outcome.pass);
+        wd_admission_free(&outcome.admission);
         wd_buffer_free(&outcome.args);
     }
     for (wd_bytes rest = wd_buffer_bytes(&replies), reply; rest.size;) {

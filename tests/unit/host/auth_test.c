@@ -6,7 +6,7 @@ static const double NOW = 2e9;
 
 static wd_auth auth;
 static wd_limits limits;
-static wd_pass pass;
+static wd_admission admission;
 static wd_error error;
 
 static void set_up(void) {
@@ -16,21 +16,21 @@ static void set_up(void) {
 }
 
 static void tear_down(void) {
-    wd_pass_free(&pass);
+    wd_admission_free(&admission);
     wd_auth_free(&auth);
 }
 
 TestSuite(auth, .init = set_up, .fini = tear_down, .timeout = 300);
 
 static bool admits(const wd_bytes *token, double now_unix_seconds) {
-    wd_pass_free(&pass);
-    return wd_auth_admit(&auth, &limits, token, wd_bytes_of("main"), now_unix_seconds, &pass,
+    wd_admission_free(&admission);
+    return wd_auth_admit(&auth, &limits, token, wd_bytes_of("main"), now_unix_seconds, &admission,
                          &error);
 }
 
 static char *new_guests_token(void) {
     cr_assert(admits(NULL, NOW), "%s", error.message);
-    return wd_strdup(pass.guest_token);
+    return wd_strdup(admission.guest_token);
 }
 
 static int guests_admitted_at(double now_unix_seconds) {
@@ -62,9 +62,9 @@ Test(auth, a_token_lasts_until_its_exp_and_a_guests_is_renewed) {
     wd_bytes token = wd_bytes_of(text);
     cr_assert(!admits(&token, NOW + 100));
     cr_assert(admits(&token, NOW + 99.9));
-    cr_assert(pass.token.expires_unix_seconds == NOW + 199);
+    cr_assert(admission.token.expires_unix_seconds == NOW + 199);
     auth.guests = false;
-    cr_assert(admits(&token, NOW) && !pass.guest_token);
+    cr_assert(admits(&token, NOW) && !admission.guest_token);
     free(text);
 }
 

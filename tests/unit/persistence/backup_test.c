@@ -17,7 +17,7 @@ TestSuite(backup, .init = set_up, .fini = tear_down, .timeout = 60);
 
 static void copy_page(void) {
     wd_buffer page = {0};
-    cr_assert(wd_depot_read_backup(depot, &ticket, &page, &error), "%s", error.message);
+    cr_assert(wd_backend_read_backup(backend, &ticket, &page, &error), "%s", error.message);
     cr_assert(wd_backup_write(writer, wd_buffer_bytes(&page), &error), "%s", error.message);
     wd_buffer_free(&page);
 }
@@ -51,8 +51,8 @@ Test(backup, is_the_folder_as_it_began_whatever_is_committed_meanwhile) {
     use_store("other");
     journal(1, "x");
     wd_buffer kept = {0};
-    cr_assert(wd_depot_secret(depot, "guests", wd_bytes_of("hush"), &kept, &error) &&
-              wd_depot_secret(depot, "guests", wd_bytes_of("other"), &kept, &error));
+    cr_assert(wd_backend_secret(backend, "guests", wd_bytes_of("hush"), &kept, &error) &&
+              wd_backend_secret(backend, "guests", wd_bytes_of("other"), &kept, &error));
     cr_assert(wd_bytes_equal(wd_buffer_bytes(&kept), wd_bytes_of("hushhush")));
     wd_buffer_free(&kept);
     begin(COPY);
@@ -89,7 +89,7 @@ Test(backup, leaves_out_a_store_that_is_dropped_meanwhile) {
 
 static void expect_ended(uint64_t old_ticket, const char *words) {
     wd_buffer page = {0};
-    cr_assert_not(wd_depot_read_backup(depot, &old_ticket, &page, &error));
+    cr_assert_not(wd_backend_read_backup(backend, &old_ticket, &page, &error));
     cr_assert(error.code == WD_CONFLICT && strstr(error.message, words), "%s", error.message);
     wd_buffer_free(&page);
 }
@@ -119,7 +119,7 @@ Test(backup, that_is_left_idle_stops_holding_history) {
 Test(backup, refuses_a_page_that_was_changed_or_cut) {
     snapshot(1, NULL, "a");
     wd_buffer page = {0};
-    cr_assert(wd_depot_read_backup(depot, &ticket, &page, &error));
+    cr_assert(wd_backend_read_backup(backend, &ticket, &page, &error));
     const uint8_t *name = memmem(page.data, page.size, "main", 4);
     /* The version, the name, and the part. */
     const size_t places[] = {0, (size_t)(name - page.data) + 1, page.size - 5};
@@ -166,8 +166,8 @@ static uint64_t last_sequence_of(wd_folder *copy, const char *name) {
 
 Test(backup, has_every_store_at_one_instant) {
     set_limits((wd_folder_limits){1, UINT64_MAX, .open_stores = 1, 60});
-    wd_store *stores[] = {wd_depot_store(depot, "a", tenure_of("a")),
-                          wd_depot_store(depot, "b", tenure_of("b"))};
+    wd_store *stores[] = {wd_backend_store(backend, "a", lease_of("a")),
+                          wd_backend_store(backend, "b", lease_of("b"))};
     pthread_t thread;
     cr_assert_eq(pthread_create(&thread, NULL, commit_in_turn, stores), 0);
     for (char path[] = "a"; path[0] <= 'l'; path[0]++) {

@@ -1,4 +1,4 @@
-/* What only a depot that several processes share has to do. */
+/* What only a backend that several processes share has to do. */
 #include "fixture.h"
 
 static void set_up_database(void) {
@@ -21,7 +21,7 @@ static void expect_fenced_out(wd_store *stale, uint64_t sequence, const char *te
 Test(database, a_load_fences_out_whoever_wrote_before) {
     journal(1, "a");
     wd_store *earlier = store;
-    store = wd_depot_store(depot, "main", tenure_of("main"));
+    store = wd_backend_store(backend, "main", lease_of("main"));
     cr_assert_str_eq(load(), "a,");
     expect_fenced_out(earlier, 2, "x");
     expect_fenced_out(earlier, 2, "xyz");
@@ -33,32 +33,32 @@ Test(database, a_load_fences_out_whoever_wrote_before) {
 
 static bool pass(uint64_t lease, uint64_t to_node) {
     bool was_passed;
-    cr_assert(wd_roster_pass(roster, lease, to_node, &was_passed, &error));
+    cr_assert(wd_registry_pass(registry, lease, to_node, &was_passed, &error));
     return was_passed;
 }
 
 Test(database, a_lease_that_has_passed_on_allows_nothing) {
     journal(1, "a");
-    wd_tenure old = tenure_of("main");
-    cr_assert(pass(old.lease, node.id));
+    wd_store_lease old = lease_of("main");
+    cr_assert(pass(old.number, node.id));
     expect_fenced_out(store, 2, "x");
     cr_assert(strstr(load(), "has passed on"));
-    cr_assert_not(wd_depot_drop(depot, "main", old, &error));
-    cr_assert_not(pass(old.lease, 0));
+    cr_assert_not(wd_backend_drop(backend, "main", old, &error));
+    cr_assert_not(pass(old.number, 0));
     reopen();
     cr_assert_str_eq(load(), "a,");
 }
 
-Test(database, a_node_may_go_on_until_it_is_buried) {
-    bool was_buried;
+Test(database, a_node_may_go_on_until_it_is_evicted) {
+    bool was_evicted;
     journal(1, "a");
     ask_database("UPDATE worldd_nodes SET renewed = renewed - 2 * lease");
-    cr_assert(wd_roster_renew(roster, node.id, &was_buried, &error) && !was_buried);
-    cr_assert(wd_roster_bury(roster, &error));
+    cr_assert(wd_registry_renew(registry, node.id, &was_evicted, &error) && !was_evicted);
+    cr_assert(wd_registry_evict(registry, &error));
     journal(2, "b");
     ask_database("UPDATE worldd_nodes SET renewed = renewed - 2 * lease");
-    cr_assert(wd_roster_bury(roster, &error));
-    cr_assert(wd_roster_renew(roster, node.id, &was_buried, &error) && was_buried);
+    cr_assert(wd_registry_evict(registry, &error));
+    cr_assert(wd_registry_renew(registry, node.id, &was_evicted, &error) && was_evicted);
     expect_fenced_out(store, 3, "x");
 }
 
@@ -120,7 +120,7 @@ Test(database, a_drop_that_was_given_up_cannot_land_after_a_load) {
     ask_database("BEGIN; LOCK gate");
     open_database(LIMITS, 300);
     do {
-        cr_assert_not(wd_depot_drop(depot, "main", tenure_of("main"), &error));
+        cr_assert_not(wd_backend_drop(backend, "main", lease_of("main"), &error));
     } while (!*ask_database("SELECT pid FROM pg_locks WHERE relation = 'gate'::regclass"
                             " AND NOT granted"));
     open_database(LIMITS, 60000);
@@ -144,15 +144,15 @@ Test(database, a_call_to_a_server_that_is_silent_ends) {
 }
 
 static bool post(uint64_t from_node, uint64_t lease, uint64_t body) {
-    wd_parcel parcel = {node.id, {.data = (uint8_t *)&body, .size = sizeof body}};
+    wd_node_message parcel = {node.id, {.data = (uint8_t *)&body, .size = sizeof body}};
     bool was_sent;
-    cr_assert(wd_roster_send(roster, from_node, lease, &parcel, &was_sent, &error), "%s",
+    cr_assert(wd_registry_send(registry, from_node, lease, &parcel, &was_sent, &error), "%s",
               error.message);
     return was_sent;
 }
 
-Test(database, nothing_is_posted_from_a_buried_node_or_for_a_lease_that_has_passed_on) {
-    uint64_t lease = tenure_of("main").lease;
+Test(database, nothing_is_posted_from_a_evicted_node_or_for_a_lease_that_has_passed_on) {
+    uint64_t lease = lease_of("main").number;
     cr_assert(post(node.id, lease, 1));
     cr_assert_not(post(node.id + 1, lease, 2));
     cr_assert(pass(lease, node.id));
@@ -161,18 +161,18 @@ Test(database, nothing_is_posted_from_a_buried_node_or_for_a_lease_that_has_pass
 }
 
 Test(database, post_arrives_once_and_in_order) {
-    enum { PARCELS = 100 };
-    for (uint64_t i = 0; i < PARCELS; i++) {
+    enum { MESSAGES = 100 };
+    for (uint64_t i = 0; i < MESSAGES; i++) {
         cr_assert(post(node.id, 0, i));
     }
-    wd_parcels parcels = {0};
+    wd_node_messages parcels = {0};
     for (int i = 0; i < 3; i++) {
-        cr_assert(wd_roster_receive(roster, node.id, &parcels, &error), "%s", error.message);
+        cr_assert(wd_registry_receive(registry, node.id, &parcels, &error), "%s", error.message);
     }
-    cr_assert_eq(parcels.count, PARCELS);
-    for (uint64_t i = 0; i < PARCELS; i++) {
+    cr_assert_eq(parcels.count, MESSAGES);
+    for (uint64_t i = 0; i < MESSAGES; i++) {
         cr_assert(parcels.items[i].node == node.id &&
                   !memcmp(parcels.items[i].body.data, &i, sizeof i));
     }
-    wd_parcels_free(&parcels);
+    wd_node_messages_free(&parcels);
 }

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-wd_depot *depot;
+wd_backend *backend;
 wd_folder *folder;
 wd_database *database;
-wd_roster *roster;
+wd_registry *registry;
 wd_node node = {.address = "127.0.0.1:7460", .games = "/"};
 wd_store *store;
 wd_error error;
@@ -53,28 +53,29 @@ void needs_folder(void) {
     }
 }
 
-wd_tenure tenure_of(const char *name) {
+wd_store_lease lease_of(const char *name) {
     if (!database) {
-        return (wd_tenure){0};
+        return (wd_store_lease){0};
     }
-    wd_seats seats = {0};
-    cr_assert(wd_roster_claim(roster, &(wd_seat){.name = (char *)name, .node = node.id}, &error) &&
-                  wd_roster_seat_named(roster, name, &seats, &error),
+    wd_world_records records = {0};
+    cr_assert(wd_registry_claim(registry, &(wd_world_record){.name = (char *)name, .node = node.id},
+                                &error) &&
+                  wd_registry_world_named(registry, name, &records, &error),
               "%s", error.message);
-    wd_tenure tenure = {.lease = seats.count ? seats.items[0].lease : 0};
-    wd_seats_free(&seats);
-    return tenure;
+    wd_store_lease lease = {.number = records.count ? records.items[0].lease : 0};
+    wd_world_records_free(&records);
+    return lease;
 }
 
-static void close_depot(void) {
-    if (roster) {
-        wd_roster_close(roster);
+static void close_backend(void) {
+    if (registry) {
+        wd_registry_close(registry);
     }
-    if (depot) {
+    if (backend) {
         wd_store_close(store);
-        wd_depot_close(depot);
+        wd_backend_close(backend);
     }
-    folder = NULL, database = NULL, roster = NULL;
+    folder = NULL, database = NULL, registry = NULL;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -83,7 +84,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void tear_down(void) {
-    close_depot();
+    close_backend();
     PQfinish(own_connection);
     wd_buffer_free(&url);
     wd_buffer_free(&loaded);
@@ -96,22 +97,22 @@ void reopen(void) {
 
 void use_store(const char *name) {
     wd_store_close(store);
-    store = wd_depot_store(depot, name, tenure_of(name));
+    store = wd_backend_store(backend, name, lease_of(name));
     store_name = name;
 }
 
 void open_folder(const char *path, wd_folder_limits limits) {
-    close_depot();
+    close_backend();
     folder = wd_folder_open(path, limits, &error);
     cr_assert(folder, "%s", error.message);
-    depot = wd_folder_depot(folder);
+    backend = wd_folder_backend(folder);
     store = wd_folder_store(folder, store_name);
 }
 
 void open_database(wd_folder_limits limits, uint64_t patience_ms) {
     enum { MINUTE_MS = 60000 };
     uint64_t rival_mark;
-    close_depot();
+    close_backend();
     database = wd_database_open(&(wd_database_def){.url = (char *)url.data,
                                                    .user_of_it = "test",
                                                    .limits = limits,
@@ -120,10 +121,10 @@ void open_database(wd_folder_limits limits, uint64_t patience_ms) {
                                                    .patience_ms = patience_ms},
                                 &error);
     cr_assert(database, "%s", error.message);
-    depot = wd_database_depot(database);
-    roster = wd_roster_open(database, MINUTE_MS, false);
-    cr_assert(node.id || wd_roster_enrol(roster, &node, MINUTE_MS, &rival_mark, &error));
-    store = wd_depot_store(depot, store_name, tenure_of(store_name));
+    backend = wd_database_backend(database);
+    registry = wd_registry_open(database, MINUTE_MS, false);
+    cr_assert(node.id || wd_registry_enrol(registry, &node, MINUTE_MS, &rival_mark, &error));
+    store = wd_backend_store(backend, store_name, lease_of(store_name));
 }
 
 void set_limits(wd_folder_limits limits) {
@@ -180,13 +181,13 @@ const char *load(void) {
 
 const char *load_point(const char *label, uint64_t tick) {
     forget_loaded();
-    bool whole = wd_depot_load_point(depot, store_name, label, tick, collect, &loaded, &error);
+    bool whole = wd_backend_load_point(backend, store_name, label, tick, collect, &loaded, &error);
     return whole ? (char *)loaded.data : error.message;
 }
 
 const char *history(void) {
     wd_points points = {0};
-    cr_assert(wd_depot_points(depot, store_name, &points, &error), "%s", error.message);
+    cr_assert(wd_backend_points(backend, store_name, &points, &error), "%s", error.message);
     forget_loaded();
     for (const wd_point *point = points.items; point && point < points.items + points.count;
          point++) {

@@ -1,4 +1,4 @@
-/* A depot with a store called main: a data folder, or an empty schema of the database that
+/* A backend with a store called main: a data folder, or an empty schema of the database that
  * PRIVATE_POSTGRES names. Each test is a process of its own. */
 #ifndef TESTS_PERSISTENCE_FIXTURE_H
 #define TESTS_PERSISTENCE_FIXTURE_H
@@ -6,16 +6,16 @@
 #include <criterion/criterion.h>
 
 #include "persistence/points.h"
-#include "persistence/roster.h"
+#include "persistence/registry.h"
 
 #define DATA "file:odd ?#% name"
 #define MAIN "./" DATA "/main.sqlite"
 #define LIMITS ((wd_folder_limits){1, UINT64_MAX, 4, 60})
 
-extern wd_depot *depot;
+extern wd_backend *backend;
 extern wd_folder *folder; /* one of these two is NULL */
 extern wd_database *database;
-extern wd_roster *roster;
+extern wd_registry *registry;
 extern wd_node node; /* which has every lease */
 extern wd_store *store;
 extern wd_error error;
@@ -28,7 +28,7 @@ void open_folder(const char *path, wd_folder_limits limits);
 void open_database(wd_folder_limits limits, uint64_t patience_ms);
 void set_limits(wd_folder_limits limits);
 void use_store(const char *name);
-wd_tenure tenure_of(const char *name);
+wd_store_lease lease_of(const char *name);
 
 /* Skips the test on a database. */
 void needs_folder(void);

@@ -44,8 +44,9 @@ static bool commit_meanwhile(void *sequence, wd_bytes part, wd_error *unused) {
 Test(points, one_that_is_being_read_outlasts_its_replacement) {
     uint64_t sequence = 1;
     snapshot(1, "kept", "abc");
-    cr_assert(wd_depot_load_point(depot, "main", "kept", 0, commit_meanwhile, &sequence, &error),
-              "%s", error.message);
+    cr_assert(
+        wd_backend_load_point(backend, "main", "kept", 0, commit_meanwhile, &sequence, &error),
+        "%s", error.message);
     cr_assert_str_eq(history(), "40 kept,");
 }
 

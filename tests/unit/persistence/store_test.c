@@ -155,13 +155,13 @@ Test(store, a_long_journal_and_a_large_commit_come_back_whole) {
 
 Test(store, is_listed_from_its_first_commit_until_it_is_dropped) {
     wd_store_names names = {0};
-    cr_assert(wd_depot_list(depot, &names, &error) && names.count == 0);
+    cr_assert(wd_backend_list(backend, &names, &error) && names.count == 0);
     snapshot(1, "kept", "a");
     use_store("b");
     journal(1, "b");
-    cr_assert(wd_depot_drop(depot, "main", tenure_of("main"), &error), "%s", error.message);
-    cr_assert(wd_depot_drop(depot, "never", (wd_tenure){0}, &error), "%s", error.message);
-    cr_assert(wd_depot_list(depot, &names, &error) && names.count == 1);
+    cr_assert(wd_backend_drop(backend, "main", lease_of("main"), &error), "%s", error.message);
+    cr_assert(wd_backend_drop(backend, "never", (wd_store_lease){0}, &error), "%s", error.message);
+    cr_assert(wd_backend_list(backend, &names, &error) && names.count == 1);
     cr_assert_str_eq(names.items[0], "b");
     wd_store_names_free(&names);
     reopen();
@@ -219,8 +219,8 @@ Test(store, a_point_is_deleted_with_no_commit) {
     snapshot(2, "two", "b");
     snapshot(3, "three", "c");
     journal(4, "d");
-    cr_assert(wd_depot_delete_point(depot, "main", tenure_of("main"), "one", &error) &&
-                  wd_depot_delete_point(depot, "main", tenure_of("main"), "three", &error),
+    cr_assert(wd_backend_delete_point(backend, "main", lease_of("main"), "one", &error) &&
+                  wd_backend_delete_point(backend, "main", lease_of("main"), "three", &error),
               "%s", error.message);
     cr_assert_str_eq(history(), "20 two,30,");
     cr_assert_str_eq(load(), "c,d,");

@@ -32,17 +32,17 @@ bool wd_auth_verify(const wd_auth *auth, wd_bytes text, double now_unix_seconds,
                     wd_error *error);
 
 /* All zero is nobody. */
-typedef struct wd_pass {
+typedef struct wd_admission {
     wd_token token;
     wd_buffer claims;  /* as a MessagePack map */
     char *guest_token; /* new or renewed; NULL for anyone else */
     wd_buffer nodes;   /* the host's to fill in: a packed list of a cluster's addresses */
-} wd_pass;
+} wd_admission;
 
 /* `token` is NULL if the `join` had none. After a failure there is nothing to free. */
 bool wd_auth_admit(wd_auth *auth, const wd_limits *limits, const wd_bytes *token, wd_bytes world,
-                   double now_unix_seconds, wd_pass *pass, wd_error *error);
-void wd_pass_free(wd_pass *pass);
+                   double now_unix_seconds, wd_admission *admission, wd_error *error);
+void wd_admission_free(wd_admission *admission);
 
 /* Fills `text` with random hexadecimal digits and a final zero. */
 void wd_random_hex(char *text, size_t size_bytes);

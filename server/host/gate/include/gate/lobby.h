@@ -37,7 +37,7 @@ typedef enum wd_lobby_step {
 
 typedef struct wd_lobby_outcome {
     void *world;
-    wd_pass pass; /* nobody without auth; for the caller to free */
+    wd_admission admission; /* nobody without auth; for the caller to free */
     wd_error error;
 
     /* What is asked: the message's size, and its packed arguments, for the caller to free. */
