@@ -158,7 +158,7 @@ def test_a_drop_that_comes_late_spares_the_next_world_of_that_name(cluster):
 
 
 def test_an_answer_that_comes_twice_does_not_repeat_its_request(cluster):
-    """The other node is played by hand, in the parcels of format version 1."""
+    """The other node is played by hand, in the messages of format version 1."""
     client = cluster.add().connect()
     cluster.sql(
         "INSERT INTO worldd_nodes"

@@ -61,10 +61,10 @@ void wd_node_reply_write(wd_buffer *out, uint64_t number, const wd_host_call *ca
     wd_write_u64(out, number);
     wd_write_u32(out, call->error.code);
     write_text(out, call->error.message);
+    wd_write_sized(out, wd_buffer_bytes(&call->result));
     for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
         write_text(out, wd_error_text(&call->error, field));
     }
-    wd_write_sized(out, wd_buffer_bytes(&call->result));
 }
 
 uint64_t wd_node_reply_read(wd_bytes message, wd_error *error, wd_bytes *result) {
@@ -75,9 +75,9 @@ uint64_t wd_node_reply_read(wd_bytes message, wd_error *error, wd_bytes *result)
     wd_bytes text = wd_read_sized(&in);
     wd_fail(error, code <= WD_REDIRECT ? code : WD_STORAGE_ERROR, "%.*s", (int)text.size,
             (const char *)text.data);
-    for (wd_error_field field = 0; field < (int)WD_ERROR_FIELD_COUNT; field++) {
+    *result = wd_read_sized(&in);
+    for (wd_error_field field = 0; in.left && field < (int)WD_ERROR_FIELD_COUNT; field++) {
         wd_error_add_text(error, field, wd_read_sized(&in));
     }
-    *result = wd_read_sized(&in);
     return kind == REPLY && !in.failed ? number : 0;
 }
