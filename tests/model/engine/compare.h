@@ -37,8 +37,4 @@ void compare_events(const model *world, const client *self);
 /* compare_copies.c: `is_news` is false after a round that changed nothing. */
 void compare_copies(const model *world, client *self, bool is_news, uint64_t now_ns);
 
-/* tally.c: what has happened, over all runs. */
-void tally(const char *what, const char *outcome);
-void tally_report(bool must_be_complete);
-
 #endif

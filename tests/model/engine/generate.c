@@ -46,7 +46,23 @@ static operation some_lookup(generator *self) {
     }
 }
 
+/* The id of one that `failures` has shown, if there is one. */
+static value some_failure(generator *self) {
+    const model *world = self->model;
+    uint64_t id = world->failure_count ? world->failures[below(self, world->failure_count)].id : 0;
+    return id ? natural(id) : NIL;
+}
+
 operation some_read(generator *self) {
+    if (one_in(self, 30)) {
+        return OPERATION("failures", MAP({"after", one_in(self, 4) ? some_failure(self) : NIL},
+                                         {"limit", one_in(self, 4) ? natural(2) : NIL}));
+    }
+    if (one_in(self, 40)) {
+        return OPERATION("call", text("census"),
+                         MAP({"writes", one_in(self, 4) ? truth(one_in(self, 2)) : NIL}),
+                         MAP({"key", text("census")}));
+    }
     if (one_in(self, 30)) {
         const char *method =
             slips(self) ? PICK(self, "levitate", "get") : PICK(self, "ping", "schema", "stats");
@@ -90,18 +106,18 @@ static value some_sight(generator *self) {
     return sight;
 }
 
-static value some_purse(generator *self) {
+static value some_holder(generator *self, size_t slot) {
     value id = some_entity(self);
     for (int tries = 0; tries < 6; tries++) {
         const entity *one = model_find(self->model, natural_of(id));
-        id = one && !one->values[GOLD] ? some_entity(self) : id;
+        id = one && !one->values[slot] ? some_entity(self) : id;
     }
     return id;
 }
 
 static operation some_call(generator *self) {
     value who = text(player_names[below(self, PLAYER_COUNT)]), groups = NO_ITEMS;
-    switch (below(self, self->model->entity_count < USUAL_ENTITIES ? 10 : 8)) {
+    switch (below(self, self->model->entity_count < USUAL_ENTITIES ? 12 : 10)) {
     case 0: return OPERATION("call", text("look"), MAP({"who", who}, {"sight", some_sight(self)}));
     case 1:
         if (!one_in(self, 3)) {
@@ -111,15 +127,22 @@ static operation some_call(generator *self) {
     case 2:
         return OPERATION("call", text(slips(self) ? "nothing" : "crown"),
                          MAP({"team", natural(below(self, 6))}));
-    case 8:
-    case 9:
+    case 3:
+    case 4:
+        return OPERATION("call", text("stash"),
+                         MAP({"who", some_holder(self, BAG)},
+                             {"slot", slips(self) ? NIL : natural(1 + below(self, 3))},
+                             {"n", one_in(self, 3) ? NIL : natural(below(self, 3))}));
+    case 5: return OPERATION("call", text("whisper"), MAP({"text", who}));
+    case 10:
+    case 11:
         return OPERATION("call", text("spawn"),
                          MAP({"x", some_coordinate(self)},
                              {"y", slips(self) ? NIL : some_coordinate(self)},
                              {"fails", one_in(self, 5) ? truth(true) : NIL}));
     default:
         return OPERATION("call", text("pay"),
-                         MAP({"from", some_purse(self)}, {"to", some_purse(self)},
+                         MAP({"from", some_holder(self, GOLD)}, {"to", some_holder(self, GOLD)},
                              {"amount", natural(slips(self) ? 256 : below(self, 6))}));
     }
 }
@@ -132,8 +155,34 @@ static operation some_sending(generator *self) {
     if (one_in(self, 2)) {
         put(&options, "timer", text(PICK(self, "tick", "tock")));
     }
-    return OPERATION("send", to, text(PICK(self, "Heal", "Heal", "Echo", "Poke", "Poke", "Noise")),
-                     MAP({"amount", natural(below(self, 9))}), options);
+    return OPERATION("send", to,
+                     text(PICK(self, "Heal", "Heal", "Echo", "Ring", "Poke", "Poke", "Noise")),
+                     MAP({"amount", natural(one_in(self, 4) ? 7 : below(self, 9))}), options);
+}
+
+static operation some_visit(generator *self) {
+    const char *visitor =
+        slips(self) ? "nothing"
+                    : PICK(self, "describe", "stats", "reset", "nearest", "exact", "mark");
+    return OPERATION("visit", text(visitor), some_visited_components(self),
+                     MAP({"target", one_in(self, 5) ? NIL : some_target(self)},
+                         {"args", natural(1 + below(self, 5))},
+                         {"strict", one_in(self, 4) ? truth(true) : NIL}));
+}
+
+static value some_shrine(generator *self) {
+    return one_in(self, 6) ? NO_PAIRS
+                           : MAP({"amount", natural(slips(self) ? 256 : below(self, 6))});
+}
+
+/* It may add a child, whose id the `family` then shows. */
+static void push_interaction(generator *self, value *ops) {
+    value interacted = some_holder(self, one_in(self, 2) ? ADD_CHILD : SHRINE), using = NIL;
+    if (one_in(self, 3)) {
+        using = MAP({"AddChild", some_child(self)}, {"Shrine", some_shrine(self)});
+    }
+    push(ops, LIST(text("interact"), LIST(some_entity(self), interacted, MAP({"using", using}))));
+    push(ops, LIST(text("family"), LIST(interacted)));
 }
 
 static value some_timed_entity(generator *self) {
@@ -145,7 +194,7 @@ static value some_timed_entity(generator *self) {
 
 static operation some_edit(generator *self) {
     size_t population = self->model->entity_count;
-    uint32_t choice = below(self, 32);
+    uint32_t choice = below(self, 35);
     if (choice < 6) {
         bool grows = below(self, 2 * USUAL_ENTITIES) >= population;
         return grows ? some_creation(self)
@@ -170,6 +219,11 @@ static operation some_edit(generator *self) {
     case 24:
     case 25:
     case 26: return some_sending(self);
+    case 27:
+    case 28: return some_visit(self);
+    case 29:
+        return OPERATION("interact", some_entity(self), one_in(self, 3) ? NIL : some_entity(self),
+                         MAP({"using", MAP({"Shrine", some_shrine(self)})}));
     default: return some_call(self);
     }
 }
@@ -185,6 +239,9 @@ static void add_key(generator *self, value *options) {
 static operation some_batch(generator *self) {
     value ops = NO_ITEMS, options = NO_PAIRS;
     for (uint32_t left = below(self, 6); left > 0; left--) {
+        if (one_in(self, 10)) {
+            push_interaction(self, &ops);
+        }
         operation op = one_in(self, 4) ? some_lookup(self) : some_edit(self);
         if (self->model->entity_count < USUAL_ENTITIES && one_in(self, 12)) {
             push(&ops,
@@ -199,6 +256,17 @@ static operation some_batch(generator *self) {
     }
     add_key(self, &options);
     return OPERATION("batch", ops, options);
+}
+
+value some_label(generator *self) {
+    const point *newest = self->model->points;
+    return text(newest && one_in(self, 3) ? newest->label : PICK(self, "dawn", "noon", "dusk"));
+}
+
+static operation some_settling(generator *self) {
+    value id = slips(self) ? natural(UINT64_C(1) << 50) : some_failure(self);
+    return OPERATION(one_in(self, 5) ? "drop_failures" : "retry_failures",
+                     is_nil(id) || one_in(self, 3) ? text("all") : LIST(id));
 }
 
 static operation some_control(generator *self) {
@@ -231,14 +299,19 @@ operation some_write(generator *self) {
     if (one_in(self, 12) && find_retry(self, &op)) {
         return op;
     }
-    if (keeps_to_role && self->caller->role == PLAYER && choice < 40) {
+    if (one_in(self, 50)) {
+        /* Never in a batch, whose failure would hide the order of its turns. */
+        op = OPERATION("call", text("brawl"),
+                       MAP({"boss", some_holder(self, HEALTH)}, {"winner", some_entity(self)}));
+    } else if (keeps_to_role && self->caller->role == PLAYER && choice < 40) {
         op = OPERATION("set", some_target(self), some_values(self, 3));
     } else if (keeps_to_role) {
         op = some_call(self);
     } else {
         op = choice < 2    ? some_control(self)
              : choice < 8  ? some_schema_change(self)
-             : choice < 24 ? some_batch(self)
+             : choice < 10 ? some_settling(self)
+             : choice < 26 ? some_batch(self)
                            : some_edit(self);
     }
     if (says(op.method, "call")) {

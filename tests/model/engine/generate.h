@@ -42,6 +42,8 @@ value some_values(generator *self, size_t most);
 size_t some_slot(generator *self);
 value name_of(generator *self, size_t slot);
 value some_components(generator *self, size_t most);
+value some_visited_components(generator *self);
+value some_child(generator *self);
 
 /* generate_queries.c */
 value some_query(generator *self);
@@ -54,6 +56,7 @@ operation some_schema_change(generator *self);
 
 /* generate.c */
 void begin_request(generator *self, const caller *who);
+value some_label(generator *self);
 operation some_read(generator *self);
 operation some_write(generator *self);
 

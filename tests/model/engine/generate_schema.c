@@ -65,7 +65,8 @@ static value some_fields(generator *self, const char *name, value *options) {
     return fields;
 }
 
-/* An index and a default need the layout, so the model is asked what the registration would be. */
+/* An index, a route and a default need the layout, so the model is asked what the registration
+ * would be. */
 static void add_typed_options(generator *self, value name, value layout, value *options) {
     model trial;
     model_copy(&trial, self->model);
@@ -80,6 +81,9 @@ static void add_typed_options(generator *self, value name, value layout, value *
         put(options, "index", one_in(self, 2) ? LIST(text("value")) : NIL);
     } else if (of->kind == STRUCT && first->name && is_map(layout) && first->shape->kind < ANY) {
         put(options, "index", one_in(self, 2) ? LIST(text(first->name)) : NIL);
+    }
+    if (one_in(self, 5)) {
+        put(options, "route", text(of->kind == ANY || one_in(self, 2) ? "unconstrained" : "new"));
     }
     if (!is_tag(trial.schema, of) && one_in(self, 3)) {
         const model *real_model = self->model;

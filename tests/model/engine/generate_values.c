@@ -177,9 +177,14 @@ value some_components(generator *self, size_t most) {
     return names_of(self, some_slots(self, most, SLOT(MIRROR)));
 }
 
+/* The built-in components are left out, since a visitor may write what it is given. */
+value some_visited_components(generator *self) {
+    return names_of(self, some_slots(self, 4, SLOT(MIRROR) | (SLOT(OFFSET) - 1)));
+}
+
 static value some_machine(generator *self) {
     value machine =
-        MAP({"name", text(slips(self) ? "Nothing" : PICK(self, "Blink", "Blink", "Fuse"))});
+        MAP({"name", text(slips(self) ? "Nothing" : PICK(self, "Blink", "Blink", "Fuse", "Wage"))});
     if (says(get(machine, "name"), "Blink") && one_in(self, 3)) {
         put(&machine, "state", text(slips(self) ? "Nowhere" : "Lit"));
         put(&machine, "vars", MAP({"blinks", natural(below(self, 4))}));
@@ -187,11 +192,17 @@ static value some_machine(generator *self) {
     return machine;
 }
 
+value some_child(generator *self) {
+    return MAP({"prefab", text(slips(self) ? "Nothing" : "Torch")},
+               {"name", text(PICK(self, "left", "torch"))});
+}
+
 static value value_of_slot(generator *self, size_t slot) {
     switch (slot) {
     case OWNER: return text(player_names[below(self, PLAYER_COUNT)]);
     case GROUP: return text(PICK(self, "reds", "blues"));
     case MACHINE: return some_machine(self);
+    case ADD_CHILD: return some_child(self);
     case HEALTH: return MAP({"value", integer((int64_t)below(self, 40) - 1)});
     default:
         return one_in(self, 16) ? NIL

@@ -4,13 +4,15 @@
 #define MODEL_MODEL_H
 
 #include "support/value.h"
+#include "tally.h"
 
 enum {
-    MOST_TYPES = 20,
+    MOST_TYPES = 24,
     MOST_FIELDS = 8,
     MOST_COMPONENTS = 32,
     MOST_ENTITIES = 256,
     MOST_LETTERS = 512,
+    MOST_FAILURES = 128,
     PLAYER_COUNT = 3,
     TICK_RATE_HZ = 16,
 };
@@ -66,6 +68,7 @@ typedef struct component {
     uint64_t id, registered, schema_id;
     const shape *shape;
     const value *initial;
+    const char *route; /* NULL unless it was chosen */
     value index;
     readers read;
     double precision;
@@ -91,6 +94,8 @@ enum {
     POISONED,
     FROZEN,
     ADD_CHILD,
+    BAG,
+    SHRINE,
     STOCK,
     FIRST_WIRE_SLOT,
     NO_SLOT = MOST_COMPONENTS,
@@ -102,6 +107,9 @@ typedef uint32_t slots;
 #define EACH_SLOT(slot, set)                                                                       \
     for (slots left_ = (set), slot; left_ && (slot = (slots)__builtin_ctz(left_), true);           \
          left_ &= left_ - 1)
+
+#define EACH_ENTITY(one, self)                                                                     \
+    for (entity *one = (self)->entities; one < (self)->entities + (self)->entity_count; one++)
 
 typedef struct schema {
     size_t type_count;
@@ -116,8 +124,10 @@ typedef struct machine {
     enum { MACHINE_NEW, MACHINE_WAITS, MACHINE_HOLDS_COROUTINE, MACHINE_PARKED } status;
     uint64_t due_tick; /* counted in full ticks */
     bool takes_poke;
-    bool failed_lit; /* so that is the state that starts over */
-    int poke;        /* the amount that it began with */
+    bool failed_lit;   /* so that is the state that starts over */
+    int poke;          /* the amount that it began with */
+    uint64_t wage;     /* that it has paid */
+    bool was_reloaded; /* during this wait */
 } machine;
 
 typedef struct entity {
@@ -131,10 +141,20 @@ typedef struct entity {
 } entity;
 
 typedef struct letter {
-    uint64_t entity, due_tick;
+    uint64_t entity;
+    double due_tick; /* which may fall between two ticks */
     const char *name, *timer;
     int amount;
+    uint64_t interactor;
+    bool has_delay;
+    bool is_due; /* since before this tick's handlers began */
 } letter;
+
+typedef struct failure {
+    letter undelivered;
+    uint64_t id; /* the engine's choice; zero until `failures` has shown it */
+    uint64_t tick;
+} failure;
 
 typedef struct player {
     const value *sight, *groups; /* NULL until they are set */
@@ -166,6 +186,12 @@ typedef struct grave {
     unsigned shown_to; /* those of them who must be told: no other death can have hidden it first */
 } grave;
 
+typedef struct point {
+    const struct point *before;
+    const char *label;
+    const struct model *world; /* NULL if the label was dropped */
+} point;
+
 typedef enum edition { SLOW, FAST, LOSSY, BROKEN, EDITION_COUNT } edition;
 
 typedef struct model {
@@ -180,9 +206,11 @@ typedef struct model {
     const event *events;
     const retry_key *keys;
     const grave *graves;
-    size_t letter_count, entity_count;
-    letter letters[MOST_LETTERS];   /* in the order sent */
-    entity entities[MOST_ENTITIES]; /* by rising id */
+    const point *points;
+    size_t letter_count, failure_count, entity_count;
+    letter letters[MOST_LETTERS];    /* in the order sent */
+    failure failures[MOST_FAILURES]; /* oldest first */
+    entity entities[MOST_ENTITIES];  /* by rising id */
 } model;
 
 /* ---- Requests ---- */
@@ -232,6 +260,7 @@ bool model_cancel(model *self, uint64_t id, const char *timer);
 void model_emit(model *self, const char *name, value payload, const char *to, const char *group);
 
 /* model_values.c */
+bool lists(value list, value wanted);
 bool is_tag(const schema *self, const shape *of);
 bool is_whole_kind(kind of);
 long double lowest_of(kind of);
@@ -286,8 +315,10 @@ typedef struct query {
     bool has_centre;
 } query;
 
+int compare_values(value a, value b);
 query read_query(request *self, value given, const view *seen);
 bool query_matches(const query *self, const entity *one, slots readable, double margin);
+entity *read_one(request *self, value given);
 value read_target(request *self, value given);
 value row_of(const schema *self, const entity *one, slots shown_slots);
 value model_query(request *self, value args);
@@ -296,6 +327,7 @@ value model_count(request *self, value args);
 /* model_methods.c */
 void check_keys(request *self, value options, const char *known);
 bool is_write(value method);
+entity *make_prefab(request *self, value prefab, value owner);
 value model_create(request *self, value args);
 value model_set(request *self, value args);
 
@@ -304,13 +336,39 @@ value model_request(request *self, value method, value args);
 
 /* model_game.c */
 void model_load(request *self, edition loaded);
-value model_command(request *self, value args);
 void model_start_machine(request *self, entity *holder, value given);
 void model_connect(model *self, const caller *who);
 void model_disconnect(model *self, const caller *who);
+void model_forget_unsaved(model *self);
 void model_reopen(model *self);
 
+/* model_commands.c */
+bool is_read_only(value command);
+value model_command(request *self, value args);
+
+/* model_visitors.c */
+const char *route_of(const schema *self, const component *of);
+value model_visit(request *self, value args);
+value model_interact(request *self, value args);
+
+/* model_failures.c */
+void model_keep_failure(model *self, letter undelivered);
+value failure_fields(const failure *of, const char *key_of_kind);
+value model_failures(request *self, value args);
+value model_retry_failures(request *self, value args);
+value model_drop_failures(request *self, value args);
+
+/* model_history.c */
+model *model_freeze(const model *self);
+const model *model_point(const model *self, value label);
+value model_snapshot(request *self, value args);
+value model_drop_label(request *self, value args);
+value model_export(const model *self);
+const model *model_archive(const model *self);
+void model_go_back(model *self, const model *past, const char *method);
+
 /* model_tick.c: all that follows a tick's requests. */
+bool model_deliver(model *self, letter taken);
 void model_reflect_gold(model *self, bool is_loading);
 void model_end_tick(model *self, bool is_full);
 

@@ -51,12 +51,7 @@ static void write_values(request *self, entity *holder, const values *from, slot
     }
 }
 
-/* NULL, with a fault, if it is dead or hidden. */
-static entity *read_one(request *self, value given) {
-    return model_find(self->model, natural_of(item(read_target(self, given), 0)));
-}
-
-static entity *make_prefab(request *self, value prefab, value owner) {
+entity *make_prefab(request *self, value prefab, value owner) {
     entity *made = model_spawn(self);
     if (!is_nil(owner)) {
         model_put(self->model, made, OWNER, owner);
@@ -238,12 +233,12 @@ static value send_letter(request *self, value args) {
     if (delay_ticks < 0) {
         refuse(self, WD_BAD_REQUEST);
     } else if (to) {
-        model_send(self->model,
-                   (letter){.entity = to->id,
-                            .due_tick = self->model->full_ticks + (uint64_t)delay_ticks,
-                            .name = kept_text(item(args, 1)),
-                            .timer = kept_text(get(options, "timer")),
-                            .amount = (int)natural_of(get(item(args, 2), "amount"))});
+        model_send(self->model, (letter){.entity = to->id,
+                                         .due_tick = (double)self->model->full_ticks + delay_ticks,
+                                         .has_delay = delay_ticks > 0,
+                                         .name = kept_text(item(args, 1)),
+                                         .timer = kept_text(get(options, "timer")),
+                                         .amount = (int)natural_of(get(item(args, 2), "amount"))});
     }
     return NIL;
 }
@@ -267,7 +262,8 @@ static value ping(request *self, value args) {
 static value stats(request *self, value args) {
     (void)args;
     value machines = model_count(self, LIST(MAP({"all", LIST(text("@machine"))})));
-    return at_least(MAP({"entities", natural(self->model->entity_count)}, {"machines", machines}));
+    return at_least(MAP({"entities", natural(self->model->entity_count)}, {"machines", machines},
+                        {"failures", natural(self->model->failure_count)}));
 }
 
 static value pause_world(request *self, value args) {
@@ -344,6 +340,8 @@ static const method_row methods[] = {
     {"call", model_command, 1, 3, EDITS | 1 << SERVICE | 1 << PLAYER},
     {"send", send_letter, 2, 4, EDITS},
     {"cancel", cancel, 2, 2, EDITS},
+    {"visit", model_visit, 2, 3, EDITS},
+    {"interact", model_interact, 2, 3, EDITS},
     {"batch", batch, 1, 2, WRITES},
     {"define_type", model_define_type, 2, 3, WRITES},
     {"register", model_register, 2, 3, WRITES},
@@ -356,6 +354,11 @@ static const method_row methods[] = {
     {"resume", resume_world, 0, 0, WRITES},
     {"step", step, 0, 1, WRITES},
     {"enable_system", enable_system, 2, 2, WRITES},
+    {"failures", model_failures, 0, 1, 1 << VIEWER | 1 << SERVICE},
+    {"retry_failures", model_retry_failures, 1, 1, WRITES},
+    {"drop_failures", model_drop_failures, 1, 1, WRITES},
+    {"snapshot", model_snapshot, 0, 2, WRITES},
+    {"drop_label", model_drop_label, 1, 1, WRITES},
 };
 
 static const method_row *find_method(value name) {
@@ -391,8 +394,9 @@ static value batch(request *self, value args) {
     check_keys(self, item(args, 1), "key key_seconds");
     self->made = NO_ITEMS;
     for (size_t i = 0; i < size_of(ops) && !self->faults; i++) {
-        /* Only a `family` that follows tells the id of a prefab's child. */
-        value child = item(item(get(item(answers, i + 1), "children"), 0), 0);
+        /* Only a `family` that follows tells the id of a new child. */
+        value children = get(item(answers, i + 1), "children");
+        value child = item(item(children, size_of(children) - 1), 0);
         self->answer =
             is_integer(item(answers, i)) ? LIST(item(answers, i), child) : item(answers, i);
         self->spawned = 0;
@@ -432,7 +436,7 @@ value model_request(request *self, value method, value args) {
     value options = says(method, "call")    ? item(args, 2)
                     : says(method, "batch") ? item(args, 1)
                                             : NIL;
-    bool has_key = is_text(get(options, "key"));
+    bool has_key = is_text(get(options, "key")) && !is_read_only(item(args, 0));
     const retry_key *used = has_key ? find_key(self, get(options, "key")) : NULL;
     bool has_args = says(method, "call") && size_of(item(args, 1));
     value asked = LIST(item(args, 0), has_args ? item(args, 1) : NIL);

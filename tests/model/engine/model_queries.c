@@ -37,7 +37,7 @@ static const value *value_at(path to, const entity *one, slots readable) {
     return to.field ? find(*one->values[to.slot], to.field) : one->values[to.slot];
 }
 
-static int compare_values(value a, value b) {
+int compare_values(value a, value b) {
     if (is_text(a) || a.type == MSGPACK_OBJECT_BIN) {
         return wd_bytes_compare((wd_bytes){a.via.str.ptr, a.via.str.size},
                                 (wd_bytes){b.via.str.ptr, b.via.str.size});
@@ -170,6 +170,11 @@ value read_target(request *self, value given) {
         refuse(self, is_integer(given) ? WD_NO_SUCH_ENTITY : WD_BAD_REQUEST);
     }
     return ids;
+}
+
+/* NULL, with a fault, if it is dead or hidden. */
+entity *read_one(request *self, value given) {
+    return model_find(self->model, natural_of(item(read_target(self, given), 0)));
 }
 
 value row_of(const schema *self, const entity *one, slots shown_slots) {

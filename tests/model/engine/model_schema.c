@@ -142,7 +142,7 @@ static size_t slot_to_register(request *self, value name, uint64_t schema_id) {
 static void read_options(request *self, component *made, const component *old, value options) {
     static const char *const reader_names[] = {"all", "group", "owner", "server"};
     check_keys(self, options,
-               "default schema_id unique index offset precision read write save was drop");
+               "default schema_id unique index offset precision read write save route was drop");
     for (readers read = READ_ALL; read <= READ_SERVER; read++) {
         made->read = says(get(options, "read"), reader_names[read]) ? read : made->read;
     }
@@ -154,6 +154,7 @@ static void read_options(request *self, component *made, const component *old, v
     made->owner_writes = says(get(options, "write"), "owner");
     made->is_never_saved = says(get(options, "save"), "never");
     made->precision = real_of(get(options, "precision"));
+    made->route = is_text(get(options, "route")) ? keep(get(options, "route"))->via.str.ptr : NULL;
     made->index = *keep(get(options, "index"));
 }
 
@@ -222,9 +223,10 @@ value model_schema(request *self, value args) {
     for (size_t slot = 0; slot < MOST_COMPONENTS; slot++) {
         const component *one = &now->components[slot];
         if (one->name && !is_closed(self, slot)) {
-            push(&components, at_least(MAP({"name", text(one->name)}, {"id", natural(one->id)},
-                                           {"type", text(one->shape->name)},
-                                           {"tag", truth(is_tag(now, one->shape))})));
+            push(&components,
+                 at_least(MAP({"name", text(one->name)}, {"id", natural(one->id)},
+                              {"type", text(one->shape->name)}, {"route", text(route_of(now, one))},
+                              {"tag", truth(is_tag(now, one->shape))})));
         }
     }
     return MAP({"types", at_least(types)}, {"components", in_any_order(components)},

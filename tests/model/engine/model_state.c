@@ -5,6 +5,7 @@
 void model_copy(model *to, const model *from) {
     memcpy(to, from, offsetof(model, letters));
     memcpy(to->letters, from->letters, from->letter_count * sizeof(letter));
+    memcpy(to->failures, from->failures, from->failure_count * sizeof(failure));
     memcpy(to->entities, from->entities, from->entity_count * sizeof(entity));
 }
 

@@ -3,9 +3,6 @@
 
 #include "model.h"
 
-#define EACH_ENTITY(one, self)                                                                     \
-    for (entity *one = (self)->entities; one < (self)->entities + (self)->entity_count; one++)
-
 static bool holds(const entity *one, slots wanted) {
     return (one->held & wanted) == wanted;
 }
@@ -48,6 +45,24 @@ static void blink(model *self, entity *one, bool is_lit, int poke) {
     }
 }
 
+static void set_stock(model *self, entity *one, uint64_t count) {
+    request inner = {.model = self, .caller = &the_game};
+    model_set(&inner, LIST(natural(one->id), MAP({"Stock", MAP({"count", natural(count)})})));
+}
+
+static void work(model *self, entity *one, bool is_new) {
+    if (is_new) {
+        uint64_t had = one->values[STOCK] ? natural_of(get(*one->values[STOCK], "count")) : 0;
+        one->machine =
+            (machine){MACHINE_HOLDS_COROUTINE, self->full_ticks + 40, .wage = had % 1000 + 100};
+        set_stock(self, one, one->machine.wage);
+        return;
+    }
+    tally("wait", one->machine.was_reloaded ? "replayed" : "resumed");
+    set_stock(self, one, one->machine.wage + 1);
+    model_take(self, one, MACHINE);
+}
+
 static void run_machines(model *self) {
     value burnt = NO_ITEMS;
     EACH_ENTITY(one, self) {
@@ -59,7 +74,9 @@ static void run_machines(model *self) {
         if (!is_new && one->machine.due_tick > self->full_ticks) {
             continue;
         }
-        if (!says(state, "Burn")) {
+        if (says(state, "Work")) {
+            work(self, one, is_new);
+        } else if (!says(state, "Burn")) {
             blink(self, one, says(state, "Lit") == is_new || one->machine.failed_lit,
                   one->machine.poke);
         } else if (is_new) {
@@ -73,26 +90,61 @@ static void run_machines(model *self) {
     model_destroy(self, burnt);
 }
 
-static void deliver(model *self, entity *to, letter taken) {
-    if (strcmp(taken.name, "Echo") == 0) {
-        model_send(self,
-                   (letter){to->id, self->full_ticks, .name = "Heal", .amount = taken.amount});
-    } else if (strcmp(taken.name, "Heal") == 0 && taken.amount != 7) {
-        if (to->values[HEALTH]) {
-            int64_t health = ((int64_t)field_of(to, HEALTH, "value") * 3 + taken.amount) % 100;
-            model_put(self, to, HEALTH, MAP({"value", integer((health + 100) % 100)}));
-        }
-        model_emit(self, "healed", natural(to->id), NULL, NULL);
-    } else if (strcmp(taken.name, "Poke") == 0 && to->values[MACHINE] && to->machine.takes_poke) {
+static void heal(model *self, entity *to, int amount) {
+    if (to->values[HEALTH]) {
+        int64_t health = ((int64_t)field_of(to, HEALTH, "value") * 3 + amount) % 100;
+        model_put(self, to, HEALTH, MAP({"value", integer((health + 100) % 100)}));
+    }
+    model_emit(self, "healed", natural(to->id), NULL, NULL);
+}
+
+static void ring(model *self, letter taken) {
+    double from_tick = taken.has_delay ? taken.due_tick : (double)self->full_ticks;
+    model_emit(self, "rang", natural(taken.entity), NULL, NULL);
+    if (taken.amount == 0) {
+        return;
+    }
+    if (from_tick != floor(from_tick)) {
+        tally("timer", "between_ticks");
+    }
+    model_send(self, (letter){taken.entity, from_tick + 2.5, "Ring", "tock", taken.amount - 1,
+                              .has_delay = true});
+}
+
+/* False if its handler fails. */
+bool model_deliver(model *self, letter taken) {
+    entity *to = model_find(self, taken.entity);
+    value name = text(taken.name);
+    if (!to) {
+        return true;
+    }
+    if (says(name, "Heal") && taken.amount == 7 && !to->values[TEAM]) {
+        return false;
+    }
+    if (says(name, "Heal")) {
+        heal(self, to, taken.amount);
+    } else if (says(name, "Echo")) {
+        model_send(self, (letter){to->id, (double)self->full_ticks, .name = "Heal",
+                                  .amount = taken.amount});
+    } else if (says(name, "Ring")) {
+        ring(self, taken);
+    } else if (says(name, "Interact")) {
+        tally("interaction", "message");
+        model_emit(self, "touched", LIST(natural(to->id), natural(taken.interactor)), NULL, NULL);
+    } else if (says(name, "Poke") && to->values[MACHINE] && to->machine.takes_poke) {
         blink(self, to, true, taken.amount);
     }
+    return true;
 }
 
 static void deliver_letters(model *self) {
-    for (size_t old = self->letter_count;; old--) {
+    for (letter *one = self->letters; one < self->letters + self->letter_count; one++) {
+        one->is_due = one->due_tick <= (double)self->full_ticks;
+    }
+    for (;;) {
         letter *first = NULL;
-        for (letter *one = self->letters; one < self->letters + old; one++) {
-            if (one->due_tick <= self->full_ticks && (!first || one->due_tick < first->due_tick)) {
+        for (letter *one = self->letters; one < self->letters + self->letter_count; one++) {
+            if (one->is_due && (!first || one->due_tick < first->due_tick)) {
                 first = one;
             }
         }
@@ -101,8 +153,8 @@ static void deliver_letters(model *self) {
         }
         letter taken = *first;
         memmove(first, first + 1, (self->letters + --self->letter_count - first) * sizeof *first);
-        if (model_find(self, taken.entity)) {
-            deliver(self, model_find(self, taken.entity), taken);
+        if (!model_deliver(self, taken)) {
+            model_keep_failure(self, taken);
         }
     }
 }

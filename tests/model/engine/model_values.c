@@ -8,6 +8,15 @@ const char *const kind_names[ARRAY] = {"bool", "i8",     "i16",   "i32",    "i64
                                        "u8",   "u16",    "u32",   "u64",    "f32",
                                        "f64",  "string", "bytes", "entity", "any"};
 
+bool lists(value list, value wanted) {
+    for (size_t i = 0; i < size_of(list); i++) {
+        if (same(wanted, item(list, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool is_tag(const schema *self, const shape *of) {
     return of->kind == STRUCT && self->types[of->type].field_count == 0;
 }

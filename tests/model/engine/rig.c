@@ -1,49 +1,7 @@
 #include "rig.h"
 
-#include <stdio.h>
-
-#include "engine/group.h"
 #include "protocol/message.h"
-#include "script/script.h"
 #include "support/trail.h"
-
-static uint64_t read_stopwatch(void *context) {
-    return ((rig *)context)->now_ns;
-}
-
-static void write_log(void *context, wd_log_level level, const char *world, wd_bytes line) {
-    (void)context;
-    (void)level;
-    (void)world;
-    trail_note("log", (value){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)line.size, line.data}});
-}
-
-static bool load_game(void *context, wd_runtime *runtime, wd_game *game, wd_error *error) {
-    char folder[sizeof EDITIONS + 16];
-    snprintf(folder, sizeof folder, "%s/%d", EDITIONS, ((rig *)context)->edition);
-    return wd_script_load(folder, runtime, game, error);
-}
-
-static wd_now now_of(const rig *self) {
-    return (wd_now){self->now_ns, 1e9 + (double)self->now_ns / 1e9};
-}
-
-void rig_open(rig *self) {
-    wd_engine_def def = {.name = "main",
-                         .game_name = "game",
-                         .host = {.context = self,
-                                  .stopwatch_ns = read_stopwatch,
-                                  .log = write_log,
-                                  .load_game = load_game},
-                         .limits = wd_limits_default()};
-    /* The model knows nothing of load, and a busy machine must not change what happens. */
-    def.limits.request_work_percent = 10000;
-    def.limits.command_cpu_ms = def.limits.system_cpu_ms = def.limits.load_cpu_ms = 1000000;
-    wd_error error;
-    self->engine = disk_open(&self->disk, &def, now_of(self), &error);
-    REQUIRE(self->engine, "the world does not open: %s", error.message);
-    rig_run(self, 0);
-}
 
 static void forget(rig *self, client *leaving) {
     for (size_t i = 0; i < MOST_SUBSCRIPTIONS; i++) {
@@ -117,31 +75,19 @@ static void read_output(client *self) {
     output->size = 0;
 }
 
-/* The only errand is `reload`, in a group of one. */
-static void reload(rig *self, const wd_host_request *errand) {
-    wd_buffer answer = {0};
-    wd_error error;
-    bool ok = wd_engine_try_reload(self->engine, &answer, &error);
-    answer.size = 0;
-    ok = ok && wd_engine_reload(self->engine, &answer, &error);
-    wd_engine_finish_host_request(self->engine, errand, wd_buffer_bytes(&answer),
-                                  ok ? NULL : &error);
-    wd_buffer_free(&answer);
-}
-
 void rig_run(rig *self, uint64_t elapsed_ns) {
     self->now_ns += elapsed_ns;
-    self->model.unix_seconds = now_of(self).unix_seconds;
+    self->model.unix_seconds = rig_now(self).unix_seconds;
     for (bool is_busy = true; is_busy;) {
-        is_busy = wd_engine_advance(self->engine, now_of(self)) <= self->now_ns;
-        const wd_host_request *errand = wd_engine_take_host_request(self->engine);
-        if (errand) {
-            reload(self, errand);
+        is_busy = wd_engine_advance(self->engine, rig_now(self)) <= self->now_ns;
+        const wd_host_request *asked = wd_engine_take_host_request(self->engine);
+        if (asked) {
+            rig_serve(self, asked);
             is_busy = true;
         }
         const wd_commit *commit = wd_engine_take_commit(self->engine);
         if (commit) {
-            disk_write(&self->disk, commit);
+            rig_store(self, commit);
             wd_engine_commit_done(self->engine);
             is_busy = true;
         }
@@ -149,6 +95,12 @@ void rig_run(rig *self, uint64_t elapsed_ns) {
             read_output(wd_session_user(ready));
         }
     }
+}
+
+sent rig_ask(rig *self, client *from, const char *method, value args) {
+    sent asked = rig_send(self, from, (operation){text(method), args}, true);
+    rig_run(self, 0);
+    return asked;
 }
 
 value rig_reply(sent request_sent) {

@@ -1,12 +1,14 @@
 /* Counts each method's outcomes, so that a generator that stops reaching one is noticed. */
+#include "tally.h"
+
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "compare.h"
+#include "base/map.h"
 #include "support/trail.h"
 
-enum { MOST_ROWS = 512 };
+enum { MOST_ROWS = 1024 };
 
 static const char *const required[][2] = {
     {"create",
@@ -30,6 +32,28 @@ static const char *const required[][2] = {
      "ok retried conflict bad_value forbidden no_such_entity not_found rejected script_error"},
     {"send", "ok bad_request no_such_entity"},
     {"cancel", "ok no_such_entity"},
+    {"loop", "reread skipped_dead skipped_unmatched passed_over_new"},
+    {"ref", "inserted removed swapped overflowed trailing_nil"},
+    {"argument", "missing default"},
+    {"emit", "no_audience"},
+    {"read_only", "ok wrote"},
+    {"timer", "between_ticks"},
+    {"wait", "replayed"},
+    {"visit", "ok no_such_component no_such_entity not_found rejected script_error"},
+    {"visitor", "describe stats reset nearest exact mark"},
+    {"route", "unmanaged struct class_new class new unconstrained"},
+    {"interact", "ok no_such_entity script_error"},
+    {"interaction", "held using child_added child_there message"},
+    {"failures", "ok forbidden"},
+    {"retry_failures", "ok not_found"},
+    {"drop_failures", "ok not_found"},
+    {"failure", "message timer handled failed_again dropped"},
+    {"snapshot", "ok conflict replaced"},
+    {"drop_label", "ok not_found"},
+    {"restore", "ok not_found undone"},
+    {"fork", "present point"},
+    {"export", "ok"},
+    {"import", "ok staged bad_request"},
     {"define_type", "ok conflict not_found schema_conflict"},
     {"register", "ok bad_request conflict forbidden not_found schema_conflict"},
     {"unregister", "ok conflict no_such_component"},
@@ -85,7 +109,7 @@ static uint64_t count_of(const char *what, wd_bytes outcome) {
 
 void tally_report(bool must_be_complete) {
     for (size_t i = 0; i < WD_COUNT(required); i++) {
-        fprintf(stderr, "%-14s", required[i][0]);
+        fprintf(stderr, "%-15s", required[i][0]);
         wd_bytes outcome;
         for (const char *words = required[i][1]; wd_next_word(&words, &outcome);) {
             uint64_t count = count_of(required[i][0], outcome);

@@ -19,6 +19,8 @@ wd.register("Glow", "u8", { read = "server", save = "never", default = 9 })
 wd.register("Crown", {}, { unique = true })
 wd.register("Poisoned", {})
 wd.register("Frozen", {}, { read = "owner" })
+wd.define_type("Slot", { item = "string", n = "u8" })
+wd.register("Bag", { slots = "Slot[]", friends = "entity[]" })
 
 if edition == SLOW then
   wd.register("Stock", { count = "u16", label = "string" }, { was = { label = "title" }, drop = { "weight" } })
@@ -109,10 +111,50 @@ wd.on_message("Heal", function(world, entity, payload)
     health.value = (health.value * 3 + payload.amount) % 100
   end
   world:emit("healed", entity)
-  assert(payload.amount ~= 7, "seven is unlucky")
+  assert(payload.amount ~= 7 or world:has(entity, { "Team" }), "seven is unlucky for a loner")
 end)
 
 wd.on_message("Echo", function(world, entity, payload) world:send(entity, "Heal", payload) end)
+
+-- Its period is two and a half ticks.
+wd.on_message("Ring", function(world, entity, payload)
+  world:emit("rang", entity)
+  if payload.amount > 0 then
+    world:send(entity, "Ring", { amount = payload.amount - 1 }, { seconds = 2.5 / 16, timer = "tock" })
+  end
+end)
+
+wd.on_message("Interact", function(world, entity, payload) world:emit("touched", { entity, payload.interactor }) end)
+
+wd.interaction("Shrine", { amount = "u8" }, function(world, config, interactor, shrine)
+  world:set(interactor, { Health = { value = config.amount + 10 } })
+  world:emit("blessed", shrine or 0)
+  assert(config.amount ~= 5, "five is too much to ask")
+end)
+
+local function callbacks(visitor, ...)
+  for _, name in ipairs { ... } do
+    visitor[name] = function(_, component, args) return { name, component.name, component.route, args } end
+  end
+  return visitor
+end
+
+wd.visitor("nearest", callbacks({}, "struct", "class", "new"))
+wd.visitor("exact", callbacks({ hooks = true }, "unmanaged", "class_new", "unconstrained"))
+
+wd.interface("Markable", { "mark" })
+wd.bind("Health", "Markable", { mark = function(health, amount) health.value = amount end })
+wd.bind("Vec2", "Markable", { mark = function(vector, amount) vector.x = amount end })
+
+wd.visitor("mark", {
+  interface = "Markable",
+  unconstrained = function(_, component, amount)
+    return function(_, value)
+      component.methods.mark(value, amount)
+      assert(amount ~= 5, "five leaves no mark")
+    end
+  end,
+})
 
 wd.machine("Blink", {
   start = "Dark",
@@ -137,6 +179,20 @@ wd.machine("Fuse", {
     Burn = function(world, self)
       self:wait { ticks = 5 }
       world:destroy(self.entity)
+    end,
+  },
+})
+
+-- It pays once, and knows what it paid, whatever happens while it waits.
+wd.machine("Wage", {
+  start = "Work",
+  states = {
+    Work = function(world, self)
+      local stock = world:get(self.entity, { "Stock" }).Stock
+      local paid = (stock and stock.count or 0) % 1000 + 100
+      world:set(self.entity, { Stock = { count = paid } })
+      self:wait { ticks = 40 }
+      world:set(self.entity, { Stock = { count = paid + 1 } })
     end,
   },
 })
@@ -186,6 +242,69 @@ wd.command("crown", {
       reached = reached + 1
     end)
     return reached
+  end,
+})
+
+-- Each turn reads what earlier turns wrote, and changes who matches. It gives the order of turns.
+wd.command("brawl", {
+  args = { boss = "entity", winner = "entity" },
+  run = function(world, args)
+    local fighters = { all = { "Team" }, where = { { "Team", "<", 3 } } }
+    local turns, kills = wd.list(), 0
+    world:each(fighters, function(_, entity, team)
+      local rivals = (team.value + 1) % 3
+      turns[#turns + 1] = entity
+      if world:has(args.boss, { "Health" }) then
+        kills = kills + world:destroy(args.boss)
+      end
+      world:set({ where = { { "Team", "=", rivals } } }, { Team = 4 })
+      world:set({ where = { { "Team", "=", 3 } } }, { Team = 0 })
+      if world:has(args.winner, wd.list()) then
+        world:add(args.winner, { "Frozen", "Gold" })
+        world:set(args.winner, { Gold = world:get(args.winner, { "Gold" }).Gold % 1000 + 10 })
+      end
+    end)
+    return { turns = turns, kills = kills, left = world:count(fighters) }
+  end,
+})
+
+-- Writes deep inside a ref, and then stores a copy, which must change nothing.
+wd.command("stash", {
+  args = { who = "entity", slot = "u8", n = "u8" },
+  defaults = { n = 200 },
+  run = function(world, args)
+    local bag = world:ref(args.who, "Bag") or world:reject("no bag")
+    local slots = bag.slots
+    if args.slot > #slots then
+      table.insert(slots, 1, { item = "new", n = args.n })
+    elseif args.n == 0 then
+      table.remove(slots, args.slot)
+    else
+      local slot = slots[args.slot]
+      slots[1], slots[args.slot] = slots[args.slot], slots[1]
+      slots[1].n = slot.n + args.n
+    end
+    world:set(args.who, world:get(args.who, { "Bag" }))
+    return { #bag.slots, #bag.friends }
+  end,
+})
+
+local confidants = { ann = "bob", bob = "ann", root = "cy" }
+
+wd.command("whisper", {
+  args = { text = "string" },
+  run = function(world, args) world:emit("whispered", args.text, { to = confidants[world.caller] }) end,
+})
+
+wd.command("census", {
+  args = { writes = "bool" },
+  defaults = { writes = false },
+  read_only = true,
+  run = function(world, args)
+    if args.writes then
+      world:create({})
+    end
+    return world:count { all = { "Gold" } }
   end,
 })
 
