@@ -215,6 +215,11 @@ static wd_component register_with_default(wd_call *call, wd_registration_def *de
     if (!type || !check_renames(call, type, &def->history)) {
         return 0;
     }
+    /* Only an import gives an id. It names every route, though most were never chosen and must go
+     * on following their type. */
+    if (def->id && def->component.route == wd_route_strongest(type, given != NULL)) {
+        def->component.route = WD_ROUTE_STRONGEST;
+    }
     void *usual = wd_arena_alloc(&call->state->scratch, type->size + 1);
     def->component.default_value = given ? usual : NULL;
     bool ok =
