@@ -9,7 +9,8 @@ static const char *some_name(generator *self) {
 
 /* Kit may hold a Part, and a component either, so no type comes to hold itself. */
 static value some_shape(generator *self, const char *within) {
-    const char *base = kind_names[below(self, ARRAY)];
+    /* Two routes are for `any` alone. */
+    const char *base = kind_names[one_in(self, 6) ? ANY : below(self, ARRAY)];
     if (slips(self)) {
         base = "Nothing";
     } else if (strcmp(within, "Part") != 0 && one_in(self, 5)) {
