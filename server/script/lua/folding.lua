@@ -17,7 +17,7 @@ local is_games = require("traceback").is_games
 local folding = {}
 
 --- A short record is left as it is, and an anchor that has been of no use for long is replaced.
-local ANCHOR_AFTER_BYTES, FOLD_AFTER_BYTES, PATIENCE_BYTES = 128, 256, 4096
+local ANCHOR_AFTER_BYTES, FOLD_AFTER_BYTES, PATIENCE_BYTES = 128, 1024, 4096
 local MOST_ITEMS = 20000
 
 --- Stands for an object's metatable among its items.

@@ -81,14 +81,19 @@ end
 
 --- Gives what the state returns or yields.
 ---@param run Run
-local function resume(run, ...)
+---@param world table? to begin with
+local function resume(run, world)
   local record = run.record
   if record then
     recording.begin_step()
+    journal.active = not record.lost and record or nil
   end
-  run.loops, running, journal.active = shared.loops, run, record and not record.lost and record or nil
-  local ok, first, second = coroutine.resume(run.thread, ...)
-  running, journal.active = nil, nil
+  run.loops, running = shared.loops, run
+  local ok, first, second = coroutine.resume(run.thread, world, run.self)
+  running = nil
+  if record then
+    journal.active = nil
+  end
   if not ok then
     error(native.explain(first, run.thread), 0)
   end
@@ -100,7 +105,7 @@ end
 ---@param record Record?
 ---@return Run
 local function new_run(state, self, record)
-  return { thread = coroutine.create(state), self = setmetatable(self, self_metatable), record = record }
+  return { thread = coroutine.create(state), self = setmetatable(self, self_metatable), loops = 0, record = record }
 end
 
 --- Runs the state again, up to the wait that its record ends with.
@@ -115,7 +120,7 @@ local function replay(state, entity, saved)
   end
   local _, vars, resumed, message = unpack(journal.read(record, "begin"), 1, 4)
   local run = new_run(state, { entity = entity, vars = vars, message = message, resumed = resumed }, record)
-  resume(run, recording.world, run.self)
+  resume(run, recording.world)
   while true do
     if coroutine.status(run.thread) == "dead" then
       journal.diverge(record, "its end")
@@ -205,11 +210,11 @@ function machines.make(name, states, start)
       first, second = resume(run)
     else
       local self = { entity = entity, vars = vars, message = message, resumed = resumed or continuing }
-      run = new_run(functions[state], self, may_wait[state] and journal.new() or nil)
+      run = new_run(functions[state], self, may_wait[state] and journal.new())
       if run.record then
         journal.write(run.record, { "begin", vars, self.resumed, message })
       end
-      first, second = resume(run, run.record and recording.world or world, self)
+      first, second = resume(run, run.record and recording.world or world)
     end
     check.value(run.self.vars, "table", "self.vars")
     if coroutine.status(run.thread) == "suspended" then
