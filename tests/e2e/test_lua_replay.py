@@ -179,6 +179,19 @@ def test_reloads_change_nothing(play, story):
     assert calm.value(entity, "Gold") > 1000 or len(calm.value(entity, "Notes")) > 40
 
 
+def test_a_ref_is_recorded_in_the_middle_of_being_encoded(play):
+    body = """
+        local position = world:ref(self.entity, "Position")
+        local text = wd.json.encode { "first", { "a", "b" }, position, "last" }
+        self:wait { ticks = 1 }
+        note(text)
+    """
+    game = play(source(body))
+    begin(game)
+    game.step(2)
+    assert game.trail() == ['["first",["a","b"],{"x":0,"y":0},"last"]']
+
+
 def test_new_code_may_change_values_locals_and_what_comes_later(play):
     body = """
         pay(world, self, 100)

@@ -5,10 +5,35 @@
 #include "vm/stack.h"
 #include "vm/values.h"
 
-/* pack(value) gives a string. */
-static int native_pack(lua_State *lua) {
-    wd_lua_push_bytes(lua, wd_lua_to_packed(lua, 1));
+/* Its upvalue is the buffer to use. */
+static int pack_into(lua_State *lua) {
+    wd_buffer *out = lua_touserdata(lua, lua_upvalueindex(1));
+    out->size = 0;
+    wd_lua_pack(lua, 1, out);
+    wd_lua_push_bytes(lua, wd_buffer_bytes(out));
     return 1;
+}
+
+/* pack(value) gives a string, or nil and a message. A state may be in the middle of converting a
+ * table that has a ref in it, so this uses the memory of the next frame, and leaves its own alone.
+ */
+static int native_pack(lua_State *lua) {
+    wd_vm *vm = wd_vm_of(lua);
+    WD_CHECK(vm->depth < WD_CALL_DEPTH);
+    wd_frame *frame = wd_vm_frame(vm), *spare = frame + 1;
+    lua_pushlightuserdata(lua, &spare->buffer);
+    lua_pushcclosure(lua, pack_into, 1);
+    lua_pushvalue(lua, 1);
+    wd_arena in_use = frame->arena;
+    frame->arena = spare->arena;
+    bool ok = lua_pcall(lua, 1, 1, 0) == 0;
+    spare->arena = frame->arena;
+    frame->arena = in_use;
+    if (!ok) {
+        lua_pushnil(lua);
+        lua_insert(lua, -2);
+    }
+    return ok ? 1 : 2;
 }
 
 /* unpack(text, offset) gives the value there, and the offset of the next. */

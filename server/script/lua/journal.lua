@@ -50,10 +50,10 @@ function journal.write(record, entry)
   if record.lost then
     return
   end
-  local ok, packed = pcall(native.pack, entry)
-  record.bytes = record.bytes + (ok and #packed or 0)
-  if not ok then
-    journal.lose(record, "it has read a value that cannot be saved: " .. packed)
+  local packed, why_not = native.pack(entry)
+  record.bytes = record.bytes + (packed and #packed or 0)
+  if not packed then
+    journal.lose(record, "it has read a value that cannot be saved: " .. why_not)
   elseif record.bytes > native.record_bytes then
     local why = "the record of what it has read and done is over %d bytes (limit machine_record_bytes)"
     journal.lose(record, string.format(why, native.record_bytes))
