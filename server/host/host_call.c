@@ -1,9 +1,14 @@
 #include "host_call.h"
 
+#include "base/reader.h"
+
 typedef struct owned_call {
     wd_host_call call; /* first, so that a call can be cast to this */
     wd_buffer bytes, claims;
     char *world;
+    wd_commit image;
+    wd_buffer image_bytes;
+    WD_VECTOR(wd_bytes) image_parts;
 
     /* Where it goes next. */
     wd_host_call_handler *blocking, *handler;
@@ -22,6 +27,17 @@ wd_host_call *wd_host_call_create(const wd_host_request *request, wd_completion 
     self->call.request.world = self->world;
     self->call.completion = completion;
     return &self->call;
+}
+
+void wd_host_call_set_image(wd_host_call *call, wd_bytes parts) {
+    owned_call *self = (owned_call *)call;
+    wd_buffer_append(&self->image_bytes, parts.data, parts.size);
+    for (wd_reader in = wd_reader_of(wd_buffer_bytes(&self->image_bytes)); in.left && !in.failed;) {
+        wd_vector_push(&self->image_parts, wd_read_sized(&in));
+    }
+    self->image = (wd_commit){
+        .snapshot = true, .parts = self->image_parts.items, .part_count = self->image_parts.count};
+    call->request.image = &self->image;
 }
 
 static void run_handler(void *call) {
@@ -63,6 +79,8 @@ static void run_completion(void *call) {
     wd_buffer_free(&self->call.result);
     wd_buffer_free(&self->bytes);
     wd_buffer_free(&self->claims);
+    wd_buffer_free(&self->image_bytes);
+    wd_vector_free(&self->image_parts);
     free(self->call.game);
     free(self->world);
     free(self);

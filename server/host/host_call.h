@@ -37,6 +37,9 @@ struct wd_host_call {
 /* Copies the request's bytes, world and claims, so mail can outlive the engine that sent it. */
 wd_host_call *wd_host_call_create(const wd_host_request *request, wd_completion completion);
 
+/* Gives the request an image of the call's own, from a run of sized parts, which it copies. */
+void wd_host_call_set_image(wd_host_call *call, wd_bytes parts);
+
 /* Passes the call to a handler on another thread. */
 void wd_host_call_post(wd_host_call *call, wd_mailbox *mailbox, wd_host_call_handler *handler,
                        void *context);

@@ -103,3 +103,16 @@ def test_an_import_finds_a_node_that_has_its_game(make_cluster):
     text = first.ctl("export", "--world", "board").stdout
     first.ctl("import", "-", "--world", "copy", stdin=text)
     assert cluster.enter("copy").server == second.server
+
+
+def test_an_import_is_the_first_world_of_a_game_on_another_node(make_cluster):
+    cluster = make_cluster(game=GAME)
+    first, second = cluster.add("--paused"), cluster.make("--paused")
+    add_game(second, "chess", "")
+    second.start()
+    text = first.ctl("export").stdout
+    first.ctl("import", "-", "--world", "copy", "--game", "chess", stdin=text)
+    copy = cluster.enter("copy")
+    assert copy.server == second.server
+    assert copy.count({"all": ["Cargo"]}) == COUNT
+    assert copy.hash() == first.connect().hash()

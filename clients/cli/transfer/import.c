@@ -54,7 +54,7 @@ static bool read_first(job *self, wd_error *error) {
     return true;
 }
 
-/* In a cluster the new world is made on the node that staged it, which must have its game. */
+/* In a cluster, staging on a node that has the game saves sending the world through the database. */
 static bool reach_staging_world(job *self, wd_error *error) {
     wd_client_def def = {.world = WD_MAIN_WORLD, .no_reconnect = true};
     self->client = wd_daemon_open(self->line, def, error);

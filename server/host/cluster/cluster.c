@@ -315,10 +315,14 @@ static wd_relayed_call relayed_to(wd_registry_lookup_kind kind, const char *name
                              .handler = handler};
 }
 
-/* A fork or an import is made here, since its contents are in this node's memory. */
-static wd_relayed_call relayed_to_make(const wd_admin_args *args, const wd_host_call *call) {
-    bool is_for_here =
-        call->is_remote || call->request.method == WD_METHOD_fork || call->request.image;
+/* A fork is made here, since its contents are in this node's memory. So is an import, unless this
+ * node lacks its game, in which case the image goes to a node that has it. */
+static wd_relayed_call relayed_to_make(const wd_cluster *cluster, const wd_admin_args *args,
+                                       const wd_host_call *call) {
+    const wd_games *games = wd_directory_host(cluster->directory)->games;
+    bool has_game = !args->game_name || wd_games_named(games, wd_bytes_of(args->game_name));
+    bool is_for_here = call->is_remote || call->request.method == WD_METHOD_fork ||
+                       (call->request.image && has_game);
     wd_relayed_call relayed =
         relayed_to(is_for_here ? WD_CLAIM_HERE : WD_FIND_ROOM, args->name, serve_make);
     relayed.lookup.game = args->game_name ? wd_strdup(args->game_name) : NULL;
@@ -338,13 +342,13 @@ void wd_cluster_serve_method(wd_cluster *cluster, wd_admin_args *args, wd_host_c
     case WD_METHOD_drop_world:
         relayed = relayed_to(WD_FIND_WORLD, args->name, serve_mail_or_drop);
         break;
-    default: relayed = relayed_to_make(args, call);
+    default: relayed = relayed_to_make(cluster, args, call);
     }
     relayed.lookup.needs_counts |= method == WD_METHOD_nodes || method == WD_METHOD_move;
     relayed.call = call;
     relayed.args = *args;
     *args = (wd_admin_args){0};
-    wd_relay_begin(cluster->relay, relayed, true);
+    wd_relay_begin(cluster->relay, relayed, relayed.lookup.kind != WD_CLAIM_HERE);
 }
 
 void wd_cluster_send_mail(wd_cluster *cluster, wd_host_call *call) {

@@ -27,6 +27,9 @@ void wd_node_request_write(wd_buffer *out, uint64_t number, const wd_host_reques
     write_text(out, game);
     wd_write_sized(out, request->bytes);
     wd_write_sized(out, request->claims);
+    for (size_t i = 0; request->image && i < request->image->part_count; i++) {
+        wd_write_sized(out, request->image->parts[i]);
+    }
 }
 
 wd_host_call *wd_node_request_read(wd_bytes message, wd_completion completion, uint64_t *number) {
@@ -49,6 +52,9 @@ wd_host_call *wd_node_request_read(wd_bytes message, wd_completion completion, u
     wd_host_call *call = wd_host_call_create(&request, completion);
     call->is_remote = true;
     call->game = game;
+    if (in.left) {
+        wd_host_call_set_image(call, wd_read_bytes(&in, in.left));
+    }
     if (in.failed || !(method || is_step || (!method_name.size && world))) {
         wd_fail(&call->error, WD_STORAGE_ERROR, "the node that was asked runs an older worldd");
     }

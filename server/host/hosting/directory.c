@@ -178,7 +178,7 @@ bool wd_directory_make(wd_directory *directory, wd_hosted_def def, wd_admin_args
     def.args = *args;
     if (call->request.method == WD_METHOD_fork || call->request.image) {
         def.source = (wd_engine_source){.image = call->request.image,
-                                        .world = wd_hosted_name(call->from),
+                                        .world = call->from ? wd_hosted_name(call->from) : NULL,
                                         .label = args->label,
                                         .tick = args->tick};
     }

@@ -97,7 +97,7 @@ static void load(wd_hosted *world) {
 static void make_new(wd_hosted *world) {
     const wd_admin_args *args = &world->def.args;
     wd_engine_def def = engine_def(world);
-    def.origin = world->def.source.world ? WD_FORKED : WD_OWN;
+    def.origin = world->def.source.world || world->def.source.image ? WD_FORKED : WD_OWN;
     def.temporary = args->temporary;
     def.args = wd_buffer_bytes(&args->game_args);
     def.own_tick_rate_hz = args->tick_rate_hz;
