@@ -140,7 +140,7 @@ const wd_method wd_methods[] = {
      "", NULL},
     {WD_METHOD_fork, "fork", 4, 1, 2, WD_BETWEEN,
      WD_BY_HOST,
-     "name opts?", "game temporary label tick"},
+     "name opts?", "game temporary while_used label tick"},
     {WD_METHOD_restore, "restore", 7, 0, 1, WD_BETWEEN,
      WD_BY_HOST,
      "opts?", "all force reload label tick"},

@@ -116,3 +116,26 @@ def test_an_import_is_the_first_world_of_a_game_on_another_node(make_cluster):
     assert copy.server == second.server
     assert copy.count({"all": ["Cargo"]}) == COUNT
     assert copy.hash() == first.connect().hash()
+
+
+def test_a_killed_export_of_a_point_leaves_no_world(host):
+    client = host.connect()
+    client.snapshot("kept")
+    with subprocess.Popen(
+        [BUILD / "worldctl", "--server", host.server, "export", "--label", "kept"],
+        env=environment_with({}),
+        stdout=subprocess.PIPE,
+    ) as exporter:
+        exporter.stdout.readline()  # the rest is more than the pipe holds
+        assert len(names(client)) == 2
+        exporter.kill()
+    wait_until(lambda: names(client) == ["main"], "the fork to go")
+
+
+def test_a_fork_that_nobody_comes_to_use_is_dropped(start):
+    client = start(limits={"handshake_seconds": 1}).connect()
+    with fails("bad_request", "goes with temporary"):
+        client.fork("stored", while_used=True)
+    client.fork("kept", temporary=True)
+    client.fork("unused", temporary=True, while_used=True)
+    wait_until(lambda: names(client) == ["kept", "main"], "the fork to go")

@@ -116,6 +116,7 @@
 #define WD_PARAMETER_fork_name {.name = "name", WD_TAKES_TEXT, "NAME", "The new world's name"}
 #define WD_PARAMETER_fork_game {.name = "game", WD_TAKES_JSON, "true|false", "Whether it runs this world's game (true)"}
 #define WD_PARAMETER_fork_temporary {.name = "temporary", WD_TAKES_NOTHING, "", "Keep it in memory only"}
+#define WD_PARAMETER_fork_while_used {.name = "while_used", WD_TAKES_NOTHING, "", "Drop a temporary one when its last connection closes"}
 #define WD_PARAMETER_fork_label {.name = "label", WD_TAKES_TEXT, "TEXT", "The kept point with this label", .completes = WD_COMPLETES_LABELS}
 #define WD_PARAMETER_fork_tick {.name = "tick", WD_TAKES_NUMBER, "N", "The last kept point at or before this tick"}
 #define WD_PARAMETER_restore_all {.name = "all", WD_TAKES_NOTHING, "", "Put every stored world back to a snapshot of them all"}

@@ -28,8 +28,9 @@ static bool fork_point(wd_export_reader *source, const wd_data *point, wd_error 
     (void)snprintf(source->fork_name, sizeof source->fork_name, "worldctl-%.16s",
                    wd_client_key(source->client));
     WD_ASK(source->client, &source->reply,
-           "fork(%s, {label: %p, tick: %p, temporary: true, game: false})", source->fork_name,
-           (const void *)wd_data_get(point, "label"), (const void *)wd_data_get(point, "tick"));
+           "fork(%s, {label: %p, tick: %p, temporary: true, while_used: true, game: false})",
+           source->fork_name, (const void *)wd_data_get(point, "label"),
+           (const void *)wd_data_get(point, "tick"));
     wd_data *result = wd_reply_wait(&source->reply, source->client, source->progress, error);
     if (!result) {
         return false;
@@ -70,11 +71,12 @@ void wd_export_reader_close(wd_export_reader *source) {
     if (!source) {
         return;
     }
-    wd_client_close(source->client);
+    /* Before its connection closes, which would begin a drop that nobody waits for. */
     if (source->forker) {
         wd_daemon_drop_world(source->forker, source->fork_name);
         wd_client_close(source->forker);
     }
+    wd_client_close(source->client);
     wd_data_free(source->reply.result);
     wd_data_free(source->page);
     wd_data_free(source->schema);

@@ -54,7 +54,8 @@ static bool read_first(job *self, wd_error *error) {
     return true;
 }
 
-/* In a cluster, staging on a node that has the game saves sending the world through the database. */
+/* In a cluster, staging on a node that has the game saves sending the world through the database.
+ */
 static bool reach_staging_world(job *self, wd_error *error) {
     wd_client_def def = {.world = WD_MAIN_WORLD, .no_reconnect = true};
     self->client = wd_daemon_open(self->line, def, error);

@@ -544,6 +544,8 @@ export interface ForkOptions extends PointOptions {
   game?: boolean;
   /** Keep it in memory only. */
   temporary?: boolean;
+  /** Drop a temporary one when its last connection closes. */
+  while_used?: boolean;
 }
 
 /** The options of `restore`. */

@@ -2,7 +2,8 @@
  *
  * Each begins with a u32 kind and the u64 number that the asker chose. A request goes on with its
  * sized method (empty for mail), world, game, bytes and claims, and then any image's sized
- * parts; a reply with a u32 code, and a sized message and result, and then any sized fields of the error, which format 1 did not have. */
+ * parts; a reply with a u32 code, and a sized message and result, and then any sized fields of the
+ * error, which format 1 did not have. */
 #ifndef CLUSTER_NODE_REQUEST_H
 #define CLUSTER_NODE_REQUEST_H
 

@@ -98,9 +98,11 @@ static bool read_fork(wd_admin_args *args, const msgpack_object *options, wd_err
     bool with_game = true;
     bool read = read_point(args, options, error) &&
                 read_switch(options, "game", &with_game, error) &&
-                read_switch(options, "temporary", &args->temporary, error);
+                read_switch(options, "temporary", &args->temporary, error) &&
+                read_switch(options, "while_used", &args->while_used, error);
     args->without_game = !with_game;
-    return read;
+    return read && (args->temporary || !args->while_used ||
+                    wd_fail(error, WD_BAD_REQUEST, "the option while_used goes with temporary"));
 }
 
 static bool read_drain(wd_admin_args *args, const msgpack_object *node, const msgpack_object *on,

@@ -10,7 +10,7 @@ typedef struct wd_admin_args {
     char name[WD_WORLD_NAME_BYTES + 1];
     char *game_name;
     const wd_game_folder *game; /* the directory looks it up */
-    bool without_game, paused, temporary;
+    bool without_game, paused, temporary, while_used;
     bool dry_run, world_only, replace, force, reload;
     uint32_t tick_rate_hz;
     wd_buffer game_args; /* the option `args`, packed */

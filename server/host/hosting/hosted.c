@@ -26,6 +26,7 @@ struct wd_hosted {
     wd_engine *next_engine;      /* from a finished replacement, until the old one has retired */
 
     size_t session_count;
+    uint64_t unused_ns; /* with the option while_used: when to drop it if it has no session */
     size_t call_count, mail_call_count;   /* its own that are out; the first includes the second */
     WD_VECTOR(wd_host_call *) early_mail; /* that came while it was loading */
     wd_hosted_step *steps;                /* a queue, whose first is in progress */
@@ -249,6 +250,7 @@ static bool start(wd_hosted *world) {
         return false;
     }
     apply(world, WD_ON_ENGINE_STARTED);
+    world->unused_ns = wd_clock_monotonic_ns() + limits_of(world)->handshake_seconds * WD_SECOND_NS;
     if (world->def.args.temporary) {
         note_success(world);
     }
@@ -418,6 +420,24 @@ static void follow_replacement(wd_hosted *world, wd_replacement_action action,
     if (action == WD_REPLACEMENT_REOPEN) {
         wd_hosted_abandon(world, error);
     }
+}
+
+static void on_drop_answered(void *unused, wd_host_call *call) {
+    (void)unused;
+    call->from->call_count--;
+    wd_hosted_touch(call->from);
+}
+
+static uint64_t drop_if_unused(wd_hosted *world, uint64_t now_ns) {
+    if (!world->def.args.while_used || world->session_count) {
+        return WD_NEVER;
+    }
+    if (now_ns >= world->unused_ns) {
+        wd_host_request request = {.kind = WD_HOST_REQUEST_CLOSE, .world = wd_hosted_name(world)};
+        world->def.host->send(world->def.entry, create_call(world, &request, on_drop_answered));
+        world->unused_ns = WD_NEVER;
+    }
+    return world->unused_ns;
 }
 
 static void take_requests(wd_hosted *world) {
@@ -606,12 +626,13 @@ static uint64_t run(wd_hosted *world) {
         wd_error error;
         follow_replacement(world, wd_replacement_poll(world->replacement, &error), &error);
     }
+    uint64_t drop_ns = drop_if_unused(world, now.monotonic_ns);
     uint64_t store_ns = save(world, now.monotonic_ns);
     if (is(world, WD_HOSTED_RUNNING) && is(world, WD_HOSTED_LEAVING | WD_HOSTED_STOPPING) &&
         !world->commit && wd_engine_stopped(world->engine)) {
         retire(world);
     }
-    return WD_MIN(tick_ns, store_ns);
+    return WD_MIN(WD_MIN(tick_ns, drop_ns), store_ns);
 }
 
 static void replace_engine(wd_hosted *world) {
@@ -803,6 +824,7 @@ wd_session *wd_hosted_open_session(wd_hosted *world, void *user,
                                    const wd_credentials *credentials) {
     WD_CHECK(is(world, WD_HOSTED_RUNNING));
     world->session_count++;
+    world->unused_ns = 0;
     wd_hosted_touch(world);
     return wd_session_open(world->engine, user, credentials);
 }
