@@ -14,8 +14,9 @@ static int pack_into(lua_State *lua) {
     return 1;
 }
 
-/* pack(value) gives a string, or nil and a message. A state may be in the middle of converting a
- * table that has a ref in it, so this uses the memory of the next frame, and leaves its own alone.
+/* pack_entry(value) gives a string, or nil and a message. A state may be in the middle of
+ * converting a table that has a ref in it, so this uses the memory of the next frame, and leaves
+ * its own alone.
  */
 static int native_pack(lua_State *lua) {
     wd_vm *vm = wd_vm_of(lua);
@@ -36,7 +37,7 @@ static int native_pack(lua_State *lua) {
     return ok ? 1 : 2;
 }
 
-/* unpack(text, offset) gives the value there, and the offset of the next. */
+/* unpack_entry(text, offset) gives the value there, and the offset of the next. */
 static int native_unpack(lua_State *lua) {
     wd_bytes text = wd_lua_check_bytes(lua, 1);
     size_t offset = WD_MIN((size_t)luaL_checkinteger(lua, 2), text.size), size_bytes = 0;
@@ -73,8 +74,8 @@ static int native_site_of(lua_State *lua) {
 
 void wd_journal_open(lua_State *lua, wd_script *script) {
     static const luaL_Reg natives[] = {
-        {"pack", native_pack},
-        {"unpack", native_unpack},
+        {"pack_entry", native_pack},
+        {"unpack_entry", native_unpack},
         {"site_of", native_site_of},
         {0},
     };

@@ -40,7 +40,7 @@ end
 ---@param record Record
 ---@param why string
 function journal.lose(record, why)
-  record.lost, record.saved, record.added = why, native.pack { "lost", why }, {}
+  record.lost, record.saved, record.added = why, native.pack_entry { "lost", why }, {}
   journal.active = nil
 end
 
@@ -50,7 +50,7 @@ function journal.write(record, entry)
   if record.lost then
     return
   end
-  local packed, why_not = native.pack(entry)
+  local packed, why_not = native.pack_entry(entry)
   record.bytes = record.bytes + (packed and #packed or 0)
   if not packed then
     journal.lose(record, "it has read a value that cannot be saved: " .. why_not)
@@ -80,7 +80,7 @@ end
 ---@return string?
 function journal.peek(record)
   if not record.entry and record.offset < #record.saved then
-    record.entry, record.entry_end = native.unpack(record.saved, record.offset)
+    record.entry, record.entry_end = native.unpack_entry(record.saved, record.offset)
   end
   return record.entry and record.entry[1]
 end
