@@ -89,6 +89,28 @@ def test_labelled_snapshots_leave_room_for_small_writes(cramped):
     assert cramped.restart(crash=True).count({}) == 0
 
 
+def test_a_stop_with_no_room_for_a_snapshot_loses_nothing(cramped):
+    cramped.stop()
+    cramped.write_game("""
+        local wd = require "worldd"
+        wd.register("Clock", "u32", { save = "snapshot" })
+        wd.register("Farewell", {})
+        wd.system("count", {
+          query = { all = { "Clock" } },
+          each = function(_, _, clock) clock.value = clock.value + 1 end,
+          destroy = function(world) world:create { "Farewell" } end,
+        })
+    """)
+    clock = cramped.start().connect().create(["Clock"])
+    snapshot_until_full(cramped)
+    client = when_healthy(cramped)
+    farewells = client.count({"all": ["Farewell"]})
+    client.step(3)
+    client = cramped.restart()
+    assert client.get(clock) == {"Clock": 3}
+    assert client.count({"all": ["Farewell"]}) == farewells + 1
+
+
 @pytest.mark.parametrize("restarts", [False, True])
 def test_with_no_byte_free_it_serves_reads_and_drop_label_makes_room(cramped, restarts):
     kept = snapshot_until_full(cramped)

@@ -131,8 +131,14 @@ bool wd_saver_prepare_snapshot(wd_engine *engine) {
 
 static bool needs_snapshot(const wd_engine *engine) {
     const wd_saver *saver = &engine->saver;
-    return saver->snapshot_wanted || engine->stopping || schema_was_altered(engine) ||
-           saver->journal_bytes > longest_journal_bytes(engine) ||
+    if (saver->snapshot_wanted || schema_was_altered(engine)) {
+        return true;
+    }
+    /* Nothing follows the last commit, so one that did not fit would lose what it held. */
+    if (engine->stopping) {
+        return !saver->is_short_of_space;
+    }
+    return saver->journal_bytes > longest_journal_bytes(engine) ||
            snapshot_due_ns(engine) <= engine->state.now.monotonic_ns;
 }
 
@@ -154,6 +160,10 @@ static void write_image(wd_engine *engine, bool snapshot) {
     wd_saver *saver = &engine->saver;
     uint64_t start_ns = wd_state_stopwatch_ns(&engine->state);
     saver->changed_since_snapshot |= has_news(engine);
+    /* In place of a last snapshot, the journal takes the values that only snapshots save. */
+    if (saver->is_last && !needs_snapshot(engine)) {
+        wd_saver_note_requests(engine, saver->snapshot_mark);
+    }
     saver->commit.snapshot = snapshot || needs_snapshot(engine) ||
                              !wd_record_write_changes(&saver->image, engine, saver->id_ceiling);
     if (saver->commit.snapshot) {
