@@ -91,7 +91,8 @@ def test_labelled_snapshots_leave_room_for_small_writes(cramped):
 
 def test_a_stop_with_no_room_for_a_snapshot_loses_nothing(cramped):
     cramped.stop()
-    cramped.write_game("""
+    cramped.write_game(
+        """
         local wd = require "worldd"
         wd.register("Clock", "u32", { save = "snapshot" })
         wd.register("Farewell", {})
@@ -100,7 +101,8 @@ def test_a_stop_with_no_room_for_a_snapshot_loses_nothing(cramped):
           each = function(_, _, clock) clock.value = clock.value + 1 end,
           destroy = function(world) world:create { "Farewell" } end,
         })
-    """)
+    """
+    )
     clock = cramped.start().connect().create(["Clock"])
     snapshot_until_full(cramped)
     client = when_healthy(cramped)

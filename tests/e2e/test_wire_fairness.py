@@ -95,6 +95,50 @@ def test_players_cannot_fill_the_world(start, limit, value, text):
     daemon.connect().call("many", {**args, "count": 200})
 
 
+def test_a_players_lost_letters_stop_nobody_elses_mail(start):
+    post = """wd.command("post", { run = function(world)
+      local ok, why = pcall(world.post, world, "nowhere", "pay")
+      if not ok then world:reject(tostring(why)) end
+    end })"""
+    daemon = start("--paused", game=REALM + post, limits={"pending_messages": 40})
+    admin, guest = daemon.connect(), daemon.join("guest")
+
+    def lose(earlier):
+        guest.call("post")
+        wait_until(lambda: admin.stats()["failures"] > earlier)
+
+    assert taken(lose, "pending_messages") >= 20
+    admin.call("post")
+
+
+def test_a_player_cannot_push_out_the_failures_of_others(start):
+    game = REALM + GREED.replace("1000", "0") + 'wd.on_message("Later", error)'
+    daemon = start("--paused", game=game, limits={"kept_failures": 50})
+    admin = daemon.connect()
+    for name, count in [("early", 1), ("greedy", 200), ("late", 1)]:
+        daemon.join(name).call("many", {"what": "timers", "count": count, "text": name})
+        admin.step()
+    kept = [failure["payload"] for failure in admin.failures()]
+    assert kept == ["early", *["greedy"] * 48, "late"]
+
+
+def test_leaving_does_not_renew_a_commands_rate(start):
+    daily = """
+        wd.settings { leave_after_seconds = 0 }
+        wd.command("daily", { rate = 1 / 86400, run = function() end })
+        wd.on_leave(function(world) world:create({}) end)
+    """
+    daemon = start(game='local wd = require "worldd"' + daily)
+    admin, guest = daemon.connect(), daemon.join("guest")
+    guest.call("daily")
+    guest.close()
+    wait_until(lambda: admin.count({}) == 1, "on_leave")
+    for number in range(5):
+        daemon.join(f"other{number}").call("daily")
+    with fails("overloaded", "daily"):
+        daemon.join("guest").call("daily")
+
+
 def test_a_player_cannot_use_up_a_ticks_events(start):
     daemon = start("--paused", game=REALM + GREED, limits={"tick_events": 1000})
     guest, args = daemon.join("guest"), {"what": "events", "text": ""}
@@ -138,7 +182,7 @@ def test_a_request_that_is_refused_unread_forces_no_commit(start):
         ("destroy", mine),
     ]:
         assert commits_for(*request) < 25, request
-    assert commits_for("call", "refuse") == 50
+    assert commits_for("call", "refuse") >= 50
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@
 enum { RATE_HZ = 20, MOST_GUESTS = 100 };
 
 static sim world;
-static uint64_t burnt_ns, burns;
+static uint64_t burnt_ns, burns, connecting_ns;
+static bool refuses_players;
 static wd_session *guests[MOST_GUESTS];
 static size_t guest_count;
 
@@ -18,6 +19,13 @@ static bool burn(void *context, const wd_type *type, const void *args, wd_buffer
     burnt_ns += cost_ns;
     burns++;
     return true;
+}
+
+static bool on_connect(void *context, const wd_hook_call *call, wd_error *error) {
+    (void)context, (void)call;
+    world.now_ns += connecting_ns;
+    burnt_ns += connecting_ns;
+    return !refuses_players || wd_fail(error, WD_REJECTED, "not today");
 }
 
 /* Gives every subscription something to tell. */
@@ -40,6 +48,7 @@ static bool declare(wd_runtime *runtime, wd_game *game, wd_error *error) {
         .name = "burn", .args = wd_buffer_bytes(&fields), .callers = WD_BY_PLAYER, .run = burn};
     bool ok =
         wd_game_add_command(game, &command, error) &&
+        wd_game_add_hook(game, &(wd_game_hook){.kind = WD_ON_CONNECT, .run = on_connect}, error) &&
         wd_game_add_system(
             game, &(wd_game_system){.name = "count", .context = runtime, .run = count_up}, error);
     wd_buffer_free(&fields);
@@ -272,4 +281,33 @@ Test(fairness, a_queued_delta_still_comes_before_the_reply_to_a_write) {
         }
         cr_assert(message.kind == WD_RESPONSE && seq && seq->via.u64 == 7, "player %zu", i);
     }
+}
+
+/* Whether a new connection gets in as that player. It then goes at once. */
+static bool visits(size_t number) {
+    wd_session *session = wd_session_open(world.engine, NULL, NULL);
+    sim_send(&world, session, "join", "['main', {'identity': 'p%zu'}]", number);
+    wd_message message;
+    do {
+        run(MS);
+    } while (!sim_take(&world, session, &message));
+    bool is_in = wd_object_is_nil(message.error);
+    wd_session_release(session);
+    return is_in;
+}
+
+Test(fairness, joins_are_charged_even_when_the_game_refuses_them) {
+    connecting_ns = 30 * MS;
+    for (size_t player = 0; player < 2; player++) {
+        refuses_players = player == 1;
+        burnt_ns = 0;
+        for (uint64_t end_ns = world.now_ns + 10000 * MS; world.now_ns < end_ns;) {
+            visits(player);
+        }
+        cr_assert(burnt_ns >= 600 * MS && burnt_ns <= 800 * MS, "%" PRIu64, burnt_ns);
+    }
+    refuses_players = false;
+    cr_assert(visits(2));
+    run(2000 * MS);
+    cr_assert(visits(1));
 }

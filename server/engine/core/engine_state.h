@@ -80,6 +80,7 @@ struct wd_engine {
     bool is_catching_up; /* the last tick ended after the next was due */
 
     wd_names players;
+    size_t players_after_sweep;
     uint64_t death_checks; /* since the tick began */
     struct wd_publisher *publisher;
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/error_fields.h"
 #include "base/ids.h"
 #include "game/players.h"
 #include "requests/session.h"
@@ -79,6 +80,19 @@ void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind
         charge_lateness(engine, account, kind, late_from_ns, began_ns + cost_ns - late_from_ns);
     }
     account->recent_ns[kind] = recent_ns(engine, account, kind) + (double)cost_ns;
+}
+
+/* No one join uses up the burst, or a stall of the machine would turn an honest player away. */
+void wd_account_charge_join(const wd_engine *engine, wd_account *account, uint64_t cost_ns) {
+    uint64_t price_ns = cost_ns * 100 / engine->state.limits.player_work_percent;
+    account->joins_paid_ns = WD_MAX(account->joins_paid_ns, engine->state.now.monotonic_ns) +
+                             WD_MIN(price_ns, BURST_NS / 4);
+}
+
+bool wd_account_may_join(const wd_engine *engine, const wd_account *account, wd_error *error) {
+    return account->joins_paid_ns <= engine->state.now.monotonic_ns + BURST_NS ||
+           wd_fail_limit(error, WD_OVERLOADED, "player_work_percent",
+                         "this player has joined too often: try again in two seconds");
 }
 
 uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind) {

@@ -19,6 +19,9 @@ typedef struct wd_account {
      * one kind does not stop the other. */
     uint64_t kind_paid_ns[WD_WORK_KINDS];
 
+    /* The same for joins alone. They cannot wait, since each would hold a connection meanwhile. */
+    uint64_t joins_paid_ns;
+
     /* Its work, fading with age, as of `recent_at_ns`. The kinds are ranked apart, or a player's
      * steady deltas would keep their requests at the back of the line for good. */
     double recent_ns[WD_WORK_KINDS];
@@ -35,6 +38,12 @@ static inline uint64_t wd_sending_cost_ns(uint64_t size_bytes) {
 /* `began_ns` is by the stopwatch. */
 void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind, uint64_t began_ns,
                        uint64_t cost_ns);
+
+/* For the game's hooks, whether or not they let the player in. */
+void wd_account_charge_join(const wd_engine *engine, wd_account *account, uint64_t cost_ns);
+
+/* Fails with WD_OVERLOADED while its joins have taken more than its share. */
+bool wd_account_may_join(const wd_engine *engine, const wd_account *account, wd_error *error);
 
 /* When it is next within its share. */
 uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind);

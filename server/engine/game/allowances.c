@@ -12,6 +12,18 @@ static bool spend(uint64_t now_ns, uint64_t *whole_ns, double rate_hz, double bu
     return true;
 }
 
+bool wd_player_owes_nothing(const wd_engine *engine, const wd_player *player) {
+    uint64_t whole_ns = WD_MAX(player->account.paid_ns, player->account.joins_paid_ns);
+    whole_ns = WD_MAX(whole_ns, player->requests_whole_ns);
+    const wd_map *calls = &player->calls_whole_ns;
+    for (size_t i = 0; i < calls->capacity; i++) {
+        if (calls->entries[i].key) {
+            whole_ns = WD_MAX(whole_ns, calls->entries[i].value);
+        }
+    }
+    return whole_ns <= engine->state.now.monotonic_ns;
+}
+
 bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_error *error) {
     const wd_limits *limits = &engine->state.limits;
     return spend(engine->state.now.monotonic_ns, &player->requests_whole_ns,

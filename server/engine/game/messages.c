@@ -22,14 +22,15 @@ bool wd_message_handle(wd_engine *engine, const wd_failure *message) {
                            message);
 }
 
-static void deliver(wd_engine *engine, const wd_sending *message) {
+static void deliver(wd_engine *engine, const wd_sending *message, uint64_t payer) {
     if (!wd_entity_alive(engine->state.world, message->entity)) {
         return;
     }
     wd_failure failure = {.kind = message->timer.size ? WD_FAILED_TIMER : WD_FAILED_MESSAGE,
                           .name = message->name,
                           .entity = message->entity,
-                          .payload = message->payload};
+                          .payload = message->payload,
+                          .payer = payer};
     bool has_handler = wd_game_hooks(engine->game, WD_ON_MESSAGE, message->name);
     if (has_handler) {
         wd_message_handle(engine, &failure);
@@ -60,13 +61,14 @@ void wd_messages_deliver(wd_engine *engine) {
          left--) {
         /* It is taken out first, so that its handler can set the same timer again. */
         wd_sending message = wd_message_of(entry);
+        uint64_t payer = entry->is.payer;
         message.name = wd_arena_copy_bytes(&engine->state.scratch, message.name);
         message.payload = wd_arena_copy_bytes(&engine->state.scratch, message.payload);
         message.timer = wd_arena_copy_bytes(&engine->state.scratch, message.timer);
         engine->state.late_seconds =
             message.is_delayed ? wd_seconds_since(&engine->state, entry->is.due) : 0;
         wd_records_remove(&engine->state.records, WD_NAMESPACE_MESSAGES, entry->is.key);
-        deliver(engine, &message);
+        deliver(engine, &message, payer);
         engine->state.late_seconds = 0;
         wd_arena_rewind(&engine->state.scratch, start);
     }

@@ -7,18 +7,6 @@
 #include "requests/call.h"
 #include "requests/session.h"
 
-static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
-    wd_player *player = wd_names_find(&engine->players, identity);
-    if (!player) {
-        player = WD_NEW(wd_player);
-        player->engine = engine;
-        player->account = wd_account_open(engine);
-        wd_viewer_init(&player->viewer, &engine->state, identity, wd_prepared_query_unpack);
-        wd_names_put(&engine->players, player->viewer.identity, player);
-    }
-    return player;
-}
-
 static void free_player(wd_player *player) {
     wd_vector_free(&player->sessions);
     wd_map_free(&player->calls_whole_ns);
@@ -27,12 +15,44 @@ static void free_player(wd_player *player) {
     free(player);
 }
 
+/* Leaving and coming back must not clear a debt. */
 static void forget_if_gone(wd_engine *engine, wd_player *player) {
-    if (player && player->sessions.count == 0 &&
+    if (player && player->sessions.count == 0 && wd_player_owes_nothing(engine, player) &&
         !wd_records_get(&engine->state.records, WD_NAMESPACE_PRESENCE, player->viewer.identity)) {
         wd_names_put(&engine->players, player->viewer.identity, NULL);
         free_player(player);
     }
+}
+
+/* Looks for those who left in debt whenever the number of players has doubled. */
+static void forget_paid_up(wd_engine *engine) {
+    if (engine->players.count < 2 * engine->players_after_sweep) {
+        return;
+    }
+    WD_VECTOR(wd_player *) all = {0};
+    for (size_t i = 0; i < engine->players.capacity; i++) {
+        if (engine->players.entries[i].value) {
+            wd_vector_push(&all, engine->players.entries[i].value);
+        }
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        forget_if_gone(engine, all.items[i]);
+    }
+    wd_vector_free(&all);
+    engine->players_after_sweep = engine->players.count;
+}
+
+static wd_player *find_or_make(wd_engine *engine, wd_bytes identity) {
+    wd_player *player = wd_names_find(&engine->players, identity);
+    if (!player) {
+        forget_paid_up(engine);
+        player = WD_NEW(wd_player);
+        player->engine = engine;
+        player->account = wd_account_open(engine);
+        wd_viewer_init(&player->viewer, &engine->state, identity, wd_prepared_query_unpack);
+        wd_names_put(&engine->players, player->viewer.identity, player);
+    }
+    return player;
 }
 
 void wd_players_free(wd_engine *engine) {
@@ -188,7 +208,18 @@ static bool leaves_connections(wd_call *call, size_t own) {
                          limit);
 }
 
-static bool welcome(wd_call *call, const wd_player *player) {
+static bool run_join_hooks(wd_call *call, wd_player *player, bool has_left) {
+    wd_bytes identity = player->viewer.identity;
+    uint64_t began_ns = wd_state_stopwatch_ns(call->state);
+    bool ok = ask_game(call, identity) &&
+              (!has_left || wd_hooks_run(call->engine, WD_ON_JOIN,
+                                         &(wd_hook_call){.identity = identity}, call->error));
+    wd_account_charge_join(call->engine, &player->account,
+                           wd_state_stopwatch_ns(call->state) - began_ns);
+    return ok;
+}
+
+static bool welcome(wd_call *call, wd_player *player) {
     wd_engine *engine = call->engine;
     const wd_entry *presence =
         wd_records_get(&engine->state.records, WD_NAMESPACE_PRESENCE, player->viewer.identity);
@@ -200,10 +231,9 @@ static bool welcome(wd_call *call, const wd_player *player) {
     size_t connections = WD_MAX(count_playing(player, true), count_playing(player, false) / 2);
     if (!WD_WITHIN(&engine->state.limits, player_connections, connections, WD_OVERLOADED,
                    "the number of a player's connections", call->error) ||
-        !leaves_connections(call, connections) || !ask_game(call, player->viewer.identity) ||
-        (has_left &&
-         !wd_hooks_run(engine, WD_ON_JOIN, &(wd_hook_call){.identity = player->viewer.identity},
-                       call->error))) {
+        !leaves_connections(call, connections) ||
+        !wd_account_may_join(engine, &player->account, call->error) ||
+        !run_join_hooks(call, player, has_left)) {
         return false;
     }
     if (!presence || presence->is.queue != WD_NOT_DUE) {

@@ -1,7 +1,7 @@
 /* Whoever has joined under an identity: their connections, their allowances and their sight.
  *
- * What must last is in the system records. This struct is kept while they are connected or yet to
- * leave. */
+ * What must last is in the system records. This struct is kept while they are connected, yet to
+ * leave, or in debt. */
 #ifndef ENGINE_PLAYERS_H
 #define ENGINE_PLAYERS_H
 
@@ -38,7 +38,12 @@ void wd_players_see_off(wd_engine *engine);
 bool wd_players_leave(wd_engine *engine, const wd_failure *leave);
 void wd_players_free(wd_engine *engine);
 
-/* allowances.c. Each fails with WD_OVERLOADED. */
+/* allowances.c */
+
+/* Whether their account and every allowance are as a newcomer's would be. */
+bool wd_player_owes_nothing(const wd_engine *engine, const wd_player *player);
+
+/* Each fails with WD_OVERLOADED. */
 bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_error *error);
 bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
                           const wd_game_command *command, wd_error *error);

@@ -4,6 +4,7 @@
 #include "state/contacts.h"
 #include "state/failures.h"
 #include "state/messages.h"
+#include "state/pools.h"
 #include "world/undo.h"
 
 wd_postmark wd_postmark_now(const wd_ops *ops) {
@@ -53,14 +54,25 @@ static bool post(wd_ops *ops, wd_letter letter, wd_error *error) {
     return wd_state_end(state, wd_pending_check(state, error));
 }
 
-/* Kept mail is never dropped, so its limit has to stop new mail. */
+/* Kept mail is never dropped, so its limit has to stop new mail. A player's stops sooner, and
+ * counts what is on its way, since that may yet be kept too. */
 static bool check_kept_mail(const wd_state *state, wd_error *error) {
-    size_t kept = wd_failures_mail_count(state);
-    return kept == 0 || (WD_WITHIN(&state->limits, pending_messages, kept + 1, WD_OVERLOADED,
-                                   "the number of letters in failures", error) &&
-                         WD_WITHIN(&state->limits, pending_message_bytes,
-                                   state->records.spaces[WD_NAMESPACE_FAILURES].bytes,
-                                   WD_OVERLOADED, "the memory that failures take", error));
+    const wd_limits *limits = &state->limits;
+    const wd_records *records = &state->records;
+    size_t kept = wd_failures_mail_count(state),
+           bytes = records->spaces[WD_NAMESPACE_FAILURES].bytes;
+    size_t sent = wd_records_count(records, WD_NAMESPACE_OUTBOX),
+           sent_bytes = records->spaces[WD_NAMESPACE_OUTBOX].bytes;
+    return kept == 0 ||
+           (WD_WITHIN(limits, pending_messages, kept + 1, WD_OVERLOADED,
+                      "the number of letters in failures", error) &&
+            WD_WITHIN(limits, pending_message_bytes, bytes, WD_OVERLOADED,
+                      "the memory that failures take", error) &&
+            wd_pool_admits(records->payer,
+                           WD_POOL_USE(limits, pending_messages, .used = kept + sent + 1), error) &&
+            wd_pool_admits(records->payer,
+                           WD_POOL_USE(limits, pending_message_bytes, .used = bytes + sent_bytes),
+                           error));
 }
 
 bool wd_op_post(wd_ops *ops, wd_bytes world, wd_bytes command, wd_bytes args, wd_error *error) {

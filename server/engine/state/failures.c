@@ -2,6 +2,8 @@
 
 #include "protocol/pack.h"
 
+enum { FEW_FAILURES = 16 };
+
 wd_failure wd_failure_of(const wd_entry *entry) {
     wd_reader in = wd_reader_of(entry->is.value);
     wd_failure failure = {.id = entry->is.order, .kind = wd_read_u32(&in)};
@@ -61,20 +63,31 @@ static const wd_entry *find_subject(const wd_state *state, const wd_failure *sub
     return NULL;
 }
 
+/* The least makes room first. Changes are worth nothing, since the world still has the values that
+ * they were about. Past a few, each of a player's is worth less than the one before, so that
+ * repeating a message that fails pushes out nobody else's. */
+static double worth_of(const wd_failure *failure, size_t players_earlier) {
+    return is_change(failure) ? 0 : WD_MIN(1, FEW_FAILURES / (double)(players_earlier + 1));
+}
+
 void wd_failure_keep(wd_state *state, const wd_failure *failure) {
     const wd_entry *same = failure->id ? NULL : find_subject(state, failure);
     uint64_t id = failure->id ? failure->id : same ? same->is.order : state->records.last_order + 1;
     wd_buffer value = {0};
     write_failure(&value, failure);
-    /* Changes make room first: the world still has the values that they were about. */
+    uint64_t players_group =
+        failure->payer ? wd_records_group_of(failure->name, failure->payer) : 0;
+    size_t players_earlier =
+        players_group ? wd_records_group_size(&state->records, WD_NAMESPACE_FAILURES, players_group)
+                      : 0;
     wd_records_put(
         &state->records,
         &(wd_entry_def){.space = WD_NAMESPACE_FAILURES,
                         .key = {&id, sizeof id},
                         .value = wd_buffer_bytes(&value),
                         .queue = wd_failure_is_mail(failure) ? WD_NOT_DUE : WD_FAILURES_BY_WORTH,
-                        .due = is_change(failure) ? 0 : 1,
-                        .group = subject_of(failure),
+                        .due = worth_of(failure, players_earlier),
+                        .group = players_group ? players_group : subject_of(failure),
                         .order = id});
     wd_buffer_free(&value);
 }

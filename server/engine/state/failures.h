@@ -29,6 +29,7 @@ typedef struct wd_failure {
     wd_entity entity;
     wd_bytes error;
     uint64_t tick;
+    uint64_t payer;   /* of a new one: the player whose request sent its message, or zero */
     wd_bytes handled; /* a byte for each handler, set if it has run and must not run again */
     wd_letter letter; /* of mail, a return: it gives the name and the payload */
 } wd_failure;
