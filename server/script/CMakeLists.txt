@@ -24,11 +24,15 @@ add_library(worldd_script STATIC
   game/operations.c
   game/prepared.c
   game/refs.c
+  native/arguments.c
   native/calls.c
   native/chunks.c
   native/commands.c
   native/library.c
+  native/messages.c
   native/modules.c
+  native/operations.c
+  native/searches.c
   native/systems.c
   native/visitors.c
   testing/rig.c

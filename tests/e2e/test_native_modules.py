@@ -37,15 +37,29 @@ def test_the_manual_builds_the_example_and_its_tests_pass(tmp_path, start):
 
 
 def test_the_manuals_module_counts(play_with, compile_c):
-    (lua,), (source, _) = code_blocks(PAGE, "lua"), code_blocks(PAGE, "c")
+    (lua,), (source, *_) = code_blocks(PAGE, "lua"), code_blocks(PAGE, "c")
     game = play_with(compile_c(source), lua.replace("age.so", "probe.so"))
     entity = game.create(["Age"])
     game.step(5)
     assert game.value(entity, "Age") == pytest.approx(0.5)
 
 
+def test_the_manuals_tower_shoots_the_nearest_creep(play_with, compile_c):
+    lua = """
+        wd.register("Tower", {})
+        wd.prefab("Loot", { components = { Name = "loot" } })
+    """
+    game = play_with(compile_c(code_blocks(PAGE, "c")[1]), lua + LOADING)
+    game.create(["Tower", "Position"])
+    far, near = [game.create({"Health": {}, "Position": {"x": x}}) for x in (9, 4)]
+    game.step(6)
+    assert game.has(far, []) and not game.has(near, [])
+    (loot,) = everything(game.client, {"all": ["Name"]}).values()
+    assert loot == {"Name": "loot", "Position": {"x": 4, "y": 0}}
+
+
 def test_the_manuals_parallel_systems_fly_and_burn_out(play_with, compile_c):
-    game = play_with(compile_c(code_blocks(PAGE, "c")[1]))
+    game = play_with(compile_c(code_blocks(PAGE, "c")[2]))
     brief, lasting = [
         game.create({"Height": 0, "Rise": 2, "Fuel": n}) for n in (0.25, 9)
     ]

@@ -2,6 +2,8 @@
 #include "native/module_state.h"
 #include "world/entity.h"
 
+static _Thread_local wd_native_call *running;
+
 void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_buffer *result) {
     const wd_moment *moment = wd_runtime_moment(module->runtime);
     wd_world *world = wd_runtime_world(module->runtime);
@@ -9,10 +11,12 @@ void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_
         .told = {world, context, moment->dt_seconds, moment->time_seconds, moment->unix_seconds,
                  moment->tick, NULL, 0},
         .module = module,
+        .outer = running,
         .result = result,
         .result_start = result ? result->size : 0,
         .open_iterations = wd_world_open_iterations(world),
     };
+    running = call;
     if (moment->caller.data) {
         wd_buffer_append(&call->caller, moment->caller.data, moment->caller.size);
         wd_buffer_append(&call->caller, "", 1);
@@ -22,6 +26,7 @@ void wd_native_begin(wd_native_call *call, wd_module *module, void *context, wd_
 
 bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
     const wd_module *module = call->module;
+    running = call->outer;
     wd_buffer_free(&call->caller);
     if (ok && wd_world_open_iterations(call->told.world) != call->open_iterations) {
         ok = wd_fail(&call->error, WD_SCRIPT_ERROR, "a wd_iter_begin has no wd_iter_end");
@@ -34,6 +39,18 @@ bool wd_native_end(wd_native_call *call, bool ok, wd_error *error) {
     }
     wd_game_word_failure(module->file, call->told.culprit, &call->error);
     return wd_fail_from(error, call->error.code, &call->error, "%s", call->error.message);
+}
+
+/* A call that a module has kept is gone, so only its address is looked at. */
+wd_ops *wd_native_ops(const wd_module_call *call, const char *function, wd_error *error) {
+    if (running && call == &running->told) {
+        return wd_runtime_ops(running->module->runtime);
+    }
+    wd_fail(error, WD_BAD_REQUEST,
+            "%s needs the call of the callback that is running, and neither the entry point nor a "
+            "parallel system has one",
+            function);
+    return NULL;
 }
 
 double wd_module_random(wd_module_call *call) {

@@ -39,23 +39,6 @@ static bool run(void *context, wd_system_run *turn, wd_error *error) {
                         system->module->file, error->message);
 }
 
-static size_t count_names(const char *const *names) {
-    size_t count = 0;
-    while (names && names[count]) {
-        count++;
-    }
-    return count;
-}
-
-static void pack_terms(wd_buffer *query, const char *key, const char *const *names) {
-    size_t count = count_names(names);
-    wd_pack_text(query, key);
-    wd_pack_array(query, count);
-    for (size_t i = 0; i < count; i++) {
-        wd_pack_text(query, names[i]);
-    }
-}
-
 static bool check_shape(const wd_module_system_def *def, wd_error *error) {
     const char *name = def->name ? def->name : "";
     bool iterates = def->each || def->parallel;
@@ -76,15 +59,13 @@ bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_err
     wd_buffer query = {0};
     if (def->each || def->parallel) {
         wd_pack_map(&query, 3);
-        pack_terms(&query, "all", def->all);
-        pack_terms(&query, "any", def->any);
-        pack_terms(&query, "none", def->none);
+        wd_native_pack_terms(&(wd_search){.all = def->all, .any = def->any, .none = def->none}, &query);
     }
     wd_game_system system = {
         .source = module->file,
         .name = def->name,
         .after = def->after,
-        .after_count = count_names(def->after),
+        .after_count = wd_native_count_names(def->after),
         .query = wd_buffer_bytes(&query),
         .every_ticks = def->every_ticks,
         .context = wd_arena_copy(&module->arena, &(wd_native_system){module, *def},
@@ -93,8 +74,8 @@ bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_err
         .destroy = destroy,
         .run = def->each || def->run ? run : NULL,
         .parallel = {def->parallel ? wd_native_run_chunk : NULL,
-                     {def->reads, count_names(def->reads)},
-                     {def->writes, count_names(def->writes)},
+                     {def->reads, wd_native_count_names(def->reads)},
+                     {def->writes, wd_native_count_names(def->writes)},
                      def->queues},
     };
     bool ok = wd_game_add_system(module->game, &system, error);

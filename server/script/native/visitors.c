@@ -1,6 +1,5 @@
 #include "native/module_state.h"
 #include "schema/route.h"
-#include "schema/value.h"
 
 typedef struct native_visitor {
     wd_module *module;
@@ -13,38 +12,14 @@ typedef struct native_visitor {
 /* The engine's `handler`. */
 typedef struct native_visit {
     wd_module_visit told;
-    const wd_type *args_type;
-    wd_arena arena; /* holds the arguments, and their type if that is a list or an array */
+    wd_native_value args;
 } native_visit;
 
 static void release(void *context, void *handler) {
     (void)context;
     native_visit *visit = handler;
-    if (visit->args_type) {
-        wd_value_release(visit->args_type, visit->told.args, 1);
-    }
-    wd_arena_free(&visit->arena);
+    wd_native_value_free(&visit->args);
     free(visit);
-}
-
-static bool read_args(const native_visitor *visitor, wd_bytes packed, native_visit *visit,
-                      wd_error *error) {
-    const wd_decoder *decoder = wd_runtime_script_decoder(visitor->module->runtime);
-    visit->args_type =
-        wd_schema_type(decoder->schema, &visit->arena, wd_bytes_of(visitor->args_type), error);
-    if (!visit->args_type) {
-        return false;
-    }
-    void *args = wd_arena_alloc(&visit->arena, visit->args_type->size + 1);
-    visit->told.args = args;
-    msgpack_zone zone;
-    msgpack_object object;
-    WD_CHECK(msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE));
-    bool ok = wd_object_unpack(packed, &zone, &object)
-                  ? wd_decode_value(decoder, visit->args_type, &object, "args", args, NULL, error)
-                  : wd_fail(error, WD_BAD_VALUE, "args nest too deep");
-    msgpack_zone_destroy(&zone);
-    return ok;
 }
 
 static bool is_bound_in_c(const wd_modules *modules, const void *methods) {
@@ -68,7 +43,8 @@ static bool begin_visit(void *context, wd_game_visit *asked, wd_error *error) {
                                     .type = component->type,
                                     .route = component->route,
                                     .methods = asked->methods};
-    bool ok = !visitor->args_type || read_args(visitor, asked->args, visit, error);
+    bool ok = wd_native_unpack(visitor->module, visitor->args_type, asked->args, "args", false, &visit->args, error);
+    visit->told.args = visit->args.data;
     if (ok) {
         wd_native_call call;
         wd_native_begin(&call, visitor->module, visitor->context, asked->result);
@@ -97,11 +73,6 @@ static bool handle(void *context, const wd_game_visit *asked, wd_entity entity, 
 }
 
 bool wd_module_visitor(wd_module *module, const wd_module_visitor_def *def, wd_error *error) {
-    /* A list remembers the type of its items, and one made for a visit would not outlast it. */
-    if (def->args_type && strchr(def->args_type, '[') != strrchr(def->args_type, '[')) {
-        return wd_fail(error, WD_BAD_REQUEST, "args_type %s must be a field of a declared type",
-                       def->args_type);
-    }
     native_visitor kept = {
         .module = module,
         .context = def->context,
@@ -128,6 +99,7 @@ bool wd_module_visitor(wd_module *module, const wd_module_visitor_def *def, wd_e
         visitor.callbacks |= (unsigned)(kept.callbacks[route] != NULL) << route;
     }
     return wd_module_check_declaring(module, error) &&
+           wd_native_check_type(def->args_type, "args_type", error) &&
            wd_game_add_visitor(module->game, &visitor, error);
 }
 

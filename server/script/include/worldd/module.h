@@ -59,6 +59,103 @@ double wd_module_random(wd_module_call *call);
 /* Sets what a command or a visitor's callback returns: a copy of a value of that type. */
 bool wd_module_result(wd_module_call *call, const char *type, const void *value, wd_error *error);
 
+/* The world's operations, as in Lua. Each needs the `call` of the callback that is running, so it
+ * fails in the entry point and in `parallel`. Each is all or nothing, and is undone with its
+ * callback. A definition that is NULL, and a field that is zero, are left out. */
+
+/* A value of a type such as "f32", "entity[]" or a declared type's name, to be copied. */
+typedef struct wd_payload {
+    const char *type; /* NULL for nil */
+    const void *data;
+} wd_payload;
+
+#define WD_PAYLOAD(type, data) ((wd_payload){type, data})
+#define WD_NO_PAYLOAD WD_PAYLOAD(NULL, NULL)
+
+typedef struct wd_create_def {
+    const char *prefab;
+    const char *owner; /* of the prefab's children too */
+    wd_entity parent;
+    const char *name; /* under the parent */
+} wd_create_def;
+
+/* Each of `values` replaces the prefab's whole, unless its `data` is NULL. Zero if it fails. */
+wd_entity wd_module_create(wd_module_call *call, const wd_create_def *def, const wd_value *values,
+                           size_t count, wd_error *error);
+
+typedef struct wd_send_def {
+    double seconds;         /* simulated, from now; or else */
+    double at_unix_seconds; /* by the wall clock */
+    const char *timer;      /* it replaces the entity's pending timer of this name */
+} wd_send_def;
+
+bool wd_module_send(wd_module_call *call, wd_entity entity, const char *message, wd_payload payload,
+                    const wd_send_def *def, wd_error *error);
+
+/* `was_pending` may be NULL. */
+bool wd_module_cancel(wd_module_call *call, wd_entity entity, const char *timer, bool *was_pending,
+                      wd_error *error);
+
+/* Each field narrows the audience, and one must be set. */
+typedef struct wd_emit_def {
+    const char *to; /* an identity */
+    const char *group;
+    wd_entity entity; /* whoever can see it */
+} wd_emit_def;
+
+/* With no `def`, to every client. */
+bool wd_module_emit(wd_module_call *call, const char *event, wd_payload payload,
+                    const wd_emit_def *def, wd_error *error);
+bool wd_module_post(wd_module_call *call, const char *world, const char *command, wd_payload args,
+                    wd_error *error);
+
+/* A string or bytes is compared with `text`; a number, entity or bool with `number`. */
+typedef struct wd_where {
+    const char *path; /* such as "Health.value" */
+    const char *op;   /* of = != < <= > >= */
+    double number;
+    const char *text;
+} wd_where;
+
+/* Spells a list of conditions, which ends with one that has no path. */
+#define WD_WHERE(...) ((const wd_where[]){__VA_ARGS__, {NULL, NULL, 0, NULL}})
+
+/* A query, as in the protocol. */
+typedef struct wd_search {
+    const char *const *all, *const *any, *const *none;
+    const wd_where *where;
+    struct {
+        const char *component;
+        double radius;
+        wd_entity of;     /* the centre is its position, or else */
+        const double *at; /* one number for each of the component's axes */
+    } near;
+} wd_search;
+
+/* `count` gets the number of matches. The first `capacity` of them, by id, go in `entities`. */
+bool wd_module_count(wd_module_call *call, const wd_search *search, size_t *count, wd_error *error);
+bool wd_module_list(wd_module_call *call, const wd_search *search, wd_entity *entities,
+                    size_t capacity, size_t *count, wd_error *error);
+
+/* `found` gets zero if there is none. The nearest is never `near.of` itself. */
+bool wd_module_nearest(wd_module_call *call, const wd_search *search, wd_entity *found,
+                       wd_error *error);
+bool wd_module_only(wd_module_call *call, const char *unique_component, wd_entity *found,
+                    wd_error *error);
+bool wd_module_owned(wd_module_call *call, const char *identity, const char *component,
+                     wd_entity *found, wd_error *error);
+
+/* The player sees what any of `searches` matches. */
+bool wd_module_set_sight(wd_module_call *call, const char *identity, const wd_search *searches,
+                         size_t count, wd_error *error);
+bool wd_module_set_groups(wd_module_call *call, const char *identity, const char *const *groups,
+                          wd_error *error);
+bool wd_module_forget_player(wd_module_call *call, const char *identity, wd_error *error);
+
+/* `reason` may be NULL. */
+bool wd_module_kick(wd_module_call *call, const char *identity, const char *reason,
+                    wd_error *error);
+
 /* Each declaration copies its definition, but for `context` and `methods`. */
 
 /* A default is `default_bytes` long, and holds no blob. For the options that `def` lacks, declare
@@ -144,6 +241,16 @@ typedef struct wd_module_command_options {
 
 bool wd_module_command_with(wd_module *module, const wd_module_command_def *def,
                             const wd_module_command_options *options, wd_error *error);
+
+/* A handler of what `send` sends, from C, Lua or a client. */
+typedef struct wd_module_message_def {
+    const char *name;
+    const char *payload_type; /* checked like a command's arguments; NULL to ignore the payload */
+    void *context;
+    bool (*run)(wd_module_call *call, wd_entity entity, const void *payload, wd_error *error);
+} wd_module_message_def;
+
+bool wd_module_on_message(wd_module *module, const wd_module_message_def *def, wd_error *error);
 
 /* One visit of one component. It lasts until its last target is handled. */
 typedef struct wd_module_visit {
