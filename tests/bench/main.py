@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import arena  # noqa: E402
+import brawl  # noqa: E402
 import calls  # noqa: E402
 import cluster  # noqa: E402
 import ecs  # noqa: E402
@@ -29,7 +30,7 @@ from support import BUILD, PROJECT  # noqa: E402
 GROUPS = {
     "ecs": ecs.WORKLOADS | {"workers": workers.run},
     "game": calls.WORKLOADS,
-    "replication": replication.WORKLOADS | {"arena": arena.run},
+    "replication": replication.WORKLOADS | {"brawl": brawl.run, "arena": arena.run},
     "players": greed.WORKLOADS,
     "storage": storage.WORKLOADS,
     "growth": growth.WORKLOADS | replication.GROWTH,

@@ -171,14 +171,14 @@ def on_worldd(field):
 
 
 @contextlib.contextmanager
-def on_colyseus(field):
+def on_colyseus(field, room="movers", driver=Colyseus):
     audience.allow_many_sockets()
     port, node = free_port(), ["env", "NODE_ENV=production", "node"]
-    command = [*node, NODE / "colyseus_server.js", port, json.dumps(asdict(field))]
+    command = [*node, NODE / f"colyseus_{room}.js", port, json.dumps(asdict(field))]
     with running(*command, **audience.PIPED) as server:
         assert "ready\n" in server.stdout, "Colyseus did not start"
         with running(*node, NODE / "colyseus_client.js", port, **audience.PIPED) as sdk:
-            yield Colyseus(server, port, sdk, field)
+            yield driver(server, port, sdk, field)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ import { Client } from "@colyseus/sdk";
 
 const room = await new Client(`http://127.0.0.1:${process.argv[2]}`).create("field", { follow: 0 });
 
-const copy = () => [...room.state.positions].map(([key, { x, y }]) => [Number(key), [x, y]]);
+const copy = () => [...room.state.entities].map(([key, shown]) => [Number(key), Object.values(shown.toJSON())]);
 
 const ask = (name) =>
   new Promise((resolve) => {
