@@ -55,11 +55,9 @@ wd.command("attack", {
 ---@param tags string[]
 ---@return worldd.Entity?
 local function within_reach(world, avatar, tags)
-  local row = combat.is_standing(world, avatar) and world:query(
-    { any = tags, near = { component = "Position", of = avatar, radius = REACH } },
-    { select = wd.list(), order = "@distance", limit = 1 }
-  ).rows[1]
-  return row and row[1] or nil
+  if combat.is_standing(world, avatar) then
+    return world:nearest { any = tags, near = { component = "Position", of = avatar, radius = REACH } }
+  end
 end
 
 wd.command("use", {

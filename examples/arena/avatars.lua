@@ -25,18 +25,11 @@ wd.system("heal_players", {
   end,
 })
 
----@param identity string
----@return table query
-function avatars.owned_by(identity)
-  return { all = { "Player" }, where = { { "@owner", "=", identity } } }
-end
-
 --- The avatar of whoever called this command, which is refused if they have none.
 ---@param world worldd.World
 ---@return worldd.Entity
 function avatars.of_caller(world)
-  local row = world.caller and world:query(avatars.owned_by(world.caller), { select = wd.list() }).rows[1]
-  return row and row[1] or world:reject("only a player has an avatar")
+  return world.caller and world:owned(world.caller, "Player") or world:reject("only a player has an avatar")
 end
 
 return avatars

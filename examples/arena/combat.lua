@@ -7,13 +7,19 @@ local combat = { BOUNTY_GOLD = 10 }
 
 ---@param world worldd.World
 ---@param entity worldd.Entity?
+---@param component string
+---@return boolean
+local function holds(world, entity, component)
+  local defence = world:ref(entity, component)
+  return defence ~= nil and defence.value > 0
+end
+
+--- A fighter has no Health from the blow that fells it until it is back in its camp.
+---@param world worldd.World
+---@param entity worldd.Entity?
 ---@return boolean
 function combat.is_standing(world, entity)
-  return entity ~= nil
-    and world:has(entity, { "Fighter", "Position", "Health" })
-    and world:ref(entity, "Health").value > 0
-    and not world:has(entity, { "KnockedOut" })
-    and not world:has(entity, { "Defeated" })
+  return holds(world, entity, "Health") and world:ref(entity, "Position") ~= nil
 end
 
 --- The closest standing fighter of another team.
@@ -22,22 +28,12 @@ end
 ---@param radius number
 ---@return worldd.Entity?
 function combat.nearest_enemy(world, fighter, radius)
-  local row = world:query({
-    all = { "Fighter", "Health" },
+  return world:nearest {
+    all = { "Health" },
     none = { "KnockedOut", "Defeated" },
     where = { { "Fighter.team", "!=", world:ref(fighter, "Fighter").team } },
     near = { component = "Position", of = fighter, radius = radius },
-  }, { select = wd.list(), order = "@distance", limit = 1 }).rows[1]
-  return row and row[1]
-end
-
----@param world worldd.World
----@param entity worldd.Entity
----@param component string
----@return boolean
-local function holds(world, entity, component)
-  local defence = world:ref(entity, component)
-  return defence ~= nil and defence.value > 0
+  }
 end
 
 --- A weapon hits the component that it names at full force, and Health if nothing is left of that.

@@ -1,6 +1,5 @@
 -- The players' side of the arena: each has an avatar, sees what is near it, and has a row on the leaderboard.
 local wd = require "worldd"
-local avatars = require "avatars"
 local field = require "field"
 
 require "actions"
@@ -27,7 +26,7 @@ wd.on_join(function(world, identity)
 end)
 
 wd.on_leave(function(world, identity)
-  world:destroy(avatars.owned_by(identity))
+  world:destroy { where = { { "@owner", "=", identity } } }
   world:forget_player(identity)
 end)
 

@@ -65,8 +65,7 @@ wd.command("write_note", {
     world:create { Note = { author = world.caller, text = args.text }, ["@group"] = guild }
     local notes = world:query { all = { "Note" }, where = { { "@group", "=", guild } } }.rows
     if #notes > NOTES_KEPT then
-      table.sort(notes, function(a, b) return a[1] < b[1] end)
-      world:destroy(notes[1][1])
+      world:destroy(notes[1][1]) -- the oldest, as rows come by id
     end
   end,
 })

@@ -20,8 +20,8 @@ local function declare_deal(name, buys)
     args = { good = "string", count = "u16" },
     run = function(world, args)
       local pack = world:ref(traders.find(world, world.caller), "Pack")
-      local stall, values = unpack(world:query { all = { "Stock" } }.rows[1])
-      local price = values.Prices[args.good] or world:reject("the market deals in wool and iron")
+      local stall = world:only("Stock")
+      local price = world:get(stall).Prices[args.good] or world:reject("the market deals in wool and iron")
       local stock = world:ref(stall, "Stock")
       local seller, buyer = buys and stock or pack, buys and pack or stock
       traders.move_goods(world, seller, buyer, args.good, args.count)

@@ -22,8 +22,7 @@ end
 ---@param world worldd.World
 ---@return { waiting: string, matches: integer }
 local function lobby_of(world)
-  local row = world:query { all = { "Lobby" } }.rows[1] or world:reject("the lobby is in the town")
-  return world:ref(row[1], "Lobby")
+  return world:ref(world:only("Lobby") or world:reject("the lobby is in the town"), "Lobby")
 end
 
 wd.command("queue", {
@@ -88,8 +87,7 @@ end
 ---@param identity string
 ---@return worldd.Entity
 local function seat_of(world, identity)
-  local row = world:query { all = { "Hand" }, where = { { "@owner", "=", identity } } }.rows[1]
-  return row and row[1] or world:reject("you have no seat here")
+  return world:owned(identity, "Hand") or world:reject("you have no seat here")
 end
 
 wd.on_connect(function(world, identity)

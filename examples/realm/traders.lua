@@ -17,25 +17,16 @@ wd.register("Citizen", { wins = "u32" })
 
 ---@param world worldd.World
 ---@param identity string
----@param component string
----@return worldd.Entity?
-local function owned(world, identity, component)
-  local row = world:query({ all = { component }, where = { { "@owner", "=", identity } } }).rows[1]
-  return row and row[1]
-end
-
----@param world worldd.World
----@param identity string
 ---@return worldd.Entity
 function traders.citizen(world, identity)
-  return owned(world, identity, "Citizen") or world:reject(identity .. " is no citizen of " .. world.name)
+  return world:owned(identity, "Citizen") or world:reject(identity .. " is no citizen of " .. world.name)
 end
 
 ---@param world worldd.World
 ---@param identity string
 ---@return worldd.Entity
 function traders.find(world, identity)
-  return owned(world, identity, "Trader") or world:reject(identity .. " is not in " .. world.name)
+  return world:owned(identity, "Trader") or world:reject(identity .. " is not in " .. world.name)
 end
 
 ---@param world worldd.World
@@ -49,7 +40,7 @@ end
 ---@param identity string
 function traders.welcome(world, identity)
   assert(world.name == zones.TOWN)
-  if not owned(world, identity, "Citizen") then
+  if not world:owned(identity, "Citizen") then
     world:create({ "Citizen" }, { owner = identity })
     traders.place(world, identity, { gold = traders.STARTING_GOLD })
   end

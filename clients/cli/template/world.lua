@@ -16,11 +16,10 @@ local function drop_coin(world)
   world:create { Coin = true, Position = { x = world:random() * SIZE, y = world:random() * SIZE } }
 end
 
---- As a target, this query stands for the player's avatar.
----@param identity string
----@return table
-local function avatar_of(identity)
-  return { all = { "Player" }, where = { { "@owner", "=", identity } } }
+---@param world worldd.World
+---@return worldd.Entity
+local function callers_avatar(world)
+  return world.caller and world:owned(world.caller, "Player") or world:reject("only a player has an avatar")
 end
 
 wd.on_create(function(world)
@@ -35,7 +34,7 @@ wd.on_join(function(world, identity)
 end)
 
 wd.on_leave(function(world, identity)
-  world:destroy(avatar_of(identity))
+  world:destroy { where = { { "@owner", "=", identity } } }
 end)
 
 -- A player says only which way to go. How fast is up to the game.
@@ -43,8 +42,7 @@ wd.command("walk", {
   args = { x = "f32", y = "f32" },
   run = function(world, args)
     local pace = SPEED / math.max(math.sqrt(args.x ^ 2 + args.y ^ 2), 1)
-    local identity = world.caller or world:reject("only a player can walk")
-    world:set(avatar_of(identity), { Velocity = { x = args.x * pace, y = args.y * pace } })
+    world:set(callers_avatar(world), { Velocity = { x = args.x * pace, y = args.y * pace } })
   end,
 })
 
@@ -60,10 +58,9 @@ wd.system("collect", {
   after = { "move" },
   query = { all = { "Coin" } },
   each = function(world, coin)
-    local near = { component = "Position", of = coin, radius = REACH }
-    local finder = world:query({ all = { "Player" }, near = near }, { order = "@distance", limit = 1 }).rows[1]
+    local finder = world:nearest { all = { "Player" }, near = { component = "Position", of = coin, radius = REACH } }
     if finder then
-      local player = world:ref(finder[1], "Player")
+      local player = world:ref(finder, "Player")
       player.score = player.score + 1
       world:destroy(coin)
       drop_coin(world)

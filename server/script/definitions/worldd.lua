@@ -22,7 +22,7 @@
 local World = {}
 
 --- The live value, or nil if it has none. It lasts until the callback returns or waits.
----@param entity worldd.Entity
+---@param entity worldd.Entity?
 ---@param component worldd.Component
 ---@return worldd.Ref
 function World:ref(entity, component) end
