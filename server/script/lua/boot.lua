@@ -36,7 +36,9 @@ native.ffi = modules.ffi
 
 -- With the defaults, a hundred systems fill the compiler's memory and it starts again and again.
 -- Each tail call in a loop counts against `loopunroll`. A branch that grows hot before its loop does
--- needs more tries than four, or it stays in the interpreter for good.
+-- unrolls that loop until it is too long, which takes tens of milliseconds at each try. So a branch
+-- waits twice as long as a loop's 56 turns, and has more tries than four before it is given up.
 require("jit.opt").start(
-  "maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000", "loopunroll=100", "tryside=12"
+  "maxtrace=16000", "maxmcode=65536", "maxside=200", "maxrecord=8000", "maxsnap=1000", "loopunroll=100",
+  "hotexit=120", "tryside=12"
 )
