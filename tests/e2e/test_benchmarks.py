@@ -76,6 +76,19 @@ def test_joining_adds_no_paused_ticks_to_those_whose_times_are_reported(harness)
     assert paused_ticks[1] - paused_ticks[0] <= 2, "only resuming and pausing make one"
 
 
+def test_the_brawls_check_passes_its_game_and_catches_a_wrong_one(harness):
+    brawl, field = harness("brawl"), harness("movers").Field(400, side=200)
+    with brawl.on_worldd(field) as server, server.copy() as finish_copy:
+        server.admin.step(150)
+        units, copy = server.units(), finish_copy()
+        assert all(system["compiled"] for system in server.admin.systems())
+    brawl.check(field, 150, units, copy)
+    for change, words in (({"target": None}, "nearer"), ({"hits": 0}, "add up")):
+        wrong = {number: unit | change for number, unit in units.items()}
+        with pytest.raises(AssertionError, match=words):
+            brawl.check(field, 150, wrong, copy)
+
+
 def test_sides_take_turns_and_rows_show_medians_spreads_and_verdicts(harness):
     report, table = harness("report"), harness("table")
     draws = iter([3, 10, 1, 40, 2, 20]).__next__

@@ -67,7 +67,8 @@ static bool is_operand(wd_kind kind, const wd_where *given) {
     case WD_BYTES: return given->text;
     case WD_BOOL: return !given->text && (number == 0 || number == 1);
     case WD_ENTITY:
-        return !given->text && number >= 0 && number <= WD_HIGHEST_ENTITY && number == floor(number);
+        return !given->text && number >= 0 && number <= WD_HIGHEST_ENTITY &&
+               number == floor(number);
     default: return !given->text && wd_kind_is_number(kind);
     }
 }
@@ -108,8 +109,9 @@ static bool read_near(wd_state *state, const wd_search *search, wd_prepared_quer
         return true;
     }
     if (!search->near.component || !(search->near.radius >= 0) || !at == !search->near.of) {
-        return wd_fail(error, WD_BAD_REQUEST,
-                       "near needs a component, a radius that is not negative, and either at or of");
+        return wd_fail(
+            error, WD_BAD_REQUEST,
+            "near needs a component, a radius that is not negative, and either at or of");
     }
     wd_near *near = &query->near;
     *near = (wd_near){.radius = search->near.radius, .of = search->near.of, .grid = WD_GRID_FITTED};

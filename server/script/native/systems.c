@@ -59,7 +59,8 @@ bool wd_module_system(wd_module *module, const wd_module_system_def *def, wd_err
     wd_buffer query = {0};
     if (def->each || def->parallel) {
         wd_pack_map(&query, 3);
-        wd_native_pack_terms(&(wd_search){.all = def->all, .any = def->any, .none = def->none}, &query);
+        wd_native_pack_terms(&(wd_search){.all = def->all, .any = def->any, .none = def->none},
+                             &query);
     }
     wd_game_system system = {
         .source = module->file,

@@ -43,7 +43,8 @@ static bool begin_visit(void *context, wd_game_visit *asked, wd_error *error) {
                                     .type = component->type,
                                     .route = component->route,
                                     .methods = asked->methods};
-    bool ok = wd_native_unpack(visitor->module, visitor->args_type, asked->args, "args", false, &visit->args, error);
+    bool ok = wd_native_unpack(visitor->module, visitor->args_type, asked->args, "args", false,
+                               &visit->args, error);
     visit->told.args = visit->args.data;
     if (ok) {
         wd_native_call call;

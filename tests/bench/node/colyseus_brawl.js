@@ -1,13 +1,24 @@
 // The brawl on Colyseus. games/brawl.lua has the same rules.
 import { schema, t } from "@colyseus/schema";
 
-import { ENTITIES, Field, MOST_ENTITIES, RADIUS, SIDE, TICK_RATE, serve } from "./colyseus_field.js";
+import {
+  ENTITIES,
+  Field,
+  MOST_ENTITIES,
+  RADIUS,
+  SIDE,
+  TICK_RATE,
+  serve,
+} from "./colyseus_field.js";
 
 const [STEP, REACH, DAMAGE, HEALTH] = [0.5, 2, 25, 100];
 const [TICKS_BETWEEN_BLOWS, TICKS_DEAD] = [10, TICK_RATE];
 const NOBODY = -1;
 
-const Shown = schema({ x: t.float32(), y: t.float32(), team: t.uint8(), health: t.uint8() }, "Shown");
+const Shown = schema(
+  { x: t.float32(), y: t.float32(), team: t.uint8(), health: t.uint8() },
+  "Shown",
+);
 
 // About one living unit of a team to a cell.
 const CELL = 12;
@@ -91,7 +102,23 @@ class Brawl extends Field {
   }
 
   recruit(team, pace) {
-    const unit = { index: this.entities.length, x: 0, y: 0, cell: 0, team, pace, health: HEALTH, target: NOBODY, readyAt: 0, backAt: 0, hits: 0, respawns: 0, dx: 0, dy: 0, inputs: 0 };
+    const unit = {
+      index: this.entities.length,
+      x: 0,
+      y: 0,
+      cell: 0,
+      team,
+      pace,
+      health: HEALTH,
+      target: NOBODY,
+      readyAt: 0,
+      backAt: 0,
+      hits: 0,
+      respawns: 0,
+      dx: 0,
+      dy: 0,
+      inputs: 0,
+    };
     this.add(unit, new Shown({ team, health: HEALTH }));
     this.move(unit, Math.random() * SIDE, Math.random() * SIDE);
     return unit;

@@ -6,7 +6,8 @@ import { Client } from "@colyseus/sdk";
 
 const room = await new Client(`http://127.0.0.1:${process.argv[2]}`).create("field", { follow: 0 });
 
-const copy = () => [...room.state.entities].map(([key, shown]) => [Number(key), Object.values(shown.toJSON())]);
+const copy = () =>
+  [...room.state.entities].map(([key, shown]) => [Number(key), Object.values(shown.toJSON())]);
 
 const ask = (name) =>
   new Promise((resolve) => {

@@ -160,7 +160,8 @@ static bool meddle(wd_chunk *chunk, wd_error *error) {
 
 WD_MODULE(module, error) {
     wd_type_def blow_type = {
-        "Blow", WD_ARRAY_(wd_field_def, WD_FIELD(blow, damage, "i32"), WD_FIELD(blow, by, "string")),
+        "Blow",
+        WD_ARRAY_(wd_field_def, WD_FIELD(blow, damage, "i32"), WD_FIELD(blow, by, "string")),
         sizeof(blow)};
     wd_type_def order_type = {
         NULL,
