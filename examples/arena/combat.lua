@@ -1,5 +1,4 @@
 -- The rules of a fight, which are the same for bots and players.
-local wd = require "worldd"
 local damage = require "damage"
 local field = require "field"
 
@@ -95,7 +94,7 @@ function combat.strike(world, attacker, victim)
     return false
   end
   local component, amount = aim(world, weapon, victim)
-  damage(world, victim, component, amount)
+  damage[component](world:ref(victim, component), amount)
   world:set(attacker, { LastBlow = { victim = victim, tick = world.tick % 2 ^ 32, amount = amount } })
   if world:ref(victim, "Health").value == 0 then
     credit(world, attacker, "Score", "kills", 1)

@@ -1,19 +1,18 @@
--- Damage to a component that is chosen at run time. To make another type damageable, bind it.
+-- Damage to a component that is chosen at run time.
 local wd = require "worldd"
 
+local function wound(self, amount)
+  self.value = math.max(self.value - amount, 0)
+end
+
+local function chip(self, amount)
+  wound(self, math.max(amount - self.hardness, 1))
+end
+
+-- The visitor is for tools: it damages any target, in whichever components have a type that is bound.
 wd.interface("Damageable", { "apply_damage" })
-
-wd.bind("Vitality", "Damageable", {
-  apply_damage = function(self, amount)
-    self.value = math.max(self.value - amount, 0)
-  end,
-})
-
-wd.bind("Durability", "Damageable", {
-  apply_damage = function(self, amount)
-    self.value = math.max(self.value - math.max(amount - self.hardness, 1), 0)
-  end,
-})
+wd.bind("Vitality", "Damageable", { apply_damage = wound })
+wd.bind("Durability", "Damageable", { apply_damage = chip })
 
 wd.visitor("damage", {
   interface = "Damageable",
@@ -24,10 +23,6 @@ wd.visitor("damage", {
   end,
 })
 
----@param world worldd.World
----@param victim worldd.Entity
----@param component string
----@param amount integer
-return function(world, victim, component, amount)
-  world:visit("damage", { component }, { target = victim, args = { amount = amount } })
-end
+-- A blow has one victim and is struck in a system's loop, where a ref is far cheaper than a visit.
+---@type table<string, fun(self: worldd.Ref, amount: integer)>
+return { Health = wound, Shield = wound, Durability = chip }
