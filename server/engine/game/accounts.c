@@ -25,8 +25,8 @@ enum { LATE_PRICE = 8, KIND_PRICE = 4, INDEX_BITS = 24 };
 
 /* A newcomer is not yet modest, or making new guests would be a way to the head of the line. */
 wd_account wd_account_open(const wd_engine *engine) {
-    double start_ns = 1.25 * (double)MODEST_NS;
-    return (wd_account){.recent_ns = {start_ns, start_ns},
+    uint64_t start_ns = MODEST_NS + MODEST_NS / 4;
+    return (wd_account){.recent_ns = {(double)start_ns, (double)start_ns},
                         .recent_at_ns = engine->state.now.monotonic_ns};
 }
 
