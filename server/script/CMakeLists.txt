@@ -35,8 +35,6 @@ add_library(worldd_script STATIC
   native/searches.c
   native/systems.c
   native/visitors.c
-  testing/rig.c
-  testing/runner.c
   vm/budget.c
   vm/bytecode.c
   vm/call.c
@@ -56,8 +54,13 @@ add_library(worldd_script STATIC
   vm/to_lua.c
   vm/vm.c)
 target_include_directories(worldd_script PUBLIC include PRIVATE .)
-target_link_libraries(worldd_script PUBLIC worldd_engine PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON PkgConfig::XXHASH m
+target_link_libraries(worldd_script PUBLIC worldd_game PRIVATE PkgConfig::LUAJIT PkgConfig::JANSSON PkgConfig::XXHASH m
                                                          ${CMAKE_DL_LIBS})
+
+# Running a game's tests takes a whole engine, where the rest needs only its game layer.
+add_library(worldd_script_testing STATIC testing/rig.c testing/runner.c)
+target_include_directories(worldd_script_testing PRIVATE .)
+target_link_libraries(worldd_script_testing PUBLIC worldd_script worldd_engine PRIVATE PkgConfig::LUAJIT)
 
 # All that a native module needs.
 install(DIRECTORY include/worldd TYPE INCLUDE COMPONENT module)

@@ -2,7 +2,7 @@
 add_library(fuzz_scene STATIC fuzz.c packed.c scene.c)
 target_compile_definitions(fuzz_scene PUBLIC FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(fuzz_scene PUBLIC . ../support ${PROJECT_SOURCE_DIR}/clients/c)
-target_link_libraries(fuzz_scene PUBLIC worldd_script worldd_client)
+target_link_libraries(fuzz_scene PUBLIC worldd_script worldd_engine worldd_client)
 
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 add_executable(fuzz choose.c mutate.c ${targets})

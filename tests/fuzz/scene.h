@@ -3,6 +3,7 @@
 #ifndef FUZZ_SCENE_H
 #define FUZZ_SCENE_H
 
+#include "engine/engine.h"
 #include "engine/runtime.h"
 #include "fuzz.h"
 #include "packed.h"

@@ -2,6 +2,7 @@
 #ifndef TESTS_SIM_H
 #define TESTS_SIM_H
 
+#include "engine/engine.h"
 #include "engine/game.h"
 #include "engine/runtime.h"
 #include "protocol/message.h"

@@ -10,7 +10,7 @@
 #ifndef ENGINE_ACCOUNTS_H
 #define ENGINE_ACCOUNTS_H
 
-#include "core/engine_state.h"
+#include "game/runtime.h"
 
 typedef struct wd_account {
     uint64_t paid_ns; /* when all its work will have been paid for */
@@ -28,7 +28,7 @@ typedef struct wd_account {
     uint64_t recent_at_ns;
 } wd_account;
 
-wd_account wd_account_open(const wd_engine *engine);
+wd_account wd_account_open(const wd_runtime *runtime);
 
 /* What the host will spend on sending so much, which the engine's stopwatch does not see. */
 static inline uint64_t wd_sending_cost_ns(uint64_t size_bytes) {
@@ -36,24 +36,28 @@ static inline uint64_t wd_sending_cost_ns(uint64_t size_bytes) {
 }
 
 /* `began_ns` is by the stopwatch. */
-void wd_account_charge(wd_engine *engine, wd_account *account, wd_work_kind kind, uint64_t began_ns,
-                       uint64_t cost_ns);
+void wd_account_charge(wd_runtime *runtime, wd_account *account, wd_work_kind kind,
+                       uint64_t began_ns, uint64_t cost_ns);
 
 /* For the game's hooks, whether or not they let the player in. */
-void wd_account_charge_join(const wd_engine *engine, wd_account *account, uint64_t cost_ns);
+void wd_account_charge_join(const wd_runtime *runtime, wd_account *account, uint64_t cost_ns);
 
 /* Fails with WD_OVERLOADED while its joins have taken more than its share. */
-bool wd_account_may_join(const wd_engine *engine, const wd_account *account, wd_error *error);
+bool wd_account_may_join(const wd_runtime *runtime, const wd_account *account, wd_error *error);
 
 /* When it is next within its share. */
 uint64_t wd_account_ready_ns(const wd_account *account, wd_work_kind kind);
 
 /* Whether the tick can spare time for it, at that reading of the stopwatch. */
-bool wd_account_has_time(const wd_engine *engine, wd_account *account, wd_work_kind kind,
+bool wd_account_has_time(const wd_runtime *runtime, wd_account *account, wd_work_kind kind,
                          uint64_t stopwatch_ns);
 
-/* Puts players' sessions in order of their recent work, least first, and lets them take turns with
- * the sessions of other roles. Equals keep their order. */
-void wd_sessions_rank(wd_engine *engine, wd_sessions *sessions, wd_work_kind kind);
+/* The account of something that waits for its turn; NULL unless it is a player's. */
+typedef wd_account *wd_account_fn(void *waiting);
+
+/* `line` is an array of pointers. This puts the players' in order of their recent work, least
+ * first, and lets them take turns with the others. Equals keep their order. */
+void wd_accounts_rank(wd_runtime *runtime, void *line, size_t count, wd_account_fn *account_of,
+                      wd_work_kind kind);
 
 #endif

@@ -12,7 +12,7 @@ static bool spend(uint64_t now_ns, uint64_t *whole_ns, double rate_hz, double bu
     return true;
 }
 
-bool wd_player_owes_nothing(const wd_engine *engine, const wd_player *player) {
+bool wd_player_owes_nothing(const wd_runtime *runtime, const wd_player *player) {
     uint64_t whole_ns = WD_MAX(player->account.paid_ns, player->account.joins_paid_ns);
     whole_ns = WD_MAX(whole_ns, player->requests_whole_ns);
     const wd_map *calls = &player->calls_whole_ns;
@@ -21,12 +21,12 @@ bool wd_player_owes_nothing(const wd_engine *engine, const wd_player *player) {
             whole_ns = WD_MAX(whole_ns, calls->entries[i].value);
         }
     }
-    return whole_ns <= engine->state.now.monotonic_ns;
+    return whole_ns <= runtime->state->now.monotonic_ns;
 }
 
-bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_error *error) {
-    const wd_limits *limits = &engine->state.limits;
-    return spend(engine->state.now.monotonic_ns, &player->requests_whole_ns,
+bool wd_player_spend_request(const wd_runtime *runtime, wd_player *player, wd_error *error) {
+    const wd_limits *limits = &runtime->state->limits;
+    return spend(runtime->state->now.monotonic_ns, &player->requests_whole_ns,
                  (double)limits->player_requests_per_second,
                  (double)limits->player_request_burst) ||
            wd_fail_limit(error, WD_OVERLOADED, "player_request_burst",
@@ -36,11 +36,11 @@ bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_erro
                          limits->player_requests_per_second, limits->player_request_burst);
 }
 
-bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
+bool wd_player_spend_call(const wd_runtime *runtime, wd_player *player,
                           const wd_game_command *command, wd_error *error) {
     uint64_t *whole_ns =
         wd_map_insert(&player->calls_whole_ns, wd_records_group_of(wd_bytes_of(command->name), 0));
-    return spend(engine->state.now.monotonic_ns, whole_ns, command->rate_hz,
+    return spend(runtime->state->now.monotonic_ns, whole_ns, command->rate_hz,
                  WD_MAX(command->rate_hz, 1)) ||
            wd_fail(error, WD_OVERLOADED, "a player may call %s at most %g times a second",
                    command->name, command->rate_hz);

@@ -1,23 +1,22 @@
 #include "game/declarations.h"
 
 #include "base/text.h"
-#include "game/systems.h"
-#include "requests/call.h"
+#include "game/system.h"
 
 enum { USUAL_LEAVE_SECONDS = 30 };
 
-wd_game *wd_game_create(wd_engine *engine) {
+wd_game *wd_game_create(wd_runtime *runtime) {
     wd_game *game = WD_NEW(wd_game);
-    game->engine = engine;
+    game->runtime = runtime;
     game->leave_after_seconds = USUAL_LEAVE_SECONDS;
     WD_CHECK(msgpack_zone_init(&game->zone, 4096));
     return game;
 }
 
-void wd_game_use(wd_engine *engine, wd_game *game) {
-    engine->game = game;
-    engine->ops.catalog = &game->catalog;
-    engine->state.public_owners = game->public_owners;
+void wd_game_use(wd_runtime *runtime, wd_game *game) {
+    runtime->game = game;
+    runtime->ops->catalog = &game->catalog;
+    runtime->state->public_owners = game->public_owners;
 }
 
 void wd_game_free(wd_game *game) {
@@ -116,12 +115,12 @@ static bool claim(wd_game *game, wd_names *names, const char *what, const char *
     *source = keep_text(game, *source);
     *name = keep_text(game, *name ? *name : "");
     wd_bytes key = wd_bytes_of(*name);
-    if (key.size == 0 || key.size > game->engine->state.limits.name_bytes || **name == '@' ||
+    if (key.size == 0 || key.size > game->runtime->state->limits.name_bytes || **name == '@' ||
         !wd_text_is_utf8(key)) {
         return wd_fail(error, WD_BAD_REQUEST,
                        "a %s needs a name of 1 to %" PRIu64
                        " bytes (limit name_bytes) that does not begin with @",
-                       what, game->engine->state.limits.name_bytes);
+                       what, game->runtime->state->limits.name_bytes);
     }
     if (wd_names_find(names, key)) {
         return wd_fail(error, WD_CONFLICT, "the %s %s is declared twice", what, *name);
@@ -133,8 +132,8 @@ static bool claim(wd_game *game, wd_names *names, const char *what, const char *
 bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error) {
     const msgpack_object *map = keep_object(game, settings),
                          *given_rate = wd_object_get(map, "tick_rate");
-    wd_call call = wd_call_from(game->engine, NULL, NULL, error);
-    uint64_t rate = game->tick_rate_hz, highest = game->engine->state.limits.tick_rate_hz;
+    wd_call call = wd_call_of_game(game->runtime->ops, NULL, error);
+    uint64_t rate = game->tick_rate_hz, highest = game->runtime->state->limits.tick_rate_hz;
     if (!wd_object_check_keys(map, "tick_rate leave_after_seconds public_owners", "the settings",
                               error) ||
         !wd_call_bool(&call, wd_object_get(map, "public_owners"), "public_owners",

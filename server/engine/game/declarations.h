@@ -2,7 +2,7 @@
 #ifndef ENGINE_DECLARATIONS_H
 #define ENGINE_DECLARATIONS_H
 
-#include "core/engine_state.h"
+#include "game/runtime.h"
 #include "ops/machines.h"
 #include "worldd/graph.h"
 
@@ -82,7 +82,7 @@ typedef struct wd_callback {
 } wd_callback;
 
 struct wd_game {
-    wd_engine *engine;
+    wd_runtime *runtime;
     wd_arena arena;
     msgpack_zone zone;
     WD_VECTOR(wd_callback) owned, after_tick;
@@ -109,10 +109,10 @@ struct wd_game {
     wd_names hook_names[WD_HOOK_KINDS]; /* to the first; one with no name is under "" */
 };
 
-wd_game *wd_game_create(wd_engine *engine);
+wd_game *wd_game_create(wd_runtime *runtime);
 
 /* Makes it the engine's game. */
-void wd_game_use(wd_engine *engine, wd_game *game);
+void wd_game_use(wd_runtime *runtime, wd_game *game);
 void wd_game_free(wd_game *game);
 
 /* Lets it collect its garbage. */

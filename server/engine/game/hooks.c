@@ -1,6 +1,6 @@
 #include "game/hooks.h"
 
-bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *call,
+bool wd_hook_run(wd_runtime *runtime, const wd_hook *hook, const wd_hook_call *call,
                  wd_error *error) {
     static const char *const kinds[WD_HOOK_KINDS] = {
         [WD_ON_CREATE] = "on_create",     [WD_ON_MIGRATION] = "migration",
@@ -9,19 +9,20 @@ bool wd_hook_run(wd_engine *engine, const wd_hook *hook, const wd_hook_call *cal
         [WD_ON_JOIN] = "on_join",         [WD_ON_LEAVE] = "on_leave",
         [WD_ON_RETURNED] = "on_returned",
     };
-    wd_state_begin(&engine->state);
-    if (wd_state_end(&engine->state, hook->def.run(hook->def.context, call, error))) {
+    wd_state_begin(runtime->state);
+    if (wd_state_end(runtime->state, hook->def.run(hook->def.context, call, error))) {
         return true;
     }
     bool is_named = *hook->def.name;
-    wd_engine_report(engine, is_named ? kinds[hook->def.kind] : "the hook",
-                     is_named ? hook->def.name : kinds[hook->def.kind], error);
+    wd_runtime_report(runtime, is_named ? kinds[hook->def.kind] : "the hook",
+                      is_named ? hook->def.name : kinds[hook->def.kind], error);
     return false;
 }
 
-bool wd_hooks_run(wd_engine *engine, wd_hook_kind kind, const wd_hook_call *call, wd_error *error) {
-    for (size_t i = 0; i < engine->game->hooks[kind].count; i++) {
-        if (!wd_hook_run(engine, engine->game->hooks[kind].items[i], call, error)) {
+bool wd_hooks_run(wd_runtime *runtime, wd_hook_kind kind, const wd_hook_call *call,
+                  wd_error *error) {
+    for (size_t i = 0; i < runtime->game->hooks[kind].count; i++) {
+        if (!wd_hook_run(runtime, runtime->game->hooks[kind].items[i], call, error)) {
             return false;
         }
     }
@@ -36,7 +37,7 @@ static size_t count_handlers(const wd_hook *first) {
     return count;
 }
 
-/* Once some have run, only their places tell which, so the game must still have as many. */
+/* Handlers that have run are recorded by position, so the game must still have as many. */
 static bool check_handlers(const wd_failure *failure, size_t count, wd_error *error) {
     if (count == 0) {
         return wd_fail(error, WD_NOT_FOUND, "the game has no handler for %.*s",
@@ -49,30 +50,30 @@ static bool check_handlers(const wd_failure *failure, size_t count, wd_error *er
 }
 
 /* An earlier handler may have destroyed what the next would be called for. */
-static bool applies(const wd_engine *engine, const wd_hook_call *call) {
+static bool applies(const wd_runtime *runtime, const wd_hook_call *call) {
     if (call->component) {
-        return wd_entity_get(engine->state.world, call->entity, call->component->id) &&
-               wd_entity_get(engine->state.world, call->other, call->component->id);
+        return wd_entity_get(runtime->state->world, call->entity, call->component->id) &&
+               wd_entity_get(runtime->state->world, call->other, call->component->id);
     }
-    return !call->entity || wd_entity_alive(engine->state.world, call->entity);
+    return !call->entity || wd_entity_alive(runtime->state->world, call->entity);
 }
 
-bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call *call,
+bool wd_handlers_run(wd_runtime *runtime, const wd_hook *first, const wd_hook_call *call,
                      const wd_failure *failure) {
     wd_error error, first_error;
     size_t count = count_handlers(first), at = 0;
     if (!check_handlers(failure, count, &error)) {
-        wd_failure_note(&engine->state, failure, &error);
+        wd_failure_note(runtime->state, failure, &error);
         return false;
     }
-    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
+    wd_arena_mark start = wd_arena_now(&runtime->state->scratch);
     uint8_t *handled = failure->handled.size
-                           ? wd_arena_copy(&engine->state.scratch, failure->handled.data, count)
-                           : wd_arena_alloc(&engine->state.scratch, count);
+                           ? wd_arena_copy(&runtime->state->scratch, failure->handled.data, count)
+                           : wd_arena_alloc(&runtime->state->scratch, count);
     bool ok = true, any_handled = false;
-    for (const wd_hook *hook = first; hook && applies(engine, call); hook = hook->next) {
+    for (const wd_hook *hook = first; hook && applies(runtime, call); hook = hook->next) {
         /* A rejection is the game's own answer, unless it would lose a letter. */
-        handled[at] = handled[at] || wd_hook_run(engine, hook, call, &error) ||
+        handled[at] = handled[at] || wd_hook_run(runtime, hook, call, &error) ||
                       (error.code == WD_REJECTED && !wd_failure_is_mail(failure));
         if (ok && !handled[at]) {
             ok = false;
@@ -83,8 +84,8 @@ bool wd_handlers_run(wd_engine *engine, const wd_hook *first, const wd_hook_call
     if (!ok) {
         wd_failure noted = *failure;
         noted.handled = (wd_bytes){handled, any_handled ? count : 0};
-        wd_failure_note(&engine->state, &noted, &first_error);
+        wd_failure_note(runtime->state, &noted, &first_error);
     }
-    wd_arena_rewind(&engine->state.scratch, start);
+    wd_arena_rewind(&runtime->state->scratch, start);
     return ok;
 }

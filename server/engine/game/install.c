@@ -1,7 +1,5 @@
 #include "game/install.h"
 
-#include "core/tick.h"
-#include "engine/group.h"
 #include "game/commands.h"
 #include "game/machines.h"
 #include "game/migrations.h"
@@ -10,7 +8,18 @@
 #include "game/systems.h"
 #include "game/watchers.h"
 #include "methods/declaring.h"
-#include "worlds/errands.h"
+
+void wd_runtime_init(wd_runtime *runtime, wd_ops *ops) {
+    *runtime = (wd_runtime){.state = ops->state, .ops = ops};
+    wd_game_use(runtime, wd_game_create(runtime));
+}
+
+void wd_runtime_free(wd_runtime *runtime) {
+    wd_players_free(runtime);
+    wd_game_free(runtime->game);
+    wd_map_free(&runtime->coroutines);
+    wd_buffer_free(&runtime->rejection);
+}
 
 static bool declare_native(wd_call *call, const wd_schema_item *item) {
     wd_schema *schema = call->state->schema;
@@ -60,33 +69,33 @@ static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names s
            wd_fail(call->error, WD_CONFLICT, "%.*s is declared twice, differently", WD_SHOW(name));
 }
 
-static bool install_schema(wd_engine *engine, bool keep_dropped, wd_error *error) {
-    wd_call call = wd_call_from(engine, NULL, NULL, error);
+static bool install_schema(wd_runtime *runtime, bool keep_dropped, wd_error *error) {
+    wd_call call = wd_call_of_game(runtime->ops, NULL, error);
     wd_names seen[2] = {{0}};
-    bool ok = wd_edit_begin(engine->state.world, error);
-    engine->state.schema->keep_dropped = keep_dropped;
-    for (size_t i = 0; ok && i < engine->game->schema.count; i++) {
-        const wd_schema_item *item = &engine->game->schema.items[i];
-        size_t edits_before = engine->state.schema->edits.count;
+    bool ok = wd_edit_begin(runtime->state->world, error);
+    runtime->state->schema->keep_dropped = keep_dropped;
+    for (size_t i = 0; ok && i < runtime->game->schema.count; i++) {
+        const wd_schema_item *item = &runtime->game->schema.items[i];
+        size_t edits_before = runtime->state->schema->edits.count;
         ok = (declare(&call, item) && check_is_first(&call, item, seen, edits_before)) ||
              wd_fail_at(item->source, error);
     }
-    engine->state.schema->keep_dropped = false;
+    runtime->state->schema->keep_dropped = false;
     wd_names_free(&seen[0]);
     wd_names_free(&seen[1]);
-    return wd_edit_end(engine->state.world, ok, error);
+    return wd_edit_end(runtime->state->world, ok, error);
 }
 
-static bool check_names(wd_engine *engine, wd_error *error) {
-    const wd_game *game = engine->game;
+static bool check_names(wd_runtime *runtime, wd_error *error) {
+    const wd_game *game = runtime->game;
     for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++) {
         const wd_game_hook *def = &game->hooks[WD_ON_PARENT].items[i]->def;
-        if (!wd_schema_by_name(engine->state.schema, wd_bytes_of(def->name), error)) {
+        if (!wd_schema_by_name(runtime->state->schema, wd_bytes_of(def->name), error)) {
             return wd_fail_at(def->source, error);
         }
     }
     for (size_t i = 0; i < game->bindings.count; i++) {
-        if (!wd_schema_type(engine->state.schema, &engine->state.scratch,
+        if (!wd_schema_type(runtime->state->schema, &runtime->state->scratch,
                             wd_bytes_of(game->bindings.items[i].type), error)) {
             return wd_fail_at(game->bindings.items[i].source, error);
         }
@@ -94,49 +103,49 @@ static bool check_names(wd_engine *engine, wd_error *error) {
     return true;
 }
 
-/* The prefabs were checked, for the migrations' use, against fields that now go. */
-static bool drop_fields(wd_engine *engine, wd_error *error) {
-    return install_schema(engine, false, error) && wd_prefabs_install(engine, error);
+/* Drops the fields that were kept for the migrations, and checks the prefabs again without them. */
+static bool drop_fields(wd_runtime *runtime, wd_error *error) {
+    return install_schema(runtime, false, error) && wd_prefabs_install(runtime, error);
 }
 
 /* All that comes before the systems load. The caller undoes it if it fails. Watchers open before
  * the migrations run, so that they hear what those change. */
-static bool prepare(wd_engine *engine, bool runs_migrations, wd_report *report, wd_error *error) {
-    bool pending = wd_migrations_are_pending(engine), migrates = pending && runs_migrations;
-    size_t first_edit = engine->state.schema->edits.count;
-    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
-    bool ok = install_schema(engine, migrates, error) && wd_prefabs_install(engine, error) &&
-              wd_watchers_open(engine, error) &&
-              wd_migrations_run(engine, runs_migrations, report, error) &&
-              (!migrates || drop_fields(engine, error)) && wd_commands_install(engine, error) &&
-              check_names(engine, error) && wd_systems_install(engine, error) &&
-              ((pending && !migrates) || !engine->state.host.load_game ||
-               wd_machines_check(engine, error));
-    wd_arena_rewind(&engine->state.scratch, start);
-    wd_report_schema(report, engine->state.schema, first_edit);
-    /* Any other fault is the game's own. */
+static bool prepare(wd_runtime *runtime, bool runs_migrations, wd_report *report, wd_error *error) {
+    bool pending = wd_migrations_are_pending(runtime), migrates = pending && runs_migrations;
+    size_t first_edit = runtime->state->schema->edits.count;
+    wd_arena_mark start = wd_arena_now(&runtime->state->scratch);
+    bool ok = install_schema(runtime, migrates, error) && wd_prefabs_install(runtime, error) &&
+              wd_watchers_open(runtime, error) &&
+              wd_migrations_run(runtime, runs_migrations, report, error) &&
+              (!migrates || drop_fields(runtime, error)) && wd_commands_install(runtime, error) &&
+              check_names(runtime, error) && wd_systems_install(runtime, error) &&
+              ((pending && !migrates) || !runtime->state->host.load_game ||
+               wd_machines_check(runtime, error));
+    wd_arena_rewind(&runtime->state->scratch, start);
+    wd_report_schema(report, runtime->state->schema, first_edit);
+    /* Anything but a schema conflict is reported as a fault of the game's code. */
     return ok || (error->code != WD_SCHEMA_CONFLICT &&
                   wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message));
 }
 
-static void set_rate(wd_engine *engine) {
-    uint32_t rate_hz = engine->state.clock.own_rate_hz ? engine->state.clock.own_rate_hz
-                                                       : engine->state.clock.forced_rate_hz;
-    rate_hz = rate_hz ? rate_hz : engine->game->tick_rate_hz;
-    wd_clock_set_rate(&engine->state.clock, rate_hz ? rate_hz : WD_USUAL_RATE_HZ,
-                      engine->state.now.monotonic_ns);
-    engine->state.moment.dt_seconds = 1.0 / engine->state.clock.rate_hz;
+static void set_rate(wd_runtime *runtime) {
+    uint32_t rate_hz = runtime->state->clock.own_rate_hz ? runtime->state->clock.own_rate_hz
+                                                         : runtime->state->clock.forced_rate_hz;
+    rate_hz = rate_hz ? rate_hz : runtime->game->tick_rate_hz;
+    wd_clock_set_rate(&runtime->state->clock, rate_hz ? rate_hz : WD_USUAL_RATE_HZ,
+                      runtime->state->now.monotonic_ns);
+    runtime->state->moment.dt_seconds = 1.0 / runtime->state->clock.rate_hz;
 }
 
-static bool bring_to_life(wd_engine *engine, wd_error *error) {
-    set_rate(engine);
-    return wd_systems_load(engine, error) ||
+static bool bring_to_life(wd_runtime *runtime, wd_error *error) {
+    set_rate(runtime);
+    return wd_systems_load(runtime, error) ||
            wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message);
 }
 
-static wd_game *read_game(wd_engine *engine, wd_error *error) {
-    wd_game *game = wd_game_create(engine);
-    if (!engine->state.host.load_game(engine->state.host.context, engine, game, error)) {
+static wd_game *read_game(wd_runtime *runtime, wd_error *error) {
+    wd_game *game = wd_game_create(runtime);
+    if (!runtime->state->host.load_game(runtime->state->host.context, runtime, game, error)) {
         wd_game_free(game);
         return NULL;
     }
@@ -144,89 +153,80 @@ static wd_game *read_game(wd_engine *engine, wd_error *error) {
     return game;
 }
 
-bool wd_engine_read_game(wd_engine *engine, wd_error *error) {
-    wd_game *game = read_game(engine, error);
+bool wd_game_check_loads(wd_runtime *runtime, wd_error *error) {
+    wd_game *game = read_game(runtime, error);
     if (game) {
         wd_game_free(game);
     }
     return game != NULL;
 }
 
-bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error) {
+bool wd_game_start(wd_runtime *runtime, bool is_new, wd_bytes args, wd_error *error) {
+    runtime->offsets_settled = runtime->parents_told = wd_changes_now(runtime->state->world);
     wd_game *game =
-        engine->state.host.load_game ? read_game(engine, error) : wd_game_create(engine);
+        runtime->state->host.load_game ? read_game(runtime, error) : wd_game_create(runtime);
     if (!game) {
         return false;
     }
-    wd_game_free(engine->game);
-    wd_game_use(engine, game);
-    set_rate(engine);
+    wd_game_free(runtime->game);
+    wd_game_use(runtime, game);
+    set_rate(runtime);
     wd_report report = {0};
-    bool ok = prepare(engine, !is_new, &report, error) && bring_to_life(engine, error);
+    bool ok = prepare(runtime, !is_new, &report, error) && bring_to_life(runtime, error);
     wd_buffer_free(&report.texts);
     /* With no `begin` around it: if it fails, the whole world is thrown away. */
-    if (engine->create_args.size == 0) {
-        wd_pack_map(&engine->create_args, 0);
-    }
+
     for (size_t i = 0; ok && is_new && i < game->hooks[WD_ON_CREATE].count; i++) {
         const wd_game_hook *def = &game->hooks[WD_ON_CREATE].items[i]->def;
-        ok = def->run(def->context,
-                      &(wd_hook_call){.payload = wd_buffer_bytes(&engine->create_args)}, error);
+        ok = def->run(def->context, &(wd_hook_call){.payload = args}, error);
     }
-    if (ok && engine->state.host.load_game) {
-        wd_machines_reopen(engine);
+    if (ok && runtime->state->host.load_game) {
+        wd_machines_reopen(runtime);
     }
     if (ok) {
-        wd_parents_settle_offsets(engine);
-        wd_watchers_save(engine);
-        wd_parents_save(engine);
+        wd_parents_settle_offsets(runtime);
+        wd_watchers_save(runtime);
+        wd_parents_save(runtime);
     }
     return ok;
 }
 
-void wd_game_stop(wd_engine *engine) {
-    wd_mark before = wd_world_mark(engine->state.world);
-    wd_systems_destroy(engine);
-    wd_saver_note_requests(engine, before);
-    wd_tick_make_version(engine);
-}
-
-void wd_game_tear_down(wd_engine *engine) {
+void wd_game_tear_down(wd_runtime *runtime) {
     /* Nothing is saved or shown from here on, so no id need be reserved. */
-    wd_world_set_id_ceiling(engine->state.world, WD_HIGHEST_ENTITY);
-    wd_systems_destroy(engine);
+    wd_world_set_id_ceiling(runtime->state->world, WD_HIGHEST_ENTITY);
+    wd_systems_destroy(runtime);
 }
 
 /* Installs a game that is read for this alone, and undoes that. With `reached_load` it runs the
  * migrations and loads the systems too. */
-static bool rehearse(wd_engine *engine, wd_report *report, bool *reached_load, wd_error *error) {
-    wd_game *old = engine->game, *game = read_game(engine, error);
+static bool rehearse(wd_runtime *runtime, wd_report *report, bool *reached_load, wd_error *error) {
+    wd_game *old = runtime->game, *game = read_game(runtime, error);
     if (!game) {
         return false;
     }
-    wd_clock clock = engine->state.clock;
-    wd_moment moment = engine->state.moment;
-    wd_game_use(engine, game);
-    wd_state_begin(&engine->state);
-    bool ok = prepare(engine, reached_load != NULL, report, error);
+    wd_clock clock = runtime->state->clock;
+    wd_moment moment = runtime->state->moment;
+    wd_game_use(runtime, game);
+    wd_state_begin(runtime->state);
+    bool ok = prepare(runtime, reached_load != NULL, report, error);
     if (ok && reached_load) {
         *reached_load = true;
-        ok = bring_to_life(engine, error);
-        wd_systems_destroy(engine);
+        ok = bring_to_life(runtime, error);
+        wd_systems_destroy(runtime);
     }
-    wd_state_end(&engine->state, false);
-    wd_game_use(engine, old);
-    engine->state.clock = clock;
-    engine->state.moment = moment;
+    wd_state_end(runtime->state, false);
+    wd_game_use(runtime, old);
+    runtime->state->clock = clock;
+    runtime->state->moment = moment;
     wd_report_declarations(report, old, game);
     wd_game_free(game);
     return ok;
 }
 
-static void load_old_game(wd_engine *engine) {
+static void load_old_game(wd_runtime *runtime) {
     wd_error error;
-    if (!wd_systems_load(engine, &error)) {
-        wd_engine_report(engine, "loading the old game", "again", &error);
+    if (!wd_systems_load(runtime, &error)) {
+        wd_runtime_report(runtime, "loading the old game", "again", &error);
     }
 }
 
@@ -238,25 +238,17 @@ static bool has_destroy(const wd_game *game) {
     return any;
 }
 
-static void make_version(wd_engine *engine, wd_mark before) {
-    wd_saver_note_requests(engine, before);
-    wd_tick_make_version(engine);
-    engine->saver.awaited_version = engine->saver.version;
-}
-
 /* A `load` may count on the `destroy` that a reload runs first. The old game is then loaded again.
  * That is undone too, unless it made entities, whose ids its code may keep. */
-static bool rehearse_after_destroy(wd_engine *engine, wd_report *report, wd_error *error) {
-    wd_mark before = wd_world_mark(engine->state.world);
+static bool rehearse_after_destroy(wd_runtime *runtime, wd_report *report, bool *changed,
+                                   wd_error *error) {
     report->texts.size = report->count = 0;
-    wd_state_begin(&engine->state);
-    wd_systems_destroy(engine);
-    bool ok = rehearse(engine, report, &(bool){false}, error);
-    wd_entity next_id = wd_world_next_id(engine->state.world);
-    load_old_game(engine);
-    if (wd_state_end(&engine->state, wd_world_next_id(engine->state.world) != next_id)) {
-        make_version(engine, before);
-    }
+    wd_state_begin(runtime->state);
+    wd_systems_destroy(runtime);
+    bool ok = rehearse(runtime, report, &(bool){false}, error);
+    wd_entity next_id = wd_world_next_id(runtime->state->world);
+    load_old_game(runtime);
+    *changed = wd_state_end(runtime->state, wd_world_next_id(runtime->state->world) != next_id);
     return ok;
 }
 
@@ -267,75 +259,62 @@ static void pack_report(wd_report *report, wd_buffer *out) {
     wd_buffer_free(&report->texts);
 }
 
-bool wd_engine_check_reload(wd_engine *engine, wd_error *error) {
+bool wd_game_check_reload(wd_runtime *runtime, wd_error *error) {
     wd_report report = {0};
-    wd_log_hold(&engine->state);
-    bool ok = rehearse(engine, &report, NULL, error);
-    wd_log_release(&engine->state, !ok);
+    wd_log_hold(runtime->state);
+    bool ok = rehearse(runtime, &report, NULL, error);
+    wd_log_release(runtime->state, !ok);
     wd_buffer_free(&report.texts);
     return ok;
 }
 
-bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
+bool wd_game_try_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error) {
     wd_report report = {0};
-    bool reached_load = false;
-    wd_log_hold(&engine->state);
-    bool ok = rehearse(engine, &report, &reached_load, error);
-    if (!ok && reached_load && has_destroy(engine->game)) {
-        wd_log_release(&engine->state, false);
-        wd_log_hold(&engine->state);
-        ok = rehearse_after_destroy(engine, &report, error);
+    bool reached_load = *changed = false;
+    wd_log_hold(runtime->state);
+    bool ok = rehearse(runtime, &report, &reached_load, error);
+    if (!ok && reached_load && has_destroy(runtime->game)) {
+        wd_log_release(runtime->state, false);
+        wd_log_hold(runtime->state);
+        ok = rehearse_after_destroy(runtime, &report, changed, error);
     }
-    wd_log_release(&engine->state, !ok);
+    wd_log_release(runtime->state, !ok);
     pack_report(&report, answer);
     return ok;
 }
 
-static bool swap(wd_engine *engine, wd_game *game, wd_report *report, wd_error *error) {
-    wd_game *old = engine->game;
-    wd_systems_destroy(engine);
-    wd_watchers_save(engine);
-    wd_game_use(engine, game);
-    wd_state_begin(&engine->state);
-    bool ok = wd_state_end(&engine->state,
-                           prepare(engine, true, report, error) && bring_to_life(engine, error));
+static bool swap(wd_runtime *runtime, wd_game *game, wd_report *report, wd_error *error) {
+    wd_game *old = runtime->game;
+    wd_systems_destroy(runtime);
+    wd_watchers_save(runtime);
+    wd_game_use(runtime, game);
+    wd_state_begin(runtime->state);
+    bool ok = wd_state_end(runtime->state,
+                           prepare(runtime, true, report, error) && bring_to_life(runtime, error));
     if (ok) {
-        wd_machines_reopen(engine);
+        wd_machines_reopen(runtime);
     } else {
-        wd_game_use(engine, old);
-        set_rate(engine);
-        load_old_game(engine);
+        wd_game_use(runtime, old);
+        set_rate(runtime);
+        load_old_game(runtime);
     }
     return ok;
 }
 
-void wd_engine_log_refused_reload(wd_engine *engine, const char *why) {
-    wd_log_printf(&engine->state, WD_LOG_ERROR,
-                  "the game was not reloaded, and the old one runs on: %s", why);
-}
-
-bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
+bool wd_game_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error) {
     wd_report report = {0};
-    wd_game *old = engine->game, *game = read_game(engine, error);
-    wd_mark before = wd_world_mark(engine->state.world);
-    bool ok = game && swap(engine, game, &report, error);
+    wd_game *old = runtime->game, *game = read_game(runtime, error);
+    *changed = game != NULL;
+    bool ok = game && swap(runtime, game, &report, error);
     if (game) {
-        make_version(engine, before);
         wd_report_declarations(&report, old, game);
         wd_game_free(ok ? old : game);
     }
     if (ok) {
-        wd_log_printf(&engine->state, WD_LOG_INFO,
+        wd_log_printf(runtime->state, WD_LOG_INFO,
                       "reloaded the game, with %zu change%s to what it declares", report.count,
                       report.count == 1 ? "" : "s");
     }
     pack_report(&report, answer);
     return ok;
-}
-
-bool wd_method_reload(wd_call *call) {
-    return call->state->host.load_game
-               ? wd_errand_hand_on(call)
-               : wd_fail(call->error, WD_NOT_FOUND, "the world %s has no game to reload",
-                         call->state->name);
 }

@@ -4,22 +4,22 @@
 
 #include "game/declarations.h"
 
-/* `is_new`: no game has run in this world, so it skips the migrations and runs `on_create`. */
-bool wd_game_start(wd_engine *engine, bool is_new, wd_error *error);
+/* It begins with an empty game. */
+void wd_runtime_init(wd_runtime *runtime, wd_ops *ops);
+void wd_runtime_free(wd_runtime *runtime);
 
-/* Destroys the systems while what they write can still be saved, before the last snapshot. */
-void wd_game_stop(wd_engine *engine);
-void wd_game_tear_down(wd_engine *engine);
+/* `is_new`: no game has run in this world, so it skips the migrations and runs `on_create` with the
+ * packed `args`. */
+bool wd_game_start(wd_runtime *runtime, bool is_new, wd_bytes args, wd_error *error);
 
-/* report.c: what installing `engine->game` has changed, as a list of texts. */
-typedef struct wd_report {
-    wd_buffer texts; /* packed, one after another */
-    size_t count;
-} wd_report;
+/* Destroys the systems of a world that will not be saved again. */
+void wd_game_tear_down(wd_runtime *runtime);
 
-void wd_report_add(wd_report *report, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-void wd_report_schema(wd_report *report, const wd_schema *schema, size_t first_edit);
-void wd_report_declarations(wd_report *report, const wd_game *old, const wd_game *new);
+/* These do what engine/group.h says of reloading. If one sets `changed`, whether it fails or not,
+ * the caller must make a version of the world. */
+bool wd_game_check_loads(wd_runtime *runtime, wd_error *error);
+bool wd_game_check_reload(wd_runtime *runtime, wd_error *error);
+bool wd_game_try_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error);
+bool wd_game_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error);
 
 #endif

@@ -1,8 +1,8 @@
 /* Interactions: components that hold their configuration, and run when an entity is used. */
 #include "game/commands.h"
+#include "game/invoke.h"
 #include "game/messages.h"
 #include "methods/values.h"
-#include "requests/call.h"
 
 static wd_bytes text_field(const wd_hook_call *call, const char *name) {
     const wd_field *field = wd_type_find_field(call->component->type, wd_bytes_of(name));
@@ -35,23 +35,23 @@ void wd_interactions_declare(wd_game *game) {
         wd_game_add_hook(game,
                          &(wd_game_hook){.kind = WD_ON_INTERACT,
                                          .name = name,
-                                         .context = &game->engine->ops,
+                                         .context = game->runtime->ops,
                                          .run = add_child},
                          NULL);
     }
 }
 
-static const wd_hook *hook_of(const wd_call *call, const wd_registration *registration) {
-    return wd_game_hooks(call->engine->game, WD_ON_INTERACT, wd_bytes_of(registration->name));
+static const wd_hook *hook_of(const wd_runtime *runtime, const wd_registration *registration) {
+    return wd_game_hooks(runtime->game, WD_ON_INTERACT, wd_bytes_of(registration->name));
 }
 
 /* Copies of the configurations, since one interaction may change or destroy the next. */
-static void copy_held(wd_call *call, wd_entity interacted, wd_values *values) {
+static void copy_held(wd_runtime *runtime, wd_call *call, wd_entity interacted, wd_values *values) {
     wd_component_list list = {0};
     wd_terms held = wd_entity_list(call->world, interacted, &list);
     for (size_t i = 0; i < held.count; i++) {
         const wd_registration *registration = wd_schema_component(call->state->schema, held.ids[i]);
-        if (hook_of(call, registration)) {
+        if (hook_of(runtime, registration)) {
             size_t at = wd_values_place(values, registration);
             void *config = (void *)values->items[at].data;
             wd_value_release(registration->type, config, 1);
@@ -63,12 +63,12 @@ static void copy_held(wd_call *call, wd_entity interacted, wd_values *values) {
     wd_vector_free(&list);
 }
 
-static bool run_each(wd_call *call, const wd_values *values, wd_entity interactor,
-                     wd_entity interacted) {
+static bool run_each(wd_runtime *runtime, wd_call *call, const wd_values *values,
+                     wd_entity interactor, wd_entity interacted) {
     for (size_t i = 0; i < values->count; i++) {
         const wd_registration *registration =
             wd_schema_component(call->state->schema, values->items[i].component);
-        const wd_hook *hook = hook_of(call, registration);
+        const wd_hook *hook = hook_of(runtime, registration);
         if (!hook) {
             return wd_fail(call->error, WD_NOT_FOUND, "%s is a component, but no interaction",
                            registration->name);
@@ -79,7 +79,7 @@ static bool run_each(wd_call *call, const wd_values *values, wd_entity interacto
                             .config = values->items[i].data};
         for (; hook; hook = hook->next) {
             if (!hook->def.run(hook->def.context, &use, call->error)) {
-                wd_call_report(call, "the interaction", registration->name);
+                wd_call_report(runtime, call, "the interaction", registration->name);
                 return false;
             }
         }
@@ -100,7 +100,7 @@ static bool announce(wd_call *call, wd_entity interactor, wd_entity interacted) 
     return ok;
 }
 
-bool wd_method_interact(wd_call *call) {
+bool wd_method_interact(wd_runtime *runtime, wd_call *call) {
     const msgpack_object *using = wd_call_option(call, "using"), *other = wd_call_arg(call, 1);
     wd_entity interactor, interacted = 0;
     if (!wd_call_entity(call, wd_call_arg(call, 0), "the interactor", &interactor) ||
@@ -109,10 +109,10 @@ bool wd_method_interact(wd_call *call) {
     }
     wd_values values = {.arena = &call->state->scratch};
     if (!using) {
-        copy_held(call, interacted, &values);
+        copy_held(runtime, call, interacted, &values);
     }
     bool ok = (!using || wd_values_read(call, using, &values)) &&
-              run_each(call, &values, interactor, interacted) &&
+              run_each(runtime, call, &values, interactor, interacted) &&
               announce(call, interactor, interacted);
     wd_pack_uint(call->out, values.count);
     wd_values_release(&values);

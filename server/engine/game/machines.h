@@ -12,30 +12,30 @@
 #include "state/waits.h"
 
 /* Fails if the game lacks a state that a machine is in. */
-bool wd_machines_check(wd_engine *engine, wd_error *error);
+bool wd_machines_check(wd_runtime *runtime, wd_error *error);
 
 /* For a newly loaded game, which has no coroutines: restarts the parked, and those that are
  * suspended with no record. */
-void wd_machines_reopen(wd_engine *engine);
+void wd_machines_reopen(wd_runtime *runtime);
 
 /* For a state that could not be replayed: has it start over, if it is still parked. */
-bool wd_machine_retry(wd_engine *engine, const wd_failure *failure);
+bool wd_machine_retry(wd_runtime *runtime, const wd_failure *failure);
 
 /* Forgets the waits of any of these entities that have no machine now, or of all such. */
-void wd_machines_sweep(wd_engine *engine, const wd_entity *entities, size_t count);
-void wd_machines_sweep_all(wd_engine *engine);
-void wd_machine_drop_coroutine(wd_engine *engine, wd_entity entity);
+void wd_machines_sweep(wd_runtime *runtime, const wd_entity *entities, size_t count);
+void wd_machines_sweep_all(wd_runtime *runtime);
+void wd_machine_drop_coroutine(wd_runtime *runtime, wd_entity entity);
 
 /* The catalog has each machine's first member. */
-static inline const wd_machine *wd_machine_find(const wd_engine *engine, wd_bytes name,
+static inline const wd_machine *wd_machine_find(const wd_runtime *runtime, wd_bytes name,
                                                 wd_error *error) {
-    return (const wd_machine *)wd_machine_find_states(&engine->ops, name, error);
+    return (const wd_machine *)wd_machine_find_states(runtime->ops, name, error);
 }
 
 /* machine_run.c */
-void wd_machines_run_due(wd_engine *engine);
+void wd_machines_run_due(wd_runtime *runtime);
 
 /* Returns whether any was waiting for it. */
-bool wd_machines_wake(wd_engine *engine, wd_entity on, wd_bytes message, wd_bytes payload);
+bool wd_machines_wake(wd_runtime *runtime, wd_entity on, wd_bytes message, wd_bytes payload);
 
 #endif

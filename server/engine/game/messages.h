@@ -2,17 +2,17 @@
 #ifndef ENGINE_MESSAGES_H
 #define ENGINE_MESSAGES_H
 
-#include "core/engine_state.h"
+#include "game/runtime.h"
 #include "state/failures.h"
 #include "state/messages.h"
 
-void wd_messages_deliver(wd_engine *engine);
+void wd_messages_deliver(wd_runtime *runtime);
 
 /* Runs its handlers, and notes it as a failure unless all succeed. */
-bool wd_message_handle(wd_engine *engine, const wd_failure *message);
+bool wd_message_handle(wd_runtime *runtime, const wd_failure *message);
 
 /* Drops those for any of these entities that are dead, or for every dead one. */
-void wd_messages_sweep(wd_engine *engine, const wd_entity *entities, size_t count);
-void wd_messages_sweep_all(wd_engine *engine);
+void wd_messages_sweep(wd_runtime *runtime, const wd_entity *entities, size_t count);
+void wd_messages_sweep_all(wd_runtime *runtime);
 
 #endif

@@ -1,12 +1,12 @@
 #include "game/parents.h"
 
 #include "base/bits.h"
-#include "game/backlog.h"
 #include "game/hooks.h"
+#include "state/backlog.h"
 
 /* A walk down the families in which something changed, a generation at a time. */
 typedef struct walk {
-    wd_engine *engine;
+    wd_runtime *runtime;
     wd_world *world;
     const wd_registration *component;
     wd_cursor since;
@@ -114,12 +114,13 @@ static bool follow(walk *self, wd_entity child, const void *own, const void *par
            wd_entity_set(self->world, child, &(wd_value){self->component->id, sum}, 1, NULL);
 }
 
-bool wd_parents_tell(wd_engine *engine, const wd_failure *change) {
+bool wd_parents_tell(wd_runtime *runtime, const wd_failure *change) {
     wd_hook_call call = {.entity = change->entity,
-                         .other = wd_entity_parent(engine->state.world, change->entity),
-                         .component = wd_schema_by_name(engine->state.schema, change->name, NULL)};
+                         .other = wd_entity_parent(runtime->state->world, change->entity),
+                         .component =
+                             wd_schema_by_name(runtime->state->schema, change->name, NULL)};
     return !call.component ||
-           wd_handlers_run(engine, wd_game_hooks(engine->game, WD_ON_PARENT, change->name), &call,
+           wd_handlers_run(runtime, wd_game_hooks(runtime->game, WD_ON_PARENT, change->name), &call,
                            change);
 }
 
@@ -130,13 +131,13 @@ static bool tell(walk *self, wd_entity child, wd_entity parent) {
         !wd_map_find(&self->owed, child)) {
         return false;
     }
-    if (self->only_postpones || !wd_state_may_overrun(&self->engine->state, self->overruns)) {
+    if (self->only_postpones || !wd_state_may_overrun(self->runtime->state, self->overruns)) {
         wd_vector_push(&self->postponed, wd_change_of(child, WD_NEWS_MODIFIED));
         return false;
     }
-    wd_parents_tell(self->engine, &(wd_failure){.kind = WD_FAILED_PARENT,
-                                                .name = wd_bytes_of(self->component->name),
-                                                .entity = child});
+    wd_parents_tell(self->runtime, &(wd_failure){.kind = WD_FAILED_PARENT,
+                                                 .name = wd_bytes_of(self->component->name),
+                                                 .entity = child});
     return wd_entity_changed(self->world, child, id, self->since.mark);
 }
 
@@ -171,32 +172,32 @@ static void descend(walk *self, bool takes_all) {
     wd_map_free(&self->owed);
 }
 
-static walk walk_of(wd_engine *engine, const wd_registration *component, wd_cursor since,
+static walk walk_of(wd_runtime *runtime, const wd_registration *component, wd_cursor since,
                     const wd_hook *hook) {
-    return (walk){.engine = engine,
-                  .world = engine->state.world,
+    return (walk){.runtime = runtime,
+                  .world = runtime->state->world,
                   .component = component,
                   .since = since,
                   .hook = hook,
-                  .most_changed = wd_world_holders(engine->state.world, WD_PARENT)};
+                  .most_changed = wd_world_holders(runtime->state->world, WD_PARENT)};
 }
 
-void wd_parents_settle_offsets(wd_engine *engine) {
-    const wd_schema *schema = engine->state.schema;
+void wd_parents_settle_offsets(wd_runtime *runtime) {
+    const wd_schema *schema = runtime->state->schema;
     for (size_t id = 1; id < schema->by_id.count; id++) {
         if (schema->by_id.items[id] && schema->by_id.items[id]->policy.offset) {
-            walk self = walk_of(engine, schema->by_id.items[id], engine->offsets_settled, NULL);
-            descend(&self, engine->offsets_schema_version != schema->version);
+            walk self = walk_of(runtime, schema->by_id.items[id], runtime->offsets_settled, NULL);
+            descend(&self, runtime->offsets_schema_version != schema->version);
         }
     }
-    engine->offsets_schema_version = schema->version;
-    engine->offsets_settled = wd_changes_now(engine->state.world);
+    runtime->offsets_schema_version = schema->version;
+    runtime->offsets_settled = wd_changes_now(runtime->state->world);
 }
 
 static void take_backlog(walk *self, wd_bytes listener) {
     wd_ids changes = {0};
-    wd_backlog_read(self->engine, listener, &changes);
-    wd_backlog_clear(self->engine, listener);
+    wd_backlog_read(self->runtime->state, listener, &changes);
+    wd_backlog_clear(self->runtime->state, listener);
     for (size_t i = 0; i < changes.count; i++) {
         wd_map_insert(&self->owed, wd_change_entity(changes.items[i]));
         add_child(self, wd_change_entity(changes.items[i]));
@@ -205,19 +206,19 @@ static void take_backlog(walk *self, wd_bytes listener) {
 }
 
 /* Tells each `on_parent` of what has changed, or only adds that to its backlog. */
-static void walk_hooks(wd_engine *engine, bool only_postpones) {
-    const wd_game *game = engine->game;
-    uint64_t overruns = engine->state.counters.overruns;
+static void walk_hooks(wd_runtime *runtime, bool only_postpones) {
+    const wd_game *game = runtime->game;
+    uint64_t overruns = runtime->state->counters.overruns;
     wd_buffer listener = {0};
     for (size_t i = 0; i < game->hooks[WD_ON_PARENT].count; i++, listener.size = 0) {
         wd_hook *hook = game->hooks[WD_ON_PARENT].items[i];
         wd_bytes name = wd_bytes_of(hook->def.name);
-        const wd_registration *component = wd_schema_by_name(engine->state.schema, name, NULL);
+        const wd_registration *component = wd_schema_by_name(runtime->state->schema, name, NULL);
         if (!component || wd_game_hooks(game, WD_ON_PARENT, name) != hook) {
             continue;
         }
         walk self =
-            walk_of(engine, component, hook->told.mark ? hook->told : engine->parents_told, hook);
+            walk_of(runtime, component, hook->told.mark ? hook->told : runtime->parents_told, hook);
         self.overruns = overruns;
         self.only_postpones = only_postpones;
         wd_buffer_printf(&listener, "@parent %s", hook->def.name);
@@ -225,28 +226,28 @@ static void walk_hooks(wd_engine *engine, bool only_postpones) {
             take_backlog(&self, wd_buffer_bytes(&listener));
         }
         descend(&self, false);
-        wd_backlog_append(engine, wd_buffer_bytes(&listener), &self.postponed);
+        wd_backlog_append(runtime->state, wd_buffer_bytes(&listener), &self.postponed);
         wd_vector_free(&self.postponed);
-        hook->told = wd_changes_now(engine->state.world);
+        hook->told = wd_changes_now(runtime->state->world);
     }
     wd_buffer_free(&listener);
 }
 
-void wd_parents_save(wd_engine *engine) {
-    walk_hooks(engine, true);
+void wd_parents_save(wd_runtime *runtime) {
+    walk_hooks(runtime, true);
 }
 
-void wd_parents_settle(wd_engine *engine) {
-    if (wd_world_holders(engine->state.world, WD_PARENT) == 0) {
-        engine->offsets_settled = engine->parents_told = wd_changes_now(engine->state.world);
+void wd_parents_settle(wd_runtime *runtime) {
+    if (wd_world_holders(runtime->state->world, WD_PARENT) == 0) {
+        runtime->offsets_settled = runtime->parents_told = wd_changes_now(runtime->state->world);
         return;
     }
-    wd_parents_settle_offsets(engine);
-    if (engine->game->hooks[WD_ON_PARENT].count) {
-        walk_hooks(engine, false);
+    wd_parents_settle_offsets(runtime);
+    if (runtime->game->hooks[WD_ON_PARENT].count) {
+        walk_hooks(runtime, false);
         /* The callbacks may have moved something, or changed what an earlier one was told of. */
-        wd_parents_settle_offsets(engine);
-        wd_parents_save(engine);
+        wd_parents_settle_offsets(runtime);
+        wd_parents_save(runtime);
     }
-    engine->parents_told = engine->offsets_settled;
+    runtime->parents_told = runtime->offsets_settled;
 }

@@ -1,7 +1,7 @@
-/* Whoever has joined under an identity: their connections, their allowances and their sight.
+/* Whoever has joined under an identity: their allowances, their account and their sight.
  *
- * What must last is in the system records. This struct is kept while they are connected, yet to
- * leave, or in debt. */
+ * What must last is in the system records. A wd_player is kept while they are connected, have yet
+ * to leave, or are in debt. */
 #ifndef ENGINE_PLAYERS_H
 #define ENGINE_PLAYERS_H
 
@@ -10,10 +10,8 @@
 #include "state/failures.h"
 
 typedef struct wd_player {
-    wd_engine *engine;
     wd_viewer viewer;
-    wd_sessions sessions;
-    wd_map deaths_seen; /* since the tick began */
+    size_t connections; /* in any role */
     wd_account account;
 
     /* When each allowance will be whole again. */
@@ -21,31 +19,33 @@ typedef struct wd_player {
     wd_map calls_whole_ns; /* by command */
 } wd_player;
 
-/* players.c */
-bool wd_join_is_a_players(const wd_session *session, const msgpack_object *args);
-void wd_players_disconnect(wd_session *session);
+/* Counts a connection in or out. The last one out may free the player. */
+wd_player *wd_players_connect(wd_runtime *runtime, wd_bytes identity);
+void wd_players_disconnect(wd_runtime *runtime, wd_player *player);
 
-/* It will run no more requests. The grace period does not wait for its socket to drain. */
-void wd_players_note_end(const wd_session *session);
+/* Runs `on_connect` with the call's option `args`, and then `on_join` unless they are still
+ * present. `claims` are packed, or empty. The caller undoes a failure. */
+bool wd_players_welcome(wd_runtime *runtime, wd_call *call, wd_player *player, wd_bytes claims);
+
+/* Starts their grace period, unless it has started or they are not present. */
+void wd_players_begin_leaving(wd_runtime *runtime, const wd_player *player);
 
 /* Nobody is connected to a world that has just opened, so all who were present begin to leave. */
-void wd_players_open(wd_engine *engine);
+void wd_players_open(wd_runtime *runtime);
 
 /* Runs `on_leave` for those whose time is up. */
-void wd_players_see_off(wd_engine *engine);
+void wd_players_see_off(wd_runtime *runtime);
 
 /* Runs `on_leave`, and notes it as a failure if that fails. */
-bool wd_players_leave(wd_engine *engine, const wd_failure *leave);
-void wd_players_free(wd_engine *engine);
+bool wd_players_leave(wd_runtime *runtime, const wd_failure *leave);
+void wd_players_free(wd_runtime *runtime);
 
-/* allowances.c */
-
-/* Whether their account and every allowance are as a newcomer's would be. */
-bool wd_player_owes_nothing(const wd_engine *engine, const wd_player *player);
+/* allowances.c. Whether their account and every allowance are as a newcomer's would be. */
+bool wd_player_owes_nothing(const wd_runtime *runtime, const wd_player *player);
 
 /* Each fails with WD_OVERLOADED. */
-bool wd_player_spend_request(const wd_engine *engine, wd_player *player, wd_error *error);
-bool wd_player_spend_call(const wd_engine *engine, wd_player *player,
+bool wd_player_spend_request(const wd_runtime *runtime, wd_player *player, wd_error *error);
+bool wd_player_spend_call(const wd_runtime *runtime, wd_player *player,
                           const wd_game_command *command, wd_error *error);
 
 #endif

@@ -1,7 +1,5 @@
 #include "game/prefabs.h"
 
-#include "requests/call.h"
-
 #define BEING_CHECKED SIZE_MAX
 
 static int compare_children(const void *a, const void *b) {
@@ -9,7 +7,7 @@ static int compare_children(const void *a, const void *b) {
 }
 
 /* They are a map from name to prefab or, without names, a list of prefabs. */
-static bool link_children(wd_call *call, wd_declared_prefab *prefab) {
+static bool link_children(wd_runtime *runtime, wd_call *call, wd_declared_prefab *prefab) {
     const msgpack_object *given = prefab->named_children;
     bool is_map = wd_object_is(given, MSGPACK_OBJECT_MAP);
     if (given && !is_map && given->type != MSGPACK_OBJECT_ARRAY) {
@@ -18,7 +16,7 @@ static bool link_children(wd_call *call, wd_declared_prefab *prefab) {
     }
     prefab->prefab.child_count = !given ? 0 : is_map ? given->via.map.size : given->via.array.size;
     prefab->prefab.children =
-        WD_ARENA_NEW(&call->engine->game->arena, wd_prefab_child, prefab->prefab.child_count);
+        WD_ARENA_NEW(&runtime->game->arena, wd_prefab_child, prefab->prefab.child_count);
     for (size_t i = 0; i < prefab->prefab.child_count; i++) {
         wd_prefab_child *child = &prefab->prefab.children[i];
         wd_bytes name;
@@ -59,14 +57,15 @@ static bool check_height(wd_call *call, wd_declared_prefab *prefab, size_t depth
     return true;
 }
 
-bool wd_prefabs_install(wd_engine *engine, wd_error *error) {
-    wd_call call = wd_call_from(engine, NULL, NULL, error);
-    const wd_game *game = engine->game;
+bool wd_prefabs_install(wd_runtime *runtime, wd_error *error) {
+    wd_call call = wd_call_of_game(runtime->ops, NULL, error);
+    const wd_game *game = runtime->game;
     for (size_t i = 0; i < game->prefabs.count; i++) {
         wd_declared_prefab *prefab = game->prefabs.items[i];
-        wd_values values = {.arena = &engine->state.scratch};
-        bool ok = wd_prefab_values(&engine->ops, &prefab->prefab, &values, error) &&
-                  wd_values_check(&engine->ops, &values, error) && link_children(&call, prefab);
+        wd_values values = {.arena = &runtime->state->scratch};
+        bool ok = wd_prefab_values(runtime->ops, &prefab->prefab, &values, error) &&
+                  wd_values_check(runtime->ops, &values, error) &&
+                  link_children(runtime, &call, prefab);
         wd_values_release(&values);
         prefab->height = 0;
         if (!ok) {

@@ -5,6 +5,6 @@
 #include "game/declarations.h"
 
 /* Links them to their children, and checks their values and depth. */
-bool wd_prefabs_install(wd_engine *engine, wd_error *error);
+bool wd_prefabs_install(wd_runtime *runtime, wd_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "game/install.h"
+#include "game/report.h"
 #include "protocol/pack.h"
 #include "schema/migration.h"
 

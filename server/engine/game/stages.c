@@ -3,7 +3,7 @@
 #include "game/stages.h"
 
 #include "base/random.h"
-#include "game/systems.h"
+#include "game/system.h"
 
 static bool share_a_name(wd_name_list a, wd_name_list b) {
     for (size_t i = 0; i < a.count; i++) {
@@ -49,12 +49,12 @@ static size_t number_stages(const wd_game *game) {
     return stages;
 }
 
-static const wd_registration *const *look_up(wd_engine *engine, wd_name_list names,
+static const wd_registration *const *look_up(wd_runtime *runtime, wd_name_list names,
                                              wd_error *error) {
     const wd_registration **found =
-        WD_ARENA_NEW(&engine->state.scratch, const wd_registration *, names.count + 1);
+        WD_ARENA_NEW(&runtime->state->scratch, const wd_registration *, names.count + 1);
     for (size_t i = 0; i < names.count; i++) {
-        found[i] = wd_schema_by_name(engine->state.schema, wd_bytes_of(names.items[i]), error);
+        found[i] = wd_schema_by_name(runtime->state->schema, wd_bytes_of(names.items[i]), error);
         if (!found[i]) {
             return NULL;
         }
@@ -63,20 +63,20 @@ static const wd_registration *const *look_up(wd_engine *engine, wd_name_list nam
 }
 
 /* Each time afresh, as a component that the game does not declare may change under it. */
-static bool find_access(wd_engine *engine, const wd_system *system, wd_access *access,
+static bool find_access(wd_runtime *runtime, const wd_system *system, wd_access *access,
                         wd_error *error) {
     const wd_game_parallel *def = &system->def.parallel;
     *access = (wd_access){
         .read_count = def->reads.count, .write_count = def->writes.count, .queues = def->queues};
-    access->reads = look_up(engine, def->reads, error);
-    access->writes = access->reads ? look_up(engine, def->writes, error) : NULL;
+    access->reads = look_up(runtime, def->reads, error);
+    access->writes = access->reads ? look_up(runtime, def->writes, error) : NULL;
     return (access->writes && wd_access_check(access, error)) ||
            wd_fail_from(error, error->code, error, "%s: the system %s: %s", system->def.source,
                         system->def.name, error->message);
 }
 
-bool wd_stages_plan(wd_engine *engine, wd_error *error) {
-    wd_game *game = engine->game;
+bool wd_stages_plan(wd_runtime *runtime, wd_error *error) {
+    wd_game *game = runtime->game;
     size_t stages = number_stages(game);
     game->turns.count = 0;
     for (size_t stage = 0; stage < stages; stage++) {
@@ -89,7 +89,7 @@ bool wd_stages_plan(wd_engine *engine, wd_error *error) {
     }
     wd_access access;
     for (size_t i = 0; i < game->turns.count; i++) {
-        if (!find_access(engine, game->turns.items[i], &access, error)) {
+        if (!find_access(runtime, game->turns.items[i], &access, error)) {
             return false;
         }
     }
@@ -103,22 +103,22 @@ static bool run_batch(void *context, wd_job *job, const wd_batch *batch, wd_enti
 }
 
 /* It draws nothing from the world's generator, so it is the same in whatever stage. */
-static uint64_t seed_of(const wd_engine *engine, const wd_system *system) {
-    uint64_t seed = wd_random_at(~engine->state.random, engine->state.clock.full_ticks);
+static uint64_t seed_of(const wd_runtime *runtime, const wd_system *system) {
+    uint64_t seed = wd_random_at(~runtime->state->random, runtime->state->clock.full_ticks);
     for (const char *letter = system->def.name; *letter; letter++) {
         seed = wd_random_at(seed, (uint8_t)*letter);
     }
     return seed;
 }
 
-static bool prepare(wd_engine *engine, wd_system *system, wd_parallel_for *pass) {
-    *pass = (wd_parallel_for){.seed = seed_of(engine, system),
+static bool prepare(wd_runtime *runtime, wd_system *system, wd_parallel_for *pass) {
+    *pass = (wd_parallel_for){.seed = seed_of(runtime, system),
                               .context = system,
                               .each = run_batch,
                               .batch_ns = system->batch_ns};
-    if (!wd_system_prepare(engine, system, &pass->error) ||
-        !find_access(engine, system, &pass->access, &pass->error)) {
-        wd_system_note_failure(engine, system, &pass->error);
+    if (!wd_system_prepare(runtime, system, &pass->error) ||
+        !find_access(runtime, system, &pass->access, &pass->error)) {
+        wd_system_note_failure(runtime, system, &pass->error);
         wd_system_note_run(system, 0);
         return false;
     }
@@ -127,68 +127,68 @@ static bool prepare(wd_engine *engine, wd_system *system, wd_parallel_for *pass)
 }
 
 /* Returns whether it should be run again. */
-static bool report(wd_engine *engine, wd_parallel_for *pass) {
+static bool report(wd_runtime *runtime, wd_parallel_for *pass) {
     wd_system *system = pass->context;
     wd_game_word_failure(system->def.source, pass->culprit, &pass->error);
-    return wd_system_blame(engine, system, pass->culprit, &pass->error);
+    return wd_system_blame(runtime, system, pass->culprit, &pass->error);
 }
 
-static void finish(wd_engine *engine, wd_parallel_for *pass) {
+static void finish(wd_runtime *runtime, wd_parallel_for *pass) {
     wd_system *system = pass->context;
     for (int reruns = 0; pass->failed; reruns++) {
-        if (!report(engine, pass) || reruns == WD_MOST_RERUNS) {
+        if (!report(runtime, pass) || reruns == WD_MOST_RERUNS) {
             return;
         }
         pass->filter = wd_system_filter(system);
-        wd_parallel_run(engine->game->parallel, pass, 1);
+        wd_parallel_run(runtime->game->parallel, pass, 1);
     }
     if (pass->access.queues) {
-        wd_parallel_apply(engine->game->parallel, pass);
+        wd_parallel_apply(runtime->game->parallel, pass);
     }
     if (pass->failed) {
-        report(engine, pass);
+        report(runtime, pass);
     }
 }
 
 /* The time that they took together is shared out by their work, so that the systems' times still
  * add up to the tick's. */
-static void run_together(wd_engine *engine, wd_parallel_for *passes, size_t count) {
-    uint64_t start_ns = wd_state_stopwatch_ns(&engine->state), work_ns = 0;
-    wd_parallel_run(engine->game->parallel, passes, count);
-    uint64_t together_ns = wd_state_stopwatch_ns(&engine->state) - start_ns;
+static void run_together(wd_runtime *runtime, wd_parallel_for *passes, size_t count) {
+    uint64_t start_ns = wd_state_stopwatch_ns(runtime->state), work_ns = 0;
+    wd_parallel_run(runtime->game->parallel, passes, count);
+    uint64_t together_ns = wd_state_stopwatch_ns(runtime->state) - start_ns;
     for (size_t i = 0; i < count; i++) {
         work_ns += passes[i].work_ns;
     }
     for (wd_parallel_for *pass = passes; pass < passes + count; pass++) {
         wd_system *system = pass->context;
         double part = (double)pass->work_ns / (double)WD_MAX(work_ns, 1);
-        start_ns = wd_state_stopwatch_ns(&engine->state);
-        finish(engine, pass);
+        start_ns = wd_state_stopwatch_ns(runtime->state);
+        finish(runtime, pass);
         wd_system_note_run(system, (uint64_t)(part * (double)together_ns) +
-                                       wd_state_stopwatch_ns(&engine->state) - start_ns);
+                                       wd_state_stopwatch_ns(runtime->state) - start_ns);
         system->batch_ns = pass->batch_ns;
         system->threads = pass->threads;
     }
 }
 
-void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count) {
-    wd_game *game = engine->game;
+void wd_stage_run(wd_runtime *runtime, wd_system *const *systems, size_t count) {
+    wd_game *game = runtime->game;
     if (!game->parallel) {
         game->parallel = wd_parallel_create(
-            &(wd_parallel_def){engine->state.world, engine->state.host.pool,
-                               engine->state.host.stopwatch_ns, engine->state.host.context});
+            &(wd_parallel_def){runtime->state->world, runtime->state->host.pool,
+                               runtime->state->host.stopwatch_ns, runtime->state->host.context});
     }
-    wd_arena_mark start = wd_arena_now(&engine->state.scratch);
-    wd_parallel_for *passes = WD_ARENA_NEW(&engine->state.scratch, wd_parallel_for, count);
+    wd_arena_mark start = wd_arena_now(&runtime->state->scratch);
+    wd_parallel_for *passes = WD_ARENA_NEW(&runtime->state->scratch, wd_parallel_for, count);
     size_t due = 0;
-    engine->overran = false;
+    runtime->overran = false;
     for (size_t i = 0; i < count; i++) {
-        due += wd_system_is_due(engine, systems[i]) && prepare(engine, systems[i], &passes[due]);
+        due += wd_system_is_due(runtime, systems[i]) && prepare(runtime, systems[i], &passes[due]);
     }
     if (due) {
         wd_parallel_begin(game->parallel);
-        run_together(engine, passes, due);
+        run_together(runtime, passes, due);
         wd_parallel_end(game->parallel);
     }
-    wd_arena_rewind(&engine->state.scratch, start);
+    wd_arena_rewind(&runtime->state->scratch, start);
 }

@@ -10,9 +10,9 @@ static inline bool wd_system_has_work(const wd_system *system) {
 
 /* Given the systems in tick order, gives each its stage and lists the game's `turns`. Checks what
  * the parallel ones declare. */
-bool wd_stages_plan(wd_engine *engine, wd_error *error);
+bool wd_stages_plan(wd_runtime *runtime, wd_error *error);
 
 /* Runs those that are due among the parallel systems of one stage. */
-void wd_stage_run(wd_engine *engine, wd_system *const *systems, size_t count);
+void wd_stage_run(wd_runtime *runtime, wd_system *const *systems, size_t count);
 
 #endif

@@ -1,10 +1,12 @@
 #include "base/text.h"
 #include "game/declarations.h"
+#include "game/invoke.h"
 #include "game/visitors.h"
 #include "methods/target.h"
 #include "schema/route.h"
 
 typedef struct tour {
+    wd_runtime *runtime;
     wd_call *call;
     wd_game_visitor visitor;
     wd_target target;
@@ -12,8 +14,8 @@ typedef struct tour {
     bool is_strict;
 } tour;
 
-static bool find_visitor(wd_call *call, wd_game_visitor *visitor) {
-    const wd_names *declared = &call->engine->game->visitor_names;
+static bool find_visitor(wd_runtime *runtime, wd_call *call, wd_game_visitor *visitor) {
+    const wd_names *declared = &runtime->game->visitor_names;
     wd_bytes name;
     if (!wd_call_name(call, wd_call_arg(call, 0), "the visitor", &name)) {
         return false;
@@ -33,7 +35,7 @@ static bool find_visitor(wd_call *call, wd_game_visitor *visitor) {
 }
 
 static bool supports(const tour *self, wd_game_visit *visit) {
-    const wd_game *game = self->call->engine->game;
+    const wd_game *game = self->runtime->game;
     const wd_game_visitor *visitor = &self->visitor;
     bool is_bound = !visitor->interface;
     for (size_t i = 0; !is_bound && i < game->bindings.count; i++) {
@@ -79,7 +81,7 @@ static bool run(const tour *self, wd_game_visit *visit, size_t *count) {
         visitor->release(visitor->context, visit->handler);
     }
     if (!ok) {
-        wd_call_report(call, "the visitor", visitor->name);
+        wd_call_report(self->runtime, call, "the visitor", visitor->name);
     }
     return ok;
 }
@@ -116,11 +118,11 @@ static bool visit_one(tour *self, const msgpack_object *named) {
     return true;
 }
 
-bool wd_method_visit(wd_call *call) {
+bool wd_method_visit(wd_runtime *runtime, wd_call *call) {
     const msgpack_object *target = wd_call_option(call, "target");
     msgpack_object_array components = {0};
-    tour self = {.call = call};
-    bool ok = find_visitor(call, &self.visitor) &&
+    tour self = {.runtime = runtime, .call = call};
+    bool ok = find_visitor(runtime, call, &self.visitor) &&
               wd_call_bool(call, wd_call_option(call, "strict"), "strict", &self.is_strict) &&
               wd_call_component_list(call, wd_call_arg(call, 1), "components", &components) &&
               wd_call_payload(call, wd_call_option(call, "args"), "args", &self.args) &&

@@ -7,8 +7,8 @@
 
 static bool describe(void *context, wd_game_visit *visit, wd_error *error) {
     (void)error;
-    wd_pack_registration(visit->result, ((wd_call *)context)->engine->state.schema,
-                         visit->component, NULL);
+    wd_pack_registration(visit->result, ((wd_call *)context)->state->schema, visit->component,
+                         NULL);
     return true;
 }
 
@@ -29,8 +29,8 @@ static bool begin_stats(void *context, wd_game_visit *visit, wd_error *error) {
     const wd_field *fields =
         type->kind == WD_STRUCT ? type->fields : &(const wd_field){.name = "value", .type = type};
     size_t count = type->kind == WD_STRUCT ? type->field_count : 1;
-    tallies *all = wd_arena_alloc(&((wd_call *)context)->engine->state.scratch,
-                                  sizeof *all + count * sizeof(tally));
+    tallies *all =
+        wd_arena_alloc(&((wd_call *)context)->state->scratch, sizeof *all + count * sizeof(tally));
     for (size_t i = 0; i < count; i++) {
         if (wd_kind_is_number(fields[i].type->kind)) {
             all->items[all->count++] = (tally){fields[i], {INFINITY, -INFINITY, 0}};

@@ -2,7 +2,8 @@
 #ifndef ENGINE_VISITORS_H
 #define ENGINE_VISITORS_H
 
-#include "requests/call.h"
+#include "engine/game.h"
+#include "methods/call.h"
 
 /* Its context is the wd_call. False if there is none of that name. */
 bool wd_builtin_visitor(wd_bytes name, wd_call *call, wd_game_visitor *visitor);

@@ -11,12 +11,12 @@
 #include "state/failures.h"
 
 /* Starts those of a game that is being installed, each from the backlog under its name. */
-bool wd_watchers_open(wd_engine *engine, wd_error *error);
+bool wd_watchers_open(wd_runtime *runtime, wd_error *error);
 
 /* Adds what has changed since each last looked to its backlog. */
-void wd_watchers_save(wd_engine *engine);
+void wd_watchers_save(wd_runtime *runtime);
 
-void wd_watcher_run(wd_engine *engine, wd_system *watcher);
-bool wd_watcher_retry(wd_engine *engine, const wd_failure *failure);
+void wd_watcher_run(wd_runtime *runtime, wd_system *watcher);
+bool wd_watcher_retry(wd_runtime *runtime, const wd_failure *failure);
 
 #endif

@@ -17,6 +17,15 @@ wd_call wd_call_of_game(wd_ops *ops, wd_buffer *out, wd_error *error) {
     return call;
 }
 
+wd_call wd_call_of_client(wd_ops *ops, wd_viewer *viewer, wd_buffer *out, wd_error *error) {
+    wd_call call = wd_call_of_game(ops, out, error);
+    call.viewer = viewer;
+    call.is_clients = true;
+    call.decoder.from_script = false;
+    call.decoder.from_player = viewer != NULL;
+    return call;
+}
+
 static bool refuse(wd_call *call, const msgpack_object *object, const char *what,
                    const char *wanted) {
     return wd_fail(call->error, WD_BAD_REQUEST, "%s must be %s, not %s", what, wanted,

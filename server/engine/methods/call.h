@@ -11,9 +11,7 @@ typedef struct wd_call {
     wd_state *state;
     wd_ops *ops;
     wd_world *world;
-    wd_engine *engine;
-    struct wd_session *session; /* NULL from a game */
-    bool is_clients;
+    bool is_clients;     /* else it is a game's */
     wd_viewer *viewer;   /* NULL unless it is a player's */
     uint64_t page_bytes; /* the most that its reply may take */
     wd_decoder decoder;
@@ -24,19 +22,39 @@ typedef struct wd_call {
     const wd_method *method;
     msgpack_object_array args;
 
-    wd_entity made;        /* out: by a `create` without `count` */
-    size_t failed_op;      /* out: of a batch or an import, plus one */
-    uint32_t subscription; /* out: that it made */
+    wd_entity made;   /* out: by a `create` without `count` */
+    size_t failed_op; /* out: of a batch or an import, plus one */
 } wd_call;
 
 wd_call wd_call_of_game(wd_ops *ops, wd_buffer *out, wd_error *error);
+wd_call wd_call_of_client(wd_ops *ops, wd_viewer *viewer, wd_buffer *out, wd_error *error);
 
 /* One that only reads what a game gave, and runs no operation. */
 wd_call wd_call_to_read(wd_state *state, wd_error *error);
 
+/* The methods that need only the world. See also game/invoke.h and rpc/request.h. */
+/* clang-format off */
+#define WD_WORLD_METHODS(X) \
+    X(add) X(attach) X(cancel) X(close) X(count) X(create) \
+    X(destroy) X(detach) X(emit) X(expect) X(family) X(forget_player) \
+    X(get) X(has) X(hash) X(kick) X(logs) X(post) \
+    X(query) X(remove) X(send) X(set) X(set_groups) X(set_sight)
+/* clang-format on */
+
 #define WD_DECLARE_HANDLER(name) bool wd_method_##name(wd_call *call);
-WD_METHODS(WD_DECLARE_HANDLER)
-WD_GAME_METHODS(WD_DECLARE_HANDLER)
+WD_WORLD_METHODS(WD_DECLARE_HANDLER)
+#undef WD_DECLARE_HANDLER
+
+/* Checks the number of arguments and the keys of the options, and gives them to the call. */
+static inline bool wd_call_prepare(wd_call *call, const wd_method *method,
+                                   const msgpack_object *args) {
+    if (!wd_method_check_args(method, args, call->error)) {
+        return false;
+    }
+    call->method = method;
+    call->args = args->via.array;
+    return true;
+}
 
 /* NULL if it is left out or nil. */
 static inline const msgpack_object *wd_call_arg(const wd_call *call, size_t index) {

@@ -35,7 +35,7 @@ void wd_mail_put(wd_ops *ops, const wd_letter *letter) {
                                    .group = wd_records_group_of(letter->world, 0)});
     wd_buffer_free(&value);
     wd_contacts_note(ops->state, letter->world);
-    ops->has_unsaved_mail = true;
+    ops->state->versions.has_unsaved_mail = true;
 }
 
 static bool post(wd_ops *ops, wd_letter letter, wd_error *error) {
@@ -87,13 +87,13 @@ bool wd_op_create_world(wd_ops *ops, wd_bytes world, wd_bytes args, wd_error *er
 }
 
 bool wd_op_close(wd_ops *ops, wd_error *error) {
-    if (!ops->is_temporary) {
+    if (!ops->state->is_temporary) {
         return wd_fail(error, WD_CONFLICT, "only a temporary world can close itself");
     }
     if (!wd_state_check_writable(ops->state, "close", error)) {
         return false;
     }
     wd_undo_keep(ops->state->world, &ops->asks_to_close, sizeof ops->asks_to_close);
-    ops->asks_to_close = ops->has_unsaved_mail = true;
+    ops->asks_to_close = ops->state->versions.has_unsaved_mail = true;
     return true;
 }

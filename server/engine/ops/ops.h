@@ -56,9 +56,7 @@ typedef struct wd_ops {
     const wd_catalog *catalog;
     wd_ops_links links;
     wd_notices notices;
-    bool is_temporary;
     bool asks_to_close;
-    bool has_unsaved_mail; /* since the last version, and it goes only once it is saved */
 } wd_ops;
 
 void wd_ops_init(wd_ops *ops, wd_state *state, const wd_ops_links *links);

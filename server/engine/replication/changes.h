@@ -4,7 +4,7 @@
 #define ENGINE_CHANGES_H
 
 #include "base/bits.h"
-#include "core/engine_state.h"
+#include "state/state.h"
 
 typedef struct wd_changed {
     const wd_entity *entities; /* in no order, and with repeats */

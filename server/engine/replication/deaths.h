@@ -3,14 +3,14 @@
 #ifndef ENGINE_DEATHS_H
 #define ENGINE_DEATHS_H
 
-#include "game/players.h"
+#include "replication/subscriber.h"
 
-/* A wd_dying_fn, whose context is the engine. */
+/* A wd_dying_fn, whose context is the publisher. */
 void wd_deaths_note(void *context, const wd_entity *entities, size_t count);
 
 /* Of an entity that has died since the last tick began. */
-bool wd_death_was_seen(wd_player *player, wd_entity entity);
+bool wd_death_was_seen(const wd_subscriber *subscriber, wd_entity entity);
 
-void wd_deaths_forget(wd_engine *engine);
+void wd_deaths_forget(wd_publisher *publisher);
 
 #endif

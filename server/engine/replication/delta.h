@@ -5,7 +5,6 @@
 #include "methods/rows.h"
 #include "replication/changes.h"
 #include "replication/subscription.h"
-#include "requests/call.h"
 
 typedef enum wd_edit_kind { WD_CHANGED, WD_GAINED, WD_LOST } wd_edit_kind;
 
@@ -18,7 +17,7 @@ typedef struct wd_delta_edit {
 
 /* One is used for every subscription in turn, so its lists keep their memory. */
 typedef struct wd_delta {
-    wd_engine *engine;
+    wd_state *state;
     wd_subscription *subscription;
     wd_viewer *viewer;
     wd_change_cache changes;

@@ -49,7 +49,7 @@ static bool add_members_among(const wd_delta *delta, wd_changed changed, wd_ids 
 }
 
 static wd_changed changed_values(wd_delta *delta, wd_component component) {
-    return wd_changed_values(&delta->changes, delta->engine->state.world, delta->since, component);
+    return wd_changed_values(&delta->changes, delta->state->world, delta->since, component);
 }
 
 static int compare_id_to_shown(const void *id, const void *shown) {
@@ -60,16 +60,15 @@ static void read_mask(wd_delta *delta, wd_entity entity, uint64_t *mask) {
     const wd_subscription *subscription = delta->subscription;
     const wd_shown *all = subscription->shown.items;
     bool goes_by_entity = subscription->shown.count > FEW_SHOWN;
-    wd_terms held = goes_by_entity
-                        ? wd_entity_list(delta->engine->state.world, entity, &delta->held)
-                        : (wd_terms){NULL, subscription->shown.count};
+    wd_terms held = goes_by_entity ? wd_entity_list(delta->state->world, entity, &delta->held)
+                                   : (wd_terms){NULL, subscription->shown.count};
     memset(mask, 0, subscription->mask_words * sizeof *mask);
     for (size_t i = 0; i < held.count; i++) {
         const wd_shown *shown = goes_by_entity
                                     ? bsearch(&held.ids[i], all, subscription->shown.count,
                                               sizeof *all, compare_id_to_shown)
                                     : &all[i];
-        if (shown && wd_view_get(&delta->engine->state, delta->viewer, entity, shown->component)) {
+        if (shown && wd_view_get(delta->state, delta->viewer, entity, shown->component)) {
             wd_bits_put(mask, (size_t)(shown - all), true);
         }
     }
@@ -84,9 +83,9 @@ static void update_masks(wd_delta *delta, uint64_t *any_difference) {
         !add_members_among(
             delta, (wd_changed){.entities = delta->entered.items, .count = delta->entered.count},
             indexes) ||
-        !add_members_among(
-            delta, wd_changed_shapes(&delta->changes, delta->engine->state.world, delta->since),
-            indexes) ||
+        !add_members_among(delta,
+                           wd_changed_shapes(&delta->changes, delta->state->world, delta->since),
+                           indexes) ||
         (delta->viewer && (!add_members_among(delta, changed_values(delta, WD_OWNER), indexes) ||
                            !add_members_among(delta, changed_values(delta, WD_GROUP), indexes)))) {
         add_all_members(delta, indexes);
@@ -136,7 +135,7 @@ static const void **find_changed_values(wd_delta *delta, wd_component component)
     for (size_t i = 0; i < count; i++) {
         delta->candidates.items[i] = *wd_member_at(subscription, delta->indexes.items[i]);
     }
-    wd_changes_look_up(delta->engine->state.world, delta->candidates.items, count, component,
+    wd_changes_look_up(delta->state->world, delta->candidates.items, count, component,
                        delta->since.mark, delta->values.items);
     return delta->values.items;
 }
@@ -161,9 +160,8 @@ static void list_edits(wd_delta *delta, uint16_t shown, bool has_difference) {
                 wd_bits_get(delta->earlier_masks.items + next++ * subscription->mask_words, shown);
         }
         if (has != had) {
-            *edit++ =
-                (wd_delta_edit){at, shown, has ? WD_GAINED : WD_LOST,
-                                wd_entity_get(delta->engine->state.world, *member, component)};
+            *edit++ = (wd_delta_edit){at, shown, has ? WD_GAINED : WD_LOST,
+                                      wd_entity_get(delta->state->world, *member, component)};
         } else if (has && changed[i]) {
             *edit++ = (wd_delta_edit){at, shown, WD_CHANGED, changed[i]};
         }

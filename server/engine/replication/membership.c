@@ -29,8 +29,7 @@ static bool add_candidates(wd_delta *delta, wd_changed changed, size_t most) {
 
 static bool add_changed(wd_delta *delta, wd_component component, size_t most) {
     return add_candidates(
-        delta,
-        wd_changed_values(&delta->changes, delta->engine->state.world, delta->since, component),
+        delta, wd_changed_values(&delta->changes, delta->state->world, delta->since, component),
         most);
 }
 
@@ -61,8 +60,7 @@ static bool find_candidates(wd_delta *delta) {
     }
     delta->candidates.count = 0;
     bool few =
-        add_candidates(delta,
-                       wd_changed_shapes(&delta->changes, delta->engine->state.world, delta->since),
+        add_candidates(delta, wd_changed_shapes(&delta->changes, delta->state->world, delta->since),
                        most) &&
         (!delta->viewer ||
          (add_changed(delta, WD_OWNER, most) && add_changed(delta, WD_GROUP, most)));
@@ -88,7 +86,7 @@ static void look_at_candidates(wd_delta *delta) {
         size_t at = wd_member_search(subscription, entity);
         bool is_member =
             at < wd_member_count(subscription) && *wd_member_at(subscription, at) == entity;
-        if (is_member != wd_view_matches(&delta->engine->state, delta->viewer,
+        if (is_member != wd_view_matches(delta->state, delta->viewer,
                                          is_member ? subscription->staying : subscription->entering,
                                          entity)) {
             wd_ids *list = is_member ? &delta->departures : &delta->entered;
@@ -100,7 +98,7 @@ static void look_at_candidates(wd_delta *delta) {
 static void run_query(wd_delta *delta) {
     const wd_subscription *subscription = delta->subscription;
     const wd_ids *matches = &delta->candidates;
-    wd_view_select(&delta->engine->state, delta->viewer, subscription->staying, 0, SIZE_MAX,
+    wd_view_select(delta->state, delta->viewer, subscription->staying, 0, SIZE_MAX,
                    &delta->candidates);
     size_t at = 0, members = wd_member_count(subscription);
     for (size_t i = 0; i < matches->count && matches->items[i] <= subscription->horizon; i++) {
@@ -111,8 +109,7 @@ static void run_query(wd_delta *delta) {
         if (at < members && *wd_member_at(subscription, at) == entity) {
             at++;
         } else if (subscription->entering == subscription->staying ||
-                   wd_view_matches(&delta->engine->state, delta->viewer, subscription->entering,
-                                   entity)) {
+                   wd_view_matches(delta->state, delta->viewer, subscription->entering, entity)) {
             wd_vector_push(&delta->entered, entity);
         }
     }
@@ -126,13 +123,13 @@ static size_t estimate_bytes(wd_delta *delta, wd_entity entity) {
     const wd_subscription *subscription = delta->subscription;
     wd_terms held = subscription->has_select
                         ? (wd_terms){NULL, subscription->shown.count}
-                        : wd_entity_list(delta->engine->state.world, entity, &delta->held);
+                        : wd_entity_list(delta->state->world, entity, &delta->held);
     size_t bytes = 12;
     for (size_t i = 0; i < held.count; i++) {
         const wd_registration *component =
-            held.ids ? wd_schema_component(delta->engine->state.schema, held.ids[i])
+            held.ids ? wd_schema_component(delta->state->schema, held.ids[i])
                      : subscription->shown.items[i].component;
-        const void *value = wd_view_get(&delta->engine->state, delta->viewer, entity, component);
+        const void *value = wd_view_get(delta->state, delta->viewer, entity, component);
         bytes += value ? component->name_bytes + 8 * component->type->field_count +
                              wd_stored_size(component->type, value)
                        : 0;
@@ -143,10 +140,9 @@ static size_t estimate_bytes(wd_delta *delta, wd_entity entity) {
 /* A large first set goes in pieces, by id. Lists the next, and returns the horizon after it. */
 static wd_entity find_piece(wd_delta *delta, wd_ids *matches) {
     const wd_subscription *subscription = delta->subscription;
-    wd_view_select(&delta->engine->state, delta->viewer, subscription->entering,
-                   subscription->horizon, MOST_ROWS_IN_A_PIECE + 1, matches);
-    size_t room_bytes = WD_MIN(PIECE_BYTES, wd_session_hard_bytes(subscription->session) / 16),
-           taken = 0;
+    wd_view_select(delta->state, delta->viewer, subscription->entering, subscription->horizon,
+                   MOST_ROWS_IN_A_PIECE + 1, matches);
+    size_t room_bytes = WD_MIN(PIECE_BYTES, subscription->subscriber->hard_bytes / 16), taken = 0;
     for (size_t bytes = 0;
          taken < WD_MIN(matches->count, MOST_ROWS_IN_A_PIECE) && bytes <= room_bytes; taken++) {
         bytes += estimate_bytes(delta, matches->items[taken]);
@@ -173,8 +169,8 @@ static void remove_departed(wd_delta *delta) {
                                                      ? departures->items[i + 1]
                                                      : wd_member_count(subscription);
         wd_entity entity = *wd_member_at(subscription, at);
-        wd_ids *list = tells_deaths && !wd_entity_alive(delta->engine->state.world, entity) &&
-                               wd_death_was_seen(wd_session_player(subscription->session), entity)
+        wd_ids *list = tells_deaths && !wd_entity_alive(delta->state->world, entity) &&
+                               wd_death_was_seen(subscription->subscriber, entity)
                            ? &delta->gone
                            : &delta->left;
         wd_vector_push(list, entity);

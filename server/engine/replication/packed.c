@@ -1,6 +1,7 @@
 /* A delta as docs/packed-deltas.md lays it out. */
 #include <math.h>
 
+#include "protocol/message.h"
 #include "replication/delta.h"
 
 enum { COMPLETE = 1, RESET = 2, HAS_SEQ = 4, HAS_LAYOUT = 8 };
@@ -276,7 +277,7 @@ static void write_layout(wd_delta *delta, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
     wd_buffer *layout = open_section(&delta->whole_rows).rows;
     wd_pack_map(layout, 3);
-    wd_pack_uint(wd_pack_key(layout, "epoch"), delta->engine->state.epoch);
+    wd_pack_uint(wd_pack_key(layout, "epoch"), delta->state->epoch);
     wd_names types = {0};
     size_t head = wd_pack_open(wd_pack_key(layout, "types"));
     for (size_t i = 0; i < subscription->shown.count; i++) {
@@ -301,17 +302,17 @@ static void write_layout(wd_delta *delta, wd_buffer *out) {
 
 static void write_head(wd_delta *delta, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
-    const wd_session *session = subscription->session;
-    const wd_moment *moment = &delta->engine->state.moment;
+    const wd_subscriber *subscriber = subscription->subscriber;
+    const wd_moment *moment = &delta->state->moment;
     bool has_layout = subscription->is_first || subscription->is_reset;
     write_uint(out, subscription->id);
     write_uint(out, (wd_subscription_is_complete(subscription) ? COMPLETE : 0U) |
                         (subscription->is_reset ? RESET : 0U) |
-                        (session->seq_count ? HAS_SEQ : 0U) | (has_layout ? HAS_LAYOUT : 0U));
+                        (subscriber->seq_count ? HAS_SEQ : 0U) | (has_layout ? HAS_LAYOUT : 0U));
     write_uint(out, moment->tick);
     wd_buffer_append(out, &moment->time_seconds, sizeof moment->time_seconds);
-    if (session->seq_count) {
-        write_uint(out, session->seq);
+    if (subscriber->seq_count) {
+        write_uint(out, subscriber->seq);
     }
     if (has_layout) {
         write_layout(delta, out);

@@ -1,4 +1,5 @@
 /* A delta as ordinary MessagePack. */
+#include "protocol/message.h"
 #include "replication/delta.h"
 
 /* Lists the edits by member, and then by component. */
@@ -109,16 +110,16 @@ static wd_delta_body write_body(wd_delta *delta) {
 
 static void pack_head(wd_delta *delta, wd_delta_body body, wd_buffer *out) {
     const wd_subscription *subscription = delta->subscription;
-    const wd_session *session = subscription->session;
+    const wd_subscriber *subscriber = subscription->subscriber;
     wd_pack_notification_head(out, "delta");
     wd_pack_array(out, 1);
     wd_pack_map(out, 7 + body.list_count);
     wd_pack_uint(wd_pack_key(out, "sub"), subscription->id);
-    wd_pack_uint(wd_pack_key(out, "epoch"), delta->engine->state.epoch);
-    wd_pack_uint(wd_pack_key(out, "tick"), delta->engine->state.moment.tick);
-    wd_pack_f64(wd_pack_key(out, "time"), delta->engine->state.moment.time_seconds);
-    session->seq_count ? wd_pack_uint(wd_pack_key(out, "seq"), session->seq)
-                       : wd_pack_nil(wd_pack_key(out, "seq"));
+    wd_pack_uint(wd_pack_key(out, "epoch"), delta->state->epoch);
+    wd_pack_uint(wd_pack_key(out, "tick"), delta->state->moment.tick);
+    wd_pack_f64(wd_pack_key(out, "time"), delta->state->moment.time_seconds);
+    subscriber->seq_count ? wd_pack_uint(wd_pack_key(out, "seq"), subscriber->seq)
+                          : wd_pack_nil(wd_pack_key(out, "seq"));
     wd_pack_bool(wd_pack_key(out, "complete"), wd_subscription_is_complete(subscription));
     wd_pack_bool(wd_pack_key(out, "reset"), subscription->is_reset);
 }

@@ -1,11 +1,12 @@
 #include "replication/sharing.h"
+#include "replication/publisher.h"
 
 /* Copying this many members takes about as long as working out the change to one. */
 enum { MEMBERS_FOR_A_CHANGE = 64 };
 enum { SMALLEST_GAP_BYTES = 1024, KEPT_BYTES = 1 << 20 };
 
-/* The subscriptions that ask one thing, and the last delta that one of them led. */
-struct wd_likeness {
+/* Subscriptions with the same query and options, and the last delta that one of them led. */
+struct wd_subscription_group {
     wd_buffer key;
     size_t subscriptions;
     uint64_t label_bits; /* in a member's mask, of the labels that differ by player */
@@ -24,7 +25,7 @@ static bool is_label(wd_component component) {
 }
 
 static bool is_public(const wd_subscription *subscription, size_t shown) {
-    return wd_read_rule_of(&subscription->session->engine->state,
+    return wd_read_rule_of(subscription->subscriber->publisher->state,
                            subscription->shown.items[shown].component) == WD_READ_ALL;
 }
 
@@ -47,7 +48,7 @@ static uint64_t find_label_bits(const wd_subscription *subscription) {
 }
 
 void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
-    bool is_players = wd_session_viewer(subscription->session) != NULL;
+    bool is_players = wd_subscriber_viewer(subscription->subscriber) != NULL;
     /* With a margin, who is a member depends on where each has been. */
     if (!subscription->entering || subscription->entering != subscription->staying ||
         (is_players && may_differ_by_player(subscription))) {
@@ -59,42 +60,42 @@ void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
     wd_buffer_append(&key, options, sizeof options);
     wd_write_sized(&key, wd_buffer_bytes(&subscription->query));
     wd_write_sized(&key, wd_buffer_bytes(&subscription->select));
-    wd_likeness *likeness = wd_names_find(&sharing->likenesses, wd_buffer_bytes(&key));
-    if (likeness) {
+    wd_subscription_group *group = wd_names_find(&sharing->groups, wd_buffer_bytes(&key));
+    if (group) {
         wd_buffer_free(&key);
     } else {
-        likeness = WD_NEW(wd_likeness);
-        likeness->key = key;
-        wd_names_put(&sharing->likenesses, wd_buffer_bytes(&key), likeness);
+        group = WD_NEW(wd_subscription_group);
+        group->key = key;
+        wd_names_put(&sharing->groups, wd_buffer_bytes(&key), group);
     }
-    likeness->label_bits = is_players ? find_label_bits(subscription) : 0;
-    likeness->subscriptions++;
-    subscription->likeness = likeness;
+    group->label_bits = is_players ? find_label_bits(subscription) : 0;
+    group->subscriptions++;
+    subscription->group = group;
 }
 
 void wd_sharing_leave(wd_sharing *sharing, wd_subscription *subscription) {
-    wd_likeness *likeness = subscription->likeness;
-    subscription->likeness = NULL;
-    if (likeness && --likeness->subscriptions == 0) {
-        wd_names_put(&sharing->likenesses, wd_buffer_bytes(&likeness->key), NULL);
-        wd_buffer_free(&likeness->key);
-        free(likeness);
-    } else if (likeness && likeness->leader == subscription) {
-        likeness->leader = NULL;
+    wd_subscription_group *group = subscription->group;
+    subscription->group = NULL;
+    if (group && --group->subscriptions == 0) {
+        wd_names_put(&sharing->groups, wd_buffer_bytes(&group->key), NULL);
+        wd_buffer_free(&group->key);
+        free(group);
+    } else if (group && group->leader == subscription) {
+        group->leader = NULL;
     }
 }
 
 static bool has_company(const wd_subscription *subscription) {
-    return subscription->likeness && !subscription->sight_serial &&
-           subscription->likeness->subscriptions > 1;
+    return subscription->group && !subscription->sight_serial &&
+           subscription->group->subscriptions > 1;
 }
 
 /* Lists each member that has a label in this copy, and then its bits. False if one lost it. */
 static bool list_labelled(const wd_subscription *subscription, wd_ids *labelled) {
-    const wd_world *world = subscription->session->engine->state.world;
+    const wd_world *world = subscription->subscriber->publisher->state->world;
     for (size_t at = 0, count = wd_member_count(subscription); at < count; at++) {
         const uint64_t *member = wd_member_at(subscription, at);
-        uint64_t bits = member[1] & subscription->likeness->label_bits;
+        uint64_t bits = member[1] & subscription->group->label_bits;
         for (uint64_t left = bits; left && wd_entity_alive(world, *member); left &= left - 1) {
             if (!wd_entity_get(world, *member,
                                subscription->shown.items[__builtin_ctzll(left)].component->id)) {
@@ -110,13 +111,13 @@ static bool list_labelled(const wd_subscription *subscription, wd_ids *labelled)
 
 /* Takes the leader's members, with its own labels in place of the leader's. */
 static void copy_members(wd_subscription *subscription, const wd_ids *labelled) {
-    const wd_likeness *likeness = subscription->likeness;
-    const wd_ids *members = &likeness->leader->members;
+    const wd_subscription_group *group = subscription->group;
+    const wd_ids *members = &group->leader->members;
     subscription->members.count = 0;
     wd_ids_append(&subscription->members, members->items, members->count);
-    size_t count = likeness->label_bits ? wd_member_count(subscription) : 0;
+    size_t count = group->label_bits ? wd_member_count(subscription) : 0;
     for (size_t at = 0; at < count; at++) {
-        wd_member_at(subscription, at)[1] &= ~likeness->label_bits;
+        wd_member_at(subscription, at)[1] &= ~group->label_bits;
     }
     for (size_t i = 0; i < labelled->count; i += 2) {
         uint64_t *member = wd_member_find(subscription, labelled->items[i]);
@@ -127,7 +128,7 @@ static void copy_members(wd_subscription *subscription, const wd_ids *labelled) 
 }
 
 static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
-    const wd_world *world = delta->engine->state.world;
+    const wd_world *world = delta->state->world;
     bool found = among.count == SIZE_MAX;
     for (size_t i = 0; !found && i < among.count; i++) {
         wd_entity entity = among.entities[i];
@@ -140,8 +141,8 @@ static bool any_member_is_labelled(const wd_delta *delta, wd_changed among) {
 
 /* Whether the delta of some player could tell of a label. */
 static bool may_tell_of_labels(wd_delta *delta, wd_changed reshaped) {
-    wd_world *world = delta->engine->state.world;
-    uint64_t label_bits = delta->subscription->likeness->label_bits;
+    wd_world *world = delta->state->world;
+    uint64_t label_bits = delta->subscription->group->label_bits;
     /* Edits go by component, so the built-in ones' are first. */
     for (size_t i = 0; i < delta->edits.count && delta->edits.items[i].shown < WD_GROUP; i++) {
         if (label_bits >> delta->edits.items[i].shown & 1) {
@@ -159,21 +160,21 @@ static bool may_tell_of_labels(wd_delta *delta, wd_changed reshaped) {
 
 bool wd_sharing_follow(wd_sharing *sharing, wd_subscription *subscription, wd_cursor now,
                        wd_delta_body *body) {
-    const wd_likeness *likeness = subscription->likeness;
-    if (!has_company(subscription) || !likeness->leader || likeness->now != now.mark ||
-        likeness->since != subscription->cursor.mark) {
+    const wd_subscription_group *group = subscription->group;
+    if (!has_company(subscription) || !group->leader || group->now != now.mark ||
+        group->since != subscription->cursor.mark) {
         return false;
     }
     sharing->labelled.count = 0;
-    if (likeness->label_bits && (likeness->changes_members || likeness->has_reshaped) &&
+    if (group->label_bits && (group->changes_members || group->has_reshaped) &&
         !list_labelled(subscription, &sharing->labelled)) {
         return false;
     }
-    if (likeness->changes_members) {
+    if (group->changes_members) {
         copy_members(subscription, &sharing->labelled);
     }
-    const uint8_t *data = likeness->body_bytes ? sharing->bodies.data + likeness->body_at : NULL;
-    *body = (wd_delta_body){{data, likeness->body_bytes}, likeness->list_count, true};
+    const uint8_t *data = group->body_bytes ? sharing->bodies.data + group->body_at : NULL;
+    *body = (wd_delta_body){{data, group->body_bytes}, group->list_count, true};
     return true;
 }
 
@@ -187,72 +188,71 @@ void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now, wd_del
          (comings + delta->edits.count) * MEMBERS_FOR_A_CHANGE < wd_member_count(subscription))) {
         return;
     }
-    wd_likeness *likeness = subscription->likeness;
-    wd_changed reshaped =
-        wd_changed_shapes(&delta->changes, delta->engine->state.world, delta->since);
-    if (likeness->label_bits && may_tell_of_labels(delta, reshaped)) {
+    wd_subscription_group *group = subscription->group;
+    wd_changed reshaped = wd_changed_shapes(&delta->changes, delta->state->world, delta->since);
+    if (group->label_bits && may_tell_of_labels(delta, reshaped)) {
         return;
     }
-    likeness->has_reshaped = reshaped.count > 0;
-    likeness->leader = subscription;
-    likeness->since = subscription->cursor.mark;
-    likeness->now = now.mark;
-    likeness->changes_members = changes_members;
-    likeness->body_at = sharing->bodies.size;
-    likeness->body_bytes = body.bytes.size;
-    likeness->list_count = body.list_count;
+    group->has_reshaped = reshaped.count > 0;
+    group->leader = subscription;
+    group->since = subscription->cursor.mark;
+    group->now = now.mark;
+    group->changes_members = changes_members;
+    group->body_at = sharing->bodies.size;
+    group->body_bytes = body.bytes.size;
+    group->list_count = body.list_count;
     wd_buffer_append(&sharing->bodies, body.bytes.data, body.bytes.size);
 }
 
-void wd_sharing_append(wd_sharing *sharing, wd_session *session, wd_delta_body body) {
+void wd_sharing_append(wd_sharing *sharing, wd_subscriber *subscriber, wd_delta_body body) {
     size_t size = body.bytes.size;
-    /* One near the connection's limit may yet be taken back. */
-    if (!body.is_shared || session->gap.size || size < SMALLEST_GAP_BYTES ||
-        size > wd_session_hard_bytes(session) / 4) {
-        wd_buffer_append(&session->output, body.bytes.data, size);
+    /* A body near the connection's limit gets no gap, because it may yet be taken out again. */
+    if (!body.is_shared || subscriber->gap.size || size < SMALLEST_GAP_BYTES ||
+        size > subscriber->hard_bytes / 4) {
+        wd_buffer_append(&subscriber->output, body.bytes.data, size);
         return;
     }
     size_t body_at = (size_t)((const uint8_t *)body.bytes.data - sharing->bodies.data);
-    session->gap = (wd_output_gap){session->output.size, body_at, size};
-    wd_buffer_extend(&session->output, size);
+    subscriber->gap = (wd_output_gap){subscriber->output.size, body_at, size};
+    wd_buffer_extend(&subscriber->output, size);
     sharing->gaps++;
 }
 
-static void close_gap(wd_sharing *sharing, wd_session *session, uint8_t *output) {
-    memcpy(output + session->gap.at, sharing->bodies.data + session->gap.body_at,
-           session->gap.size);
-    session->gap.size = 0;
+static void close_gap(wd_sharing *sharing, wd_subscriber *subscriber, uint8_t *output) {
+    memcpy(output + subscriber->gap.at, sharing->bodies.data + subscriber->gap.body_at,
+           subscriber->gap.size);
+    subscriber->gap.size = 0;
     sharing->gaps--;
 }
 
-void wd_sharing_fill_gap(wd_sharing *sharing, wd_session *session) {
-    close_gap(sharing, session, session->output.data);
+void wd_sharing_fill_gap(wd_sharing *sharing, wd_subscriber *subscriber) {
+    close_gap(sharing, subscriber, subscriber->output.data);
 }
 
-wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_session *session) {
-    const wd_buffer *output = &session->output;
-    size_t after = session->gap.at + session->gap.size;
+wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_subscriber *subscriber) {
+    const wd_buffer *output = &subscriber->output;
+    size_t after = subscriber->gap.at + subscriber->gap.size;
     sharing->assembled.size = 0;
     uint8_t *whole = wd_buffer_extend(&sharing->assembled, output->size);
-    memcpy(whole, output->data, session->gap.at);
+    memcpy(whole, output->data, subscriber->gap.at);
     memcpy(whole + after, output->data + after, output->size - after);
-    close_gap(sharing, session, whole);
+    close_gap(sharing, subscriber, whole);
     return wd_buffer_bytes(&sharing->assembled);
 }
 
-void wd_sharing_begin_round(wd_sharing *sharing, const wd_sessions *sessions) {
-    for (size_t i = 0; sharing->gaps && i < sessions->count; i++) {
-        if (sessions->items[i]->gap.size) {
-            wd_sharing_fill_gap(sharing, sessions->items[i]);
+void wd_sharing_begin_round(wd_sharing *sharing, const wd_subscribers *subscribers) {
+    for (size_t i = 0; sharing->gaps && i < subscribers->count; i++) {
+        if (subscribers->items[i]->gap.size) {
+            wd_sharing_fill_gap(sharing, subscribers->items[i]);
         }
     }
-    sharing->gaps = 0; /* any others went with their sessions */
+    sharing->gaps = 0; /* any others went with their subscribers */
     wd_buffer_reset(&sharing->bodies, KEPT_BYTES);
     wd_buffer_reset(&sharing->assembled, KEPT_BYTES);
 }
 
 void wd_sharing_free(wd_sharing *sharing) {
-    wd_names_free(&sharing->likenesses);
+    wd_names_free(&sharing->groups);
     wd_vector_free(&sharing->labelled);
     wd_buffer_free(&sharing->bodies);
     wd_buffer_free(&sharing->assembled);

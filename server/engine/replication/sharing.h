@@ -1,9 +1,10 @@
 /* Equal subscriptions share the work of a delta.
  *
- * Two that ask the same, and were last brought up to date together, have equal copies and are owed
- * the same. The first to be offered a delta leads, and the others take its bytes. That holds only
- * where the answer cannot depend on who asks: so never for a player who has a sight, nor for one
- * whose query or selection names a component that not every player may read. A selection may have
+ * Subscriptions with the same query and options form a group. Two of them that were last brought up
+ * to date together have equal copies, and are owed the same delta. The first to be offered a delta
+ * leads, and the others take its bytes. That holds only where the answer cannot depend on who asks:
+ * so never for a player who has a sight, nor for one whose query or selection names a component
+ * that not every player may read. A selection may have
  * @owner and @group, which this file calls labels. */
 #ifndef ENGINE_SHARING_H
 #define ENGINE_SHARING_H
@@ -12,9 +13,9 @@
 
 /* All zero is an empty one. */
 typedef struct wd_sharing {
-    wd_names likenesses;
+    wd_names groups;
     wd_buffer bodies; /* of this round's leaders */
-    size_t gaps;      /* in sessions' output, for those bodies */
+    size_t gaps;      /* in subscribers' output, for those bodies */
     wd_buffer assembled;
     wd_ids labelled; /* scratch */
 } wd_sharing;
@@ -31,15 +32,15 @@ void wd_sharing_lead(wd_sharing *sharing, wd_delta *delta, wd_cursor now, wd_del
 
 /* Copying a shared body into each of many outputs, none of them in the processor's cache, costs
  * more than all else. So it leaves a gap there, to be filled in as the host takes that output. */
-void wd_sharing_append(wd_sharing *sharing, wd_session *session, wd_delta_body body);
+void wd_sharing_append(wd_sharing *sharing, wd_subscriber *subscriber, wd_delta_body body);
 
-/* For a session with a gap. One fills it where it is, and the other gives a copy of the whole
+/* For a subscriber with a gap. One fills it where it is, and the other gives a copy of the whole
  * output that lasts until the next. */
-void wd_sharing_fill_gap(wd_sharing *sharing, wd_session *session);
-wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_session *session);
+void wd_sharing_fill_gap(wd_sharing *sharing, wd_subscriber *subscriber);
+wd_bytes wd_sharing_assemble(wd_sharing *sharing, wd_subscriber *subscriber);
 
 /* Fills the gaps that are left, and forgets the last round's bodies. */
-void wd_sharing_begin_round(wd_sharing *sharing, const wd_sessions *sessions);
+void wd_sharing_begin_round(wd_sharing *sharing, const wd_subscribers *subscribers);
 
 /* After every subscription has left. */
 void wd_sharing_free(wd_sharing *sharing);

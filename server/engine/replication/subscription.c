@@ -2,14 +2,12 @@
 
 #include "methods/rows.h"
 #include "replication/publisher.h"
-#include "replication/sharing.h"
-#include "requests/call.h"
 
 enum { MOST_STEP_WORDS = 32 };
 
 static void add_shown(wd_subscription *subscription, const wd_registration *component) {
-    if (component &&
-        (!wd_session_viewer(subscription->session) || component->policy.read != WD_READ_SERVER)) {
+    if (component && (!wd_subscriber_viewer(subscription->subscriber) ||
+                      component->policy.read != WD_READ_SERVER)) {
         wd_vector_push(&subscription->shown, (wd_shown){.component = component});
     }
 }
@@ -20,7 +18,7 @@ static int compare_shown(const void *a, const void *b) {
 
 /* A selected component that is no longer there is left out. */
 static void list_shown(wd_subscription *subscription) {
-    const wd_schema *schema = subscription->session->engine->state.schema;
+    const wd_schema *schema = subscription->subscriber->publisher->state->schema;
     subscription->shown.count = 0;
     for (size_t id = 1; !subscription->has_select && id < schema->by_id.count; id++) {
         add_shown(subscription, schema->by_id.items[id]);
@@ -49,7 +47,7 @@ static void lay_out_members(wd_subscription *subscription) {
 }
 
 static void drop_selections(wd_subscription *subscription) {
-    wd_sharing_leave(wd_publisher_sharing(subscription->session->engine), subscription);
+    wd_sharing_leave(&subscription->subscriber->publisher->sharing, subscription);
     if (subscription->staying != subscription->entering) {
         wd_prepared_query_free(subscription->staying);
     }
@@ -58,20 +56,21 @@ static void drop_selections(wd_subscription *subscription) {
 }
 
 static bool compile(wd_subscription *subscription, wd_error *error) {
-    wd_engine *engine = subscription->session->engine;
+    wd_publisher *publisher = subscription->subscriber->publisher;
     wd_bytes query = wd_buffer_bytes(&subscription->query);
-    wd_call call = wd_call_from(engine, subscription->session, NULL, error);
+    wd_call call = wd_call_of_client(publisher->runtime->ops,
+                                     wd_subscriber_viewer(subscription->subscriber), NULL, error);
     drop_selections(subscription);
     subscription->entering = subscription->staying = wd_prepared_query_make_packed(&call, query);
     if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
         subscription->staying = wd_prepared_query_make_packed(&call, query);
         subscription->staying->near.radius += subscription->margin;
     }
-    subscription->schema_edits = engine->state.schema->edits.count;
-    subscription->public_owners = engine->game->public_owners;
+    subscription->schema_edits = publisher->state->schema->edits.count;
+    subscription->public_owners = publisher->state->public_owners;
     list_shown(subscription);
     lay_out_members(subscription);
-    wd_sharing_join(wd_publisher_sharing(engine), subscription);
+    wd_sharing_join(&publisher->sharing, subscription);
     return subscription->entering != NULL;
 }
 
@@ -113,78 +112,76 @@ static bool read_options(wd_call *call, wd_subscription *subscription) {
     return !rate || rate_hz > 0 || wd_fail(call->error, WD_BAD_REQUEST, "rate must be above zero");
 }
 
-static bool check_room(wd_call *call) {
+static bool check_room(const wd_subscriber *subscriber, wd_call *call) {
     const wd_limits *limits = &call->state->limits;
-    size_t count = call->session->subscriptions.count + 1;
+    size_t count = subscriber->subscriptions.count + 1;
     const char *what = "the number of subscriptions on a connection";
     return (!call->viewer ||
             WD_WITHIN(limits, player_subscriptions, count, WD_OVERLOADED, what, call->error)) &&
            WD_WITHIN(limits, subscriptions, count, WD_OVERLOADED, what, call->error);
 }
 
-bool wd_method_subscribe(wd_call *call) {
-    wd_session *session = call->session;
+bool wd_subscribe(wd_subscriber *subscriber, wd_call *call, uint32_t *id) {
     wd_subscription *subscription = WD_NEW(wd_subscription);
-    subscription->session = session;
+    subscription->subscriber = subscriber;
     subscription->is_first = true;
     wd_pack_object(&subscription->query, &call->args.ptr[0]);
-    if (!check_room(call) || !wd_viewer_may_scan(call->viewer, call->error) ||
+    if (!check_room(subscriber, call) || !wd_viewer_may_scan(call->viewer, call->error) ||
         !read_options(call, subscription) || !compile(subscription, call->error)) {
         free_subscription(subscription);
         return false;
     }
     do {
-        session->last_subscription = session->last_subscription % WD_HIGHEST_SUBSCRIPTION + 1;
-    } while (wd_subscription_find(session, session->last_subscription));
-    call->subscription = subscription->id = session->last_subscription;
-    wd_vector_push(&session->subscriptions, subscription);
+        subscriber->last_subscription = subscriber->last_subscription % WD_HIGHEST_SUBSCRIPTION + 1;
+    } while (wd_subscription_find(subscriber, subscriber->last_subscription));
+    *id = subscription->id = subscriber->last_subscription;
+    wd_vector_push(&subscriber->subscriptions, subscription);
     wd_pack_uint(call->out, subscription->id);
     return true;
 }
 
-wd_subscription *wd_subscription_find(const wd_session *session, uint64_t id) {
-    for (size_t i = 0; i < session->subscriptions.count; i++) {
-        if (session->subscriptions.items[i]->id == id) {
-            return session->subscriptions.items[i];
+wd_subscription *wd_subscription_find(const wd_subscriber *subscriber, uint64_t id) {
+    for (size_t i = 0; i < subscriber->subscriptions.count; i++) {
+        if (subscriber->subscriptions.items[i]->id == id) {
+            return subscriber->subscriptions.items[i];
         }
     }
     return NULL;
 }
 
-bool wd_method_unsubscribe(wd_call *call) {
-    wd_session *session = call->session;
+bool wd_unsubscribe(wd_subscriber *subscriber, wd_call *call) {
     uint64_t id = 0;
     if (!wd_call_uint(call, &call->args.ptr[0], "the id", &id)) {
         return false;
     }
-    wd_subscription *ended = wd_subscription_find(session, id);
+    wd_subscription *ended = wd_subscription_find(subscriber, id);
     if (!ended) {
         return wd_fail(call->error, WD_NOT_FOUND, "this connection has no subscription %" PRIu64,
                        id);
     }
     size_t kept = 0;
-    for (size_t i = 0; i < session->subscriptions.count; i++) {
-        if (session->subscriptions.items[i] != ended) {
-            session->subscriptions.items[kept++] = session->subscriptions.items[i];
+    for (size_t i = 0; i < subscriber->subscriptions.count; i++) {
+        if (subscriber->subscriptions.items[i] != ended) {
+            subscriber->subscriptions.items[kept++] = subscriber->subscriptions.items[i];
         }
     }
-    session->subscriptions.count = kept;
+    subscriber->subscriptions.count = kept;
     free_subscription(ended);
     return wd_call_done(call);
 }
 
-size_t wd_subscriptions_bytes(const wd_session *session) {
+size_t wd_subscriptions_bytes(const wd_subscriber *subscriber) {
     size_t bytes = 0;
-    for (size_t i = 0; i < session->subscriptions.count; i++) {
-        bytes += session->subscriptions.items[i]->members.capacity * sizeof(uint64_t) +
-                 session->subscriptions.items[i]->query.capacity;
+    for (size_t i = 0; i < subscriber->subscriptions.count; i++) {
+        bytes += subscriber->subscriptions.items[i]->members.capacity * sizeof(uint64_t) +
+                 subscriber->subscriptions.items[i]->query.capacity;
     }
     return bytes;
 }
 
-void wd_subscriptions_free(wd_session *session) {
-    for (size_t i = 0; i < session->subscriptions.count; i++) {
-        free_subscription(session->subscriptions.items[i]);
+void wd_subscriptions_free(wd_subscriber *subscriber) {
+    for (size_t i = 0; i < subscriber->subscriptions.count; i++) {
+        free_subscription(subscriber->subscriptions.items[i]);
     }
-    wd_vector_free(&session->subscriptions);
+    wd_vector_free(&subscriber->subscriptions);
 }

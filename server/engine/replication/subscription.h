@@ -6,7 +6,9 @@
 #define ENGINE_SUBSCRIPTION_H
 
 #include "methods/preparing.h"
-#include "requests/session.h"
+#include "replication/subscriber.h"
+
+enum { WD_HIGHEST_SUBSCRIPTION = (1 << 30) - 1 };
 
 /* A component that a subscription shows. */
 typedef struct wd_shown {
@@ -15,10 +17,10 @@ typedef struct wd_shown {
     bool is_all_floats;            /* and they are few */
 } wd_shown;
 
-typedef struct wd_likeness wd_likeness;
+typedef struct wd_subscription_group wd_subscription_group;
 
 typedef struct wd_subscription {
-    wd_session *session;
+    wd_subscriber *subscriber;
     uint32_t id;
     bool is_packed;
     double margin;
@@ -33,7 +35,7 @@ typedef struct wd_subscription {
         *staying;              /* the same, but for the margin; NULL if it no longer compiles */
     WD_VECTOR(wd_shown) shown; /* by component id */
     size_t mask_words, member_words;
-    wd_likeness *likeness; /* NULL if it can share with no other */
+    wd_subscription_group *group; /* NULL if it can share its deltas with no other */
 
     /* By id. Each is its entity, a bit for each shown component that it has, and then any steps. */
     wd_ids members;
@@ -57,14 +59,16 @@ static inline bool wd_subscription_is_complete(const wd_subscription *subscripti
     return subscription->horizon == UINT64_MAX;
 }
 
-wd_subscription *wd_subscription_find(const wd_session *session, uint64_t id);
+/* The two methods. A new subscription sends nothing until wd_publish_first. */
+bool wd_subscribe(wd_subscriber *subscriber, wd_call *call, uint32_t *id);
+bool wd_unsubscribe(wd_subscriber *subscriber, wd_call *call);
+
+wd_subscription *wd_subscription_find(const wd_subscriber *subscriber, uint64_t id);
 
 /* Empties the copy, so that a new first set begins under the schema as it now is. */
 void wd_subscription_reset(wd_subscription *subscription);
 
-/* Its socket may have room again. */
-void wd_subscriptions_note_room(wd_session *session);
-size_t wd_subscriptions_bytes(const wd_session *session);
-void wd_subscriptions_free(wd_session *session);
+size_t wd_subscriptions_bytes(const wd_subscriber *subscriber);
+void wd_subscriptions_free(wd_subscriber *subscriber);
 
 #endif

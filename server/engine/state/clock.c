@@ -1,6 +1,6 @@
 #include "state/clock.h"
 
-#include "core/engine_state.h"
+#include "state/state.h"
 
 double wd_clock_seconds(const wd_clock *clock) {
     return clock->base_seconds + (double)(clock->full_ticks - clock->base_ticks) / clock->rate_hz;

@@ -109,3 +109,14 @@ bool wd_contacts_check(const wd_state *state, wd_since since, wd_error *error) {
     wd_vector_free(&contacts);
     return ok;
 }
+
+void wd_mail_remove(wd_state *state, bool (*includes)(const void *context, wd_bytes world),
+                    const void *context) {
+    wd_entries mail = wd_mail_list(state);
+    for (size_t i = 0; i < mail.count; i++) {
+        if (includes(context, wd_mail_peer(mail.items[i]))) {
+            wd_records_remove(&state->records, mail.items[i]->is.space, mail.items[i]->is.key);
+        }
+    }
+    wd_vector_free(&mail);
+}

@@ -37,4 +37,8 @@ wd_entries wd_mail_list(const wd_state *state);
 wd_bytes wd_mail_peer(const wd_entry *entry);
 void wd_mail_forget_if_temporary(wd_state *state, wd_bytes sender);
 
+/* Removes the letters for the worlds that `includes` has, and what is known of theirs. */
+void wd_mail_remove(wd_state *state, bool (*includes)(const void *context, wd_bytes world),
+                    const void *context);
+
 #endif

@@ -55,6 +55,21 @@ bool wd_state_end(wd_state *state, bool ok) {
     return ok;
 }
 
+void wd_state_make_version(wd_state *state) {
+    wd_versions *versions = &state->versions;
+    versions->made++;
+    if (state->is_temporary) {
+        versions->durable = versions->made;
+        versions->durable_order = state->records.last_order;
+        state->records.touched.size = 0;
+    }
+    if (versions->has_unsaved_mail) {
+        versions->has_unsaved_mail = false;
+        versions->outbox_is_due = true;
+        versions->awaited = versions->made;
+    }
+}
+
 bool wd_state_check_writable(const wd_state *state, const char *what, wd_error *error) {
     return !state->moment.is_read_only ||
            wd_fail(error, WD_SCRIPT_ERROR, "%s would change the world, but this call is read_only",

@@ -12,6 +12,7 @@
 #include "state/names.h"
 #include "state/pools.h"
 #include "state/records.h"
+#include "state/versions.h"
 #include "world/edit.h"
 #include "world/entity.h"
 #include "world/family.h"
@@ -35,6 +36,14 @@ typedef struct wd_counters {
     uint64_t failures_dropped;
 } wd_counters;
 
+/* Why a world may not be running. */
+typedef struct wd_status {
+    bool read_only; /* the store is failing: no ticks or writes until a commit succeeds */
+    bool stopping;
+    bool is_held;      /* see engine/group.h */
+    bool stands_still; /* it is held, or the host is replacing it */
+} wd_status;
+
 struct wd_state {
     wd_world *world;
     wd_schema *schema;
@@ -46,9 +55,15 @@ struct wd_state {
     wd_now now;
     double late_seconds; /* how long ago the timer or wait that is being handled was due */
     bool in_tick;
+    bool is_stepping;    /* this tick was asked for by `step` */
+    bool is_catching_up; /* the last tick ended after the next was due */
     uint64_t epoch;
+    wd_versions versions;
+    wd_status status;
 
     char *name, *game_name;
+    uint64_t uid;       /* tells this world from any other that has had its name */
+    bool is_temporary;  /* it is never stored, so each version counts as durable at once */
     bool public_owners; /* the game's setting */
     wd_engine_host host;
     wd_limits limits;
@@ -72,6 +87,9 @@ void wd_state_free(wd_state *state);
 /* Everything that may fail part way runs between these. `end` undoes it unless `ok`. */
 void wd_state_begin(wd_state *state);
 bool wd_state_end(wd_state *state, bool ok);
+
+/* The world as it now is becomes a version. */
+void wd_state_make_version(wd_state *state);
 
 /* Fails if the code that is running may change nothing. `what` names the write. */
 bool wd_state_check_writable(const wd_state *state, const char *what, wd_error *error);

@@ -54,7 +54,7 @@ static bool follow_decision(wd_store_job *job) {
     job->new_engine = commits ? wd_engine_create_successor(job->engine) : NULL;
     return !commits || (wd_backend_load_point(job->backend, job->name, pending.label, 0,
                                               restore_part, job->new_engine, &job->error) &&
-                        wd_engine_restore(job->new_engine, pending.legacy, &job->error));
+                        wd_engine_restore(job->new_engine, pending.carried_over, &job->error));
 }
 
 static bool stop_at_part(void *found, wd_bytes part, wd_error *error) {
@@ -84,7 +84,7 @@ static bool copy(wd_store_job *job) {
                                    restore_part, job->engine, &job->error);
     }
     return ok &&
-           (!source->legacy.size || wd_engine_restore(job->engine, source->legacy, &job->error));
+           (!source->carried_over.size || wd_engine_restore(job->engine, source->carried_over, &job->error));
 }
 
 static bool write_commit(wd_store_job *job, const wd_commit *commit) {

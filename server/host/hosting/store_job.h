@@ -16,7 +16,7 @@ typedef struct wd_engine_source {
     const char *world;
     const char *label; /* or NULL for the last point at or before `tick` */
     uint64_t tick;
-    wd_bytes legacy; /* carried-over state, which is restored after the rest */
+    wd_bytes carried_over; /* carried-over state, which is restored after the rest */
 } wd_engine_source;
 
 /* While it is running, the loop's thread may read only `state` and `began_ns`. Finishing wakes the

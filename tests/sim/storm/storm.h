@@ -4,6 +4,7 @@
 #define SIM_STORM_H
 
 #include "base/map.h"
+#include "engine/engine.h"
 #include "engine/host_request.h"
 #include "support/copy.h"
 #include "support/disk.h"

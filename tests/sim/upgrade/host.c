@@ -52,14 +52,15 @@ void host_write(world *self, const wd_commit *commit) {
     }
 }
 
-wd_engine *host_build_successor(world *self, const char *label, wd_bytes legacy, wd_error *error) {
+wd_engine *host_build_successor(world *self, const char *label, wd_bytes carried_over,
+                                wd_error *error) {
     wd_engine *successor = wd_engine_create_successor(self->engine);
     for (size_t i = 0; i < self->points.count; i++) {
         if (strcmp(self->points.items[i].label, label) == 0) {
             fill(successor, &self->points.items[i].disk);
         }
     }
-    if (wd_engine_restore(successor, legacy, error) &&
+    if (wd_engine_restore(successor, carried_over, error) &&
         wd_engine_start(successor, now_of(self->land), error)) {
         return successor;
     }
@@ -94,7 +95,8 @@ static void open_world(world *self) {
     fill(self->engine, &self->disk);
     bool is_in_doubt = wd_engine_pending_restore(self->engine, &pending);
     if (is_in_doubt && whole->decisions[pending.id] == TO_COMMIT) {
-        wd_engine *successor = host_build_successor(self, pending.label, pending.legacy, &error);
+        wd_engine *successor =
+            host_build_successor(self, pending.label, pending.carried_over, &error);
         REQUIRE(successor, "%s cannot finish its restore: %s", self->name, error.message);
         wd_engine_destroy(self->engine);
         self->engine = successor;

@@ -71,7 +71,8 @@ void host_round(land *self);
 void host_write(world *self, const wd_commit *commit);
 
 /* Fills and starts a successor, or gives NULL. */
-wd_engine *host_build_successor(world *self, const char *label, wd_bytes legacy, wd_error *error);
+wd_engine *host_build_successor(world *self, const char *label, wd_bytes carried_over,
+                                wd_error *error);
 void host_close(world *self);
 void host_free(land *self);
 

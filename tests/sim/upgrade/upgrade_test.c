@@ -108,7 +108,8 @@ static bool prepare(world *self, const wd_group_restore *restore) {
     wd_error error;
     self->restoring = wd_engine_begin_restore(self->engine, restore, &error);
     REQUIRE(self->restoring, "%s", error.message);
-    self->successor = host_build_successor(self, restore->label, self->restoring->legacy, &error);
+    self->successor =
+        host_build_successor(self, restore->label, self->restoring->carried_over, &error);
     if (self->successor) {
         self->first = wd_engine_take_commit(self->successor);
         return true;

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "core/engine_state.h"
 #include "scene.h"
+#include "tick.h"
 
 TestSuite(counters, .timeout = 300);
 
@@ -13,10 +13,10 @@ static void wind_on(wd_engine *engine, uint64_t start) {
     engine->state.records.last_order += start;
     engine->state.records.last_serial += start;
     engine->state.records.saves += start;
-    engine->last_session_id += start;
-    engine->saver.version += start;
-    engine->saver.committed_version += start;
-    engine->saver.durable_version += start;
+    engine->rpc.last_session_id += start;
+    engine->state.versions.made += start;
+    engine->state.versions.committed += start;
+    engine->state.versions.durable += start;
     wd_changes_skip(engine->state.world, start);
 }
 

@@ -11,19 +11,13 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
-#include "engine/commit.h"
 #include "engine/host.h"
+#include "engine/host_request.h"
+#include "engine/restore.h"
+#include "engine/session.h"
 #include "protocol/limits.h"
-#include "protocol/methods.h"
 
-typedef struct wd_session wd_session;
-
-/* Whose stored parts an engine is given. */
-typedef enum wd_origin {
-    WD_OWN,      /* its own, if any */
-    WD_FORKED,   /* another world's: it is paused, and sends none of their mail */
-    WD_REPLACES, /* see `legacy` in host_request.h */
-} wd_origin;
+typedef struct wd_engine wd_engine;
 
 typedef struct wd_engine_def {
     const char *name;      /* copied */
@@ -51,14 +45,17 @@ wd_runtime *wd_engine_runtime(wd_engine *engine);
 /* Gives back a stored part: the newest snapshot's, then each later commit's, in order. */
 bool wd_engine_restore(wd_engine *engine, wd_bytes part, wd_error *error);
 
-/* Between restoring and starting: the game that the stored world ran, or NULL; and giving it a game
- * and a host in place of those of its definition. */
+/* The name of the game that the restored world ran, or NULL. */
 const char *wd_engine_stored_game(const wd_engine *engine);
+
+/* Replaces the game and the host of its definition. Call it before starting. */
 void wd_engine_set_game(wd_engine *engine, const char *game_name, const wd_engine_host *host);
 
-/* Also between the two: the tick that was restored; and saying that the world may have gone on from
- * there, in commits that are lost, so that it uses none of their entity ids or letter numbers. */
+/* The tick that was restored or, once it runs, the latest. */
 uint64_t wd_engine_stored_tick(const wd_engine *engine);
+
+/* Call it between restoring and starting if later commits may have been lost. The world then uses
+ * none of their entity ids or letter numbers. */
 void wd_engine_skip_lost_numbers(wd_engine *engine);
 
 /* Loads the game, and creates the world if nothing was restored. A first commit is then due, and
@@ -84,12 +81,13 @@ void wd_engine_redo_commit_as_snapshot(wd_engine *engine);
 /* While the store is short of space, `drop_label` is a host request and takes no snapshot. */
 void wd_engine_note_space(wd_engine *engine, bool is_short);
 
-/* Gives up: the waiting writes get `storage_error`, and every session closes with `reopening`. Take
- * their output, release them and, once the store no longer reads the commit, destroy the engine. */
+/* Gives up on the store: the waiting writes get `storage_error`, and every session closes with
+ * `reopening`. Take their output, release them and, once the store no longer reads the commit,
+ * destroy the engine. */
 void wd_engine_abandon(wd_engine *engine, const char *cause);
 
-/* For a host that may no longer speak for the world: forgets the output that it has not taken, of
- * sessions that it must then close. The world itself can go on. */
+/* For a host that has lost the right to serve the world. It drops the output that has not been
+ * taken, and the host must then close the sessions. The world itself can go on. */
 void wd_engine_withhold_output(wd_engine *engine);
 void wd_engine_close_sessions(wd_engine *engine, const char *code, const char *message);
 
@@ -112,62 +110,28 @@ void wd_engine_describe(wd_engine *engine, wd_method_id method, wd_buffer *out);
 /* Tears the systems down, and frees any sessions that are left. */
 void wd_engine_destroy(wd_engine *engine);
 
-/* Who the host has found a connection to be, from the token in its `join`. */
-typedef struct wd_credentials {
-    wd_bytes identity;
-    wd_role role;
-    wd_bytes claims;   /* the token's, as a MessagePack map */
-    const char *token; /* a guest's new or renewed one, for the reply; or NULL */
-} wd_credentials;
-
 /* A connection's side of the engine; `user` is the host's own. `credentials` are copied, and are
  * NULL on a daemon without auth. A `join` is answered by the engine, so pass its bytes on too: the
  * host only looks at it to choose the world and to check the token. */
 wd_session *wd_session_open(wd_engine *engine, void *user, const wd_credentials *credentials);
-void *wd_session_user(const wd_session *session);
-
-/* A packed list of addresses, or nothing, for the reply to `join`. It is copied. */
-void wd_session_name_nodes(wd_session *session, wd_bytes nodes);
-
-/* How many connections the daemon had with this one. A player's `join` must leave room for others.
- */
-void wd_session_note_connections(wd_session *session, size_t connections);
-bool wd_session_is_a_players(const wd_session *session);
-
-/* Any bytes, cut anywhere. */
-void wd_session_receive(wd_session *session, wd_bytes input);
-
-/* The peer will send no more. What it sent whole is still answered, and then the session closes. */
-void wd_session_end_input(wd_session *session);
-
-/* False while too much is unanswered or unsent: stop reading until it is ready again. */
-bool wd_session_wants_input(const wd_session *session);
 
 /* The next session that has output, is closing, or has changed its mind about input. */
 wd_session *wd_engine_take_ready(wd_engine *engine);
 
-/* Whole messages to send. The host empties it, or swaps an empty buffer in. */
-wd_buffer *wd_session_output(wd_session *session);
+/* See host_request.h. NULL if none is ready. */
+const wd_host_request *wd_engine_take_host_request(wd_engine *engine);
 
-/* Empties it too, and is quicker. The bytes last until the engine is next called. */
-wd_bytes wd_session_take_output(wd_session *session);
+/* `error` is NULL if it went well. `result` is one packed value, or nothing for nil. */
+void wd_engine_finish_host_request(wd_engine *engine, const wd_host_request *request,
+                                   wd_bytes result, const wd_error *error);
 
-/* How much the host has taken and not yet written to the socket. */
-void wd_session_set_unsent(wd_session *session, size_t unsent_bytes);
+/* The mail is copied, and runs in the next tick. `ticket` is the host's own. */
+void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket);
 
-/* The memory that the session's own buffers take. */
-size_t wd_session_buffer_bytes(const wd_session *session);
-
-/* Drops what is unanswered, and ends the output with a `closing` notification. */
-void wd_session_close(wd_session *session, const char *code, const char *message);
-
-/* True once the output is all that there will be: send it, close the socket and release. */
-bool wd_session_closing(const wd_session *session);
-
-/* The code in its `closing` notification; "" if it has none. */
-const char *wd_session_closing_code(const wd_session *session);
-
-/* The host is done with it. Whole requests that it had received still take effect. */
-void wd_session_release(wd_session *session);
+/* The next ticket whose mail is on disk, or NULL. A ticket comes back with `delivered` false if the
+ * engine is stopping or held, or if its mail must wait for this world's upgrade. The sender then
+ * sends it again. Take every ticket before destroying the engine.
+ */
+void *wd_engine_take_receipt(wd_engine *engine, bool *delivered);
 
 #endif

@@ -8,7 +8,8 @@
 #ifndef ENGINE_GAME_H
 #define ENGINE_GAME_H
 
-#include "engine/engine.h"
+#include "engine/host.h"
+#include "protocol/methods.h"
 #include "schema/schema.h"
 #include "world/parallel.h"
 

@@ -6,8 +6,7 @@
 #include "base/pool.h"
 #include "worldd/error.h"
 
-typedef struct wd_engine wd_engine;
-typedef struct wd_engine wd_runtime; /* see runtime.h */
+typedef struct wd_runtime wd_runtime; /* see runtime.h */
 typedef struct wd_game wd_game;
 
 typedef enum wd_log_level { WD_LOG_DEBUG, WD_LOG_INFO, WD_LOG_WARN, WD_LOG_ERROR } wd_log_level;
@@ -33,7 +32,8 @@ typedef struct wd_engine_host {
      * none. */
     bool (*load_game)(void *context, wd_runtime *runtime, wd_game *game, wd_error *error);
 
-    /* For parallel systems, whose results are the same with none. Their threads read the stopwatch.
+    /* Threads for parallel systems, which give the same results without any. They read the
+     * stopwatch too.
      */
     wd_thread_pool pool;
 } wd_engine_host;

@@ -5,7 +5,8 @@
 #ifndef ENGINE_HOST_REQUEST_H
 #define ENGINE_HOST_REQUEST_H
 
-#include "engine/engine.h"
+#include "engine/commit.h"
+#include "protocol/methods.h"
 
 typedef enum wd_host_request_kind {
     /* A method that is WD_BY_HOST, from a connection whose role allows it, or `create_world` from a
@@ -24,15 +25,16 @@ typedef enum wd_host_request_kind {
     WD_HOST_REQUEST_STEP,
 } wd_host_request_kind;
 
-/* Nothing in it changes until it is finished, so any thread may read it. */
+/* A request does not change until it is finished, so any thread may read it. */
 typedef struct wd_host_request {
     wd_host_request_kind kind;
     wd_method_id method;
     wd_bytes bytes;    /* a method's packed list of arguments, or mail */
     const char *world; /* NULL if a connection asks */
-    wd_bytes claims;   /* those of the asking connection's token, if it has one */
+    wd_bytes claims;   /* from the token of the connection that asks, if it has one */
 
-    /* Of the point that `drop_label` deletes at once, when the store is short of space. */
+    /* The label of the point that `drop_label` deletes at once, when the store is short of space.
+     */
     const char *label;
 
     /* A snapshot: of the present for a `fork` that names no point, or what `import` was given.
@@ -40,27 +42,13 @@ typedef struct wd_host_request {
     const wd_commit *image;
 
     /* For `restore` and `import`, during which this world stands still and makes no commit. Make an
-     * engine whose origin is WD_REPLACES, restore the point or image and then `legacy` into it, and
-     * start it. Only then write to this world's store: `present`, which is a labelled snapshot, and
-     * then the new engine's first commit. If this request then finishes well, this engine answers,
-     * closes its sessions with `reopening` and has stopped. If it fails, this engine goes on. */
+     * engine whose origin is WD_REPLACES, restore the point or image and then `carried_over` into
+     * it, and start it. Only then write to this world's store: `present`, which is a labelled
+     * snapshot, and then the new engine's first commit. If this request then finishes well, this
+     * engine answers, closes its sessions with `reopening` and has stopped. If it fails, this
+     * engine goes on. */
     const wd_commit *present;
-    wd_bytes legacy;
+    wd_bytes carried_over;
 } wd_host_request;
-
-const wd_host_request *wd_engine_take_host_request(wd_engine *engine);
-
-/* `error` is NULL if it went well. `result` is one packed value, or nothing for nil. */
-void wd_engine_finish_host_request(wd_engine *engine, const wd_host_request *request,
-                                   wd_bytes result, const wd_error *error);
-
-/* The mail is copied, and runs in the next tick. `ticket` is the host's own. */
-void wd_engine_accept_mail(wd_engine *engine, wd_bytes mail, void *ticket);
-
-/* The next ticket whose mail is on disk, or NULL. Once the engine is stopping it also gives back
- * those whose mail never will be, with `delivered` false: take them all before destroying it. So is
- * mail that must wait for this world's upgrade or release, and which its sender then sends again.
- */
-void *wd_engine_take_receipt(wd_engine *engine, bool *delivered);
 
 #endif

@@ -1,10 +1,11 @@
-/* What a game's code may ask of the engine while it runs. */
+/* What a game's code may ask for while it runs. A wd_runtime is the game layer of one engine, and
+ * lasts through reloads. */
 #ifndef ENGINE_RUNTIME_H
 #define ENGINE_RUNTIME_H
 
-#include "engine/engine.h"
 #include "engine/ops.h"
 #include "protocol/codec.h"
+#include "protocol/methods.h"
 
 const wd_moment *wd_runtime_moment(const wd_runtime *runtime);
 
@@ -14,7 +15,8 @@ double wd_runtime_period_seconds(const wd_runtime *runtime, uint64_t ticks);
 const char *wd_runtime_name(const wd_runtime *runtime);
 const wd_limits *wd_runtime_limits(const wd_runtime *runtime);
 
-/* The same one for the engine's life. Its schema may change between calls: see `version` there. */
+/* It is the same world for the engine's life. Its schema may change between calls: see `version`
+ * there. */
 wd_world *wd_runtime_world(wd_runtime *runtime);
 
 /* For values that a script writes. */
