@@ -1,6 +1,7 @@
 """Who calls whom, by the symbols of the built objects. Run, it lists the circles."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,17 +10,46 @@ from support import BUILD, PROJECT
 PARTS = ("base", "ecs", "protocol", "persistence", "server", "clients")
 
 
-def objects():
-    """Each source file of the product, relative to the project, and its object."""
-    found = {}
+def compilations():
+    """Each built source of the product: its name in the project, object and command."""
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source, words = Path(entry["file"]), entry["command"].split()
         built = Path(entry["directory"]) / words[words.index("-o") + 1]
-        if source.is_relative_to(PROJECT) and built.exists():
-            name = source.relative_to(PROJECT)
-            if name.parts[0] in PARTS:
-                found.setdefault(str(name), built)
+        if is_of_product(source) and built.exists():
+            yield str(source.relative_to(PROJECT)), built, entry
+
+
+def is_of_product(path):
+    return any(path.is_relative_to(PROJECT / part) for part in PARTS)
+
+
+def objects():
+    """{source: its object}"""
+    found = {}
+    for name, built, _ in compilations():
+        found.setdefault(name, built)
     return found
+
+
+def includes():
+    """{source or header: the product's headers that it includes}"""
+    graph = {}
+
+    def follow(path, folders):
+        name = str(path.relative_to(PROJECT))
+        if name not in graph:
+            graph[name] = []
+            for wanted in re.findall(r'^#include "(.+)"', path.read_text(), re.M):
+                places = (folder / wanted for folder in [path.parent, *folders])
+                header = next(place.resolve() for place in places if place.exists())
+                if is_of_product(header):
+                    graph[name].append(follow(header, folders))
+        return name
+
+    for name, _, entry in compilations():
+        given = re.findall(r" -I(\S+)", entry["command"])
+        follow(PROJECT / name, [Path(entry["directory"]) / each for each in given])
+    return graph
 
 
 def calls():

@@ -66,11 +66,6 @@ void wd_game_tidy(wd_game *game) {
     }
 }
 
-bool wd_fail_at(const char *source, wd_error *error) {
-    return source && *source && error &&
-           wd_fail_from(error, error->code, error, "%s: %s", source, error->message);
-}
-
 static const char *keep_text(wd_game *game, const char *text) {
     return text ? wd_arena_strdup(&game->arena, text) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "game/runtime.h"
 
 #include "base/random.h"
+#include "game/declarations.h"
 #include "methods/preparing.h"
 
 const wd_moment *wd_runtime_moment(const wd_runtime *runtime) {
@@ -75,4 +76,9 @@ bool wd_runtime_check_writable(const wd_runtime *runtime, const char *what, wd_e
 
 void wd_runtime_log(wd_runtime *runtime, wd_log_level level, wd_bytes text) {
     wd_log_write(runtime->state, level, text);
+}
+
+bool wd_fail_at(const char *source, wd_error *error) {
+    return source && *source && error &&
+           wd_fail_from(error, error->code, error, "%s: %s", source, error->message);
 }

@@ -41,7 +41,8 @@ wd_replacement *wd_replacement_begin(const wd_replacement_def *def, wd_error *er
     self->new_engine = wd_engine_create(&self->def.engine_def);
     wd_store_job_copy(def->job, self->new_engine,
                       (wd_engine_source){def->request->image, def->engine_def.name,
-                                         self->args.label, self->args.tick, def->request->carried_over});
+                                         self->args.label, self->args.tick,
+                                         def->request->carried_over});
     return self;
 }
 

@@ -83,8 +83,8 @@ static bool copy(wd_store_job *job) {
         ok = wd_backend_load_point(job->backend, source->world, source->label, source->tick,
                                    restore_part, job->engine, &job->error);
     }
-    return ok &&
-           (!source->carried_over.size || wd_engine_restore(job->engine, source->carried_over, &job->error));
+    return ok && (!source->carried_over.size ||
+                  wd_engine_restore(job->engine, source->carried_over, &job->error));
 }
 
 static bool write_commit(wd_store_job *job, const wd_commit *commit) {
