@@ -89,7 +89,7 @@ const wd_host_request *wd_engine_begin_restore(wd_engine *engine, const wd_group
 }
 
 bool wd_engine_pending_restore(const wd_engine *engine, wd_pending_restore *pending) {
-    return wd_replacement_is_pending(&engine->state, pending);
+    return wd_handover_is_pending(&engine->state, pending);
 }
 
 wd_engine *wd_engine_create_successor(const wd_engine *engine) {

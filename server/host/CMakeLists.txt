@@ -25,7 +25,7 @@ target_include_directories(worldd PRIVATE .)
 # Native modules call into the daemon, also functions that the daemon itself never uses.
 file(GLOB headers ../script/include/worldd/*.h)
 worldd_export(worldd ${WORLDD_ECS_HEADERS} ${headers})
-target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_script> 
+target_link_libraries(worldd PRIVATE -Wl,--whole-archive $<TARGET_FILE:worldd_script>
                                      $<TARGET_FILE:worldd_ecs> -Wl,--no-whole-archive)
 target_link_libraries(worldd PRIVATE worldd_script_testing worldd_script worldd_engine worldd_persistence worldd_config worldd_gate
                                      worldd_web worldd_workers PkgConfig::UV PkgConfig::XXHASH)

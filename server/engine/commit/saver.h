@@ -2,7 +2,7 @@
  *
  * A commit holds effects, not commands, so reopening runs no game code. One is in flight at a time,
  * started when a version is awaited and else about once a second. Beside this are the other ways in
- * which a world is stored: kept points (labels.h), exports (transfer.h) and replacement.h. */
+ * which a world is stored: kept points (labels.h), exports (transfer.h) and handover.h. */
 #ifndef ENGINE_COMMIT_SAVER_H
 #define ENGINE_COMMIT_SAVER_H
 

@@ -15,7 +15,7 @@ static void free_queued(wd_queued_request *queued) {
     wd_buffer_free(&queued->label);
     wd_buffer_free(&queued->claims);
     wd_side_image_free(&queued->image);
-    wd_replacement_free(&queued->replacement);
+    wd_handover_free(&queued->handover);
     free(queued);
 }
 

@@ -5,7 +5,7 @@
 #ifndef ENGINE_RPC_HOST_REQUESTS_H
 #define ENGINE_RPC_HOST_REQUESTS_H
 
-#include "commit/replacement.h"
+#include "commit/handover.h"
 #include "rpc/request.h"
 
 typedef struct wd_queued_request {
@@ -17,7 +17,7 @@ typedef struct wd_queued_request {
     /* What `request` points to. */
     wd_buffer bytes, claims, label;
     wd_side_image image;
-    wd_replacement replacement;
+    wd_handover handover;
 } wd_queued_request;
 
 /* One that no session waits for. */

@@ -57,9 +57,9 @@ bool wd_method_drop_label(wd_request *request) {
 
 static void begin(wd_rpc *rpc, wd_queued_request *queued, bool force, bool reuses_ids,
                   const wd_group_restore *group) {
-    wd_replacement_begin(&queued->replacement, rpc->state, force, reuses_ids, group);
-    queued->request.present = &queued->replacement.present.commit;
-    queued->request.carried_over = wd_buffer_bytes(&queued->replacement.carried_over);
+    wd_handover_begin(&queued->handover, rpc->state, force, reuses_ids, group);
+    queued->request.present = &queued->handover.present.commit;
+    queued->request.carried_over = wd_buffer_bytes(&queued->handover.carried_over);
     queued->after_version = rpc->state->versions.made;
 }
 
@@ -69,7 +69,7 @@ bool wd_request_replace_world(wd_request *request, wd_state *source, bool force,
         return false;
     }
     wd_queued_request *queued = wd_request_queue_for_host(request, !source);
-    wd_labels_choose_for_undo(rpc->state, request->call.method->id, &queued->replacement.label);
+    wd_labels_choose_for_undo(rpc->state, request->call.method->id, &queued->handover.label);
     if (source) {
         wd_side_image_make(&queued->image, source);
         queued->request.image = &queued->image.commit;
@@ -110,7 +110,7 @@ const wd_host_request *wd_rpc_begin_restore(wd_rpc *rpc, const wd_group_restore 
     queued->request.method = WD_METHOD_restore;
     queued->request.bytes = wd_buffer_bytes(&queued->bytes);
     queued->is_taken = true;
-    wd_buffer_printf(&queued->replacement.label, "%s", restore->undo_label);
+    wd_buffer_printf(&queued->handover.label, "%s", restore->undo_label);
     begin(rpc, queued, restore->force, false, restore);
     return &queued->request;
 }

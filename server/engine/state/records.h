@@ -26,7 +26,7 @@ typedef enum wd_namespace {
     WD_NAMESPACE_FAILURES,
     WD_NAMESPACE_BACKLOG,
     WD_NAMESPACE_CONTACTS,
-    WD_NAMESPACE_NOTES, /* see replacement.c */
+    WD_NAMESPACE_NOTES, /* see commit/carried_over.h */
     WD_NAMESPACE_COUNT
 } wd_namespace;
 

@@ -1,5 +1,6 @@
 #include "cluster/node_request.h"
 
+#include "base/error_fields.h"
 #include "base/reader.h"
 
 enum { REQUEST, REPLY };

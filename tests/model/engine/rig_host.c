@@ -128,7 +128,7 @@ static bool replace_world(rig *self, const wd_host_request *asked, wd_error *err
     if (!copy_source(self, asked, &source, error)) {
         return false;
     }
-    append_part(&source, asked->legacy);
+    append_part(&source, asked->carried_over);
     self->successor = open_engine(self, &source, def_of(self, WD_REPLACES));
     disk_wipe(&source);
     rig_store(self, asked->present);

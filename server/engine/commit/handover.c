@@ -1,4 +1,4 @@
-#include "commit/replacement.h"
+#include "commit/handover.h"
 
 #include "commit/labels.h"
 #include "state/contacts.h"
@@ -11,9 +11,9 @@ static void note_pending(wd_state *state, const wd_group_restore *group, wd_buff
 }
 
 /* Both worlds that may go on from here have the label, but this one does not have it yet. */
-void wd_replacement_begin(wd_replacement *replacement, wd_state *state, bool force, bool reuses_ids,
-                          const wd_group_restore *group) {
-    const char *label = (const char *)replacement->label.data;
+void wd_handover_begin(wd_handover *handover, wd_state *state, bool force, bool reuses_ids,
+                       const wd_group_restore *group) {
+    const char *label = (const char *)handover->label.data;
     wd_buffer note = {0};
     wd_state_begin(state);
     wd_labels_put(state, label, group ? group->undo_cut : (wd_bytes){0});
@@ -29,7 +29,7 @@ void wd_replacement_begin(wd_replacement *replacement, wd_state *state, bool for
                        &(wd_entry_def){.space = WD_NAMESPACE_NOTES, .key = WD_NOTE_REUSED_IDS});
     }
     wd_pausing pause = state->clock.paused ? WD_IS_PAUSED : WD_RUNS;
-    wd_parts_write_carried_over(&replacement->carried_over, state,
+    wd_parts_write_carried_over(&handover->carried_over, state,
                                 &(wd_carried_terms){pause, force, group});
     wd_state_end(state, false);
 
@@ -40,15 +40,15 @@ void wd_replacement_begin(wd_replacement *replacement, wd_state *state, bool for
                                                         .value = wd_buffer_bytes(&note),
                                                         .order = 1});
     }
-    wd_side_image_make(&replacement->present, state);
+    wd_side_image_make(&handover->present, state);
     wd_state_end(state, false);
     wd_buffer_free(&note);
-    replacement->present.commit.label = label;
+    handover->present.commit.label = label;
     state->versions.awaited = state->versions.made;
     state->status.stands_still = true;
 }
 
-bool wd_replacement_is_pending(const wd_state *state, wd_pending_restore *pending) {
+bool wd_handover_is_pending(const wd_state *state, wd_pending_restore *pending) {
     const wd_entry *note =
         wd_records_get(&state->records, WD_NAMESPACE_NOTES, WD_NOTE_PENDING_RESTORE);
     wd_reader in = wd_reader_of(note ? note->is.value : (wd_bytes){"", 0});
@@ -59,8 +59,8 @@ bool wd_replacement_is_pending(const wd_state *state, wd_pending_restore *pendin
     return !in.failed && memchr(label.data, 0, label.size);
 }
 
-void wd_replacement_free(wd_replacement *replacement) {
-    wd_buffer_free(&replacement->label);
-    wd_buffer_free(&replacement->carried_over);
-    wd_side_image_free(&replacement->present);
+void wd_handover_free(wd_handover *handover) {
+    wd_buffer_free(&handover->label);
+    wd_buffer_free(&handover->carried_over);
+    wd_side_image_free(&handover->present);
 }
