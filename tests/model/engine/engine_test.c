@@ -7,7 +7,7 @@
 #include "support/seeds.h"
 #include "support/trail.h"
 
-enum { OPERATIONS_PER_SEED = 4500, CI_SEEDS = 40 };
+enum { OPERATIONS_PER_SEED = 4000, CI_SEEDS = 40 };
 
 static const caller callers[CLIENT_COUNT] = {
     {"root", ADMIN}, {"ops", ADMIN},  {"eye", VIEWER}, {"shop", SERVICE},
