@@ -110,4 +110,4 @@ def test_a_loop_that_uses_and_tests_globals_is_compiled(play):
     entity = game.create({"Position": {}}, {"count": 2000})[0]
     game.step(10)
     assert game.value(entity, "Position")["x"] == 10
-    assert not game.system("move").get("not_compiled")
+    assert game.system("move")["compiled"]
