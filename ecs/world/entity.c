@@ -425,18 +425,10 @@ WD_SLOW_PATH static bool put_any(wd_world *world, wd_entity entity, const wd_val
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
                      const uint8_t *mask, wd_error *error) {
     const uint8_t *stored = wd_entity_get(world, entity, component);
-    bool waits = world->iters.depth && wd_entity_queued(world, entity);
     const wd_registration *registration = wd_schema_component(&world->schema, component);
     size_t size = registration && mask && value ? registration->type->size : 0;
-    if (size == 0 || (!stored && !waits)) {
+    if (size == 0 || !stored) {
         return wd_entity_set(world, entity, &(wd_value){component, value}, 1, error);
-    }
-    if (waits) {
-        if (!check_values(world, &(wd_value){component, value}, 1, error)) {
-            return false;
-        }
-        memcpy(wd_queue_op(world, WD_OP_PATCH, entity, component, value)->value + size, mask, size);
-        return true;
     }
     _Alignas(8) uint8_t small[256];
     uint8_t *merged = size <= sizeof small ? small : wd_alloc(size);

@@ -18,7 +18,6 @@ struct wd_iter {
     double centre[3];
     size_t outer_borrows;
     size_t examined, planned; /* rows in all, and those that the plan has told the world of */
-    wd_entity outer_blame;
 
     wd_batch batch;
     wd_table *table; /* the batch's */
@@ -59,7 +58,6 @@ static wd_iter *begin(wd_world *world, const wd_filter *filter) {
     iter->world = world;
     iter->filter = filter;
     iter->outer_borrows = world->borrows.count;
-    iter->outer_blame = world->queue.blame;
     iter->table = NULL;
     iter->whole_rows = 0;
     iter->examined = iter->planned = iter->next = iter->next_skipped = iter->places.count =
@@ -356,7 +354,6 @@ void wd_iters_abandon(wd_world *world, size_t depth) {
         world->indexes.examined +=
             world->iters.items[depth]->examined - world->iters.items[depth]->planned;
         wd_borrows_end(world, world->iters.items[depth]->outer_borrows);
-        world->queue.blame = world->iters.items[depth]->outer_blame;
         world->iters.depth = depth;
     }
 }

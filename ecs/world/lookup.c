@@ -87,14 +87,6 @@ void *wd_entity_ref(wd_world *world, wd_entity entity, wd_component component) {
     return value;
 }
 
-void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component component,
-                         const void *value) {
-    wd_place place = wd_place_any(world, entity);
-    wd_column *column = place.table ? wd_table_column(place.table, component) : NULL;
-    WD_CHECK(column && component != WD_PARENT);
-    wd_row_write(world, place, column, value);
-}
-
 static int compare_components(const void *a, const void *b) {
     return (int)*(const wd_component *)a - (int)*(const wd_component *)b;
 }

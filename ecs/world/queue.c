@@ -18,7 +18,7 @@ static wd_recorded_op *record(wd_buffer *ops, wd_op_kind kind, wd_entity entity,
                               const wd_registration *registration, const void *value) {
     const wd_type *type =
         value && registration && registration->type->size ? registration->type : NULL;
-    size_t value_bytes = type ? (size_t)type->size * (kind == WD_OP_PATCH ? 2 : 1) : 0;
+    size_t value_bytes = type ? type->size : 0;
     size_t size_bytes = sizeof(wd_recorded_op) + wd_align_up(value_bytes, 8);
     wd_recorded_op *op = (wd_recorded_op *)wd_buffer_extend(ops, size_bytes);
     *op = (wd_recorded_op){.entity = entity,
@@ -49,7 +49,6 @@ wd_recorded_op *wd_queue_op(wd_world *world, wd_op_kind kind, wd_entity entity,
     }
     wd_recorded_op *op = record(&world->queue.ops, kind, entity,
                                 wd_schema_component(&world->schema, component), value);
-    op->blame = world->queue.blame;
     return op;
 }
 
@@ -76,10 +75,9 @@ void wd_queue_truncate(wd_world *world, size_t size_bytes) {
 
 static bool apply_link(wd_world *world, const wd_recorded_op *op, wd_error *error) {
     const wd_parent *link = (const wd_parent *)op->value;
-    wd_bytes name = wd_blob_bytes(link->name);
-    if (wd_entity_alive(world, link->entity) &&
-        !(link->order == WD_CHILD_SPARE && wd_family_child_named(world, link->entity, name))) {
-        return wd_family_attach(world, op->entity, link->entity, name, WD_CHILD_OLD, error);
+    if (wd_entity_alive(world, link->entity)) {
+        return wd_family_attach(world, op->entity, link->entity, wd_blob_bytes(link->name),
+                                WD_CHILD_OLD, error);
     }
     return link->order == WD_CHILD_OLD || wd_entity_destroy(world, op->entity, error);
 }
@@ -96,9 +94,6 @@ static bool apply_call(wd_world *world, const wd_recorded_op *op, const wd_value
     switch (op->kind) {
     case WD_OP_ADD: return wd_entity_add(world, op->entity, values, count, error);
     case WD_OP_SET: return wd_entity_set(world, op->entity, values, count, error);
-    case WD_OP_PATCH:
-        return wd_entity_patch(world, op->entity, component, op->value, op->value + op->type->size,
-                               error);
     case WD_OP_REMOVE: return wd_entity_remove(world, op->entity, &component, 1, error);
     case WD_OP_ATTACH: return apply_link(world, op, error);
     default: return wd_entity_destroy(world, op->entity, error);
@@ -117,7 +112,6 @@ static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
             values.count = 0;
         }
         if (!ok) {
-            world->queue.blamed = op->blame;
             break;
         }
     }
@@ -128,7 +122,6 @@ static bool apply_all(wd_world *world, const wd_buffer *ops, wd_error *error) {
 bool wd_queue_apply(wd_world *world, wd_error *error) {
     wd_buffer ops = world->queue.ops;
     world->queue.ops = (wd_buffer){0};
-    world->queue.blame = 0;
     wd_map_free(&world->queue.first_ops);
 
     wd_world_begin(world);
@@ -150,14 +143,4 @@ bool wd_world_iterating(const wd_world *world) {
 
 bool wd_entity_queued(const wd_world *world, wd_entity entity) {
     return wd_map_find(&world->queue.first_ops, entity) != NULL;
-}
-
-void wd_world_blame(wd_world *world, wd_entity entity) {
-    world->queue.blame = entity;
-}
-
-wd_entity wd_world_take_blame(wd_world *world) {
-    wd_entity blamed = world->queue.blamed;
-    world->queue.blamed = 0;
-    return blamed;
 }

@@ -9,14 +9,13 @@ typedef enum wd_op_kind {
     WD_OP_CREATE,
     WD_OP_ADD,
     WD_OP_SET,
-    WD_OP_PATCH, /* its value is followed by a mask */
     WD_OP_REMOVE,
     WD_OP_DESTROY,
     WD_OP_ATTACH, /* its value is a wd_parent, whose order is a wd_child_kind */
 } wd_op_kind;
 
 typedef struct wd_recorded_op {
-    wd_entity entity, blame;
+    wd_entity entity;
     const wd_type *type; /* of its value; NULL without one */
     uint32_t size_bytes; /* of all of it */
     uint16_t component;
@@ -28,7 +27,6 @@ typedef struct wd_recorded_op {
 typedef struct wd_queue {
     wd_buffer ops;
     wd_map first_ops; /* an entity, to where its first op lies */
-    wd_entity blame, blamed;
 } wd_queue;
 
 wd_recorded_op *wd_queue_op(wd_world *world, wd_op_kind kind, wd_entity entity,

@@ -59,6 +59,11 @@ def test_five_peoples_fight_fall_and_come_back_for_ever(arena):
         assert all(0 <= c <= 100 for f in fighters for c in f["Position"].values())
 
 
+def test_every_system_is_compiled(arena):
+    arena.step(20 * SECOND)
+    assert [each["name"] for each in arena.systems() if not each["compiled"]] == []
+
+
 def test_the_systems_run_after_those_that_they_depend_on(arena):
     chain = ["pick_target", "plan", "steer", "accelerate", "move", "attack", "fall"]
     assert [s["name"] for s in arena.systems() if s["name"] in chain] == chain

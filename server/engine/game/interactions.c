@@ -13,7 +13,7 @@ static bool add_child(void *context, const wd_hook_call *hook, wd_error *error) 
     wd_ops *ops = context;
     wd_world *world = ops->state->world;
     wd_bytes prefab = text_field(hook, "prefab");
-    wd_creation child = {.parent = hook->other, .name = text_field(hook, "name"), .is_spare = true};
+    wd_creation child = {.parent = hook->other, .name = text_field(hook, "name")};
     if (!wd_entity_exists(world, child.parent) || prefab.size == 0 ||
         wd_family_child_named(world, child.parent, child.name)) {
         return true;

@@ -138,13 +138,11 @@ static bool attempt(wd_runtime *runtime, wd_system *system) {
                       "the system %s is not compiled, and so runs slowly: %s", system->def.name,
                       run.not_compiled);
     }
-    wd_entity blamed = wd_world_take_blame(runtime->state->world),
-              culprit = run.culprit ? run.culprit : blamed;
     if (ok) {
         system->overruns = 0;
         return false;
     }
-    return wd_system_blame(runtime, system, culprit, &error);
+    return wd_system_blame(runtime, system, run.culprit, &error);
 }
 
 bool wd_system_is_enabled(const wd_runtime *runtime, const wd_system *system) {

@@ -43,13 +43,8 @@ bool wd_method_create(wd_call *call) {
     return ok;
 }
 
-/* A change that was queued has no result yet. */
-static bool answer_count(wd_call *call, size_t count, bool is_known) {
-    if (is_known) {
-        wd_pack_uint(call->out, count);
-    } else {
-        wd_pack_nil(call->out);
-    }
+static bool answer_count(wd_call *call, size_t count) {
+    wd_pack_uint(call->out, count);
     return true;
 }
 
@@ -62,7 +57,7 @@ bool wd_method_add(wd_call *call) {
               wd_op_add(call->ops, target.entities, &values, &changed, call->error);
     wd_values_release(&values);
     wd_target_free(&target);
-    return ok && answer_count(call, changed, !wd_world_iterating(call->world));
+    return ok && answer_count(call, changed);
 }
 
 bool wd_method_set(wd_call *call) {
@@ -71,13 +66,9 @@ bool wd_method_set(wd_call *call) {
     bool ok = wd_target_read(call, wd_call_arg(call, 0), &target) &&
               wd_values_read(call, wd_call_arg(call, 1), &values) &&
               wd_op_set(call->ops, call->viewer, target.entities, &values, call->error);
-    bool is_queued = false;
-    for (size_t i = 0; ok && !call->is_clients && i < target.entities.count; i++) {
-        is_queued |= wd_entity_queued(call->world, target.entities.ids[i]);
-    }
     wd_values_release(&values);
     wd_target_free(&target);
-    return ok && answer_count(call, target.entities.count, !is_queued);
+    return ok && answer_count(call, target.entities.count);
 }
 
 bool wd_method_remove(wd_call *call) {
@@ -88,7 +79,7 @@ bool wd_method_remove(wd_call *call) {
               wd_call_components(call, wd_call_arg(call, 1), "components", &components) &&
               wd_op_remove(call->ops, target.entities, components, &changed, call->error);
     wd_target_free(&target);
-    return ok && answer_count(call, changed, !wd_world_iterating(call->world));
+    return ok && answer_count(call, changed);
 }
 
 bool wd_method_destroy(wd_call *call) {
@@ -97,7 +88,7 @@ bool wd_method_destroy(wd_call *call) {
     bool ok = wd_target_read(call, wd_call_arg(call, 0), &target) &&
               wd_op_destroy(call->ops, target.entities, &died, call->error);
     wd_target_free(&target);
-    return ok && answer_count(call, died, !wd_world_iterating(call->world));
+    return ok && answer_count(call, died);
 }
 
 bool wd_method_attach(wd_call *call) {

@@ -65,11 +65,10 @@ static wd_entity create_one(wd_ops *ops, const wd_creation *creation, const wd_v
     if (entity && values->has_machine) {
         wd_machines_start(ops->state, entity);
     }
-    wd_child_kind kind = creation->is_spare ? WD_CHILD_SPARE : WD_CHILD_NEWBORN;
     bool ok = entity &&
               (!values->has_link || put_link(world, values, entity, WD_CHILD_NEWBORN, error)) &&
-              (!creation->parent ||
-               wd_family_attach(world, entity, creation->parent, creation->name, kind, error)) &&
+              (!creation->parent || wd_family_attach(world, entity, creation->parent,
+                                                     creation->name, WD_CHILD_NEWBORN, error)) &&
               (!creation->prefab ||
                create_children(ops, creation->prefab, entity, owner_in(values), error));
     return ok ? entity : 0;
@@ -174,8 +173,8 @@ static bool check_players_set(const wd_viewer *viewer, const wd_values *values, 
 static bool set_on_one(wd_state *state, wd_entity entity, const wd_values *values,
                        wd_error *error) {
     wd_world *world = state->world;
-    /* What is missing is added in one move, unless the order among queued changes matters. */
-    bool patches_all = values->count == 1 || wd_entity_queued(world, entity), lacks_any = false;
+    /* What is missing is added in one move. */
+    bool patches_all = values->count == 1, lacks_any = false;
     for (size_t i = 0; i < values->count; i++) {
         const wd_value *value = &values->items[i];
         if (!patches_all && !has(world, entity, value->component)) {
@@ -209,15 +208,6 @@ bool wd_op_set(wd_ops *ops, const wd_viewer *viewer, wd_entities target, wd_valu
 
 /* remove and destroy */
 
-/* An `add` behind a queued removal cannot tell that it will take effect, so the wait ends here. */
-static void end_wait_if_queued(wd_state *state, wd_entity entity, wd_terms removed) {
-    for (size_t i = 0; wd_world_iterating(state->world) && i < removed.count; i++) {
-        if (removed.ids[i] == WD_MACHINE && has(state->world, entity, WD_MACHINE)) {
-            wd_machines_start(state, entity);
-        }
-    }
-}
-
 static bool has_any(const wd_world *world, wd_entity entity, wd_terms components) {
     for (size_t i = 0; i < components.count; i++) {
         if (has(world, entity, components.ids[i])) {
@@ -238,7 +228,6 @@ bool wd_op_remove(wd_ops *ops, wd_entities target, wd_terms components, size_t *
     begin(ops, target.count > 1);
     for (size_t i = 0; ok && i < target.count; i++) {
         *changed += has_any(world, target.ids[i], components);
-        end_wait_if_queued(ops->state, target.ids[i], components);
         ok = wd_entity_remove(world, target.ids[i], components.ids, components.count, error);
     }
     return end(ops, target.count > 1, ok);

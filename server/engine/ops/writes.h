@@ -15,7 +15,6 @@ typedef struct wd_creation {
     wd_prefab *prefab; /* for its children: its own values come by wd_prefab_values */
     wd_entity parent;
     wd_bytes name, owner;
-    bool is_spare; /* see WD_CHILD_SPARE */
 } wd_creation;
 
 /* Makes `count` entities, and stores their ids. */

@@ -71,17 +71,12 @@ static const struct reader {
     wd_method_id like;
     read_fn *read;
 } readers[] = {
-    {"get", WD_METHOD_get, read_get},
-    {"query", WD_METHOD_query, read_query},
-    {"each", WD_METHOD_count, read_selection},
-    {"count", WD_METHOD_count, read_selection},
-    {"nearest", WD_METHOD_count, read_nearest},
-    {"has", WD_METHOD_has, read_components},
-    {"remove", WD_METHOD_remove, read_components},
-    {"add", WD_METHOD_add, read_values},
-    {"set", WD_METHOD_set, read_values},
-    {"create", WD_METHOD_create, read_create},
-    {"send", WD_METHOD_send, read_send},
+    {"get", WD_METHOD_get, read_get},           {"query", WD_METHOD_query, read_query},
+    {"each", WD_METHOD_count, read_selection},  {"entities", WD_METHOD_count, read_selection},
+    {"count", WD_METHOD_count, read_selection}, {"nearest", WD_METHOD_count, read_nearest},
+    {"has", WD_METHOD_has, read_components},    {"remove", WD_METHOD_remove, read_components},
+    {"add", WD_METHOD_add, read_values},        {"set", WD_METHOD_set, read_values},
+    {"create", WD_METHOD_create, read_create},  {"send", WD_METHOD_send, read_send},
 };
 
 static void clear(wd_prepared_call *self) {
@@ -102,7 +97,9 @@ void wd_prepared_call_read(lua_State *lua, wd_prepared_call *self, const char *m
     self->args->schema_version = self->script->schema->version;
     wd_error error;
     wd_call call = wd_call_of_game(self->script->ops, NULL, &error);
-    call.method = &wd_methods[reader->like];
+    wd_method like = wd_methods[reader->like];
+    like.name = method;
+    call.method = &like;
     call.args = args.via.array;
     wd_arena_mark start = wd_arena_now(&call.state->scratch);
     bool ok = wd_method_check_args(call.method, &args, &error) && reader->read(&call, self);

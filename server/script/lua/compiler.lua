@@ -29,6 +29,18 @@ local current
 --- Whether the trace that is being recorded branches off another.
 local is_side_trace = false
 
+--- Whether each trace, or else the one that it branches off, starts in the game's code or in a loop's
+--- driver. What fails in any other is the runtime's affair.
+---@type table<integer, boolean>
+local is_games = {}
+
+---@param fn function
+---@return boolean
+local function runs_game(fn)
+  local source = funcinfo(fn).source or ""
+  return source == "=[worldd] driver.lua" or string.find(source, "=[worldd]", 1, true) ~= 1
+end
+
 --- A side trace that enters a loop before that is compiled unrolls it, and so grows too long whatever
 --- the code. It is tried again later.
 ---@param code integer|string
@@ -88,6 +100,7 @@ end
 local function on_trace(event, trace, fn, position, code, detail)
   if event == "start" then
     is_side_trace = code ~= nil
+    is_games[trace] = is_side_trace and is_games[code] or not is_side_trace and runs_game(fn)
     alone = position == 0 and not is_side_trace and fn or nil
   elseif event == "stop" and alone then
     discard_if_unlucky(alone, trace)
@@ -97,7 +110,9 @@ local function on_trace(event, trace, fn, position, code, detail)
     if alone and vmdef.traceerr[code] == "leaving loop in root trace" then
       jit.on(alone)
     end
-    note_abort(fn, position, code, detail)
+    if is_games[trace] then
+      note_abort(fn, position, code, detail)
+    end
   end
 end
 

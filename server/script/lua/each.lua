@@ -192,7 +192,7 @@ end
 function each.entities(query)
   local walk = table.remove(spare_walks) or native.new_call()
   if type(query) ~= "userdata" then
-    native.prepare(walk, "each", query)
+    native.prepare(walk, "entities", query)
     query = walk
   end
   begin_walk(walk, query)

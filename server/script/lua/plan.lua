@@ -203,4 +203,7 @@ function Plan:compile(world, fallback)
   return setfenv(chunk, self.kept)(world, fallback, self.kept, type, next, getmetatable, math.floor)
 end
 
+-- None of this runs often enough to be worth compiling.
+require("jit").off(true, true)
+
 return Plan

@@ -14,15 +14,14 @@ local varying = Plan.varying
 
 --- Reads the arguments once, and gives the name of the result, and the result.
 ---@param plan Plan
----@param method string?
 ---@return string, userdata
-local function prepare(plan, method)
+local function prepare(plan)
   local call, values = native.new_call(), {}
   for i, node in pairs(plan.arguments) do
     values[i] = node.value
   end
   values[2] = plan.site.method ~= "each" and values[2] or nil
-  native.prepare(call, method or plan.site.method, unpack(values, 1, table.maxn(values)))
+  native.prepare(call, plan.site.method, unpack(values, 1, table.maxn(values)))
   plan:keep(call)
   return plan:keep(ffi.cast("void *", call)), call
 end
@@ -137,11 +136,10 @@ local function bind_near(plan, call, near)
 end
 
 ---@param plan Plan
----@param method string?
 ---@return string call, userdata prepared
-local function bind_query(plan, method)
+local function bind_query(plan)
   local query = plan.arguments[1]
-  local call, prepared = prepare(plan, method)
+  local call, prepared = prepare(plan)
   for i, condition in pairs(field(query, "where") and query.fields.where.fields or {}) do
     bind_operand(plan, call, prepared, i - 1, field(condition, 3))
   end
@@ -256,7 +254,7 @@ function methods.each(plan, query, fn)
 end
 
 function methods.entities(plan)
-  local _, prepared = bind_query(plan, "each")
+  local _, prepared = bind_query(plan)
   plan:add("return %s(%s)", plan:keep(each.entities), plan:keep(prepared))
 end
 
@@ -312,4 +310,5 @@ function sites.make_plan(site, arguments, fallback)
   return ok and plan or nil
 end
 
+-- None of this runs often enough to be worth compiling.
 require("jit").off(true, true)

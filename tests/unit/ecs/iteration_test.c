@@ -138,19 +138,15 @@ Test(iteration, a_bad_call_is_refused_when_it_is_made) {
     cr_assert_not(has(entity, red));
 }
 
-Test(iteration, if_one_queued_change_fails_none_is_applied_and_its_maker_is_blamed) {
+Test(iteration, if_one_queued_change_fails_none_is_applied) {
     wd_component crown = must(try_register("Crown", .type = "Tag", .unique = true));
     wd_entity first = create_empty(), second = create_empty();
     wd_iter *iter = wd_iter_begin(query_of(health));
-    wd_world_blame(world, first);
     add(first, {crown, NULL});
     wd_entity made = create_empty();
-    wd_world_blame(world, second);
     add(second, {crown, NULL});
     assert_fails(wd_iter_end(iter, &error), WD_CONFLICT, "Crown");
     cr_assert(!has(first, crown) && !wd_entity_exists(world, made));
-    cr_assert_eq(wd_world_take_blame(world), second);
-    cr_assert_eq(wd_world_take_blame(world), 0);
 }
 
 Test(iteration, may_end_early_and_keeps_its_writes) {

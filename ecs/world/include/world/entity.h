@@ -8,13 +8,9 @@
 #define WD_HIGHEST_ENTITY ((UINT64_C(1) << 53) - 1)
 
 /* Adds the value or, if the entity has the component, overwrites the bytes for which `mask` has
- * 0xff. A NULL mask is the whole value. */
+ * 0xff. A NULL mask is the whole value. Not while iterating. */
 bool wd_entity_patch(wd_world *world, wd_entity entity, wd_component component, const void *value,
                      const uint8_t *mask, wd_error *error);
-
-/* Replaces a value that the entity has, at once: ahead of any changes that are queued for it. */
-void wd_entity_overwrite(wd_world *world, wd_entity entity, wd_component component,
-                         const void *value);
 
 /* Told of an entity and its descendants just before they die. It may only read the world. */
 typedef void wd_dying_fn(void *context, const wd_entity *entities, size_t count);
@@ -35,11 +31,6 @@ bool wd_entity_exists(const wd_world *world, wd_entity entity);
 
 /* Fails with WD_NO_SUCH_ENTITY. */
 bool wd_entity_missing(wd_entity entity, wd_error *error);
-
-/* Changes queued from now on are this entity's doing: if one fails when it is applied,
- * wd_world_take_blame then gives that entity, once. */
-void wd_world_blame(wd_world *world, wd_entity entity);
-wd_entity wd_world_take_blame(wd_world *world);
 
 /* Ids count upwards, and none above the ceiling is handed out. */
 wd_entity wd_world_next_id(const wd_world *world);

@@ -18,7 +18,6 @@ typedef struct wd_parent {
 typedef enum wd_child_kind {
     WD_CHILD_OLD,
     WD_CHILD_NEWBORN, /* dies if the parent has died, as it would have with it */
-    WD_CHILD_SPARE,   /* the same, and also if a sibling has taken its name */
 } wd_child_kind;
 
 /* An empty name is none. */

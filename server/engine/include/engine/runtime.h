@@ -33,10 +33,6 @@ bool wd_runtime_invoke(wd_runtime *runtime, const wd_method *method, const msgpa
 /* The world's typed operations, at one address for the engine's life. */
 wd_ops *wd_runtime_ops(wd_runtime *runtime);
 
-/* A query, prepared. */
-wd_prepared_query *wd_runtime_select(wd_runtime *runtime, const msgpack_object *query,
-                                     wd_error *error);
-
 /* Fails if the code that is running may change nothing. `what` is the write, as in "world:emit". */
 bool wd_runtime_check_writable(const wd_runtime *runtime, const char *what, wd_error *error);
 
