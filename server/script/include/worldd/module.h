@@ -120,16 +120,18 @@ typedef struct wd_where {
 /* Spells a list of conditions, which ends with one that has no path. */
 #define WD_WHERE(...) ((const wd_where[]){__VA_ARGS__, {NULL, NULL, 0, NULL}})
 
+typedef struct wd_search_near {
+    const char *component;
+    double radius;
+    wd_entity of;     /* the centre is its position, or else */
+    const double *at; /* one number for each of the component's axes */
+} wd_search_near;
+
 /* A query, as in the protocol. */
 typedef struct wd_search {
     const char *const *all, *const *any, *const *none;
     const wd_where *where;
-    struct {
-        const char *component;
-        double radius;
-        wd_entity of;     /* the centre is its position, or else */
-        const double *at; /* one number for each of the component's axes */
-    } near;
+    wd_search_near near;
 } wd_search;
 
 /* `count` gets the number of matches. The first `capacity` of them, by id, go in `entities`. */
