@@ -60,12 +60,6 @@ uint64_t wd_runtime_script_errors(const wd_runtime *runtime, const char **last) 
     return runtime->state->counters.script_errors;
 }
 
-wd_prepared_query *wd_runtime_select(wd_runtime *runtime, const msgpack_object *query,
-                                     wd_error *error) {
-    wd_call call = wd_call_to_read(runtime->state, error);
-    return wd_prepared_query_make(&call, query);
-}
-
 wd_ops *wd_runtime_ops(wd_runtime *runtime) {
     return runtime->ops;
 }
