@@ -18,7 +18,7 @@ struct wd_front {
     void *done_context;
 };
 
-static void end_round(uv_prepare_t *before_sleep) {
+static void before_sleeping(uv_prepare_t *before_sleep) {
     wd_front *front = before_sleep->data;
     wd_connection_set_trim(&front->connections);
     if (front->done && front->done(front->done_context)) {
@@ -115,7 +115,7 @@ wd_front *wd_front_create(const wd_front_def *def) {
                                      &front->mailbox, &front->totals);
     uv_prepare_init(&front->loop, &front->before_sleep);
     front->before_sleep.data = front;
-    uv_prepare_start(&front->before_sleep, end_round);
+    uv_prepare_start(&front->before_sleep, before_sleeping);
     return front;
 }
 

@@ -27,7 +27,7 @@ uv_loop_t *wd_front_loop(wd_front *front);
 wd_connection_set *wd_front_connections(wd_front *front);
 wd_router *wd_front_router(wd_front *front);
 
-/* Runs until `done`, which is asked after each round. */
+/* Runs until `done`, which is asked after each turn of the loop. */
 void wd_front_run(wd_front *front, bool (*done)(void *context), void *context);
 
 /* Once the router is idle: runs until every peer has been told and every shard has ended. */

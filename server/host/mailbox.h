@@ -30,7 +30,7 @@ void wd_mailbox_close(wd_mailbox *mailbox);
 /* From any thread. The call is never made before this returns on the loop's own. */
 void wd_mailbox_post(wd_mailbox *mailbox, void (*function)(void *context), void *context);
 
-/* From any thread: has the loop make a round. */
+/* From any thread: wakes the loop. */
 void wd_mailbox_ring(wd_mailbox *mailbox);
 
 #endif

@@ -13,7 +13,7 @@
 
 typedef struct wd_registry wd_registry;
 
-/* Connects when it must. One that `listens` can wait for news. */
+/* Connects when it must. Only one that `listens` can wait for notifications. */
 wd_registry *wd_registry_open(wd_database *database, uint64_t silence_ms, bool listens);
 void wd_registry_close(wd_registry *registry);
 
@@ -35,8 +35,8 @@ typedef struct wd_node {
 typedef WD_VECTOR(wd_node) wd_nodes;
 void wd_nodes_free(wd_nodes *nodes);
 
-/* Sets `node->id`. While another has its address that is zero, and `rival_mark` is a number that
- * changes whenever the other renews. */
+/* Sets `node->id`. If another node still has the address, the id is zero, and `rival_mark` is a
+ * number that changes whenever that node renews. */
 bool wd_registry_enrol(wd_registry *registry, wd_node *node, uint64_t lease_ms,
                        uint64_t *rival_mark, wd_error *error);
 
@@ -45,7 +45,7 @@ bool wd_registry_renew(wd_registry *registry, uint64_t node, bool *was_evicted, 
 bool wd_registry_set_draining(wd_registry *registry, uint64_t node, bool is_draining,
                               wd_error *error);
 
-/* Both end leases: one node's own, and those of all that have expired. */
+/* Resigning ends one node's leases. Evicting ends those of every node that has expired. */
 bool wd_registry_resign(wd_registry *registry, uint64_t node, wd_error *error);
 bool wd_registry_evict(wd_registry *registry, wd_error *error);
 
@@ -73,7 +73,7 @@ bool wd_registry_worlds_of(wd_registry *registry, uint64_t node, wd_world_record
 bool wd_registry_world_named(wd_registry *registry, const char *name, wd_world_records *records,
                              wd_error *error);
 
-/* Adds a world, and sets `seat->lease`, which is zero if the name is taken. */
+/* Adds a world, and sets `record->lease`, which is zero if the name is taken. */
 bool wd_registry_claim(wd_registry *registry, wd_world_record *record, wd_error *error);
 
 /* These do nothing unless the world's lease is still `lease`. Passing gives it a new one, on `node`

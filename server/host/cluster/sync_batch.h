@@ -13,7 +13,7 @@ typedef enum wd_registry_lookup_kind {
     WD_FIND_ROOM,  /* for a new world, whose name is claimed if that is here */
     WD_CLAIM_HERE,
     WD_LIST_WORLDS,
-    WD_READ_NODES, /* only for the batch's own findings */
+    WD_READ_NODES, /* no more than the batch's list of nodes */
 } wd_registry_lookup_kind;
 
 typedef enum wd_lookup_outcome {
@@ -31,7 +31,7 @@ typedef struct wd_registry_lookup {
     bool is_temporary;
     bool needs_counts; /* of each node's worlds, fresh */
     wd_buffer message; /* unless it is empty, it is sent to another node that is found */
-    uint64_t timeline; /* unless it is zero, it is refused on any other of the database's */
+    uint64_t timeline; /* if not zero, the lookup fails once the database has another */
 
     wd_lookup_outcome outcome;
     uint64_t node, lease;
@@ -52,7 +52,7 @@ typedef WD_VECTOR(wd_departure) wd_departures;
 /* All zero asks for nothing but messages. */
 typedef struct wd_sync_batch {
     bool is_draining, is_stopping; /* both hold for later batches too */
-    bool is_survey; /* also evict expired nodes, and place the worlds that nobody hosts */
+    bool is_survey; /* also evict expired nodes, place unhosted worlds, and read this node's */
     wd_departures departures;
     WD_VECTOR(wd_registry_lookup *) lookups;
     WD_VECTOR(uint64_t) reserved_nodes; /* one for each new world that is on its way to a node */
@@ -62,7 +62,7 @@ typedef struct wd_sync_batch {
     uint64_t node; /* this one */
     wd_error error;
     wd_nodes nodes;
-    bool has_assigned; /* a survey got that far */
+    bool has_assigned; /* a survey got as far as reading `assigned` */
     wd_world_records assigned, all_worlds;
     wd_world_records unhosted; /* that nobody hosted when the survey began */
     wd_node_messages incoming;
@@ -71,7 +71,7 @@ typedef struct wd_sync_batch {
 /* Blocks, and stops at the first failure. */
 void wd_sync_batch_run(wd_sync_batch *batch, wd_registry *registry, const wd_lease *lease);
 
-/* But not its lookups. */
+/* Frees all but the lookups, which belong to the relay. */
 void wd_sync_batch_free(wd_sync_batch *batch);
 
 #endif

@@ -16,7 +16,7 @@ bool wd_connection_set_admit(wd_connection_set *set, int descriptor, wd_error *r
 /* Lets those that wait for a world ask for it again. */
 void wd_connection_set_retry_worlds(wd_connection_set *set);
 
-/* After each round: keeps within all_buffers_bytes. */
+/* After each turn of the loop: keeps within all_buffers_bytes. */
 void wd_connection_set_trim(wd_connection_set *set);
 
 /* Tells every peer that the daemon is stopping, and runs the loop until they have gone. */

@@ -9,7 +9,7 @@
 enum {
     SPARE_DESCRIPTORS = 40 + WD_MOST_REFUSED, /* games' files and the main loop need some */
     QUEUED_PEERS = 65535,                     /* the kernel lowers it to somaxconn */
-    ACCEPTS_IN_A_ROUND = 256,
+    ACCEPTS_AT_ONCE = 256,
     PAUSE_MS = 1000,
 };
 
@@ -69,7 +69,7 @@ static void resume(uv_timer_t *pause);
 static void on_peers(uv_poll_t *poll, int status, int events) {
     (void)status, (void)events;
     wd_listener *listener = poll->data;
-    for (int i = 0; i < ACCEPTS_IN_A_ROUND; i++) {
+    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
         int descriptor = accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (descriptor >= 0) {
             admit(listener, descriptor);

@@ -1,6 +1,6 @@
 /* A thread with a loop, the worlds that run on it, and their connections.
  *
- * After each round of I/O it advances the worlds that are due, makes one write for each connection
+ * In each turn of its loop it advances the worlds that are due, makes one write for each connection
  * that has output, and sleeps until the earliest deadline. These calls are the main thread's. */
 #ifndef HOST_SHARD_H
 #define HOST_SHARD_H
@@ -31,7 +31,7 @@ void wd_shard_destroy_world(wd_shard *shard, wd_hosted *world);
 /* Takes over a connection whose world is here. */
 void wd_shard_receive(wd_shard *shard, wd_handoff *handoff);
 
-/* Zero unless it is in the middle of a round. */
+/* When it began advancing worlds, or zero if it is not doing so. */
 uint64_t wd_shard_busy_since_ns(const wd_shard *shard);
 
 #endif

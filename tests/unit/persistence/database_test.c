@@ -144,9 +144,9 @@ Test(database, a_call_to_a_server_that_is_silent_ends) {
 }
 
 static bool post(uint64_t from_node, uint64_t lease, uint64_t body) {
-    wd_node_message parcel = {node.id, {.data = (uint8_t *)&body, .size = sizeof body}};
+    wd_node_message message = {node.id, {.data = (uint8_t *)&body, .size = sizeof body}};
     bool was_sent;
-    cr_assert(wd_registry_send(registry, from_node, lease, &parcel, &was_sent, &error), "%s",
+    cr_assert(wd_registry_send(registry, from_node, lease, &message, &was_sent, &error), "%s",
               error.message);
     return was_sent;
 }
@@ -165,14 +165,14 @@ Test(database, post_arrives_once_and_in_order) {
     for (uint64_t i = 0; i < MESSAGES; i++) {
         cr_assert(post(node.id, 0, i));
     }
-    wd_node_messages parcels = {0};
+    wd_node_messages messages = {0};
     for (int i = 0; i < 3; i++) {
-        cr_assert(wd_registry_receive(registry, node.id, &parcels, &error), "%s", error.message);
+        cr_assert(wd_registry_receive(registry, node.id, &messages, &error), "%s", error.message);
     }
-    cr_assert_eq(parcels.count, MESSAGES);
+    cr_assert_eq(messages.count, MESSAGES);
     for (uint64_t i = 0; i < MESSAGES; i++) {
-        cr_assert(parcels.items[i].node == node.id &&
-                  !memcmp(parcels.items[i].body.data, &i, sizeof i));
+        cr_assert(messages.items[i].node == node.id &&
+                  !memcmp(messages.items[i].body.data, &i, sizeof i));
     }
-    wd_node_messages_free(&parcels);
+    wd_node_messages_free(&messages);
 }
