@@ -12,25 +12,14 @@ void wd_auth_free(wd_auth *auth) {
     *auth = (wd_auth){0};
 }
 
-/* Sessions point at the old key, so that is the copy to keep. */
-static bool carry_over(wd_key *old, wd_key_list *keys) {
-    for (size_t i = 0; i < keys->count; i++) {
-        if (wd_key_equal(old, keys->items[i])) {
-            wd_key_free(keys->items[i]);
-            keys->items[i] = old;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool has_equal(const wd_key_list *keys, const wd_key *key) {
+/* Its place in the list, or NULL. */
+static wd_key **find_equal(const wd_key_list *keys, const wd_key *key) {
     for (size_t i = 0; i < keys->count; i++) {
         if (wd_key_equal(key, keys->items[i])) {
-            return true;
+            return &keys->items[i];
         }
     }
-    return false;
+    return NULL;
 }
 
 void wd_auth_set_keys(wd_auth *auth, wd_key_list keys) {
@@ -38,17 +27,21 @@ void wd_auth_set_keys(wd_auth *auth, wd_key_list keys) {
     auth->keys = (wd_key_list){0};
     for (size_t i = 0; i < keys.count; i++) {
         wd_key *key = keys.items[i];
-        if (has_equal(&auth->keys, key)) {
+        if (find_equal(&auth->keys, key)) {
             wd_key_free(key);
         } else {
             wd_vector_push(&auth->keys, key);
         }
     }
     for (size_t i = 0; i < olds.count; i++) {
-        wd_key *old = olds.items[i];
+        wd_key *old = olds.items[i], **same = find_equal(&auth->keys, old);
         if (old == auth->guest_secret) {
             wd_vector_push(&auth->keys, old);
-        } else if (!carry_over(old, &auth->keys)) {
+        } else if (same) {
+            /* Sessions point at the old key, so that is the copy to keep. */
+            wd_key_free(*same);
+            *same = old;
+        } else {
             wd_key_withdraw(old);
             wd_vector_push(&auth->withdrawn, old);
         }
