@@ -1,5 +1,6 @@
 #include "engine/group.h"
 
+#include "base/reader.h"
 #include "commit/labels.h"
 #include "game/install.h"
 #include "rpc/host_requests.h"
@@ -79,8 +80,20 @@ bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *
     return wd_labels_find(&engine->state, label, cut);
 }
 
+static void list_keys(const wd_engine *engine, wd_namespace space, wd_buffer *out) {
+    wd_entries entries = wd_records_list(&engine->state.records, space);
+    for (size_t i = 0; i < entries.count; i++) {
+        wd_write_sized(out, entries.items[i]->is.key);
+    }
+    wd_vector_free(&entries);
+}
+
 void wd_engine_list_labels(const wd_engine *engine, wd_buffer *out) {
-    wd_labels_list(&engine->state, out);
+    list_keys(engine, WD_NAMESPACE_LABELS, out);
+}
+
+void wd_engine_list_contacts(const wd_engine *engine, wd_buffer *out) {
+    list_keys(engine, WD_NAMESPACE_CONTACTS, out);
 }
 
 const wd_host_request *wd_engine_begin_restore(wd_engine *engine, const wd_group_restore *restore,

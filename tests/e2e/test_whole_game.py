@@ -306,9 +306,26 @@ def test_returned_mail_and_a_temporary_worlds_count_too(alone, receiver):
     client = alone.enter()
     client.snapshot("early", all=True)
     client.call("pay", {"to": receiver})
-    for every_world in (False, True):
+    for every_world in {False, receiver == "match"}:
         with fails("conflict", receiver):
             client.restore(label="early", all=every_world)
+
+
+def test_a_match_that_has_ended_does_not_stop_a_restore_of_all(land):
+    client = land.enter()
+    client.snapshot("cut", all=True)
+    for name in ("match", "final", "unrelated"):
+        land.add(name, temporary=True)
+    land.pay("main", "match")
+    land.pay("match", "final")
+    client.drop_world("match")
+    with fails("conflict", "match"):  # `final` still has the purse
+        client.restore(label="cut", all=True)
+    land.pay("final", "forest")
+    client.drop_world("final")
+    client.restore(label="cut", all=True)
+    assert land.purses() == [10, 0]
+    assert_ten_purses(land)
 
 
 def test_a_world_that_has_forgotten_its_oldest_mail_still_refuses(play):

@@ -10,14 +10,6 @@ bool wd_labels_find(const wd_state *state, const char *label, wd_bytes *cut) {
     return entry != NULL;
 }
 
-void wd_labels_list(const wd_state *state, wd_buffer *out) {
-    wd_entries labels = wd_records_list(&state->records, WD_NAMESPACE_LABELS);
-    for (size_t i = 0; i < labels.count; i++) {
-        wd_write_sized(out, labels.items[i]->is.key);
-    }
-    wd_vector_free(&labels);
-}
-
 void wd_undo_label(wd_buffer *out, wd_method_id method, uint64_t tick, unsigned attempt) {
     out->size = 0;
     wd_buffer_printf(out, "before-%s-%" PRIu64, wd_methods[method].name, tick);

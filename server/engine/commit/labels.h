@@ -13,7 +13,6 @@ void wd_labels_choose_for_undo(const wd_state *state, wd_method_id method, wd_bu
 
 /* As engine/group.h describes them. */
 bool wd_labels_find(const wd_state *state, const char *label, wd_bytes *cut);
-void wd_labels_list(const wd_state *state, wd_buffer *out);
 
 /* Fails unless the world is stored, and this label is in use or there may be one more. */
 bool wd_labels_have_room(const wd_state *state, wd_bytes label, wd_error *error);

@@ -68,6 +68,8 @@ bool wd_answers_check_files(const wd_answers *answers, wd_error *error) {
 
 /* A world's answer to a restore's HOLD. */
 typedef struct labels {
+    bool is_temporary; /* then it has only `contacts` */
+    wd_reader contacts;
     uint64_t tick;
     bool has_label;
     uint64_t cut, member_count; /* zero if its label is of no cut */
@@ -76,6 +78,9 @@ typedef struct labels {
 
 static labels read_labels(wd_bytes answer) {
     labels read = {.all = wd_reader_of(answer)};
+    if (wd_read_u32(&read.all)) {
+        return (labels){.is_temporary = true, .contacts = read.all};
+    }
     read.tick = wd_read_u64(&read.all);
     read.has_label = wd_read_u32(&read.all);
     read.members = wd_reader_of(wd_read_sized(&read.all));
@@ -111,7 +116,7 @@ static bool refuse_dropped(const wd_answers *answers, const char *label, wd_byte
 }
 
 bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, const char *asker,
-                             wd_buffer *members, wd_buffer *undo_label, wd_error *error) {
+                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label, wd_error *error) {
     labels own = read_labels(wd_answers_of(answers, asker));
     if (!own.has_label) {
         return wd_fail(error, WD_NOT_FOUND, "no kept point of %s has the label '%s': see history",
@@ -122,13 +127,18 @@ bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, con
                        "the point '%s' is of %s alone: a snapshot needs the option all too",
                        step->label, asker);
     }
-    members->size = 0;
+    members->size = bystanders->size = 0;
     for (size_t i = 0; i < answers->worlds.count; i++) {
         const wd_world_answer *one = &answers->worlds.items[i];
         labels its = read_labels(one->answer);
         if (its.cut == own.cut) {
             wd_name_list_add(members, one->world);
-        } else if (!step->force) {
+        } else if (its.is_temporary || step->force) {
+            wd_name_list_add(bystanders, one->world);
+            while (its.contacts.left && !its.contacts.failed) {
+                wd_name_list_add(bystanders, wd_read_sized(&its.contacts));
+            }
+        } else {
             return wd_fail(error, WD_CONFLICT,
                            "the world %.*s has %s '%s': the option force leaves it as it is, and "
                            "restores the rest",
@@ -138,6 +148,7 @@ bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, con
         }
     }
     wd_name_list_sort(members);
+    wd_name_list_sort(bystanders);
     if (!step->force && members->size / sizeof(wd_listed_name) < own.member_count) {
         return refuse_dropped(answers, step->label, wd_buffer_bytes(members), error);
     }

@@ -32,8 +32,11 @@ void wd_answers_list_worlds(const wd_answers *answers, wd_buffer *list);
 bool wd_answers_check_files(const wd_answers *answers, wd_error *error);
 
 /* After a restore's HOLD: lists the worlds whose label is of the same cut as the asker's, and finds
- * a label for their present. Unless it is forced, they must be all that were and are stored. */
+ * a label for their present. Unless it is forced, they must be all that were and are stored.
+ *
+ * The bystanders are the worlds that stay as they are, and those through which mail may have
+ * reached a temporary one that still runs. */
 bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, const char *asker,
-                             wd_buffer *members, wd_buffer *undo_label, wd_error *error);
+                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label, wd_error *error);
 
 #endif

@@ -37,7 +37,7 @@ struct operation {
     uint64_t ends_ns; /* when it stops trying again */
 
     wd_step step;
-    wd_buffer step_bytes, members, undo_label;
+    wd_buffer step_bytes, members, bystanders, undo_label;
     WD_VECTOR(peer) peers;
     peer survey;
     size_t awaited;
@@ -71,6 +71,7 @@ static void leave_queue(operation *self) {
     wd_buffer_free(&self->survey.result);
     wd_buffer_free(&self->step_bytes);
     wd_buffer_free(&self->members);
+    wd_buffer_free(&self->bystanders);
     wd_buffer_free(&self->undo_label);
     wd_admin_args_free(&self->args);
     uv_close((uv_handle_t *)&self->pause, on_closed);
@@ -123,6 +124,7 @@ static wd_host_call *create_call(operation *self, peer *to) {
 static void send_step(operation *self, wd_step_kind kind, next_action *then) {
     self->step.kind = kind;
     self->step.members = wd_buffer_bytes(&self->members);
+    self->step.bystanders = wd_buffer_bytes(&self->bystanders);
     self->step_bytes.size = self->answers.worlds.count = self->answers.nodes.count = 0;
     wd_step_write(&self->step_bytes, &self->step);
     self->then = then;
@@ -241,8 +243,7 @@ static void after_hold(operation *self) {
     wd_step *step = &self->step;
     if (!wd_answers_check_files(&self->answers, &self->error) || step->dry_run ||
         (step->work == WD_GROUP_RESTORE &&
-         !wd_answers_plan_restore(&self->answers, step, self->asker, &self->members,
-                                  &self->undo_label, &self->error))) {
+         !wd_answers_plan_restore(&self->answers, step, self->asker, &self->members, &self->bystanders, &self->undo_label, &self->error))) {
         end(self);
     } else if (step->work == WD_GROUP_RESTORE) {
         step->undo_label = (const char *)self->undo_label.data;

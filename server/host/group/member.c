@@ -42,10 +42,25 @@ static void try_reload(wd_hosted *world, wd_member_step *asked) {
 
 static void describe_labels(wd_engine *engine, const char *label, wd_buffer *out) {
     wd_bytes cut;
+    wd_write_u32(out, false);
     wd_write_u64(out, wd_engine_stored_tick(engine));
     wd_write_u32(out, wd_engine_find_label(engine, label, &cut));
     wd_write_sized(out, cut);
     wd_engine_list_labels(engine, out);
+}
+
+static bool runs_game(wd_hosted *world, const wd_step *step) {
+    return step->game && wd_hosted_game(world) &&
+           strcmp(wd_hosted_game(world)->name, step->game) == 0;
+}
+
+/* A temporary world cannot go back, so it is not held. */
+static bool describe_contacts(wd_hosted *world, wd_buffer *out) {
+    wd_write_u32(out, true);
+    if (is(world, WD_HOSTED_RUNNING)) {
+        wd_engine_list_contacts(engine_of(world), out);
+    }
+    return true;
 }
 
 static bool check_mail(wd_hosted *world, wd_member_step *asked) {
@@ -69,15 +84,17 @@ static bool hold(wd_hosted *world, wd_member_step *asked) {
     if (status.is_unfit && step->work == WD_GROUP_RELOAD) {
         return true;
     }
+    if (status.is_temporary && step->work == WD_GROUP_RESTORE) {
+        return runs_game(world, step) ? fail(asked, WD_CONFLICT, LEFT_BEHIND)
+                                      : describe_contacts(world, &asked->base.call->result);
+    }
     if (status.replacement && wd_replacement_is_checking_mail(status.replacement)) {
         return fail(asked, WD_TRY_AGAIN, "it is being restored");
     }
     if (!is(world, WD_HOSTED_STAYING) || !is(world, WD_HOSTED_KEPT) || is(world, WD_HOSTED_ENDED)) {
         return fail(asked, WD_TRY_AGAIN, "it is closing");
     }
-    if (status.is_temporary && step->work == WD_GROUP_RESTORE) {
-        return fail(asked, WD_CONFLICT, LEFT_BEHIND);
-    }
+    
     if (status.failure) {
         return fail(asked, WD_STORAGE_ERROR, status.failure->message);
     }
@@ -150,13 +167,17 @@ static bool snapshot(wd_hosted *world, wd_member_step *asked) {
     return asked->has_begun && wd_engine_is_settled(engine_of(world));
 }
 
-static bool is_member(const void *step, wd_bytes world) {
-    return wd_name_list_has(((const wd_step *)step)->members, world);
+static bool is_member(const wd_step *step, wd_bytes world) {
+    return wd_name_list_has(step->members, world);
 }
 
-static bool runs_game(wd_hosted *world, const wd_step *step) {
-    return step->game && wd_hosted_game(world) &&
-           strcmp(wd_hosted_game(world)->name, step->game) == 0;
+/* Mail with a world that no longer exists goes back too, since that world holds nothing to double.
+ * A contact that is no world's name stands for many, of which any may be a bystander. */
+static bool mail_goes_back(const void *context, wd_bytes world) {
+    const wd_step *step = context;
+    return is_member(step, world) ||
+           (wd_is_world_name(world) ? !wd_name_list_has(step->bystanders, world)
+                                    : step->bystanders.size == 0);
 }
 
 static void begin_restore(wd_hosted *world, wd_member_step *asked) {
@@ -165,7 +186,7 @@ static void begin_restore(wd_hosted *world, wd_member_step *asked) {
     wd_cut_write(&cut, step, wd_hosted_name(world));
     wd_group_restore def = {
         step->id,  step->label, step->force, step->undo_label, wd_buffer_bytes(&cut),
-        is_member, step};
+        mail_goes_back, step};
     const wd_host_request *request =
         wd_engine_begin_restore(engine_of(world), &def, &asked->base.call->error);
     wd_buffer_free(&cut);

@@ -211,7 +211,8 @@ static bool belongs(const part *self, const wd_world_entry *entry) {
         return strcmp(wd_hosted_name(entry->world), self->lock.only_world) == 0;
     }
     return (self->game && wd_hosted_game(entry->world) == self->game) ||
-           (self->lock.work != WD_GROUP_RELOAD && !entry->temporary);
+           self->lock.work == WD_GROUP_RESTORE ||
+(self->lock.work != WD_GROUP_RELOAD && !entry->temporary);
 }
 
 static bool lock(wd_participant *participant, const wd_step *step, wd_host_call *call) {

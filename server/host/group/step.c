@@ -32,6 +32,7 @@ void wd_step_write(wd_buffer *out, const wd_step *step) {
     wd_write_u64(out, step->number);
     write_text(out, step->refusal);
     wd_write_sized(out, step->members);
+    wd_write_sized(out, step->bystanders);
 }
 
 bool wd_step_read(wd_bytes bytes, wd_step *step) {
@@ -53,6 +54,7 @@ bool wd_step_read(wd_bytes bytes, wd_step *step) {
     step->number = wd_read_u64(&in);
     step->refusal = read_text(&in);
     step->members = wd_read_sized(&in);
+    step->bystanders = wd_read_sized(&in);
     return !in.failed && step->work <= WD_GROUP_MAIL_CHECK && step->kind <= WD_STEP_END;
 }
 

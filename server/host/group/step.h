@@ -54,6 +54,7 @@ typedef struct wd_step {
     const char *sender; /* for a mail check, with the number of its last letter */
     uint64_t number;
     const char *refusal; /* for END */
+    wd_bytes bystanders; /* for a restore, as a wd_name_list: see wd_answers_plan_restore */
     wd_bytes members;    /* the group's worlds as a wd_name_list, once they are held */
 } wd_step;
 

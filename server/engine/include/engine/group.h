@@ -44,6 +44,9 @@ bool wd_engine_find_label(const wd_engine *engine, const char *label, wd_bytes *
 /* Appends each label, sized. */
 void wd_engine_list_labels(const wd_engine *engine, wd_buffer *out);
 
+/* Appends the sized name of each world that it has exchanged mail with. It need not be held. */
+void wd_engine_list_contacts(const wd_engine *engine, wd_buffer *out);
+
 /* Gives a host request as `restore` does, already taken. None of the group's mail may be on its
  * way.
  *

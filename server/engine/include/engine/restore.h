@@ -26,7 +26,7 @@ typedef struct wd_group_restore {
     const char *undo_label;
     wd_bytes undo_cut;
 
-    /* Whether that world goes back too, so that the mail between the two does. */
+    /* Whether the mail with that world goes back: the world does too, or no longer exists. */
     bool (*includes)(const void *context, wd_bytes world);
     const void *context;
 } wd_group_restore;
