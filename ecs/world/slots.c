@@ -66,6 +66,10 @@ void wd_world_skip_ids(wd_world *world, wd_entity next) {
     world->slots.next_id = WD_MAX(world->slots.next_id, WD_MIN(next, WD_HIGHEST_ENTITY + 1));
 }
 
+void wd_world_rewind_ids(wd_world *world, wd_entity next) {
+    world->slots.next_id = WD_MIN(world->slots.next_id, next);
+}
+
 void wd_world_set_id_ceiling(wd_world *world, wd_entity ceiling) {
     world->slots.id_ceiling = WD_MIN(ceiling, WD_HIGHEST_ENTITY);
 }

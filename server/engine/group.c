@@ -7,6 +7,8 @@
 #include "rpc/queues.h"
 #include "tick.h"
 
+enum { PREPARED_CPU_FACTOR = 4 };
+
 bool wd_engine_hold(wd_engine *engine) {
     if (!engine->state.status.is_held && !engine->state.status.stands_still &&
         !engine->state.status.stopping && engine->state.versions.durable) {
@@ -26,8 +28,18 @@ bool wd_engine_is_settled(const wd_engine *engine) {
            engine->state.versions.awaited <= engine->state.versions.durable;
 }
 
+static void save_if(bool changed, wd_engine *engine, wd_mark before) {
+    if (changed) {
+        wd_tick_make_version(engine, before);
+        engine->state.versions.awaited = engine->state.versions.made;
+    }
+}
+
 void wd_engine_release(wd_engine *engine) {
     if (wd_engine_is_held(engine)) {
+        wd_mark before = wd_world_mark(engine->state.world);
+        save_if(wd_game_cancel_reload(&engine->runtime), engine, before);
+        engine->is_reload_prepared = false;
         engine->state.status.is_held = engine->state.status.stands_still = false;
         wd_clock_restart(&engine->state.clock, engine->state.now.monotonic_ns);
         wd_requests_schedule_all(&engine->rpc);
@@ -42,24 +54,30 @@ bool wd_engine_check_reload(wd_engine *engine, wd_error *error) {
     return wd_game_check_reload(&engine->runtime, error);
 }
 
-static bool reload(wd_engine *engine, bool only_tries, wd_buffer *answer, wd_error *error) {
+bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
     wd_mark before = wd_world_mark(engine->state.world);
-    bool changed;
-    bool ok = (only_tries ? wd_game_try_reload : wd_game_reload)(&engine->runtime, answer, &changed,
-                                                                 error);
-    if (changed) {
-        wd_tick_make_version(engine, before);
-        engine->state.versions.awaited = engine->state.versions.made;
-    }
+    bool changed, ok = wd_game_try_reload(&engine->runtime, answer, &changed, error);
+    save_if(changed, engine, before);
     return ok;
 }
 
-bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
-    return reload(engine, true, answer, error);
+bool wd_engine_prepare_reload(wd_engine *engine, wd_error *error) {
+    wd_mark before = wd_world_mark(engine->state.world);
+    bool changed;
+    engine->is_reload_prepared = wd_game_prepare_reload(&engine->runtime, &changed, error);
+    save_if(changed, engine, before);
+    return engine->is_reload_prepared;
 }
 
+/* Work that fitted its CPU limit in the trial must not fail for taking a little longer now. */
 bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error) {
-    return reload(engine, false, answer, error);
+    wd_mark before = wd_world_mark(engine->state.world);
+    uint64_t limit_ms = engine->state.limits.load_cpu_ms;
+    engine->state.limits.load_cpu_ms *= engine->is_reload_prepared ? PREPARED_CPU_FACTOR : 1;
+    bool changed, ok = wd_game_reload(&engine->runtime, answer, &changed, error);
+    engine->state.limits.load_cpu_ms = limit_ms;
+    save_if(changed, engine, before);
+    return ok;
 }
 
 void wd_engine_log_refused_reload(wd_engine *engine, const char *why) {

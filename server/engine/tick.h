@@ -27,6 +27,7 @@ struct wd_engine {
     wd_cursor swept;
     bool sleeps;     /* its ticks would do nothing, so they are only counted, when it wakes */
     bool is_leaving; /* it stops in order to go on elsewhere */
+    bool is_reload_prepared; /* since it was last held */
 };
 
 /* For game code that has run between ticks, since that mark. What it wrote becomes a version, which

@@ -7,7 +7,7 @@ import time
 
 import jwt
 import pytest
-from support import fails
+from support import everything, fails
 from support.client import Closed, WireError
 from support.purses import LOADS, MIGRATES, Land, edition
 from test_host_storage import full_disk
@@ -181,6 +181,51 @@ def test_world_only_reloads_one_world(land):
     land.add("new")
     versions = [land.ask(name, "call", "version") for name in land.stored]
     assert versions == [1, 2, 1]
+
+
+KEEPS_A_FLAG = """
+    wd.register("Flag", {})
+    wd.system("flag", { run = function() end,
+      load = function(world) return { id = world:create { "Flag" } } end,
+      destroy = function(world, service) DESTROY end })
+    wd.command("flag", { run = function(world) return world:service("flag").id end })
+"""
+
+
+def test_a_destroy_that_breaks_a_migration_stops_the_reload_in_all(land):
+    tidies = KEEPS_A_FLAG.replace("DESTROY", "world:destroy(service.id)")
+    needs_flag = """
+        wd.migration("inspect", function(world)
+          local is_cursed = world:count { all = { "Cursed" } } > 0
+          assert(not is_cursed or world:count { all = { "Flag" } } > 0, "no flag")
+        end)
+    """
+    land.write_game(edition(2, tidies))
+    land.enter().reload()
+    land.enter("forest").create(["Cursed"])
+    land.write_game(edition(3, tidies + needs_flag))
+    with fails("script_error", "forest", "no flag"):
+        land.enter().reload()
+    assert land.versions() == {2}
+    for world in land.stored:
+        flags = everything(land.enter(world), {"all": ["Flag"]})
+        assert list(flags) == [land.ask(world, "call", "flag")]
+
+
+@pytest.mark.parametrize("destroy", ["", "world:destroy(service.id)"])
+def test_a_trial_leaves_nothing_that_the_old_load_made(alone, destroy):
+    flag = KEEPS_A_FLAG.replace("DESTROY", destroy)
+    alone.write_game(edition(2, flag))
+    client = alone.enter()
+    client.reload()
+    client.create(["Cursed"])
+    before = everything(client), client.call("flag")
+    alone.write_game(edition(3, flag + LOADS))
+    for dry_run in (True, False):
+        with fails("script_error", "it is cursed"):
+            client.reload(dry_run=dry_run)
+        assert (everything(client), client.call("flag")) == before
+    assert client.create({}) not in before[0]
 
 
 def test_a_load_may_count_on_the_destroy_before_it(alone):

@@ -93,6 +93,9 @@ struct wd_game {
     double leave_after_seconds;
     bool public_owners;
 
+    wd_entity load_first_id, load_end_id; /* the ids that its systems' `load` used */
+    bool is_unloaded;                     /* its `destroy` has run for a reload that may yet fail */
+
     WD_VECTOR(wd_schema_item) schema;
     wd_names type_names, component_names;
 

@@ -137,9 +137,18 @@ static void set_rate(wd_runtime *runtime) {
     runtime->state->moment.dt_seconds = 1.0 / runtime->state->clock.rate_hz;
 }
 
+static bool load_systems(wd_runtime *runtime, wd_error *error) {
+    wd_game *game = runtime->game;
+    game->is_unloaded = false;
+    game->load_first_id = wd_world_next_id(runtime->state->world);
+    bool ok = wd_systems_load(runtime, error);
+    game->load_end_id = wd_world_next_id(runtime->state->world);
+    return ok;
+}
+
 static bool bring_to_life(wd_runtime *runtime, wd_error *error) {
     set_rate(runtime);
-    return wd_systems_load(runtime, error) ||
+    return load_systems(runtime, error) ||
            wd_fail_from(error, WD_SCRIPT_ERROR, error, "%s", error->message);
 }
 
@@ -206,6 +215,7 @@ static bool rehearse(wd_runtime *runtime, wd_report *report, bool *reached_load,
     }
     wd_clock clock = runtime->state->clock;
     wd_moment moment = runtime->state->moment;
+    wd_entity next_id = wd_world_next_id(runtime->state->world);
     wd_game_use(runtime, game);
     wd_state_begin(runtime->state);
     bool ok = prepare(runtime, reached_load != NULL, report, error);
@@ -215,6 +225,7 @@ static bool rehearse(wd_runtime *runtime, wd_report *report, bool *reached_load,
         wd_systems_destroy(runtime);
     }
     wd_state_end(runtime->state, false);
+    wd_world_rewind_ids(runtime->state->world, next_id); /* the real install needs them */
     wd_game_use(runtime, old);
     runtime->state->clock = clock;
     runtime->state->moment = moment;
@@ -225,7 +236,7 @@ static bool rehearse(wd_runtime *runtime, wd_report *report, bool *reached_load,
 
 static void load_old_game(wd_runtime *runtime) {
     wd_error error;
-    if (!wd_systems_load(runtime, &error)) {
+    if (!load_systems(runtime, &error)) {
         wd_runtime_report(runtime, "loading the old game", "again", &error);
     }
 }
@@ -238,17 +249,41 @@ static bool has_destroy(const wd_game *game) {
     return any;
 }
 
-/* A `load` may count on the `destroy` that a reload runs first. The old game is then loaded again.
- * That is undone too, unless it made entities, whose ids its code may keep. */
+/* Loads the old game again after a trial has run its `destroy`, and ends the trial's savepoint.
+ *
+ * Its code may keep the ids that `load` makes. So `load` gets the same ids as the first time, and
+ * undoing it leaves the code pointing at the first entities. If it uses other ids this time, its
+ * work has to stay, and this returns true. */
+static bool resume_old_game(wd_runtime *runtime) {
+    wd_world *world = runtime->state->world;
+    wd_game *game = runtime->game;
+    wd_entity next_id = wd_world_next_id(world), end_id = game->load_end_id;
+    wd_state_begin(runtime->state);
+    for (wd_entity id = game->load_first_id; id < end_id; id++) {
+        wd_entity_destroy(world, id, NULL);
+    }
+    wd_world_rewind_ids(world, game->load_first_id);
+    load_old_game(runtime);
+    bool used_other_ids = game->load_end_id != end_id;
+    if (used_other_ids) {
+        wd_systems_destroy(runtime);
+    }
+    wd_state_end(runtime->state, false);
+    wd_world_skip_ids(world, next_id);
+    if (used_other_ids) {
+        load_old_game(runtime);
+    }
+    return wd_state_end(runtime->state, used_other_ids);
+}
+
+/* For a new `load` that counts on the `destroy` which a reload runs first. */
 static bool rehearse_after_destroy(wd_runtime *runtime, wd_report *report, bool *changed,
                                    wd_error *error) {
     report->texts.size = report->count = 0;
     wd_state_begin(runtime->state);
     wd_systems_destroy(runtime);
     bool ok = rehearse(runtime, report, &(bool){false}, error);
-    wd_entity next_id = wd_world_next_id(runtime->state->world);
-    load_old_game(runtime);
-    *changed = wd_state_end(runtime->state, wd_world_next_id(runtime->state->world) != next_id);
+    *changed = resume_old_game(runtime);
     return ok;
 }
 
@@ -281,6 +316,31 @@ bool wd_game_try_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, w
     wd_log_release(runtime->state, !ok);
     pack_report(&report, answer);
     return ok;
+}
+
+bool wd_game_prepare_reload(wd_runtime *runtime, bool *changed, wd_error *error) {
+    *changed = false;
+    if (!has_destroy(runtime->game)) {
+        return true;
+    }
+    wd_report report = {0};
+    wd_state_begin(runtime->state);
+    wd_systems_destroy(runtime);
+    wd_log_hold(runtime->state);
+    bool ok = rehearse(runtime, &report, &(bool){false}, error);
+    wd_log_release(runtime->state, !ok);
+    wd_buffer_free(&report.texts);
+    runtime->game->is_unloaded = true;
+    *changed = ok ? wd_state_end(runtime->state, true) : resume_old_game(runtime);
+    return ok;
+}
+
+bool wd_game_cancel_reload(wd_runtime *runtime) {
+    bool was_unloaded = runtime->game->is_unloaded;
+    if (was_unloaded) {
+        load_old_game(runtime);
+    }
+    return was_unloaded;
 }
 
 static bool swap(wd_runtime *runtime, wd_game *game, wd_report *report, wd_error *error) {

@@ -20,6 +20,10 @@ void wd_game_tear_down(wd_runtime *runtime);
 bool wd_game_check_loads(wd_runtime *runtime, wd_error *error);
 bool wd_game_check_reload(wd_runtime *runtime, wd_error *error);
 bool wd_game_try_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error);
+bool wd_game_prepare_reload(wd_runtime *runtime, bool *changed, wd_error *error);
 bool wd_game_reload(wd_runtime *runtime, wd_buffer *answer, bool *changed, wd_error *error);
+
+/* Loads the old game again if a reload was prepared and not made. Returns `changed`. */
+bool wd_game_cancel_reload(wd_runtime *runtime);
 
 #endif

@@ -540,7 +540,8 @@ static void await_request(wd_connection *connection) {
     arm_timer(connection);
 }
 
-/* One request, or one piece of a file, for each turn of the loop, so that no download holds a tick up. */
+/* One request, or one piece of a file, for each turn of the loop, so that no download holds a tick
+ * up. */
 static void advance_http(wd_connection *connection) {
     wd_connection_set *set = connection->set;
     if (connection->socket.full) {

@@ -116,7 +116,8 @@ static bool refuse_dropped(const wd_answers *answers, const char *label, wd_byte
 }
 
 bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, const char *asker,
-                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label, wd_error *error) {
+                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label,
+                             wd_error *error) {
     labels own = read_labels(wd_answers_of(answers, asker));
     if (!own.has_label) {
         return wd_fail(error, WD_NOT_FOUND, "no kept point of %s has the label '%s': see history",

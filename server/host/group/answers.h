@@ -37,6 +37,7 @@ bool wd_answers_check_files(const wd_answers *answers, wd_error *error);
  * The bystanders are the worlds that stay as they are, and those through which mail may have
  * reached a temporary one that still runs. */
 bool wd_answers_plan_restore(const wd_answers *answers, const wd_step *step, const char *asker,
-                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label, wd_error *error);
+                             wd_buffer *members, wd_buffer *bystanders, wd_buffer *undo_label,
+                             wd_error *error);
 
 #endif

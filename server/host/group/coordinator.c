@@ -243,11 +243,14 @@ static void after_hold(operation *self) {
     wd_step *step = &self->step;
     if (!wd_answers_check_files(&self->answers, &self->error) || step->dry_run ||
         (step->work == WD_GROUP_RESTORE &&
-         !wd_answers_plan_restore(&self->answers, step, self->asker, &self->members, &self->bystanders, &self->undo_label, &self->error))) {
+         !wd_answers_plan_restore(&self->answers, step, self->asker, &self->members,
+                                  &self->bystanders, &self->undo_label, &self->error))) {
         end(self);
     } else if (step->work == WD_GROUP_RESTORE) {
         step->undo_label = (const char *)self->undo_label.data;
         send_step(self, WD_STEP_PREPARE, after_prepare);
+    } else if (step->work == WD_GROUP_RELOAD && !step->is_alone) {
+        send_step(self, WD_STEP_PREPARE, decide);
     } else {
         decide(self);
     }

@@ -94,7 +94,7 @@ static bool hold(wd_hosted *world, wd_member_step *asked) {
     if (!is(world, WD_HOSTED_STAYING) || !is(world, WD_HOSTED_KEPT) || is(world, WD_HOSTED_ENDED)) {
         return fail(asked, WD_TRY_AGAIN, "it is closing");
     }
-    
+
     if (status.failure) {
         return fail(asked, WD_STORAGE_ERROR, status.failure->message);
     }
@@ -122,6 +122,20 @@ static bool hold(wd_hosted *world, wd_member_step *asked) {
         wd_engine_release(engine_of(world));
     }
     return true;
+}
+
+static bool prepare_reload(wd_hosted *world, wd_member_step *asked) {
+    if (is_held(world) && !asked->has_begun && wd_engine_is_settled(engine_of(world))) {
+        wd_error error;
+        asked->has_begun = true;
+        game_of(world)->trial_files = asked->files;
+        if (!wd_engine_prepare_reload(engine_of(world), &error)) {
+            asked->base.call->error = error;
+        }
+        game_of(world)->trial_files = NULL;
+        wd_hosted_touch(world);
+    }
+    return !is_held(world) || wd_engine_is_settled(engine_of(world));
 }
 
 /* A world that has reopened since it was held reopens once more, with the new game. */
@@ -185,7 +199,7 @@ static void begin_restore(wd_hosted *world, wd_member_step *asked) {
     wd_buffer cut = {0};
     wd_cut_write(&cut, step, wd_hosted_name(world));
     wd_group_restore def = {
-        step->id,  step->label, step->force, step->undo_label, wd_buffer_bytes(&cut),
+        step->id,       step->label, step->force, step->undo_label, wd_buffer_bytes(&cut),
         mail_goes_back, step};
     const wd_host_request *request =
         wd_engine_begin_restore(engine_of(world), &def, &asked->base.call->error);
@@ -238,7 +252,7 @@ static bool attempt(wd_hosted *world, wd_hosted_step *base) {
         return end(world, step);
     }
     if (step->work == WD_GROUP_RELOAD) {
-        return reload(world, asked);
+        return step->kind == WD_STEP_PREPARE ? prepare_reload(world, asked) : reload(world, asked);
     }
     if (asked->base.call->error.code != WD_OK) {
         return true;

@@ -212,7 +212,7 @@ static bool belongs(const part *self, const wd_world_entry *entry) {
     }
     return (self->game && wd_hosted_game(entry->world) == self->game) ||
            self->lock.work == WD_GROUP_RESTORE ||
-(self->lock.work != WD_GROUP_RELOAD && !entry->temporary);
+           (self->lock.work != WD_GROUP_RELOAD && !entry->temporary);
 }
 
 static bool lock(wd_participant *participant, const wd_step *step, wd_host_call *call) {

@@ -6,7 +6,7 @@
  *               reload                  snapshot          restore
  *     LOCK      the node names its worlds, and lets none open, go or move until END
  *     HOLD      tries the new game      checks the label  waits for its mail to come to rest
- *     PREPARE                                             builds the new engine
+ *     PREPARE   unloads, and tries again                  builds the new engine
  *     MARK                                                saves the present, marked as in doubt
  *               - - - - - - - - -  the decision is recorded  - - - - - - - - - -
  *     COMMIT    installs the game       saves             saves the new engine's state

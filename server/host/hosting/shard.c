@@ -48,7 +48,8 @@ static void wake_at(wd_shard *shard, uint64_t deadline_ns) {
         return;
     }
     uv_idle_stop(&shard->no_sleep);
-    /* Waking early costs one empty turn of the loop, which is less than setting it for every commit. */
+    /* Waking early costs one empty turn of the loop, which is less than setting it for every
+     * commit. */
     if (deadline_ns < shard->alarm_ns) {
         struct itimerspec when = {
             .it_value = {(time_t)(deadline_ns / WD_SECOND_NS), (long)(deadline_ns % WD_SECOND_NS)}};
@@ -57,7 +58,8 @@ static void wake_at(wd_shard *shard, uint64_t deadline_ns) {
     }
 }
 
-/* Stops after a time slice and later goes on from there, so that sockets are read between many slow worlds' ticks. */
+/* Stops after a time slice and later goes on from there, so that sockets are read between many slow
+ * worlds' ticks. */
 static void advance_due_worlds(wd_shard *shard) {
     uint64_t now_ns = wd_clock_monotonic_ns();
     for (size_t left = shard->worlds.count; left > 0; left--) {

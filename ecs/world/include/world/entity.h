@@ -37,6 +37,10 @@ wd_entity wd_world_next_id(const wd_world *world);
 void wd_world_skip_ids(wd_world *world, wd_entity next);
 void wd_world_set_id_ceiling(wd_world *world, wd_entity ceiling);
 
+/* Hands out ids from an earlier one again, passing over those in use. Only for ids that nobody has
+ * seen, or for work that will be undone. Afterwards, skip past every id that is in use. */
+void wd_world_rewind_ids(wd_world *world, wd_entity next);
+
 /* Has the next entity that is created get this id, which must be above every other. */
 bool wd_world_choose_next_id(wd_world *world, wd_entity id, wd_error *error);
 

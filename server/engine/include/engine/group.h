@@ -25,6 +25,11 @@ bool wd_engine_try_reload(wd_engine *engine, wd_buffer *answer, wd_error *error)
 bool wd_engine_reload(wd_engine *engine, wd_buffer *answer, wd_error *error);
 void wd_engine_log_refused_reload(wd_engine *engine, const char *why);
 
+/* Between those two, once every world has passed its trial: runs the old game's `destroy` and tries
+ * again, on just the state that the install will find. Releasing the world without a reload loads
+ * the old game again. */
+bool wd_engine_prepare_reload(wd_engine *engine, wd_error *error);
+
 /* Tries only the declarations. That is enough for a single world, because a reload that fails is
  * undone too, though it then has to load the old game's systems again. */
 bool wd_engine_check_reload(wd_engine *engine, wd_error *error);
