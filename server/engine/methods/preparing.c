@@ -191,7 +191,7 @@ bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena
     return true;
 }
 
-wd_prepared_query *wd_prepared_query_make(wd_call *call, const msgpack_object *query) {
+static wd_prepared_query *make(wd_call *call, const msgpack_object *query) {
     wd_prepared_query *selection = WD_NEW(wd_prepared_query);
     wd_arena arena = {0};
     wd_arena_mark start = wd_arena_now(&call->state->scratch);
@@ -206,7 +206,7 @@ wd_prepared_query *wd_prepared_query_make(wd_call *call, const msgpack_object *q
 
 wd_prepared_query *wd_prepared_query_make_packed(wd_call *call, wd_bytes query) {
     wd_unpacked unpacked;
-    wd_prepared_query *selection = wd_prepared_query_make(call, wd_unpack(&unpacked, query));
+    wd_prepared_query *selection = make(call, wd_unpack(&unpacked, query));
     wd_unpacked_free(&unpacked);
     return selection;
 }

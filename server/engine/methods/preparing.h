@@ -10,7 +10,6 @@ bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena
 
 /* Each gives one with memory of its own, for wd_prepared_query_free, or NULL. The last is the
  * game's. */
-wd_prepared_query *wd_prepared_query_make(wd_call *call, const msgpack_object *query);
 wd_prepared_query *wd_prepared_query_make_packed(wd_call *call, wd_bytes query);
 wd_prepared_query *wd_prepared_query_unpack(wd_state *state, wd_bytes query, wd_error *error);
 

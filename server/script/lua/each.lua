@@ -33,9 +33,10 @@ local function visit(fn, world, entity, ...)
 end
 
 return function(fn, world, cursor, metatables)
+  local columns, serial = $has_batches and cursor.columns, $has_batches and shared.serial
   while $has_batches and next_batch(cursor) ~= 0 do
     refuel()
-    local columns, serial, entities = cursor.columns, shared.serial, cursor.entities
+    local entities = cursor.entities
     if cursor.dense then
       for row = 0, cursor.count - 1 do
         $batched
