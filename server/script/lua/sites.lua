@@ -15,7 +15,8 @@ sites.world = nil
 ---@type fun(site: Site, arguments: any[], fallback: function): function?
 sites.make_plan = nil
 
-local MOST_PLANS = 4
+--- Enough for a helper that is called with each of several names.
+local MOST_PLANS = 12
 
 --- While a profile runs, it is put round each plan.
 ---@type (fun(method: string, plan: function): function)?
