@@ -26,6 +26,10 @@ void wd_game_free(wd_game *game) {
     for (size_t i = 0; i < game->systems.count; i++) {
         wd_system_release(game->systems.items[i]);
     }
+    for (size_t i = 0; i < game->prefabs.count; i++) {
+        wd_prefab_release(&game->prefabs.items[i]->prefab);
+    }
+    wd_catalog_free(&game->catalog);
     wd_parallel_destroy(game->parallel);
     for (size_t kind = 0; kind < WD_HOOK_KINDS; kind++) {
         wd_vector_free(&game->hooks[kind]);
