@@ -1,3 +1,4 @@
+/* An engine's part in a reload, or in a snapshot or restore of several worlds. */
 #include "engine/group.h"
 
 #include "base/reader.h"

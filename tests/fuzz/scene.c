@@ -42,17 +42,17 @@ static uint64_t go_round(scene *self) {
         keep_parts(&self->disk, commit);
         wd_engine_commit_done(self->engine);
     }
-    const wd_host_request *errand = wd_engine_take_host_request(self->engine);
-    if (errand) {
-        if (errand->image) {
-            keep_parts(&self->imported, errand->image);
+    const wd_host_request *request = wd_engine_take_host_request(self->engine);
+    if (request) {
+        if (request->image) {
+            keep_parts(&self->imported, request->image);
         }
-        wd_engine_finish_host_request(self->engine, errand, (wd_bytes){0},
+        wd_engine_finish_host_request(self->engine, request, (wd_bytes){0},
                                       &(wd_error){WD_STORAGE_ERROR, "there is no host"});
     }
     while (wd_engine_take_ready(self->engine)) {
     }
-    return commit || errand ? 0 : deadline_ns;
+    return commit || request ? 0 : deadline_ns;
 }
 
 void scene_settle(scene *self, wd_session *awaited) {

@@ -1,7 +1,7 @@
 /* A checksum shows that a stored world is what was written. This checks what the engine goes on to
  * rely on, so that one that was written wrongly is refused rather than run. */
-#ifndef ENGINE_RESTORED_H
-#define ENGINE_RESTORED_H
+#ifndef ENGINE_COMMIT_CHECKS_H
+#define ENGINE_COMMIT_CHECKS_H
 
 #include "state/state.h"
 

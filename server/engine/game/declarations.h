@@ -33,7 +33,7 @@ typedef struct wd_culprit {
 
 typedef struct wd_system {
     wd_game_system def;
-    wd_prepared_query *selection; /* NULL without a query */
+    wd_prepared_query *prepared; /* NULL without a query */
     size_t cut, stage;
     bool is_loaded;
 

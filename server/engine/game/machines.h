@@ -24,7 +24,6 @@ bool wd_machine_retry(wd_runtime *runtime, const wd_failure *failure);
 /* Forgets the waits of any of these entities that have no machine now, or of all such. */
 void wd_machines_sweep(wd_runtime *runtime, const wd_entity *entities, size_t count);
 void wd_machines_sweep_all(wd_runtime *runtime);
-void wd_machine_drop_coroutine(wd_runtime *runtime, wd_entity entity);
 
 /* The catalog has each machine's first member. */
 static inline const wd_machine *wd_machine_find(const wd_runtime *runtime, wd_bytes name,
@@ -32,7 +31,6 @@ static inline const wd_machine *wd_machine_find(const wd_runtime *runtime, wd_by
     return (const wd_machine *)wd_machine_find_states(runtime->ops, name, error);
 }
 
-/* machine_run.c */
 void wd_machines_run_due(wd_runtime *runtime);
 
 /* Returns whether any was waiting for it. */

@@ -7,20 +7,20 @@ enum { MOST_OVERRUNS = 3 };
 bool wd_system_compile(wd_runtime *runtime, wd_system *system, wd_error *error) {
     wd_bytes query = system->def.query;
     bool has_query = query.size > 1 || (query.size == 1 && *(const uint8_t *)query.data != 0xc0);
-    if (system->selection ? system->selection->schema_version == runtime->state->schema->version
-                          : !has_query) {
+    if (system->prepared ? system->prepared->schema_version == runtime->state->schema->version
+                         : !has_query) {
         return true;
     }
     wd_prepared_query *fresh = wd_prepared_query_unpack(runtime->state, query, error);
     if (fresh) {
-        wd_prepared_query_free(system->selection);
-        system->selection = fresh;
+        wd_prepared_query_free(system->prepared);
+        system->prepared = fresh;
     }
     return fresh || wd_fail_at(system->def.source, error);
 }
 
 void wd_system_release(wd_system *system) {
-    wd_prepared_query_free(system->selection);
+    wd_prepared_query_free(system->prepared);
     wd_vector_free(&system->skipped);
     wd_vector_free(&system->culprits);
     wd_map_free(&system->members);
@@ -93,7 +93,7 @@ bool wd_system_prepare(wd_runtime *runtime, wd_system *system, wd_error *error) 
 }
 
 wd_filter wd_system_filter(const wd_system *system) {
-    wd_filter filter = system->selection ? system->selection->filter : (wd_filter){0};
+    wd_filter filter = system->prepared ? system->prepared->filter : (wd_filter){0};
     filter.skip = system->skipped.items;
     filter.skip_count = system->skipped.count;
     return filter;
@@ -101,7 +101,7 @@ wd_filter wd_system_filter(const wd_system *system) {
 
 bool wd_system_blame(wd_runtime *runtime, wd_system *system, wd_entity culprit,
                      const wd_error *error) {
-    if (!wd_system_note_failure(runtime, system, error) || !culprit || !system->selection) {
+    if (!wd_system_note_failure(runtime, system, error) || !culprit || !system->prepared) {
         return false;
     }
     wd_vector_push(&system->skipped, culprit);
@@ -126,7 +126,7 @@ static bool attempt(wd_runtime *runtime, wd_system *system) {
     wd_filter filter = wd_system_filter(system);
     double tick_seconds = runtime->state->moment.dt_seconds;
     wd_system_run run = {.dt_seconds = wd_runtime_period_seconds(runtime, system->def.every_ticks),
-                         .filter = system->selection ? &filter : NULL};
+                         .filter = system->prepared ? &filter : NULL};
     wd_error error;
     runtime->overran = false;
     runtime->state->moment.dt_seconds = run.dt_seconds;

@@ -31,14 +31,14 @@ bool wd_systems_install(wd_runtime *runtime, wd_error *error) {
     for (size_t i = 0; ok && i < game->systems.count; i++) {
         wd_system *system = game->systems.items[i];
         ok = wd_system_compile(runtime, system, error) &&
-             (!system->def.watch || system->selection ||
+             (!system->def.watch || system->prepared ||
               wd_fail(error, WD_BAD_REQUEST, "the watcher %s needs a query", system->def.name));
     }
     return ok && wd_stages_plan(runtime, error);
 }
 
 static const wd_filter *filter_of(const wd_system *system) {
-    return system->selection ? &system->selection->filter : NULL;
+    return system->prepared ? &system->prepared->filter : NULL;
 }
 
 bool wd_systems_load(wd_runtime *runtime, wd_error *error) {

@@ -1,3 +1,4 @@
+/* The method visit: running one visitor over some components, and over their values in a target. */
 #include "base/text.h"
 #include "game/declarations.h"
 #include "game/invoke.h"

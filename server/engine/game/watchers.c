@@ -23,7 +23,7 @@ static void open_one(wd_runtime *runtime, wd_system *watcher) {
     wd_ids matches = {0}, changes = {0};
     wd_map_clear(&watcher->members);
     wd_map_clear(&watcher->owed);
-    wd_view_select(runtime->state, NULL, watcher->selection, 0, SIZE_MAX, &matches);
+    wd_view_select(runtime->state, NULL, watcher->prepared, 0, SIZE_MAX, &matches);
     for (size_t i = 0; i < matches.count; i++) {
         wd_map_insert(&watcher->members, matches.items[i]);
     }
@@ -45,7 +45,7 @@ static void open_one(wd_runtime *runtime, wd_system *watcher) {
 
 static wd_system *find_watcher(const wd_runtime *runtime, wd_bytes name) {
     wd_system *system = wd_names_find(&runtime->game->system_names, name);
-    return system && system->def.watch && system->selection ? system : NULL;
+    return system && system->def.watch && system->prepared ? system : NULL;
 }
 
 /* A watcher that is declared again later starts afresh, as a new one does. */
@@ -68,7 +68,7 @@ bool wd_watchers_open(wd_runtime *runtime, wd_error *error) {
         if (watcher->def.watch && !wd_system_prepare(runtime, watcher, error)) {
             return false;
         }
-        if (watcher->def.watch && watcher->selection) {
+        if (watcher->def.watch && watcher->prepared) {
             open_one(runtime, watcher);
         }
     }
@@ -82,14 +82,14 @@ bool wd_watchers_open(wd_runtime *runtime, wd_error *error) {
 static void find_candidates(wd_runtime *runtime, const wd_system *watcher, wd_cursor since,
                             wd_ids *candidates) {
     wd_world *world = runtime->state->world;
-    const wd_filter *filter = &watcher->selection->filter;
+    const wd_filter *filter = &watcher->prepared->filter;
     const wd_near *near = filter->near;
     const wd_entity *reshaped;
     size_t count;
     bool reaches = wd_changes_reshaped(world, since, &reshaped, &count);
     if (!reaches ||
         (near && (count || wd_changes_touched(world, near->axes.component, since.mark)))) {
-        wd_view_select(runtime->state, NULL, watcher->selection, 0, SIZE_MAX, candidates);
+        wd_view_select(runtime->state, NULL, watcher->prepared, 0, SIZE_MAX, candidates);
         append_keys(&watcher->members, candidates);
     } else {
         wd_ids_append(candidates, reshaped, count);
@@ -115,7 +115,7 @@ static bool was_written(wd_world *world, const wd_filter *filter, wd_entity enti
 
 /* Brings `owed` up to date. What is new in it is appended to `fresh`, unless that is NULL. */
 static void catch_up(wd_runtime *runtime, wd_system *watcher, wd_ids *fresh) {
-    const wd_filter *filter = &watcher->selection->filter;
+    const wd_filter *filter = &watcher->prepared->filter;
     bool wants_writes = watcher->def.watch_events >> WD_WATCH_MODIFIED & 1;
     wd_cursor since = watcher->cursor;
     watcher->cursor = wd_changes_now(runtime->state->world);
@@ -192,7 +192,7 @@ void wd_watchers_save(wd_runtime *runtime) {
 static bool judge(wd_runtime *runtime, const wd_system *watcher, uint64_t change,
                   wd_watch_event *event) {
     wd_news news = wd_change_news(change);
-    if (!wd_filter_matches(runtime->state->world, &watcher->selection->filter,
+    if (!wd_filter_matches(runtime->state->world, &watcher->prepared->filter,
                            wd_change_entity(change))) {
         *event = WD_WATCH_REMOVED;
         return news != WD_NEWS_ENTERED;
@@ -233,7 +233,7 @@ static bool tell(wd_runtime *runtime, wd_system *watcher, wd_entity entity, wd_w
 static bool is_overtaken(wd_runtime *runtime, const wd_system *watcher, wd_entity entity,
                          wd_watch_event event) {
     return event != WD_WATCH_REMOVED &&
-           !wd_filter_matches(runtime->state->world, &watcher->selection->filter, entity);
+           !wd_filter_matches(runtime->state->world, &watcher->prepared->filter, entity);
 }
 
 void wd_watcher_run(wd_runtime *runtime, wd_system *watcher) {

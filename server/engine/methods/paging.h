@@ -12,10 +12,10 @@ typedef struct wd_paging {
     wd_terms select; /* in the scratch arena */
 } wd_paging;
 
-bool wd_paging_read(wd_call *call, const wd_prepared_query *selection, wd_paging *page);
+bool wd_paging_read(wd_call *call, const wd_prepared_query *prepared, wd_paging *page);
 
 /* Replaces `found` with the page's entities, and one more if it is not the last. */
-bool wd_paging_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_paging_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared,
                     wd_paging *page, wd_ids *found, wd_error *error);
 
 /* The `after` for what follows this entity: its id and, in an order, its value. */

@@ -3,9 +3,9 @@
 
 /* Checks a query, and packs it in the scratch arena. */
 static bool read_part(wd_call *call, const msgpack_object *query, wd_bytes *part) {
-    wd_prepared_query selection;
-    bool ok = wd_prepared_query_read(call, query, &call->state->scratch, &selection);
-    wd_prepared_query_release(&selection);
+    wd_prepared_query prepared;
+    bool ok = wd_prepared_query_read(call, query, &call->state->scratch, &prepared);
+    wd_prepared_query_release(&prepared);
     wd_buffer packed = {0};
     wd_pack_object(&packed, query);
     *part = wd_arena_copy_bytes(&call->state->scratch, wd_buffer_bytes(&packed));

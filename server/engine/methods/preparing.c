@@ -154,9 +154,9 @@ static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena
 }
 
 bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
-                            wd_prepared_query *selection) {
-    wd_filter *filter = &selection->filter;
-    *selection = (wd_prepared_query){0};
+                            wd_prepared_query *prepared) {
+    wd_filter *filter = &prepared->filter;
+    *prepared = (wd_prepared_query){0};
     if (!wd_object_is(query, MSGPACK_OBJECT_MAP)) {
         return wd_fail(call->error, WD_BAD_REQUEST, "a query must be a map, not %s",
                        wd_object_kind(query));
@@ -182,33 +182,33 @@ bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena
     }
     const msgpack_object *near = wd_object_get(query, "near");
     if (near) {
-        if (!read_near(call, near, &selection->near)) {
+        if (!read_near(call, near, &prepared->near)) {
             return false;
         }
-        filter->near = &selection->near;
+        filter->near = &prepared->near;
     }
-    wd_prepared_query_finish(call->state, selection);
+    wd_prepared_query_finish(call->state, prepared);
     return true;
 }
 
 static wd_prepared_query *make(wd_call *call, const msgpack_object *query) {
-    wd_prepared_query *selection = WD_NEW(wd_prepared_query);
+    wd_prepared_query *prepared = WD_NEW(wd_prepared_query);
     wd_arena arena = {0};
     wd_arena_mark start = wd_arena_now(&call->state->scratch);
-    bool ok = wd_prepared_query_read(call, query, &arena, selection);
+    bool ok = wd_prepared_query_read(call, query, &arena, prepared);
     wd_arena_rewind(&call->state->scratch, start);
-    selection->arena = arena;
+    prepared->arena = arena;
     if (!ok) {
-        wd_prepared_query_free(selection);
+        wd_prepared_query_free(prepared);
     }
-    return ok ? selection : NULL;
+    return ok ? prepared : NULL;
 }
 
 wd_prepared_query *wd_prepared_query_make_packed(wd_call *call, wd_bytes query) {
     wd_unpacked unpacked;
-    wd_prepared_query *selection = make(call, wd_unpack(&unpacked, query));
+    wd_prepared_query *prepared = make(call, wd_unpack(&unpacked, query));
     wd_unpacked_free(&unpacked);
-    return selection;
+    return prepared;
 }
 
 wd_prepared_query *wd_prepared_query_unpack(wd_state *state, wd_bytes query, wd_error *error) {

@@ -6,7 +6,7 @@
 
 /* Its parts go in `arena`. Release it even if this fails, and do not move it. */
 bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
-                            wd_prepared_query *selection);
+                            wd_prepared_query *prepared);
 
 /* Each gives one with memory of its own, for wd_prepared_query_free, or NULL. The last is the
  * game's. */

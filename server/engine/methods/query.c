@@ -8,7 +8,7 @@
 enum { USUAL_ROWS = 10000, ENVELOPE_BYTES = 64 };
 
 static bool read_order(wd_call *call, const msgpack_object *object,
-                       const wd_prepared_query *selection, wd_ordering *ordering) {
+                       const wd_prepared_query *prepared, wd_ordering *ordering) {
     wd_bytes text;
     if (!wd_object_text(object, &text)) {
         return wd_fail(call->error, WD_BAD_REQUEST,
@@ -18,12 +18,11 @@ static bool read_order(wd_call *call, const msgpack_object *object,
     *ordering = (wd_ordering){.descends = text.size && *(const char *)text.data == '-'};
     text = (wd_bytes){(const char *)text.data + ordering->descends, text.size - ordering->descends};
     if (wd_bytes_equal(text, wd_bytes_of("@distance"))) {
-        if (!selection->filter.near) {
+        if (!prepared->filter.near) {
             return wd_fail(call->error, WD_BAD_REQUEST,
                            "the order @distance needs a query with near");
         }
-        *ordering =
-            wd_ordering_by_distance(call->state, selection->filter.near, ordering->descends);
+        *ordering = wd_ordering_by_distance(call->state, prepared->filter.near, ordering->descends);
         return true;
     }
     return wd_path_read(call, text, &ordering->path) &&
@@ -124,7 +123,7 @@ static void pack_page(wd_call *call, const wd_ids *found, const wd_paging *page)
     }
 }
 
-bool wd_paging_read(wd_call *call, const wd_prepared_query *selection, wd_paging *page) {
+bool wd_paging_read(wd_call *call, const wd_prepared_query *prepared, wd_paging *page) {
     const msgpack_object *order = wd_call_option(call, "order"),
                          *after = wd_call_option(call, "after"),
                          *select = wd_call_option(call, "select"),
@@ -135,7 +134,7 @@ bool wd_paging_read(wd_call *call, const wd_prepared_query *selection, wd_paging
         !WD_WITHIN(&call->state->limits, query_rows, limit, WD_TOO_LARGE, "limit", call->error) ||
         (limit == 0 && !wd_fail(call->error, WD_BAD_REQUEST, "limit must be at least 1")) ||
         (select && !wd_call_select(call, select, &page->select)) ||
-        (order && !read_order(call, order, selection, &page->ordering))) {
+        (order && !read_order(call, order, prepared, &page->ordering))) {
         return false;
     }
     page->limit = given_limit || !call->decoder.from_script ? limit : INT32_MAX;
@@ -146,40 +145,40 @@ bool wd_paging_read(wd_call *call, const wd_prepared_query *selection, wd_paging
                    "after must be the next of a query with the same order");
 }
 
-bool wd_paging_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_paging_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared,
                     wd_paging *page, wd_ids *found, wd_error *error) {
     wd_ordering *ordering = page->has_order ? &page->ordering : NULL;
     /* The centre may have moved since the page was read. */
     if (ordering && ordering->near) {
         *ordering = wd_ordering_by_distance(ops->state, ordering->near, ordering->descends);
     }
-    return wd_op_list(ops, viewer, selection,
+    return wd_op_list(ops, viewer, prepared,
                       &(wd_query_page){ordering, page->after, page->limit + 1}, found, error);
 }
 
 bool wd_method_query(wd_call *call) {
-    wd_prepared_query selection;
+    wd_prepared_query prepared;
     wd_paging page;
     wd_ids found = {0};
     bool ok =
-        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
-        wd_paging_read(call, &selection, &page) &&
-        wd_paging_list(call->ops, call->viewer, &selection, &page, &found, call->error);
+        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &prepared) &&
+        wd_paging_read(call, &prepared, &page) &&
+        wd_paging_list(call->ops, call->viewer, &prepared, &page, &found, call->error);
     if (ok) {
         pack_page(call, &found, &page);
     }
-    wd_prepared_query_release(&selection);
+    wd_prepared_query_release(&prepared);
     wd_vector_free(&found);
     return ok;
 }
 
 bool wd_method_count(wd_call *call) {
-    wd_prepared_query selection;
+    wd_prepared_query prepared;
     size_t count = 0;
     bool ok =
-        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &selection) &&
-        wd_op_count(call->ops, call->viewer, &selection, &count, call->error);
-    wd_prepared_query_release(&selection);
+        wd_prepared_query_read(call, wd_call_arg(call, 0), &call->state->scratch, &prepared) &&
+        wd_op_count(call->ops, call->viewer, &prepared, &count, call->error);
+    wd_prepared_query_release(&prepared);
     wd_pack_uint(call->out, count);
     return ok;
 }

@@ -20,11 +20,10 @@ static bool read_list(wd_call *call, msgpack_object_array list, wd_ids *entities
 }
 
 static bool read_query(wd_call *call, const msgpack_object *query, wd_ids *entities) {
-    wd_prepared_query selection;
-    bool ok =
-        wd_prepared_query_read(call, query, &call->state->scratch, &selection) &&
-        wd_op_list(call->ops, call->viewer, &selection, WD_EVERY_MATCH, entities, call->error);
-    wd_prepared_query_release(&selection);
+    wd_prepared_query prepared;
+    bool ok = wd_prepared_query_read(call, query, &call->state->scratch, &prepared) &&
+              wd_op_list(call->ops, call->viewer, &prepared, WD_EVERY_MATCH, entities, call->error);
+    wd_prepared_query_release(&prepared);
     return ok;
 }
 

@@ -72,8 +72,8 @@ bool wd_op_expect(const wd_ops *ops, wd_entity entity, const wd_values *values, 
     return ok;
 }
 
-wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *selection) {
-    return wd_filter_nearest(ops->state->world, &selection->filter);
+wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *prepared) {
+    return wd_filter_nearest(ops->state->world, &prepared->filter);
 }
 
 bool wd_op_family(wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_entity *parent,
@@ -99,11 +99,11 @@ static void count_rows(void *count, const wd_batch *rows) {
     *(size_t *)count += wd_bits_count(rows->mask, WD_BATCH_WORDS);
 }
 
-bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection, size_t *count,
+bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared, size_t *count,
                  wd_error *error) {
     wd_state *state = ops->state;
     if (!viewer) {
-        *count = wd_filter_count(state->world, &selection->filter);
+        *count = wd_filter_count(state->world, &prepared->filter);
         wd_charge_scan(state, NULL, *count);
         return true;
     }
@@ -111,19 +111,19 @@ bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *select
         return false;
     }
     *count = 0;
-    wd_charge_scan(state, viewer, wd_view_each(state, viewer, selection, count_rows, count));
+    wd_charge_scan(state, viewer, wd_view_each(state, viewer, prepared, count_rows, count));
     return true;
 }
 
-bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared,
                 const wd_query_page *page, wd_ids *found, wd_error *error) {
     wd_state *state = ops->state;
     if (!wd_viewer_may_scan(viewer, error)) {
         return false;
     }
-    size_t examined = page->ordering ? wd_ordering_select(state, viewer, selection, page->ordering,
+    size_t examined = page->ordering ? wd_ordering_select(state, viewer, prepared, page->ordering,
                                                           &page->after, page->most, found)
-                                     : wd_view_select(state, viewer, selection, page->after.entity,
+                                     : wd_view_select(state, viewer, prepared, page->after.entity,
                                                       page->most, found);
     wd_charge_scan(state, viewer, examined);
     return true;

@@ -24,7 +24,7 @@ bool wd_op_has(const wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_terms 
 bool wd_op_expect(const wd_ops *ops, wd_entity entity, const wd_values *values, wd_error *error);
 
 /* The match that is closest to the centre of the query's `near`, other than its `of`; or zero. */
-wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *selection);
+wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *prepared);
 
 /* The rest fail only for a viewer, who may have spent their allowance of rows. */
 
@@ -32,7 +32,7 @@ wd_entity wd_op_nearest(wd_ops *ops, const wd_prepared_query *selection);
 bool wd_op_family(wd_ops *ops, wd_viewer *viewer, wd_entity entity, wd_entity *parent,
                   wd_ids *children, wd_error *error);
 
-bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection, size_t *count,
+bool wd_op_count(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared, size_t *count,
                  wd_error *error);
 
 /* Which of a query's matches to list. */
@@ -45,7 +45,7 @@ typedef struct wd_query_page {
 #define WD_EVERY_MATCH (&(const wd_query_page){.most = SIZE_MAX})
 
 /* Replaces `found` with the page's entities, in order. */
-bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_op_list(wd_ops *ops, wd_viewer *viewer, const wd_prepared_query *prepared,
                 const wd_query_page *page, wd_ids *found, wd_error *error);
 
 #endif

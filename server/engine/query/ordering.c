@@ -82,10 +82,10 @@ static void keep_nearest(void *context, const wd_batch *rows) {
     }
 }
 
-static size_t select_nearest(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+static size_t select_nearest(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                              const wd_ordering *ordering, size_t most, wd_ids *found) {
     nearest_few self = {state->world, ordering, .most = most};
-    size_t examined = wd_view_each(state, viewer, selection, keep_nearest, &self);
+    size_t examined = wd_view_each(state, viewer, prepared, keep_nearest, &self);
     found->count = 0;
     for (size_t i = 0; i < self.count; i++) {
         wd_vector_push(found, self.kept[i].entity);
@@ -93,14 +93,14 @@ static size_t select_nearest(wd_state *state, wd_viewer *viewer, const wd_prepar
     return examined;
 }
 
-size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                           const wd_ordering *ordering, const wd_sort_key *after, size_t most,
                           wd_ids *found) {
     if (ordering->near && !ordering->descends && !after->entity && most <= FEW) {
-        return select_nearest(state, viewer, selection, ordering, most, found);
+        return select_nearest(state, viewer, prepared, ordering, most, found);
     }
     page self = {state, viewer, ordering, .most = most, .after = *after};
-    size_t examined = wd_view_page(state, viewer, selection,
+    size_t examined = wd_view_page(state, viewer, prepared,
                                    &(wd_page){ordering, *after, .most = most}, keep_first, &self);
     trim(&self);
     found->count = 0;

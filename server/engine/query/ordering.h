@@ -10,7 +10,7 @@ wd_sort_key wd_ordering_key(const wd_state *state, const wd_viewer *viewer,
 
 /* Replaces `found` with the first `most` matches after that key, if it has an entity, and returns
  * how many rows it examined. */
-size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_ordering_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                           const wd_ordering *ordering, const wd_sort_key *after, size_t most,
                           wd_ids *found);
 

@@ -34,13 +34,13 @@ static inline long double wd_number_in_precision(wd_kind kind, long double numbe
     return kind == WD_F64 ? (double)number : number;
 }
 
-/* Call it once the filter is filled in. The selection must not move afterwards. */
-void wd_prepared_query_finish(const wd_state *state, wd_prepared_query *selection);
+/* Call it once the filter is filled in. The query must not move afterwards. */
+void wd_prepared_query_finish(const wd_state *state, wd_prepared_query *prepared);
 
 /* Releases the operands of one that lies in someone else's memory. */
-void wd_prepared_query_release(wd_prepared_query *selection);
+void wd_prepared_query_release(wd_prepared_query *prepared);
 
 /* For one that has its own. It must be freed before the state is. */
-void wd_prepared_query_free(wd_prepared_query *selection);
+void wd_prepared_query_free(wd_prepared_query *prepared);
 
 #endif

@@ -60,9 +60,9 @@ static bool passes_as_read(const wd_viewer *viewer, const wd_filter *filter, wd_
 
 /* It matches all that the viewer's query does. Whether they have `any` or `none` of components that
  * may be hidden is left to `passes_as_read`. */
-static wd_filter loosen(const wd_viewer *viewer, const wd_prepared_query *selection) {
-    wd_filter filter = selection->filter;
-    if (viewer && selection->has_restricted_choice) {
+static wd_filter loosen(const wd_viewer *viewer, const wd_prepared_query *prepared) {
+    wd_filter filter = prepared->filter;
+    if (viewer && prepared->has_restricted_choice) {
         filter.any.count = filter.none.count = 0;
     }
     return filter;
@@ -76,24 +76,24 @@ static bool sees_centre(wd_viewer *viewer, const wd_filter *filter) {
 
 /* Of an entity that the viewer can see. No value is tested until it is known to be readable. */
 static bool passes(const wd_world *world, const wd_viewer *viewer,
-                   const wd_prepared_query *selection, wd_entity entity) {
-    wd_filter loose = loosen(viewer, selection);
-    return (!viewer || !selection->is_restricted ||
-            passes_as_read(viewer, &selection->filter, entity)) &&
+                   const wd_prepared_query *prepared, wd_entity entity) {
+    wd_filter loose = loosen(viewer, prepared);
+    return (!viewer || !prepared->is_restricted ||
+            passes_as_read(viewer, &prepared->filter, entity)) &&
            wd_filter_matches(world, &loose, entity);
 }
 
-bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                      wd_entity entity) {
-    return wd_can_see(viewer, entity) && passes(state->world, viewer, selection, entity) &&
-           sees_centre(viewer, &selection->filter);
+    return wd_can_see(viewer, entity) && passes(state->world, viewer, prepared, entity) &&
+           sees_centre(viewer, &prepared->filter);
 }
 
 /* A player's search, which draws its candidates from one source after another. */
 typedef struct search {
     wd_world *world;
     wd_viewer *viewer;
-    const wd_prepared_query *selection;
+    const wd_prepared_query *prepared;
     const wd_sight *sight;
     wd_matches_fn *fn;
     void *context;
@@ -106,14 +106,14 @@ typedef struct search {
 
 /* Otherwise the query is tried on whole blocks, before `accepts`. */
 static bool tests_one_by_one(const search *self) {
-    return self->selection->is_restricted || self->may_offer_hidden;
+    return self->prepared->is_restricted || self->may_offer_hidden;
 }
 
 static bool accepts(const search *self, wd_entity entity) {
     return !is_in_sight(self->world, self->sight, self->parts_done, entity) &&
            !(self->has_own && wd_owns(self->viewer, entity)) &&
            (!self->may_offer_hidden || wd_can_see(self->viewer, entity)) &&
-           (!tests_one_by_one(self) || passes(self->world, self->viewer, self->selection, entity));
+           (!tests_one_by_one(self) || passes(self->world, self->viewer, self->prepared, entity));
 }
 
 static void hand_over_accepted(void *context, const wd_batch *rows) {
@@ -130,7 +130,7 @@ static bool accepts_for_page(void *context, wd_entity entity) {
     const search *self = context;
     return accepts(self, entity) &&
            (tests_one_by_one(self) ||
-            wd_filter_matches(self->world, &self->selection->filter, entity));
+            wd_filter_matches(self->world, &self->prepared->filter, entity));
 }
 
 /* False if the world does not keep the source's matches sorted. */
@@ -139,7 +139,7 @@ static bool draw_page(search *self, const wd_filter *source, size_t *examined) {
         return false;
     }
     wd_page page = *self->page;
-    page.accepts = source == &self->selection->filter ? NULL : accepts_for_page;
+    page.accepts = source == &self->prepared->filter ? NULL : accepts_for_page;
     page.context = self;
     return wd_filter_page(self->world, source, &page, self->fn, self->context, examined);
 }
@@ -149,7 +149,7 @@ static size_t draw_from(search *self, const wd_filter *source) {
     if (draw_page(self, source, &examined)) {
         return examined;
     }
-    const wd_filter *filter = tests_one_by_one(self) ? &(wd_filter){0} : &self->selection->filter;
+    const wd_filter *filter = tests_one_by_one(self) ? &(wd_filter){0} : &self->prepared->filter;
     return wd_filter_each_within(self->world, source, filter, hand_over_accepted, self);
 }
 
@@ -178,8 +178,8 @@ static size_t draw_from_groups(search *self) {
  * a part that has nothing but terms, it can also look where the query points. */
 static size_t draw_from_part(search *self, wd_filter part) {
     const wd_near *circle = part.near;
-    if (!circle && !part.where_count && self->selection->needs == WD_READ_ALL) {
-        circle = self->selection->filter.near;
+    if (!circle && !part.where_count && self->prepared->needs == WD_READ_ALL) {
+        circle = self->prepared->filter.near;
     }
     wd_near near = circle ? *circle : (wd_near){0};
     bool has_terms = part.any.count || part.none.count || part.all.count > 1 ||
@@ -201,7 +201,7 @@ static const wd_component *find_rare(const wd_state *state, const wd_terms *all)
 }
 
 static size_t draw_from_sight(search *self) {
-    const wd_component *rare = find_rare(self->viewer->state, &self->selection->filter.all);
+    const wd_component *rare = find_rare(self->viewer->state, &self->prepared->filter.all);
     if (rare) {
         self->may_offer_hidden = true;
         return draw_from(self, &(wd_filter){.all = {rare, 1}});
@@ -213,42 +213,42 @@ static size_t draw_from_sight(search *self) {
     return examined + draw_equal(self, WD_OWNER, &self->viewer->name);
 }
 
-static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+static size_t search_for(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                          const wd_page *page, wd_matches_fn *fn, void *context) {
     const wd_sight *sight = viewer ? wd_viewer_sight(viewer) : NULL;
-    search self = {state->world, viewer, selection, sight, fn, context, .page = page};
+    search self = {state->world, viewer, prepared, sight, fn, context, .page = page};
     size_t examined = 0;
-    if (!viewer || (!sight && !selection->is_restricted)) {
-        return draw_page(&self, &selection->filter, &examined)
+    if (!viewer || (!sight && !prepared->is_restricted)) {
+        return draw_page(&self, &prepared->filter, &examined)
                    ? examined
-                   : wd_filter_each(state->world, &selection->filter, fn, context);
+                   : wd_filter_each(state->world, &prepared->filter, fn, context);
     }
-    if (selection->needs == WD_READ_SERVER || !sees_centre(viewer, &selection->filter)) {
+    if (prepared->needs == WD_READ_SERVER || !sees_centre(viewer, &prepared->filter)) {
         return 0;
     }
-    if (selection->needs == WD_READ_OWNER) {
+    if (prepared->needs == WD_READ_OWNER) {
         return draw_equal(&self, WD_OWNER, &viewer->name);
     }
     if (sight) {
         return draw_from_sight(&self);
     }
-    if (selection->needs == WD_READ_GROUP) {
+    if (prepared->needs == WD_READ_GROUP) {
         examined = draw_equal(&self, WD_OWNER, &viewer->name);
         self.has_own = true;
         return examined + draw_from_groups(&self);
     }
-    wd_filter loose = loosen(viewer, selection);
+    wd_filter loose = loosen(viewer, prepared);
     return draw_page(&self, &loose, &examined)
                ? examined
                : wd_filter_each(state->world, &loose, hand_over_accepted, &self);
 }
 
-size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                     wd_matches_fn *fn, void *context) {
-    return search_for(state, viewer, selection, NULL, fn, context);
+    return search_for(state, viewer, prepared, NULL, fn, context);
 }
 
-size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                     const wd_page *page, wd_matches_fn *fn, void *context) {
     /* The world sorts by the values that it holds, so the viewer must be able to read them all. */
     wd_component by = page->order->path.component;
@@ -256,7 +256,7 @@ size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query 
         page->after.entity &&
         (!viewer || !by ||
          wd_read_rule_of(state, wd_schema_component(state->schema, by)) == WD_READ_ALL);
-    return search_for(state, viewer, selection, may_be_sorted ? page : NULL, fn, context);
+    return search_for(state, viewer, prepared, may_be_sorted ? page : NULL, fn, context);
 }
 
 typedef struct lowest {
@@ -290,14 +290,14 @@ static void keep_lowest(void *context, const wd_batch *rows) {
     }
 }
 
-size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                       wd_entity after, size_t most, wd_ids *found) {
     lowest self = {found, after, UINT64_MAX, most};
     found->count = 0;
     wd_page page = {.order = &(wd_ordering){.descends = false},
                     .after = {.entity = after, .is_missing = true},
                     .most = most};
-    size_t examined = wd_view_page(state, viewer, selection, &page, keep_lowest, &self);
+    size_t examined = wd_view_page(state, viewer, prepared, &page, keep_lowest, &self);
     trim(&self);
     return examined;
 }

@@ -28,20 +28,20 @@ static inline const void *wd_view_get(const wd_state *state, const wd_viewer *vi
     return may ? wd_entity_get(state->world, entity, component->id) : NULL;
 }
 
-bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+bool wd_view_matches(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                      wd_entity entity);
 
 /* Returns how many rows it examined. Neither that nor the work depends on what is hidden where the
  * query points: the search starts from what the viewer may see, and tests no hidden value. */
-size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_each(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                     wd_matches_fn *fn, void *context);
 
 /* The same, but it may leave out matches that are not on the page. */
-size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_page(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                     const wd_page *page, wd_matches_fn *fn, void *context);
 
 /* The lowest `most` ids above `after` that match, in order. */
-size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *selection,
+size_t wd_view_select(wd_state *state, wd_viewer *viewer, const wd_prepared_query *prepared,
                       wd_entity after, size_t most, wd_ids *found);
 
 #endif

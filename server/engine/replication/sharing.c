@@ -18,7 +18,7 @@ struct wd_subscription_group {
     size_t body_at, body_bytes, list_count;
 };
 
-/* @owner and @group are in every selection that is left out, and seldom change. So they stop
+/* @owner and @group are shown whenever `select` is left out, and seldom change. So they stop
  * sharing only in a delta that may tell of them, and each copy keeps its own bits for them. */
 static bool is_label(wd_component component) {
     return component == WD_OWNER || component == WD_GROUP;

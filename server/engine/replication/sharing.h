@@ -1,11 +1,12 @@
 /* Equal subscriptions share the work of a delta.
  *
  * Subscriptions with the same query and options form a group. Two of them that were last brought up
- * to date together have equal copies, and are owed the same delta. The first to be offered a delta
- * leads, and the others take its bytes. That holds only where the answer cannot depend on who asks:
- * so never for a player who has a sight, nor for one whose query or selection names a component
- * that not every player may read. A selection may have
- * @owner and @group, which this file calls labels. */
+ * to date together have equal copies, and are owed the same delta. The first to be offered one
+ * leads, and the others take its bytes.
+ *
+ * That holds only where the answer cannot depend on who asks. So a player never shares if they have
+ * a sight, or if their query or `select` names a component that not every player may read. The
+ * exceptions are `@owner` and `@group` in `select`, which this file calls labels. */
 #ifndef ENGINE_SHARING_H
 #define ENGINE_SHARING_H
 

@@ -46,7 +46,7 @@ static void lay_out_members(wd_subscription *subscription) {
     subscription->member_words = words;
 }
 
-static void drop_selections(wd_subscription *subscription) {
+static void drop_queries(wd_subscription *subscription) {
     wd_sharing_leave(&subscription->subscriber->publisher->sharing, subscription);
     if (subscription->staying != subscription->entering) {
         wd_prepared_query_free(subscription->staying);
@@ -60,7 +60,7 @@ static bool compile(wd_subscription *subscription, wd_error *error) {
     wd_bytes query = wd_buffer_bytes(&subscription->query);
     wd_call call = wd_call_of_client(publisher->runtime->ops,
                                      wd_subscriber_viewer(subscription->subscriber), NULL, error);
-    drop_selections(subscription);
+    drop_queries(subscription);
     subscription->entering = subscription->staying = wd_prepared_query_make_packed(&call, query);
     if (subscription->entering && subscription->entering->filter.near && subscription->margin > 0) {
         subscription->staying = wd_prepared_query_make_packed(&call, query);
@@ -82,7 +82,7 @@ void wd_subscription_reset(wd_subscription *subscription) {
 }
 
 static void free_subscription(wd_subscription *subscription) {
-    drop_selections(subscription);
+    drop_queries(subscription);
     wd_buffer_free(&subscription->query);
     wd_buffer_free(&subscription->select);
     wd_vector_free(&subscription->shown);

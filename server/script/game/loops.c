@@ -81,7 +81,7 @@ wd_loop *wd_loop_begin(wd_script *script, const wd_filter *filter, wd_terms read
 /* NULL if loops are nested too deep. */
 static wd_loop *begin_loop(const wd_prepared_call *call) {
     return call->script->vm->shared.loops < DEEPEST_LOOPS
-               ? wd_loop_begin(call->script, &call->args->selection.filter, (wd_terms){0})
+               ? wd_loop_begin(call->script, &call->args->query.filter, (wd_terms){0})
                : NULL;
 }
 

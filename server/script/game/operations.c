@@ -40,7 +40,7 @@ static bool bind_text(wd_prepared_call *self, void *field, bool is_string, const
 }
 
 static wd_condition *condition_at(wd_prepared_call *self, int32_t index) {
-    return (wd_condition *)&self->args->selection.filter.where[index];
+    return (wd_condition *)&self->args->query.filter.where[index];
 }
 
 static bool bind_text_operand(wd_prepared_call *self, int32_t index, const char *data,
@@ -60,14 +60,14 @@ static bool bind_number_operand(wd_prepared_call *self, int32_t index, double nu
 }
 
 static bool bind_near_of(wd_prepared_call *self, double radius, double entity) {
-    wd_near *near = &self->args->selection.near;
+    wd_near *near = &self->args->query.near;
     near->radius = radius;
     near->of = wd_entity_of_number(entity);
     return radius >= 0 && near->of;
 }
 
 static bool bind_near_at(wd_prepared_call *self, double radius, double x, double y, double z) {
-    wd_near *near = &self->args->selection.near;
+    wd_near *near = &self->args->query.near;
     near->radius = radius;
     near->at[0] = (double)wd_number_in_precision(near->axes.kinds[0], x);
     near->at[1] = (double)wd_number_in_precision(near->axes.kinds[1], y);
@@ -114,20 +114,19 @@ static const wd_component *component_ids(const wd_script *script) {
 static double count(wd_prepared_call *self) {
     size_t matches = 0;
     wd_script_let_go(self->script);
-    wd_op_count(self->script->ops, NULL, &self->args->selection, &matches, NULL);
+    wd_op_count(self->script->ops, NULL, &self->args->query, &matches, NULL);
     return (double)(int64_t)matches;
 }
 
 double wd_prepared_call_nearest(wd_prepared_call *self) {
     wd_script_let_go(self->script);
-    return (double)(int64_t)wd_op_nearest(self->script->ops, &self->args->selection);
+    return (double)(int64_t)wd_op_nearest(self->script->ops, &self->args->query);
 }
 
 int32_t wd_prepared_call_list(wd_prepared_call *self) {
     wd_script *script = self->script;
     wd_script_let_go(script);
-    wd_paging_list(script->ops, NULL, &self->args->selection, &self->args->page, &script->found,
-                   NULL);
+    wd_paging_list(script->ops, NULL, &self->args->query, &self->args->page, &script->found, NULL);
     return (int32_t)WD_MIN(script->found.count, self->args->page.limit);
 }
 
@@ -148,7 +147,7 @@ static void begin_walk(wd_prepared_call *self, const wd_prepared_call *query) {
     self->walk = self->walk ? self->walk : wd_walk_create(script->world);
     self->args->schema_version = script->schema->version;
     wd_script_let_go(script);
-    wd_walk_begin(self->walk, &query->args->selection.filter);
+    wd_walk_begin(self->walk, &query->args->query.filter);
     self->began = wd_script_changes(script);
     script->walked_bytes = wd_walk_list(self->walk, 0) * sizeof(wd_entity);
 }

@@ -48,19 +48,19 @@ static bool read_send(wd_call *call, wd_prepared_call *self) {
     return ok;
 }
 
-static bool read_selection(wd_call *call, wd_prepared_call *self) {
-    return wd_prepared_query_read(call, wd_call_arg(call, 0), &self->arena, &self->args->selection);
+static bool prepare_query(wd_call *call, wd_prepared_call *self) {
+    return wd_prepared_query_read(call, wd_call_arg(call, 0), &self->arena, &self->args->query);
 }
 
 static bool read_nearest(wd_call *call, wd_prepared_call *self) {
-    return read_selection(call, self) &&
-           (self->args->selection.filter.near ||
+    return prepare_query(call, self) &&
+           (self->args->query.filter.near ||
             wd_fail(call->error, WD_BAD_REQUEST, "world:nearest needs a query with near"));
 }
 
 static bool read_query(wd_call *call, wd_prepared_call *self) {
     wd_paging *page = &self->args->page;
-    bool ok = read_selection(call, self) && wd_paging_read(call, &self->args->selection, page);
+    bool ok = prepare_query(call, self) && wd_paging_read(call, &self->args->query, page);
     page->select = keep_terms(self, page->select);
     return ok;
 }
@@ -71,17 +71,17 @@ static const struct reader {
     wd_method_id like;
     read_fn *read;
 } readers[] = {
-    {"get", WD_METHOD_get, read_get},           {"query", WD_METHOD_query, read_query},
-    {"each", WD_METHOD_count, read_selection},  {"entities", WD_METHOD_count, read_selection},
-    {"count", WD_METHOD_count, read_selection}, {"nearest", WD_METHOD_count, read_nearest},
-    {"has", WD_METHOD_has, read_components},    {"remove", WD_METHOD_remove, read_components},
-    {"add", WD_METHOD_add, read_values},        {"set", WD_METHOD_set, read_values},
-    {"create", WD_METHOD_create, read_create},  {"send", WD_METHOD_send, read_send},
+    {"get", WD_METHOD_get, read_get},          {"query", WD_METHOD_query, read_query},
+    {"each", WD_METHOD_count, prepare_query},  {"entities", WD_METHOD_count, prepare_query},
+    {"count", WD_METHOD_count, prepare_query}, {"nearest", WD_METHOD_count, read_nearest},
+    {"has", WD_METHOD_has, read_components},   {"remove", WD_METHOD_remove, read_components},
+    {"add", WD_METHOD_add, read_values},       {"set", WD_METHOD_set, read_values},
+    {"create", WD_METHOD_create, read_create}, {"send", WD_METHOD_send, read_send},
 };
 
 static void clear(wd_prepared_call *self) {
     wd_values_release(&self->args->values);
-    wd_prepared_query_release(&self->args->selection);
+    wd_prepared_query_release(&self->args->query);
     wd_arena_rewind(&self->arena, (wd_arena_mark){0});
     *self->args = (wd_arguments){.values.arena = &self->arena};
 }

@@ -19,7 +19,7 @@ typedef struct wd_arguments {
     wd_values values;
     wd_creation creation;
     wd_sending sending;
-    wd_prepared_query selection;
+    wd_prepared_query query;
     wd_paging page;
 } wd_arguments;
 

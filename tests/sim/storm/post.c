@@ -15,43 +15,43 @@ static int compare_destinations(const void *a, const void *b) {
 }
 
 /* Each world has the game to itself here. Groups of worlds are tests/sim/upgrade's. */
-static void reload(world *self, const wd_host_request *errand) {
+static void reload(world *self, const wd_host_request *request) {
     wd_buffer answer = {0};
     wd_error error;
     REQUIRE(wd_engine_check_reload(self->engine, &error) &&
                 wd_engine_reload(self->engine, &answer, &error),
             "%s does not reload: %s", self->name, error.message);
-    wd_engine_finish_host_request(self->engine, errand, wd_buffer_bytes(&answer), NULL);
+    wd_engine_finish_host_request(self->engine, request, wd_buffer_bytes(&answer), NULL);
     wd_buffer_free(&answer);
     self->due_ns = 0;
 }
 
 void post_collect(world *self) {
     storm *weather = self->storm;
-    WD_VECTOR(const wd_host_request *) errands = {0};
-    for (const wd_host_request *errand; (errand = wd_engine_take_host_request(self->engine));) {
-        if (errand->kind == WD_HOST_REQUEST_METHOD && errand->method == WD_METHOD_reload) {
-            reload(self, errand);
+    WD_VECTOR(const wd_host_request *) requests = {0};
+    for (const wd_host_request *request; (request = wd_engine_take_host_request(self->engine));) {
+        if (request->kind == WD_HOST_REQUEST_METHOD && request->method == WD_METHOD_reload) {
+            reload(self, request);
             continue;
         }
-        REQUIRE(errand->kind == WD_HOST_REQUEST_MAIL, "%s asks for more than mail", self->name);
-        wd_vector_push(&errands, errand);
+        REQUIRE(request->kind == WD_HOST_REQUEST_MAIL, "%s asks for more than mail", self->name);
+        wd_vector_push(&requests, request);
     }
     /* The engine gives them in an order that varies from run to run, and a seed must replay. */
-    wd_sort(errands.items, errands.count, sizeof *errands.items, compare_destinations);
-    for (size_t at = 0; at < errands.count; at++) {
-        const wd_host_request *errand = errands.items[at];
+    wd_sort(requests.items, requests.count, sizeof *requests.items, compare_destinations);
+    for (size_t at = 0; at < requests.count; at++) {
+        const wd_host_request *request = requests.items[at];
         parcel *one = WD_NEW(parcel);
-        *one = (parcel){.from = self, .errand = errand};
+        *one = (parcel){.from = self, .request = request};
         for (size_t i = 0; i < WORLD_COUNT; i++) {
             one->to =
-                strcmp(weather->worlds[i].name, errand->world) ? one->to : &weather->worlds[i];
+                strcmp(weather->worlds[i].name, request->world) ? one->to : &weather->worlds[i];
         }
-        wd_buffer_append(&one->bytes, errand->bytes.data, errand->bytes.size);
+        wd_buffer_append(&one->bytes, request->bytes.data, request->bytes.size);
         send_on(weather, one, one->to ? OUTWARD : HOMEWARD, WD_NOT_FOUND);
         wd_vector_push(&weather->parcels, one);
     }
-    wd_vector_free(&errands);
+    wd_vector_free(&requests);
     bool delivered;
     for (parcel *one; (one = wd_engine_take_receipt(self->engine, &delivered));) {
         bool is_lost = delivered && strikes(weather, 8);
@@ -61,12 +61,12 @@ void post_collect(world *self) {
 }
 
 static void tell_sender(parcel *one, wd_code outcome) {
-    if (one->errand) {
-        wd_engine_finish_host_request(one->from->engine, one->errand, (wd_bytes){0},
+    if (one->request) {
+        wd_engine_finish_host_request(one->from->engine, one->request, (wd_bytes){0},
                                       outcome == WD_OK ? NULL
                                                        : &(wd_error){outcome, "undelivered"});
         one->from->due_ns = 0;
-        one->errand = NULL;
+        one->request = NULL;
     }
 }
 
@@ -104,7 +104,7 @@ void post_carry(storm *self) {
 void post_forget(world *closed) {
     for (size_t i = 0; i < closed->storm->parcels.count; i++) {
         parcel *one = closed->storm->parcels.items[i];
-        one->errand = one->from == closed ? NULL : one->errand;
+        one->request = one->from == closed ? NULL : one->request;
         if (one->to == closed && one->stage == ACCEPTED) {
             send_on(closed->storm, one, HOMEWARD, WD_STORAGE_ERROR);
         }

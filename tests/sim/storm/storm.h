@@ -80,7 +80,7 @@ typedef struct world {
 /* Mail on its way there, at the other world, or whose outcome is on its way back. */
 typedef struct parcel {
     world *from, *to;
-    const wd_host_request *errand; /* NULL once the sender no longer waits for it */
+    const wd_host_request *request; /* NULL once the sender no longer waits for it */
     wd_buffer bytes;
     enum { OUTWARD, ACCEPTED, HOMEWARD } stage;
     uint64_t due_ns;

@@ -118,7 +118,7 @@ static void send_on(land *self, parcel *one, int stage) {
 void host_close(world *self) {
     for (size_t i = 0; i < self->land->parcels.count; i++) {
         parcel *one = self->land->parcels.items[i];
-        one->errand = one->from == self ? NULL : one->errand;
+        one->request = one->from == self ? NULL : one->request;
         if (one->to == self && one->stage == ACCEPTED) {
             send_on(self->land, one, UNDELIVERED);
         }
@@ -135,19 +135,19 @@ void host_close(world *self) {
 static void collect_mail(world *self) {
     land *whole = self->land;
     const wd_host_request *by_receiver[WORLD_COUNT] = {0};
-    for (const wd_host_request *errand; (errand = wd_engine_take_host_request(self->engine));) {
+    for (const wd_host_request *request; (request = wd_engine_take_host_request(self->engine));) {
         EACH_WORLD(to, whole) {
-            if (strcmp(to->name, errand->world) == 0) {
-                by_receiver[to - whole->worlds] = errand;
+            if (strcmp(to->name, request->world) == 0) {
+                by_receiver[to - whole->worlds] = request;
             }
         }
     }
     EACH_WORLD(to, whole) {
-        const wd_host_request *errand = by_receiver[to - whole->worlds];
-        if (errand) {
+        const wd_host_request *request = by_receiver[to - whole->worlds];
+        if (request) {
             parcel *one = WD_NEW(parcel);
-            *one = (parcel){.from = self, .to = to, .errand = errand};
-            wd_buffer_append(&one->bytes, errand->bytes.data, errand->bytes.size);
+            *one = (parcel){.from = self, .to = to, .request = request};
+            wd_buffer_append(&one->bytes, request->bytes.data, request->bytes.size);
             send_on(whole, one, OUTWARD);
             wd_vector_push(&whole->parcels, one);
         }
@@ -199,9 +199,9 @@ static bool carry(land *self, parcel *one) {
         return true;
     }
     self->tally->parcels_lost += one->stage == OUTWARD;
-    if (one->errand) {
+    if (one->request) {
         wd_error error = {WD_STORAGE_ERROR, "undelivered"};
-        wd_engine_finish_host_request(one->from->engine, one->errand, (wd_bytes){0},
+        wd_engine_finish_host_request(one->from->engine, one->request, (wd_bytes){0},
                                       one->stage == DELIVERED ? NULL : &error);
     }
     wd_buffer_free(&one->bytes);

@@ -36,7 +36,7 @@ typedef struct world {
 
 typedef struct parcel {
     world *from, *to;
-    const wd_host_request *errand; /* NULL once its sender has closed */
+    const wd_host_request *request; /* NULL once its sender has closed */
     wd_buffer bytes;
     enum { OUTWARD, ACCEPTED, DELIVERED, UNDELIVERED } stage;
     uint64_t due_ns;
