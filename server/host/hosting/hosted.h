@@ -71,7 +71,7 @@ void wd_hosted_release_session(wd_hosted *world, wd_session *session);
 void wd_hosted_proceed(void *world);
 void wd_hosted_commit_now(void *context);
 void wd_hosted_stop(void *world);
-void wd_hosted_leave(void *context); /* stops it, while the daemon goes on */
+void wd_hosted_leave(void *world); /* stops it, while the daemon goes on */
 void wd_hosted_erase(void *world);
 void wd_hosted_dismiss(void *context);
 
