@@ -81,8 +81,8 @@ void wd_index_drop(wd_index *index) {
 
 void wd_indexes_drop(wd_world *world, wd_component component) {
     for (size_t i = world->indexes.count; i--;) {
-        wd_component read = world->indexes.items[i]->component;
-        if (!component || !read || read == component) {
+        const wd_index *index = world->indexes.items[i];
+        if (!component || !index->component || index->component == component || index->also_reads == component) {
             drop_at(&world->indexes, i);
         }
     }

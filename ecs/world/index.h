@@ -6,6 +6,7 @@
 #define WORLD_INDEX_H
 
 #include "base/ids.h"
+#include "spatial/demand.h"
 #include "world/changes.h"
 
 typedef struct wd_index wd_index;
@@ -25,6 +26,7 @@ struct wd_index {
     const wd_index_kind *kind;
     wd_world *world;
     wd_component component; /* zero if it reads several */
+    wd_component also_reads; /* or zero */
     unsigned age;
 
     /* How far it has caught up. */
@@ -37,6 +39,7 @@ typedef struct wd_indexes {
     size_t count, capacity;
     wd_ids scratch;    /* for a search that calls no one back */
     uint64_t examined; /* rows, by every search so far */
+    wd_demand demands[WD_DEMANDS];
 } wd_indexes;
 
 /* Returns a zeroed struct of that size, which the world owns. */

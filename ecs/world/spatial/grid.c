@@ -15,7 +15,7 @@
 #include "world.h"
 #include "world/edit.h"
 
-enum { MOST_GRIDS = 4, CELL_BITS = 21, LANES = 4 };
+enum { MOST_GRIDS = 4, MOST_GRIDS_OF_MATCHES = 8, CELL_BITS = 21, LANES = 4 };
 
 /* Standard cells are 2^-5, 2^-3, ... 2^13 wide. Past so many grids of terms, a search scans. */
 enum { FINEST_STANDARD = -5, COARSEST_STANDARD = 13, MOST_GRIDS_OF_TERMS = 32 };
@@ -53,8 +53,13 @@ struct wd_grid {
     wd_grid_kind kind;
     int width_log2;
     double cells_per_unit;
-    wd_filter among; /* the terms of a WD_GRID_OF_TERMS, which lie in `term_ids` */
+    wd_filter among; /* what its members pass, if it has `term_ids` */
     wd_component *term_ids;
+
+    /* Of a WD_GRID_OF_MATCHES. */
+    wd_demand demand;
+    wd_condition condition;
+    wd_index tested; /* follows the writes to the condition's component */
 
     wd_map cells;
     uint64_t *keys;  /* by slot; zero if its entity is not in the grid */
@@ -154,7 +159,7 @@ static void join(wd_grid *grid, uint64_t slot) {
 
 static void move_to(wd_grid *grid, uint64_t slot, uint64_t key) {
     if (key && grid->term_ids &&
-        !wd_place_has_terms(&grid->among, wd_place_in_slot(grid->base.world, slot))) {
+        !wd_place_passes(&grid->among, wd_place_in_slot(grid->base.world, slot))) {
         key = 0;
     }
     if (grid->keys[slot] == key) {
@@ -308,6 +313,11 @@ static bool terms_equal(wd_terms a, wd_terms b) {
     return a.count == b.count && (!a.count || !memcmp(a.ids, b.ids, a.count * sizeof *a.ids));
 }
 
+static inline bool has_terms_of(const wd_grid *grid, const wd_filter *filter) {
+    return terms_equal(grid->among.all, filter->all) && terms_equal(grid->among.any, filter->any) &&
+           terms_equal(grid->among.none, filter->none);
+}
+
 static void copy_terms(wd_grid *grid, const wd_filter *filter) {
     grid->among = (wd_filter){.all = filter->all, .any = filter->any, .none = filter->none};
     wd_terms *lists[] = {&grid->among.all, &grid->among.any, &grid->among.none};
@@ -331,12 +341,10 @@ static wd_grid *standard_grid(wd_world *world, const wd_filter *filter, double w
     for (size_t i = 0; i < world->indexes.count; i++) {
         wd_grid *each = as_grid(world->indexes.items[i]);
         if (is_grid_of(each, near, near->grid) && each->width_log2 == wanted &&
-            (!has_terms || (terms_equal(each->among.all, filter->all) &&
-                            terms_equal(each->among.any, filter->any) &&
-                            terms_equal(each->among.none, filter->none)))) {
+            (!has_terms || has_terms_of(each, filter))) {
             return each;
         }
-        grids_of_terms += each && each->term_ids;
+        grids_of_terms += each && each->kind == WD_GRID_OF_TERMS;
     }
     if (has_terms && grids_of_terms == MOST_GRIDS_OF_TERMS) {
         return NULL;
@@ -358,6 +366,85 @@ static inline wd_grid *grid_for(wd_world *world, const wd_filter *filter, double
         wd_index_catch_up(&grid->base);
     }
     return grid;
+}
+
+/* Grids of matches. */
+
+static void retest(wd_index *tested, uint64_t slot, const void *value) {
+    wd_grid *grid = (wd_grid *)((char *)tested - offsetof(wd_grid, tested));
+    wd_place place = wd_place_in_slot(tested->world, slot);
+    const wd_column *column = value ? wd_table_column(place.table, grid->axes.component) : NULL;
+    put(&grid->base, slot, column ? wd_column_at(column, place.row) : NULL);
+}
+
+static void retest_rows(void *context, const wd_batch *rows, const void *column) {
+    wd_index *tested = context;
+    WD_EACH_ROW (row, rows) {
+        retest(tested, rows->entities[row] & tested->slot_mask, column);
+    }
+}
+
+static void keep_members(wd_index *tested) {
+    (void)tested;
+}
+
+static const wd_index_kind tested_kind = {.clear = keep_members, retest, retest_rows};
+
+static inline bool has_condition_of(const wd_grid *grid, const wd_filter *part) {
+    const wd_condition *own = grid->among.where, *other = part->where;
+    return !own || !other ? own == other
+                          : own->number == other->number && own->op == other->op &&
+                                own->path.component == other->path.component &&
+                                own->path.offset == other->path.offset;
+}
+
+/* NULL if `part` has not earned one, or no longer pays for it. */
+static inline wd_grid *grid_of_matches(wd_world *world, const wd_filter *part, double width) {
+    int wanted = log2_of(width, -10);
+    for (size_t i = 0; i < world->indexes.count; i++) {
+        wd_grid *grid = as_grid(world->indexes.items[i]);
+        if (!is_grid_of(grid, part->near, WD_GRID_OF_MATCHES) || abs(grid->width_log2 - wanted) > 1 ||
+            !has_condition_of(grid, part) || !has_terms_of(grid, part)) {
+            continue;
+        }
+        if (!wd_demand_lasts(world, part, &grid->demand)) {
+            wd_index_drop(&grid->base);
+            return NULL;
+        }
+        grid->base.age = 0;
+        wd_index_catch_up(&grid->base);
+        if (part->where) {
+            wd_index_catch_up(&grid->tested);
+        }
+        return grid;
+    }
+    return NULL;
+}
+
+WD_SLOW_PATH static void add_grid_of_matches(wd_world *world, const wd_filter *part, double width,
+                                             wd_demand demand) {
+    size_t grids = 0;
+    for (size_t i = 0; i < world->indexes.count; i++) {
+        const wd_grid *each = as_grid(world->indexes.items[i]);
+        grids += each && each->kind == WD_GRID_OF_MATCHES;
+    }
+    if (grids == MOST_GRIDS_OF_MATCHES) {
+        return;
+    }
+    wd_grid *grid = add_grid(world, part->near, log2_of(width, -10));
+    grid->kind = WD_GRID_OF_MATCHES;
+    grid->demand = demand;
+    copy_terms(grid, part);
+    if (part->where) {
+        wd_path path = part->where->path;
+        path.type = wd_type_builtin(path.type->kind);
+        grid->condition = (wd_condition){path, part->where->op, .number = part->where->number};
+        grid->among.where = &grid->condition;
+        grid->among.where_count = 1;
+        grid->base.also_reads = path.component;
+        grid->tested = (wd_index){.kind = &tested_kind, .world = world, .component = path.component};
+        wd_stamps_keep_recent(&world->stamps, path.component);
+    }
 }
 
 /* Searching within a radius. */
@@ -602,6 +689,9 @@ typedef struct ring_search {
     float maybe_in;    /* the squared distance that the next best cannot be beyond */
     uint64_t own_slot; /* of `near->of`, if there is one */
     size_t cost;
+    wd_filter part;   /* of the filter, as wd_demand_part gives it */
+    bool all_match;   /* the grid holds nothing that fails the filter */
+    size_t misses;    /* members that were tried and fail `part` */
 } ring_search;
 
 static inline void narrow_reach(ring_search *search) {
@@ -646,8 +736,11 @@ static inline void search_quads(ring_search *search, const quad *quads, size_t c
         }
         wd_place place = wd_place_in_slot(search->grid->base.world, slot);
         search->cost += TEST_COST;
-        if (wd_place_passes(search->nearest->filter, place) &&
-            wd_nearest_consider(search->nearest, place)) {
+        const wd_filter *filter = search->nearest->filter;
+        if (!search->all_match && !wd_place_passes(filter, place)) {
+            search->misses += filter->where_count == search->part.where_count ||
+                              !wd_place_passes(&search->part, place);
+        } else if (wd_nearest_consider(search->nearest, place)) {
             narrow_reach(search);
         }
     }
@@ -719,7 +812,11 @@ bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
         holding->cell_width_lasts = COST_BETWEEN_SAMPLES;
     }
     double width = WD_MIN(fabs(near->radius) * WIDTH_PER_RADIUS, holding->cell_width);
-    ring_search search = {.grid = grid_for(world, nearest->filter, width), .nearest = nearest};
+    ring_search search = {.nearest = nearest, .part = wd_demand_part(nearest->filter)};
+    bool may_earn = near->grid == WD_GRID_FITTED;
+    wd_grid *earned = may_earn ? grid_of_matches(world, &search.part, width) : NULL;
+    search.grid = earned ? earned : grid_for(world, nearest->filter, width);
+    search.all_match = earned && search.part.where_count == nearest->filter->where_count;
     if (!search.grid) {
         return false;
     }
@@ -741,5 +838,9 @@ bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
         is_done = !(squared_gap(off_centre, ring + 1) <= search.maybe_in);
     }
     holding->cell_width_lasts -= (int64_t)search.cost;
+    wd_demand demand;
+    if (may_earn && !earned && search.misses && wd_demand_note(world, &search.part, search.misses, &demand)) {
+        add_grid_of_matches(world, &search.part, width, demand);
+    }
     return is_done;
 }

@@ -218,6 +218,105 @@ Test(search, every_answer_agrees_with_brute_force_as_the_world_changes) {
     wd_vector_free(&everyone);
 }
 
+/* Few pass any of these, so that searches miss often and soon earn a grid of matches. */
+static void check_frequent_nearest(void) {
+    wd_near near = near_of(place, random_one_in(&seed, 2) ? INFINITY : 30);
+    near.of = anyone();
+    size_t which = random_below(&seed, 5);
+    wd_condition where[] = {
+        {path_to(team, ""), WD_LESS, .number = 30},
+        {path_to(team, ""), which < 3 ? WD_EQUAL : WD_NOT_EQUAL, .number = which % 2}};
+    wd_filter filter = {.all = {&red, which >= 3},
+                        .none = {&red, which == 2},
+                        .where = where + (which != 3),
+                        .where_count = which == 4 ? 0 : 1 + (which == 3),
+                        .near = &near};
+    for (int i = 0; i < 10; i++) {
+        wd_filter_nearest(world, &filter);
+    }
+    wd_ids matches = {0};
+    brute_force(&filter, &matches);
+    check(wd_filter_nearest(world, &filter) == nearest_among(&near, &matches));
+    wd_vector_free(&matches);
+}
+
+static void rewrite_in_a_loop(wd_component written, uint64_t odds) {
+    size_t size = wd_component_type(world, written)->size;
+    wd_filter holders = {.all = {&written, 1}};
+    wd_iter *iter = wd_iter_begin_filter(world, &holders);
+    for (const wd_batch *batch; (batch = wd_iter_next(iter));) {
+        void *column = wd_iter_write(iter, written);
+        WD_EACH_ROW (row, batch) {
+            if (random_one_in(&seed, odds) && written == team) {
+                ((int32_t *)column)[row] = (int32_t)random_below(&seed, 12);
+            } else if (random_one_in(&seed, odds) && written == place) {
+                any_place((char *)column + row * size);
+            }
+            if (random_one_in(&seed, 60)) {
+                check_frequent_nearest();
+            }
+        }
+    }
+    check(wd_iter_end(iter, &error));
+}
+
+Test(search, a_frequent_nearest_agrees_with_brute_force_as_the_world_changes) {
+    for (uint64_t run = 0; run < 4; run++) {
+        seed = run;
+        lattice = 1;
+        set_scene(run != 3, (wd_kind[]){WD_F32, WD_F64, WD_I32}[run % 3], 2 + run % 2, 1200);
+        for (int round = 0; round < 20; round++) {
+            wd_world_begin(world);
+            rewrite_in_a_loop(round % 2 ? team : place, random_one_in(&seed, 2) ? 1 : 30);
+            for (int changes = 1; changes <= 200; changes++) {
+                change_one();
+                if (changes % 20 == 0) {
+                    check_frequent_nearest();
+                }
+            }
+            (random_one_in(&seed, 2) ? wd_world_undo : wd_world_commit)(world);
+            for (int i = 0; i < 10; i++) {
+                check_frequent_nearest();
+            }
+        }
+    }
+    wd_vector_free(&everyone);
+}
+
+static size_t rows_for_nearest(const wd_filter *filter, int searches) {
+    uint64_t before = 0;
+    while (searches--) {
+        before = wd_world_examined(world);
+        cr_assert(wd_filter_nearest(world, filter));
+    }
+    return wd_world_examined(world) - before;
+}
+
+Test(search, only_the_games_frequent_searches_earn_grids_and_only_eight) {
+    wd_component side = indexed("Side");
+    for (int32_t i = 0; i < 10000; i++) {
+        int32_t row = i / 100;
+        create({position, VEC2((float)(i % 100), (float)row)}, {side, I32(i % 11)});
+    }
+    wd_near near = near_of(position, INFINITY);
+    near.at[0] = near.at[1] = 50;
+    wd_condition condition = {path_to(side, ""), WD_EQUAL, .number = 0};
+    wd_filter filter = {.where = &condition, .where_count = 1, .near = &near};
+    near.grid = WD_GRID_STANDARD;
+    size_t at_first = rows_for_nearest(&filter, 1);
+    cr_assert_eq(rows_for_nearest(&filter, 20000), at_first);
+
+    near.grid = WD_GRID_FITTED;
+    size_t earned = 0;
+    for (int32_t value = 0; value < 11; value++) {
+        condition.number = value;
+        at_first = rows_for_nearest(&filter, 1);
+        cr_assert_eq(rows_for_nearest(&filter, 20), at_first);
+        earned += rows_for_nearest(&filter, 20000) * 3 < at_first;
+    }
+    cr_assert_eq(earned, 8);
+}
+
 static size_t rows_to_list(const wd_filter *filter) {
     check_answers(filter);
     uint64_t before = wd_world_examined(world);
