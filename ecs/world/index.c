@@ -82,7 +82,8 @@ void wd_index_drop(wd_index *index) {
 void wd_indexes_drop(wd_world *world, wd_component component) {
     for (size_t i = world->indexes.count; i--;) {
         const wd_index *index = world->indexes.items[i];
-        if (!component || !index->component || index->component == component || index->also_reads == component) {
+        if (!component || !index->component || index->component == component ||
+            index->also_reads == component) {
             drop_at(&world->indexes, i);
         }
     }

@@ -25,7 +25,7 @@ typedef struct wd_index_kind {
 struct wd_index {
     const wd_index_kind *kind;
     wd_world *world;
-    wd_component component; /* zero if it reads several */
+    wd_component component;  /* zero if it reads several */
     wd_component also_reads; /* or zero */
     unsigned age;
 

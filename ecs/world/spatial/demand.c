@@ -1,23 +1,9 @@
 #include "spatial/demand.h"
 
-#include <math.h>
-
 #include "world.h"
 #include "world/edit.h"
 
 enum { MISS_COST = 3, BUILD_COST = 4 };
-
-wd_filter wd_demand_part(const wd_filter *filter) {
-    wd_filter part = {filter->all, filter->any, filter->none, .near = filter->near};
-    for (size_t i = 0; i < filter->where_count && !part.where; i++) {
-        const wd_condition *each = &filter->where[i];
-        if (each->path.type->kind <= WD_ENTITY && (each->op == WD_EQUAL || each->op == WD_NOT_EQUAL) && !isnan(each->number)) {
-            part.where = each;
-            part.where_count = 1;
-        }
-    }
-    return part;
-}
 
 static uint64_t hash_terms(uint64_t hash, wd_terms terms) {
     for (size_t i = 0; i < terms.count; i++) {

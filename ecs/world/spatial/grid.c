@@ -57,6 +57,7 @@ struct wd_grid {
     wd_component *term_ids;
 
     /* Of a WD_GRID_OF_MATCHES. */
+    bool is_filled; /* so no move can make a member of an entity that is not one */
     wd_demand demand;
     wd_condition condition;
     wd_index tested; /* follows the writes to the condition's component */
@@ -201,7 +202,7 @@ WD_ALWAYS_INLINE size_t find_crossings(const wd_grid *grid, wd_axes axes, const 
             size_t row = first + (size_t)__builtin_ctzll(left);
             crossing now = {entities[row] & slot_mask,
                             key_of(&axes, cells_per_unit, column + row * size)};
-            if (WD_UNLIKELY(keys[now.slot] != now.key)) {
+            if (WD_UNLIKELY(keys[now.slot] != now.key) && (keys[now.slot] || !grid->is_filled)) {
                 *next++ = now;
             }
         }
@@ -250,6 +251,7 @@ static void clear(wd_index *base) {
     free_cells(grid);
     grid->keys = wd_slab_zeroed(slots * (sizeof *grid->keys + sizeof *grid->seats));
     grid->seats = (uint32_t *)(grid->keys + slots);
+    grid->is_filled = false;
 }
 
 static void free_grid(wd_index *base) {
@@ -309,8 +311,12 @@ static inline wd_grid *fitted_grid(wd_world *world, const wd_near *near, double 
     return may_add ? add_grid(world, near, wanted) : NULL;
 }
 
-static bool terms_equal(wd_terms a, wd_terms b) {
-    return a.count == b.count && (!a.count || !memcmp(a.ids, b.ids, a.count * sizeof *a.ids));
+static inline bool terms_equal(wd_terms a, wd_terms b) {
+    bool are_equal = a.count == b.count;
+    for (size_t i = 0; are_equal && i < a.count; i++) {
+        are_equal = a.ids[i] == b.ids[i];
+    }
+    return are_equal;
 }
 
 static inline bool has_terms_of(const wd_grid *grid, const wd_filter *filter) {
@@ -403,8 +409,9 @@ static inline wd_grid *grid_of_matches(wd_world *world, const wd_filter *part, d
     int wanted = log2_of(width, -10);
     for (size_t i = 0; i < world->indexes.count; i++) {
         wd_grid *grid = as_grid(world->indexes.items[i]);
-        if (!is_grid_of(grid, part->near, WD_GRID_OF_MATCHES) || abs(grid->width_log2 - wanted) > 1 ||
-            !has_condition_of(grid, part) || !has_terms_of(grid, part)) {
+        if (!is_grid_of(grid, part->near, WD_GRID_OF_MATCHES) ||
+            abs(grid->width_log2 - wanted) > 1 || !has_condition_of(grid, part) ||
+            !has_terms_of(grid, part)) {
             continue;
         }
         if (!wd_demand_lasts(world, part, &grid->demand)) {
@@ -413,6 +420,7 @@ static inline wd_grid *grid_of_matches(wd_world *world, const wd_filter *part, d
         }
         grid->base.age = 0;
         wd_index_catch_up(&grid->base);
+        grid->is_filled = true;
         if (part->where) {
             wd_index_catch_up(&grid->tested);
         }
@@ -442,7 +450,8 @@ WD_SLOW_PATH static void add_grid_of_matches(wd_world *world, const wd_filter *p
         grid->among.where = &grid->condition;
         grid->among.where_count = 1;
         grid->base.also_reads = path.component;
-        grid->tested = (wd_index){.kind = &tested_kind, .world = world, .component = path.component};
+        grid->tested =
+            (wd_index){.kind = &tested_kind, .world = world, .component = path.component};
         wd_stamps_keep_recent(&world->stamps, path.component);
     }
 }
@@ -689,9 +698,9 @@ typedef struct ring_search {
     float maybe_in;    /* the squared distance that the next best cannot be beyond */
     uint64_t own_slot; /* of `near->of`, if there is one */
     size_t cost;
-    wd_filter part;   /* of the filter, as wd_demand_part gives it */
-    bool all_match;   /* the grid holds nothing that fails the filter */
-    size_t misses;    /* members that were tried and fail `part` */
+    const wd_filter *part; /* of the filter, as wd_demand_part gives it */
+    bool all_match;        /* the grid holds nothing that fails the filter */
+    size_t misses;         /* members that were tried and fail `part` */
 } ring_search;
 
 static inline void narrow_reach(ring_search *search) {
@@ -738,8 +747,8 @@ static inline void search_quads(ring_search *search, const quad *quads, size_t c
         search->cost += TEST_COST;
         const wd_filter *filter = search->nearest->filter;
         if (!search->all_match && !wd_place_passes(filter, place)) {
-            search->misses += filter->where_count == search->part.where_count ||
-                              !wd_place_passes(&search->part, place);
+            search->misses += filter->where_count == search->part->where_count ||
+                              !wd_place_passes(search->part, place);
         } else if (wd_nearest_consider(search->nearest, place)) {
             narrow_reach(search);
         }
@@ -804,6 +813,60 @@ static void search_ring(ring_search *search, int ring) {
     search_cells(search, steps, count);
 }
 
+static inline lane_flags greater(lane_flags a, lane_flags b) {
+    return a ^ ((a ^ b) & (a < b));
+}
+
+/* For a flat grid in which all match. It reads the four cells round the corner that is nearest to
+ * the centre, with no branch on a distance, and looks up only the best member. False if another may
+ * be as near, in them or beyond. */
+static bool search_corner(ring_search *search) {
+    enum { CELLS = 4 };
+    wd_grid *grid = search->grid;
+    const float *centre = search->centre;
+    int side_x = centre[0] < 0 ? -1 : 1, side_y = centre[1] < 0 ? -1 : 1;
+    visit visits[CELLS];
+    size_t count = 0;
+    for (int i = 0; i < CELLS; i++) {
+        int x = i % 2 * side_x, y = i / 2 * side_y;
+        cell *in = cell_at(
+            wd_map_find(&grid->cells, key_of_cell(search->home[0] + x, search->home[1] + y, 0)));
+        if (in) {
+            __builtin_prefetch(in);
+            __builtin_prefetch(in->quads + 1);
+            visits[count++] = (visit){in, {centre[0] - (float)x, centre[1] - (float)y}};
+        }
+    }
+    /* Each lane's two least squared distances, which sort as integers, with NaN last. */
+    lane_flags least = {INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX}, second = least, best = {0};
+    for (const visit *at = visits; at < visits + count; at++) {
+        grid->base.world->indexes.examined += at->cell->count;
+        search->cost += CELL_COST + at->cell->count;
+        for (const quad *end, *four = quads_of(grid, at->cell, &end); four < end; four++) {
+            lane_flags slots;
+            memcpy(&slots, four->slots, sizeof slots);
+            lanes x = four->x - at->centre[0], y = four->y - at->centre[1];
+            lane_flags keys =
+                ((lane_flags)(x * x + y * y) | (slots == (int32_t)search->own_slot)) & INT32_MAX;
+            best ^= (best ^ slots) & (keys < least);
+            second = lesser(second, greater(keys, least));
+            least = lesser(keys, least);
+        }
+    }
+    int32_t key = next_key(&least, 1, -1);
+    if (bits_of((lanes)least <= search->maybe_in)) {
+        uint32_t slot = (uint32_t)best[__builtin_ctz(bits_of(least == key))];
+        if (!wd_nearest_consider(search->nearest, wd_place_in_slot(grid->base.world, slot))) {
+            return false;
+        }
+        narrow_reach(search);
+    }
+    float gap = 0.5F + WD_MIN(fabsf(centre[0]), fabsf(centre[1]));
+    unsigned close = bits_of((lanes)least <= search->maybe_in);
+    return gap * gap > search->maybe_in && !(close & (close - 1)) &&
+           !bits_of((lanes)second <= search->maybe_in);
+}
+
 bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
     const wd_near *near = nearest->filter->near;
     wd_holding *holding = &world->archetypes.holdings.items[near->axes.component];
@@ -812,11 +875,12 @@ bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
         holding->cell_width_lasts = COST_BETWEEN_SAMPLES;
     }
     double width = WD_MIN(fabs(near->radius) * WIDTH_PER_RADIUS, holding->cell_width);
-    ring_search search = {.nearest = nearest, .part = wd_demand_part(nearest->filter)};
-    bool may_earn = near->grid == WD_GRID_FITTED;
-    wd_grid *earned = may_earn ? grid_of_matches(world, &search.part, width) : NULL;
+    wd_filter part = wd_demand_part(nearest->filter);
+    ring_search search = {.nearest = nearest, .part = &part};
+    bool may_earn = near->grid == WD_GRID_FITTED && (part.where || wd_filter_has_terms(&part));
+    wd_grid *earned = may_earn ? grid_of_matches(world, &part, width) : NULL;
     search.grid = earned ? earned : grid_for(world, nearest->filter, width);
-    search.all_match = earned && search.part.where_count == nearest->filter->where_count;
+    search.all_match = earned && part.where_count == nearest->filter->where_count;
     if (!search.grid) {
         return false;
     }
@@ -832,15 +896,16 @@ bool wd_grid_nearest(wd_world *world, wd_nearest *nearest, size_t budget) {
         off_centre = WD_MAX(off_centre, fabsf(search.centre[axis]));
     }
     narrow_reach(&search);
-    bool is_done = false;
+    bool is_done = search.all_match && near->axes.count == 2 && search_corner(&search);
     for (int ring = 0; !is_done && search.cost <= budget; ring++) {
         search_ring(&search, ring);
         is_done = !(squared_gap(off_centre, ring + 1) <= search.maybe_in);
     }
     holding->cell_width_lasts -= (int64_t)search.cost;
     wd_demand demand;
-    if (may_earn && !earned && search.misses && wd_demand_note(world, &search.part, search.misses, &demand)) {
-        add_grid_of_matches(world, &search.part, width, demand);
+    if (may_earn && !earned && search.misses &&
+        wd_demand_note(world, &part, search.misses, &demand)) {
+        add_grid_of_matches(world, &part, width, demand);
     }
     return is_done;
 }

@@ -39,10 +39,11 @@ typedef struct wd_axes {
 
 /* Which grid serves a `near`. */
 typedef enum wd_grid_kind {
-    WD_GRID_FITTED,   /* one of a few, whose cells fit the radii that were asked for first */
-    WD_GRID_STANDARD, /* of a fixed series of sizes, so that no caller can spoil another's */
-    WD_GRID_OF_TERMS, /* the same, holding only the entities that pass `all`, `any` and `none` */
-    WD_GRID_OF_MATCHES, /* never asked for: a frequent WD_GRID_FITTED search for the nearest earns it */
+    WD_GRID_FITTED,     /* one of a few, whose cells fit the radii that were asked for first */
+    WD_GRID_STANDARD,   /* of a fixed series of sizes, so that no caller can spoil another's */
+    WD_GRID_OF_TERMS,   /* the same, holding only the entities that pass `all`, `any` and `none` */
+    WD_GRID_OF_MATCHES, /* never asked for: a frequent WD_GRID_FITTED search for the nearest earns
+                           it */
 } wd_grid_kind;
 
 typedef struct wd_near {
