@@ -315,6 +315,13 @@ Test(search, only_the_games_frequent_searches_earn_grids_and_only_eight) {
         earned += rows_for_nearest(&filter, 20000) * 3 < at_first;
     }
     cr_assert_eq(earned, 8);
+
+    /* No grid goes on reading the field as the type that it had. */
+    wd_registration_def wider = {.component = {.name = "Side", .type = "f64"}};
+    check(wd_edit_begin(world, &error));
+    check(wd_edit_end(world, wd_schema_register(wd_world_schema(world), &wider, &error), &error));
+    condition = (wd_condition){path_to(side, ""), WD_EQUAL, .number = 0};
+    check_answers(&filter);
 }
 
 static size_t rows_to_list(const wd_filter *filter) {
