@@ -321,6 +321,7 @@ Test(search, only_the_games_frequent_searches_earn_grids_and_only_eight) {
     check(wd_edit_begin(world, &error));
     check(wd_edit_end(world, wd_schema_register(wd_world_schema(world), &wider, &error), &error));
     condition = (wd_condition){path_to(side, ""), WD_EQUAL, .number = 0};
+    create({position, VEC2(50, 50)}, {side, &(double){1}});
     check_answers(&filter);
 }
 
