@@ -18,11 +18,11 @@ static const wd_type *builtin_named(wd_bytes name) {
 static const wd_type *type_named(const wd_schema *schema, wd_bytes name, wd_error *error) {
     const wd_type *type = builtin_named(name);
     if (!type && name.size && *(const char *)name.data != '@') {
-        type = wd_names_find(&schema->types, name);
+        type = wd_string_map_find(&schema->types, name);
     }
     if (!type) {
         wd_hint hint = {.wrong = name};
-        wd_names_hint(&schema->types, &hint);
+        wd_string_map_hint(&schema->types, &hint);
         for (wd_kind kind = WD_BOOL; kind < WD_OBJECT; kind++) {
             wd_hint_offer(&hint, wd_type_builtin(kind)->name);
         }
@@ -197,11 +197,11 @@ const wd_type *wd_schema_keep_dropped(wd_schema *schema, const wd_type *from, co
     return kept;
 }
 
-static bool is_or_holds_any(const wd_type *type, const wd_names *names) {
-    return wd_names_find(names, wd_bytes_of(wd_type_innermost(type)->name)) != NULL;
+static bool is_or_holds_any(const wd_type *type, const wd_string_map *names) {
+    return wd_string_map_find(names, wd_bytes_of(wd_type_innermost(type)->name)) != NULL;
 }
 
-static bool has_field_of_any(const wd_type *type, const wd_names *names) {
+static bool has_field_of_any(const wd_type *type, const wd_string_map *names) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         if (is_or_holds_any(type->fields[i].type, names)) {
             return true;
@@ -229,11 +229,11 @@ static bool rebuild(wd_schema *schema, const wd_type *old, wd_error *error) {
 static bool replace(wd_schema *schema, const wd_type *type, wd_error *error) {
     size_t count, user_count = 0;
     const wd_type **types = wd_schema_sorted_types(schema, &count);
-    wd_names changed = {0};
-    wd_names_put(&changed, wd_bytes_of(type->name), (void *)type);
+    wd_string_map changed = {0};
+    wd_string_map_put(&changed, wd_bytes_of(type->name), (void *)type);
     for (size_t i = 0; i < count; i++) {
         if (has_field_of_any(types[i], &changed)) {
-            wd_names_put(&changed, wd_bytes_of(types[i]->name), (void *)types[i]);
+            wd_string_map_put(&changed, wd_bytes_of(types[i]->name), (void *)types[i]);
             types[user_count++] = types[i];
         }
     }
@@ -250,7 +250,7 @@ static bool replace(wd_schema *schema, const wd_type *type, wd_error *error) {
         ok = !each || !is_or_holds_any(each->type, &changed) ||
              wd_schema_refresh(schema, each, error);
     }
-    wd_names_free(&changed);
+    wd_string_map_free(&changed);
     free(types);
     return ok;
 }
@@ -262,7 +262,7 @@ static bool check_type_name(const wd_schema *schema, wd_bytes name, wd_error *er
     if (!wd_schema_check_name(schema, name, "type", error)) {
         return false;
     }
-    return wd_names_find(&schema->types, name) ||
+    return wd_string_map_find(&schema->types, name) ||
            schema->types.count - schema->builtin_types < schema->limits->schema_types ||
            wd_fail_limit(error, WD_OVERLOADED, "schema_types",
                          "there are %" PRIu64 " types already", schema->limits->schema_types);
@@ -271,7 +271,7 @@ static bool check_type_name(const wd_schema *schema, wd_bytes name, wd_error *er
 const wd_type *wd_schema_define(wd_schema *schema, const wd_type_def *def, wd_error *error) {
     wd_bytes name = wd_bytes_of(def->name ? def->name : "");
     wd_arena_mark start = wd_arena_now(&schema->arena);
-    const wd_type *old = wd_names_find(&schema->types, name);
+    const wd_type *old = wd_string_map_find(&schema->types, name);
     const wd_type *type = check_type_name(schema, name, error) && def->name
                               ? wd_schema_build(schema, &schema->arena, def, error)
                               : NULL;

@@ -133,7 +133,7 @@ static const wd_type *type_for(wd_schema *schema, const wd_registration_def *def
     if (!def->id && !wd_schema_check_name(schema, name, "component", error)) {
         return NULL;
     }
-    const wd_type *own = def->id ? wd_names_find(&schema->types, text) : NULL;
+    const wd_type *own = def->id ? wd_string_map_find(&schema->types, text) : NULL;
     return own ? own : wd_schema_type(schema, &schema->arena, text, error);
 }
 

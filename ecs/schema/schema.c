@@ -14,8 +14,8 @@ void wd_schema_init(wd_schema *schema, const wd_world_limits *limits) {
 void wd_schema_free(wd_schema *schema) {
     wd_schema_rewind(schema, (wd_schema_mark){0});
     wd_arena_free(&schema->arena);
-    wd_names_free(&schema->types);
-    wd_names_free(&schema->components);
+    wd_string_map_free(&schema->types);
+    wd_string_map_free(&schema->components);
     wd_vector_free(&schema->by_id);
     wd_vector_free(&schema->edits);
 }
@@ -25,21 +25,21 @@ wd_schema_mark wd_schema_now(const wd_schema *schema) {
 }
 
 static void replace_type(wd_schema *schema, const wd_type *old, const wd_type *new) {
-    wd_names_put(&schema->types, wd_bytes_of((new ? new : old)->name), (void *)new);
+    wd_string_map_put(&schema->types, wd_bytes_of((new ? new : old)->name), (void *)new);
     schema->version++;
 }
 
 static void replace_registration(wd_schema *schema, const wd_registration *old,
                                  const wd_registration *new) {
     if (old) {
-        wd_names_put(&schema->components, wd_bytes_of(old->name), NULL);
+        wd_string_map_put(&schema->components, wd_bytes_of(old->name), NULL);
         schema->by_id.items[old->id] = NULL;
     }
     if (new) {
         while (schema->by_id.count <= new->id) {
             wd_vector_push(&schema->by_id, NULL);
         }
-        wd_names_put(&schema->components, wd_bytes_of(new->name), (void *)new);
+        wd_string_map_put(&schema->components, wd_bytes_of(new->name), (void *)new);
         schema->by_id.items[new->id] = new;
     }
     schema->version++;
@@ -62,7 +62,7 @@ void wd_schema_rewind(wd_schema *schema, wd_schema_mark mark) {
 }
 
 void wd_schema_put_type(wd_schema *schema, const wd_type *type) {
-    const wd_type *old = wd_names_find(&schema->types, wd_bytes_of(type->name));
+    const wd_type *old = wd_string_map_find(&schema->types, wd_bytes_of(type->name));
     wd_vector_push(&schema->edits, (wd_edit){.type_before = old, .type_after = type});
     schema->builtin_types += !old && type->name[0] == '@';
     replace_type(schema, old, type);
@@ -83,10 +83,10 @@ const wd_registration *wd_schema_by_id(const wd_schema *schema, uint64_t id, wd_
 }
 
 const wd_registration *wd_schema_by_name(const wd_schema *schema, wd_bytes name, wd_error *error) {
-    const wd_registration *found = wd_names_find(&schema->components, name);
+    const wd_registration *found = wd_string_map_find(&schema->components, name);
     if (!found && error) {
         wd_hint hint = {.wrong = name};
-        wd_names_hint(&schema->components, &hint);
+        wd_string_map_hint(&schema->components, &hint);
         wd_fail_named(error, WD_NO_SUCH_COMPONENT, "component", name,
                       "there is no component '%.*s'%s", WD_SHOW(name), wd_hint_words(&hint));
     }

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/error_fields.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "base/text.h"
 
 typedef enum node_state { DECLARED, ON_PATH, PLANNED, LOADED } node_state;
@@ -18,7 +18,7 @@ typedef WD_VECTOR(node *) nodes;
 
 struct wd_graph {
     wd_arena arena;
-    wd_names by_name;
+    wd_string_map by_name;
     nodes declared, loaded;
 };
 
@@ -42,14 +42,14 @@ void wd_graph_destroy(wd_graph *graph) {
         unload_to(graph, 0);
         wd_vector_free(&graph->declared);
         wd_vector_free(&graph->loaded);
-        wd_names_free(&graph->by_name);
+        wd_string_map_free(&graph->by_name);
         wd_arena_free(&graph->arena);
         free(graph);
     }
 }
 
 static node *find(const wd_graph *graph, const char *name) {
-    return wd_names_find(&graph->by_name, wd_bytes_of(name));
+    return wd_string_map_find(&graph->by_name, wd_bytes_of(name));
 }
 
 bool wd_graph_declare(wd_graph *graph, const wd_system_def *def, wd_error *error) {
@@ -68,7 +68,7 @@ bool wd_graph_declare(wd_graph *graph, const wd_system_def *def, wd_error *error
     added->def.after = after;
     added->info.name = added->def.name = wd_arena_strdup(&graph->arena, def->name);
     added->info.context = def->context;
-    wd_names_put(&graph->by_name, wd_bytes_of(added->def.name), added);
+    wd_string_map_put(&graph->by_name, wd_bytes_of(added->def.name), added);
     wd_vector_push(&graph->declared, added);
     return true;
 }
@@ -76,7 +76,7 @@ bool wd_graph_declare(wd_graph *graph, const wd_system_def *def, wd_error *error
 static bool fail_unknown(const wd_graph *graph, const node *user, const char *name,
                          wd_error *error) {
     wd_hint hint = {.wrong = wd_bytes_of(name)};
-    wd_names_hint(&graph->by_name, &hint);
+    wd_string_map_hint(&graph->by_name, &hint);
     if (!user) {
         return wd_fail_named(error, WD_NOT_FOUND, "system", wd_bytes_of(name),
                              "there is no system '%s'%s", name, wd_hint_words(&hint));

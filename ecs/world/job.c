@@ -228,7 +228,8 @@ void wd_job_queue(wd_job *job, wd_job_op op, wd_entity entity, const char *compo
                   const void *value) {
     bool names_one = op != WD_JOB_CREATE && op != WD_JOB_DESTROY;
     const wd_registration *found =
-        component ? wd_names_find(&job->world->schema.components, wd_bytes_of(component)) : NULL;
+        component ? wd_string_map_find(&job->world->schema.components, wd_bytes_of(component))
+                  : NULL;
     if (!job->loop->access.queues) {
         wd_job_refuse(job, "it queues a change, but does not declare %s", "queues");
     } else if (names_one && !found) {

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "base/names.h"
 #include "base/reader.h"
+#include "base/string_map.h"
 
 typedef struct kept_file {
     char *path;
@@ -19,7 +19,7 @@ struct wd_game_files {
     char *folder; /* its real path, so that a link to it may move on to the next release */
     atomic_size_t references;
     pthread_mutex_t lock;
-    wd_names by_path;
+    wd_string_map by_path;
 };
 
 wd_game_files *wd_game_files_create(const char *folder) {
@@ -53,7 +53,7 @@ void wd_game_files_release(wd_game_files *files) {
     for (size_t i = 0; i < files->by_path.capacity; i++) {
         free_file(files->by_path.entries[i].value);
     }
-    wd_names_free(&files->by_path);
+    wd_string_map_free(&files->by_path);
     pthread_mutex_destroy(&files->lock);
     free(files->folder);
     free(files);
@@ -125,14 +125,14 @@ static kept_file *keep(wd_game_files *files, const char *path, const wd_limits *
         free_file(file);
         return NULL;
     }
-    wd_names_put(&files->by_path, wd_bytes_of(file->path), file);
+    wd_string_map_put(&files->by_path, wd_bytes_of(file->path), file);
     return file;
 }
 
 bool wd_game_files_read(wd_game_files *files, const char *path, const wd_limits *limits,
                         wd_bytes *content, wd_error *error) {
     pthread_mutex_lock(&files->lock);
-    const kept_file *file = wd_names_find(&files->by_path, wd_bytes_of(path));
+    const kept_file *file = wd_string_map_find(&files->by_path, wd_bytes_of(path));
     file = file ? file : keep(files, path, limits, error);
     pthread_mutex_unlock(&files->lock);
     if (file) {

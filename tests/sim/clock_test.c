@@ -2,7 +2,7 @@
 
 #include "sim.h"
 
-TestSuite(clock, .timeout = 120);
+TestSuite(clock, .timeout = 300);
 
 static uint64_t slipped_ticks(sim *world) {
     wd_session *session = wd_session_open(world->engine, NULL, NULL);

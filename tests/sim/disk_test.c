@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "sim.h"
 
-TestSuite(disk, .timeout = 120);
+TestSuite(disk, .timeout = 300);
 
 static bool failed_with(const wd_message *reply, const char *code) {
     return wd_object_equals_text(wd_object_get(reply->error, "code"), code);

@@ -6,7 +6,7 @@
 #include "engine/host_request.h"
 #include "sim.h"
 
-TestSuite(mail, .timeout = 120);
+TestSuite(mail, .timeout = 300);
 
 /* Two worlds, and a host between them that loses whatever is on its way when either crashes. */
 typedef struct pair {

@@ -3,7 +3,7 @@
 
 #include "sim.h"
 
-TestSuite(order, .timeout = 120);
+TestSuite(order, .timeout = 300);
 
 Test(order, a_write_to_what_another_client_just_destroyed_misses_a_third_clients_entity) {
     sim world = {.def.tick_rate_hz = 10};

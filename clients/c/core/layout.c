@@ -9,7 +9,7 @@ typedef struct defined_type {
 
 typedef struct builder {
     wd_arena *arena;
-    wd_names defined;
+    wd_string_map defined;
 } builder;
 
 static const struct {
@@ -83,7 +83,7 @@ static const wd_shape *shape_named(builder *self, wd_bytes name, size_t depth) {
     if (depth > WD_DEEPEST_MESSAGE) {
         return NULL;
     }
-    defined_type *type = wd_names_find(&self->defined, name);
+    defined_type *type = wd_string_map_find(&self->defined, name);
     if (type) {
         return type->shape ? type->shape : build_struct(self, type, depth);
     }
@@ -117,7 +117,7 @@ bool wd_layout_read(wd_layout *layout, const msgpack_object *sent, wd_rows *rows
         if (wd_object_text(&types.ptr[i].key, &name)) {
             defined_type *type = WD_ARENA_NEW(self.arena, defined_type, 1);
             type->fields = &types.ptr[i].val;
-            wd_names_put(&self.defined, name, type);
+            wd_string_map_put(&self.defined, name, type);
         }
     }
     msgpack_object_array components = wd_object_items(wd_object_get(sent, "components"));
@@ -126,7 +126,7 @@ bool wd_layout_read(wd_layout *layout, const msgpack_object *sent, wd_rows *rows
     for (size_t i = 0; read && i < components.size; i++) {
         read = add_component(layout, &self, &components.ptr[i], i, rows);
     }
-    wd_names_free(&self.defined);
+    wd_string_map_free(&self.defined);
     if (!read) {
         wd_layout_free(layout);
     }

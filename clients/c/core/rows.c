@@ -2,12 +2,12 @@
 
 typedef enum notice_kind { ENTERED, ENTERED_AGAIN, CHANGED, LEFT, DESTROYED } notice_kind;
 
-typedef struct wd_notice {
+typedef struct wd_row_change {
     notice_kind kind;
     uint64_t entity;
     const char *component;
     msgpack_object former_values; /* the notice's own */
-} wd_notice;
+} wd_row_change;
 
 static const msgpack_object no_values = {.type = MSGPACK_OBJECT_MAP};
 
@@ -34,10 +34,10 @@ wd_row *wd_rows_find(const wd_rows *rows, uint64_t entity) {
 }
 
 const char *wd_rows_intern(wd_rows *rows, wd_bytes name) {
-    char *text = wd_names_find(&rows->names, name);
+    char *text = wd_string_map_find(&rows->names, name);
     if (!text) {
         text = wd_arena_copy(&rows->name_texts, name.data, name.size);
-        wd_names_put(&rows->names, (wd_bytes){text, name.size}, text);
+        wd_string_map_put(&rows->names, (wd_bytes){text, name.size}, text);
     }
     return text;
 }
@@ -45,9 +45,9 @@ const char *wd_rows_intern(wd_rows *rows, wd_bytes name) {
 wd_row *wd_rows_enter(wd_rows *rows, uint64_t entity) {
     wd_row *row = wd_rows_find(rows, entity);
     if (row) {
-        wd_vector_push(&rows->notices, (wd_notice){ENTERED_AGAIN, entity, NULL, row->values});
+        wd_vector_push(&rows->notices, (wd_row_change){ENTERED_AGAIN, entity, NULL, row->values});
     } else {
-        wd_vector_push(&rows->notices, (wd_notice){ENTERED, entity, NULL, no_values});
+        wd_vector_push(&rows->notices, (wd_row_change){ENTERED, entity, NULL, no_values});
         *wd_map_insert(&rows->positions, entity) = rows->rows.count;
         wd_vector_reserve(&rows->rows, 1);
         row = &rows->rows.items[rows->rows.count++];
@@ -62,7 +62,7 @@ bool wd_rows_leave(wd_rows *rows, uint64_t entity, bool destroyed) {
         return !row;
     }
     wd_vector_push(&rows->notices,
-                   (wd_notice){destroyed ? DESTROYED : LEFT, entity, NULL, row->values});
+                   (wd_row_change){destroyed ? DESTROYED : LEFT, entity, NULL, row->values});
     *row = rows->rows.items[--rows->rows.count];
     *wd_map_insert(&rows->positions, row->entity) = (uint64_t)(row - rows->rows.items);
     wd_map_remove(&rows->positions, entity);
@@ -76,7 +76,7 @@ const msgpack_object *wd_row_value(const wd_row *row, const char *component) {
 
 static void note_change(wd_rows *rows, const wd_row *row, const char *component) {
     if (!row->entering) {
-        wd_vector_push(&rows->notices, (wd_notice){CHANGED, row->entity, component, no_values});
+        wd_vector_push(&rows->notices, (wd_row_change){CHANGED, row->entity, component, no_values});
     }
 }
 
@@ -143,7 +143,7 @@ static void tell_differences(const wd_copy_def *def, const wd_row *row,
     }
 }
 
-static void tell(wd_rows *rows, const wd_copy_def *def, const wd_notice *notice) {
+static void tell(wd_rows *rows, const wd_copy_def *def, const wd_row_change *notice) {
     if (notice->kind == LEFT || notice->kind == DESTROYED) {
         if (def->on_leave) {
             def->on_leave(def->user, notice->entity, wd_data_of(&notice->former_values),
@@ -181,6 +181,6 @@ void wd_rows_free(wd_rows *rows) {
     wd_vector_free(&rows->rows);
     wd_vector_free(&rows->notices);
     wd_map_free(&rows->positions);
-    wd_names_free(&rows->names);
+    wd_string_map_free(&rows->names);
     wd_arena_free(&rows->name_texts);
 }

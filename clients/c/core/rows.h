@@ -8,7 +8,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "data/data.h"
 
 typedef struct wd_row {
@@ -23,8 +23,8 @@ typedef struct wd_rows {
     WD_VECTOR(wd_row) rows;
     wd_map positions;
     bool any_stale;
-    WD_VECTOR(struct wd_notice) notices;
-    wd_names names;
+    WD_VECTOR(struct wd_row_change) notices;
+    wd_string_map names;
     wd_arena name_texts;
 } wd_rows;
 

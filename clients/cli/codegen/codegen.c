@@ -18,7 +18,7 @@ wd_spelled_type wd_codegen_spelled(wd_arena *arena, const char *type) {
 void wd_identifiers_reserve(wd_identifiers *scope, const char *words) {
     wd_bytes word;
     while (wd_next_word(&words, &word)) {
-        wd_names_put(&scope->taken, word, scope);
+        wd_string_map_put(&scope->taken, word, scope);
     }
 }
 
@@ -36,18 +36,18 @@ const char *wd_identifiers_take(wd_identifiers *scope, const char *format, ...) 
             wd_buffer_append(&name, at, 1);
         }
     }
-    while (wd_names_find(&scope->taken, wd_buffer_bytes(&name))) {
+    while (wd_string_map_find(&scope->taken, wd_buffer_bytes(&name))) {
         wd_buffer_printf(&name, "_");
     }
     const char *taken = wd_arena_copy(&scope->arena, name.data, name.size);
-    wd_names_put(&scope->taken, wd_bytes_of(taken), scope);
+    wd_string_map_put(&scope->taken, wd_bytes_of(taken), scope);
     wd_buffer_free(&name);
     free(wanted);
     return taken;
 }
 
 void wd_identifiers_free(wd_identifiers *scope) {
-    wd_names_free(&scope->taken);
+    wd_string_map_free(&scope->taken);
     wd_arena_free(&scope->arena);
 }
 

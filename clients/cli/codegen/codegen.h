@@ -3,7 +3,7 @@
 #define CLI_CODEGEN_H
 
 #include "base/arena.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "worldd/client.h"
 
 void wd_codegen_c(wd_buffer *out, const wd_data *schema, const char *prefix);
@@ -20,7 +20,7 @@ wd_spelled_type wd_codegen_spelled(wd_arena *arena, const char *type);
 /* The identifiers of one scope. All zero has none. */
 typedef struct wd_identifiers {
     wd_arena arena;
-    wd_names taken;
+    wd_string_map taken;
 } wd_identifiers;
 
 /* Keeps those words, which are separated by spaces, from being handed out. */

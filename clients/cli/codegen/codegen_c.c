@@ -23,7 +23,7 @@ typedef struct generator {
     const char *prefix;
     const wd_data *types;
     wd_identifiers scope;
-    wd_names declared; /* c_type, by the schema's spelling */
+    wd_string_map declared; /* c_type, by the schema's spelling */
 } generator;
 
 typedef struct scalar {
@@ -222,14 +222,14 @@ static c_type *declare_unstructured(generator *self, const char *name) {
 
 /* Writes out the type, after all that it uses, unless that is done already. */
 static const c_type *declare(generator *self, const char *type) {
-    c_type *known = wd_names_find(&self->declared, wd_bytes_of(type));
+    c_type *known = wd_string_map_find(&self->declared, wd_bytes_of(type));
     if (known) {
         return known;
     }
     const wd_data *fields = wd_data_get(self->types, type);
     bool is_struct = wd_data_count(fields) > 0;
     known = is_struct ? name_type(self, type, "", NULL) : declare_unstructured(self, type);
-    wd_names_put(&self->declared, wd_bytes_of(type), known);
+    wd_string_map_put(&self->declared, wd_bytes_of(type), known);
     if (is_struct) {
         declare_struct(self, known, fields);
     }
@@ -301,6 +301,6 @@ void wd_codegen_c(wd_buffer *out, const wd_data *schema, const char *prefix) {
         emit_command(self, wd_data_text(wd_data_key(commands, i)), wd_data_at(commands, i));
     }
     EMIT("\n#endif\n");
-    wd_names_free(&self->declared);
+    wd_string_map_free(&self->declared);
     wd_identifiers_free(&self->scope);
 }

@@ -17,7 +17,7 @@ typedef struct generator {
     wd_buffer *out;
     const wd_data *types;
     wd_identifiers scope;
-    wd_names interfaces; /* by type name */
+    wd_string_map interfaces; /* by type name */
 } generator;
 
 static const char *const builtins[][2] = {
@@ -31,7 +31,7 @@ static const char *const builtins[][2] = {
 
 static const char *plain_type(const generator *self, const char *type) {
     if (wd_data_get(self->types, type)) {
-        const char *interface = wd_names_find(&self->interfaces, wd_bytes_of(type));
+        const char *interface = wd_string_map_find(&self->interfaces, wd_bytes_of(type));
         return interface ? interface : "true";
     }
     for (size_t i = 0; i < WD_COUNT(builtins); i++) {
@@ -102,7 +102,7 @@ static void name_types(generator *self, bool builtin) {
         if ((*type == '@') == builtin && wd_data_count(wd_data_at(self->types, i))) {
             const char *name =
                 wd_identifiers_take(&self->scope, "%s", builtin ? capitalised(self, type) : type);
-            wd_names_put(&self->interfaces, wd_bytes_of(type), (void *)name);
+            wd_string_map_put(&self->interfaces, wd_bytes_of(type), (void *)name);
         }
     }
 }
@@ -162,6 +162,6 @@ void wd_codegen_ts(wd_buffer *out, const wd_data *schema) {
     write_commands(&self, wd_data_get(schema, "commands"), wd_data_get(schema, "command_options"));
     wd_buffer_printf(out, "\nexport interface Game {\n  components: Components;\n"
                           "  commands: Commands;\n}\n");
-    wd_names_free(&self.interfaces);
+    wd_string_map_free(&self.interfaces);
     wd_identifiers_free(&self.scope);
 }

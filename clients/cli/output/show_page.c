@@ -1,12 +1,12 @@
 /* A page of a query: a row for each entity, its tags in one column and each field in its own. */
-#include "base/names.h"
+#include "base/string_map.h"
 #include "output/report.h"
 #include "output/show.h"
 #include "output/table.h"
 
 typedef struct page_columns {
     wd_arena arena;
-    wd_names present, tags;
+    wd_string_map present, tags;
     WD_VECTOR(const char *) paths;
 } page_columns;
 
@@ -23,12 +23,12 @@ static void add_path(page_columns *columns, const char *component, const char *f
 
 static void add_component(page_columns *columns, const wd_data *component, const wd_data *types) {
     const char *name = wd_data_text(wd_data_get(component, "name"));
-    if (!wd_names_put(&columns->present, wd_bytes_of(name), NULL)) {
+    if (!wd_string_map_put(&columns->present, wd_bytes_of(name), NULL)) {
         return;
     }
     const wd_data *fields = wd_data_get(types, wd_data_text(wd_data_get(component, "type")));
     if (wd_data_bool(wd_data_get(component, "tag"))) {
-        wd_names_put(&columns->tags, wd_bytes_of(name), columns);
+        wd_string_map_put(&columns->tags, wd_bytes_of(name), columns);
     } else if (wd_data_count(fields) == 0) {
         add_path(columns, name, "");
     }
@@ -78,7 +78,7 @@ static void choose_columns(page_columns *columns, const wd_data *rows, const wd_
     for (size_t row = 0; row < wd_data_count(rows); row++) {
         const wd_data *values = wd_data_at(wd_data_at(rows, row), 1);
         for (size_t i = 0; i < wd_data_count(values); i++) {
-            wd_names_put(&columns->present, name_at(values, i), columns);
+            wd_string_map_put(&columns->present, name_at(values, i), columns);
         }
     }
     add_asked_for(columns, args, schema);
@@ -98,7 +98,7 @@ static void add_row(wd_text_table *table, const page_columns *columns, const wd_
     if (columns->tags.count) {
         wd_buffer tags = {0};
         for (size_t i = 0; i < wd_data_count(values); i++) {
-            if (wd_names_find(&columns->tags, name_at(values, i))) {
+            if (wd_string_map_find(&columns->tags, name_at(values, i))) {
                 wd_buffer_printf(&tags, "%s%.*s", tags.size ? "," : "",
                                  WD_SHOW(name_at(values, i)));
             }
@@ -127,8 +127,8 @@ static size_t print_rows(const wd_data *rows, const wd_data *args, const wd_data
     for (size_t i = 0; i < wd_data_count(rows); i++) {
         add_row(&table, &columns, wd_data_at(rows, i));
     }
-    wd_names_free(&columns.present);
-    wd_names_free(&columns.tags);
+    wd_string_map_free(&columns.present);
+    wd_string_map_free(&columns.tags);
     wd_vector_free(&columns.paths);
     wd_arena_free(&columns.arena);
     return wd_text_table_print(&table);

@@ -12,7 +12,7 @@
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@."
 
 typedef struct search {
-    wd_completion *found;
+    wd_suggestions *found;
     wd_command_line line;
     const wd_verb *verb;
     const char *word; /* all that is typed of the value */
@@ -25,7 +25,7 @@ __attribute__((format(printf, 2, 3))) static void offer(search *self, const char
     va_start(arguments, format);
     WD_CHECK(vasprintf(&choice, format, arguments) >= 0);
     va_end(arguments);
-    wd_completion *found = self->found;
+    wd_suggestions *found = self->found;
     const char *rest = choice + strspn(choice, NAME_LETTERS "-/");
     if (strncmp(choice, found->typed, strlen(found->typed)) == 0 &&
         (!*rest || strcmp(rest, " ") == 0)) {
@@ -239,8 +239,8 @@ static int compare_choices(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void wd_complete(wd_completion *completion, const char *text, const wd_command_line *settings) {
-    *completion = (wd_completion){0};
+void wd_complete(wd_suggestions *completion, const char *text, const wd_command_line *settings) {
+    *completion = (wd_suggestions){0};
     wd_words words;
     wd_words_split(&words, text);
     size_t before = words.list.count - words.ends_in_word;
@@ -263,13 +263,13 @@ void wd_complete(wd_completion *completion, const char *text, const wd_command_l
     wd_words_free(&words);
 }
 
-void wd_completion_free(wd_completion *completion) {
+void wd_completion_free(wd_suggestions *completion) {
     wd_vector_free(&completion->choices);
     wd_arena_free(&completion->arena);
 }
 
 void wd_complete_for_bash(const char *text, const char *last_word) {
-    wd_completion completion;
+    wd_suggestions completion;
     wd_complete(&completion, text + strcspn(text, " \t"), NULL);
     for (size_t i = 0; i < completion.choices.count; i++) {
         printf("%s%s\n", last_word, completion.choices.items[i] + strlen(completion.typed));

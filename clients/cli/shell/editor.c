@@ -28,7 +28,7 @@ static const char *prompt_of(EditLine *lines) {
     return editor_of(lines)->prompt;
 }
 
-static void list_choices(const wd_completion *completion) {
+static void list_choices(const wd_suggestions *completion) {
     size_t width = 0, count = completion->choices.count, room = wd_terminal_size_of(stdout).columns;
     for (size_t i = 0; i < count; i++) {
         width = WD_MAX(width, strlen(completion->choices.items[i]));
@@ -44,7 +44,7 @@ static void list_choices(const wd_completion *completion) {
     }
 }
 
-static unsigned char apply(EditLine *lines, wd_completion *completion) {
+static unsigned char apply(EditLine *lines, wd_suggestions *completion) {
     if (completion->choices.count == 0) {
         return CC_ERROR;
     }
@@ -71,7 +71,7 @@ static unsigned char complete(EditLine *lines, int key) {
     wd_buffer text = {0};
     wd_buffer_append(&text, editor->earlier->data, editor->earlier->size);
     wd_buffer_printf(&text, "%.*s", (int)(line->cursor - line->buffer), line->buffer);
-    wd_completion completion;
+    wd_suggestions completion;
     wd_complete(&completion, (const char *)text.data, editor->settings);
     unsigned char outcome = apply(lines, &completion);
     wd_completion_free(&completion);

@@ -3,7 +3,7 @@
 #define CLI_COLUMNS_H
 
 #include "base/arena.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "worldd/client.h"
 
 typedef struct wd_export_column {
@@ -22,7 +22,7 @@ typedef struct wd_column_group {
 /* All zero at first. */
 typedef struct wd_columns {
     wd_arena arena;
-    wd_names types, groups_by_name;
+    wd_string_map types, groups_by_name;
     WD_VECTOR(wd_column_group *) groups;
 } wd_columns;
 

@@ -17,7 +17,7 @@ typedef struct database {
 /* SQL's names ignore case, and a world's do not. */
 typedef struct scope {
     wd_arena arena;
-    wd_names taken;
+    wd_string_map taken;
 } scope;
 
 static const char *take_name(scope *names, const char *wanted) {
@@ -28,7 +28,7 @@ static const char *take_name(scope *names, const char *wanted) {
         for (char *at = folded; *at; at++) {
             *at = (char)tolower((unsigned char)*at);
         }
-        if (!wd_names_put(&names->taken, wd_bytes_of(folded), names)) {
+        if (!wd_string_map_put(&names->taken, wd_bytes_of(folded), names)) {
             break;
         }
     }
@@ -38,7 +38,7 @@ static const char *take_name(scope *names, const char *wanted) {
 }
 
 static void free_scope(scope *names) {
-    wd_names_free(&names->taken);
+    wd_string_map_free(&names->taken);
     wd_arena_free(&names->arena);
 }
 

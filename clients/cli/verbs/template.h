@@ -2,13 +2,9 @@
 #ifndef CLI_TEMPLATE_H
 #define CLI_TEMPLATE_H
 
-#include "base/buffer.h"
+#include "base/embedded.h"
 
-typedef struct wd_embedded {
-    const char *name; /* its path in the game's folder; NULL after the last */
-    wd_bytes text;
-} wd_embedded;
-
+/* Each is named by its path in the game's folder. */
 extern const wd_embedded wd_template_files[];
 
 #endif

@@ -17,16 +17,16 @@ void wd_carried_write_terms(wd_buffer *out, const wd_state *state, const wd_carr
     wd_vector_free(&contacts);
 }
 
-static wd_names rewound_worlds(const wd_carried_over *carried) {
-    wd_names worlds = {0};
+static wd_string_map rewound_worlds(const wd_carried_over *carried) {
+    wd_string_map worlds = {0};
     for (wd_reader in = wd_reader_of(wd_buffer_bytes(&carried->rewound)); in.left && !in.failed;) {
-        wd_names_put(&worlds, wd_read_sized(&in), (void *)carried);
+        wd_string_map_put(&worlds, wd_read_sized(&in), (void *)carried);
     }
     return worlds;
 }
 
 static bool stays(const void *rewound, wd_bytes world) {
-    return !wd_names_find(rewound, world);
+    return !wd_string_map_find(rewound, world);
 }
 
 void wd_carried_read_terms(wd_carried_over *carried, wd_state *state, wd_reader *in) {
@@ -36,9 +36,9 @@ void wd_carried_read_terms(wd_carried_over *carried, wd_state *state, wd_reader 
     carried->must_fit = !wd_read_u32(in);
     wd_bytes names = wd_read_bytes(in, in->left);
     wd_buffer_append(&carried->rewound, names.data, names.size);
-    wd_names rewound = rewound_worlds(carried);
+    wd_string_map rewound = rewound_worlds(carried);
     wd_mail_remove(state, stays, &rewound);
-    wd_names_free(&rewound);
+    wd_string_map_free(&rewound);
     wd_records_clear(&state->records, WD_CARRIED_NAMESPACES &
                                           ~(1U << WD_NAMESPACE_OUTBOX | 1U << WD_NAMESPACE_INBOX));
 }
@@ -64,18 +64,18 @@ static bool check_ids(const wd_carried_over *carried, wd_state *state, wd_error 
 
 /* Mail that goes back changes what the two worlds know of each other, as an exchange does. */
 static bool check_mail(const wd_carried_over *carried, wd_state *state, wd_error *error) {
-    wd_names rewound = rewound_worlds(carried);
+    wd_string_map rewound = rewound_worlds(carried);
     wd_since since = {.order = carried->point_order, .words = " since that point", .but = &rewound};
     bool ok = !carried->must_fit || wd_contacts_check(state, since, error);
     wd_entries contacts = wd_records_list(&state->records, WD_NAMESPACE_CONTACTS);
     for (size_t i = 0; i < contacts.count; i++) {
         const wd_entry_def *contact = &contacts.items[i]->is;
-        if (contact->order > since.order && wd_names_find(&rewound, contact->key)) {
+        if (contact->order > since.order && wd_string_map_find(&rewound, contact->key)) {
             wd_contacts_note(state, contact->key);
         }
     }
     wd_vector_free(&contacts);
-    wd_names_free(&rewound);
+    wd_string_map_free(&rewound);
     return ok;
 }
 

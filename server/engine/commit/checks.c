@@ -156,7 +156,7 @@ static bool is_entry_sound(const wd_entry *entry) {
 
 static bool are_records_sound(const wd_records *records) {
     for (size_t space = 0; space < WD_NAMESPACE_COUNT; space++) {
-        const wd_names *names = &records->spaces[space].entries;
+        const wd_string_map *names = &records->spaces[space].entries;
         for (size_t i = 0; i < names->capacity; i++) {
             const wd_entry *entry = names->entries[i].value;
             if (entry && (isnan(entry->is.due) || !is_entry_sound(entry))) {

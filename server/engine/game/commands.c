@@ -135,7 +135,7 @@ bool wd_command_call(wd_runtime *runtime, wd_call *call, const wd_caller *caller
     if (!wd_call_name(call, wd_call_arg(call, 0), "the command", &name)) {
         return false;
     }
-    const wd_command *command = wd_names_find(&runtime->game->command_names, name);
+    const wd_command *command = wd_string_map_find(&runtime->game->command_names, name);
     if (!command) {
         return fail_unknown(runtime, call, name);
     }
@@ -166,6 +166,6 @@ void wd_commands_pack_options(const wd_game *game, const wd_viewer *viewer, wd_b
 }
 
 bool wd_command_is_read_only(const wd_game *game, wd_bytes name) {
-    const wd_command *command = wd_names_find(&game->command_names, name);
+    const wd_command *command = wd_string_map_find(&game->command_names, name);
     return command && command->def.read_only;
 }

@@ -33,7 +33,7 @@ void wd_game_free(wd_game *game) {
     wd_parallel_destroy(game->parallel);
     for (size_t kind = 0; kind < WD_HOOK_KINDS; kind++) {
         wd_vector_free(&game->hooks[kind]);
-        wd_names_free(&game->hook_names[kind]);
+        wd_string_map_free(&game->hook_names[kind]);
     }
     void *arrays[] = {game->owned.items,    game->after_tick.items, game->schema.items,
                       game->prefabs.items,  game->systems.items,    game->commands.items,
@@ -41,10 +41,10 @@ void wd_game_free(wd_game *game) {
     for (size_t i = 0; i < WD_COUNT(arrays); i++) {
         free(arrays[i]);
     }
-    wd_names *maps[] = {&game->type_names, &game->component_names, &game->system_names,
-                        &game->command_names, &game->visitor_names};
+    wd_string_map *maps[] = {&game->type_names, &game->component_names, &game->system_names,
+                             &game->command_names, &game->visitor_names};
     for (size_t i = 0; i < WD_COUNT(maps); i++) {
-        wd_names_free(maps[i]);
+        wd_string_map_free(maps[i]);
     }
     msgpack_zone_destroy(&game->zone);
     wd_arena_free(&game->arena);
@@ -109,7 +109,7 @@ static const wd_type_def *keep_type(wd_game *game, const wd_type_def *def) {
 }
 
 /* Enters a declaration under its name, which `name` then points to a copy of. */
-static bool claim(wd_game *game, wd_names *names, const char *what, const char **source,
+static bool claim(wd_game *game, wd_string_map *names, const char *what, const char **source,
                   const char **name, void *declaration, wd_error *error) {
     *source = keep_text(game, *source);
     *name = keep_text(game, *name ? *name : "");
@@ -121,10 +121,10 @@ static bool claim(wd_game *game, wd_names *names, const char *what, const char *
                        " bytes (limit name_bytes) that does not begin with @",
                        what, game->runtime->state->limits.name_bytes);
     }
-    if (wd_names_find(names, key)) {
+    if (wd_string_map_find(names, key)) {
         return wd_fail(error, WD_CONFLICT, "the %s %s is declared twice", what, *name);
     }
-    wd_names_put(names, key, declaration);
+    wd_string_map_put(names, key, declaration);
     return true;
 }
 
@@ -150,8 +150,8 @@ bool wd_game_settings(wd_game *game, wd_bytes settings, wd_error *error) {
     return true;
 }
 
-static void note_name(wd_game *game, wd_names *names, wd_bytes name) {
-    wd_names_put(names, name, game);
+static void note_name(wd_game *game, wd_string_map *names, wd_bytes name) {
+    wd_string_map_put(names, name, game);
 }
 
 bool wd_game_schema(wd_game *game, const char *source, wd_method_id method, wd_bytes args,
@@ -263,7 +263,7 @@ bool wd_game_add_command(wd_game *game, const wd_game_command *def, wd_error *er
 static void add_to_catalog(wd_catalog *catalog, wd_hook *hook) {
     wd_bytes name = wd_bytes_of(hook->def.name);
     if (hook->def.kind == WD_ON_MESSAGE) {
-        wd_names_put(&catalog->handled_messages, name, hook);
+        wd_string_map_put(&catalog->handled_messages, name, hook);
     } else if (hook->def.kind == WD_ON_MIGRATION) {
         wd_vector_push(&catalog->migrations, (wd_migration_name){.name = name});
     } else if (hook->def.kind == WD_ON_MIGRATE_MAIL && catalog->migrations.count) {
@@ -277,7 +277,7 @@ bool wd_game_add_hook(wd_game *game, const wd_game_hook *def, wd_error *error) {
     hook->def = *def;
     hook->def.source = keep_text(game, def->source);
     hook->def.name = keep_text(game, def->name ? def->name : "");
-    wd_hook *last = wd_names_find(&game->hook_names[def->kind], wd_bytes_of(hook->def.name));
+    wd_hook *last = wd_string_map_find(&game->hook_names[def->kind], wd_bytes_of(hook->def.name));
     if (last && def->kind == WD_ON_MIGRATION) {
         return wd_fail(error, WD_CONFLICT, "the migration %s is declared twice", def->name);
     }
@@ -287,7 +287,7 @@ bool wd_game_add_hook(wd_game *game, const wd_game_hook *def, wd_error *error) {
     if (last) {
         last->next = hook;
     } else {
-        wd_names_put(&game->hook_names[def->kind], wd_bytes_of(hook->def.name), hook);
+        wd_string_map_put(&game->hook_names[def->kind], wd_bytes_of(hook->def.name), hook);
     }
     wd_vector_push(&game->hooks[def->kind], hook);
     add_to_catalog(&game->catalog, hook);

@@ -97,7 +97,7 @@ struct wd_game {
     bool is_unloaded;                     /* its `destroy` has run for a reload that may yet fail */
 
     WD_VECTOR(wd_schema_item) schema;
-    wd_names type_names, component_names;
+    wd_string_map type_names, component_names;
 
     WD_VECTOR(wd_declared_prefab *) prefabs;
     WD_VECTOR(wd_system *) systems; /* as declared, and then in tick order */
@@ -107,9 +107,9 @@ struct wd_game {
     WD_VECTOR(wd_machine *) machines;
     WD_VECTOR(wd_hook *) hooks[WD_HOOK_KINDS];
     WD_VECTOR(wd_type_binding) bindings;
-    wd_names system_names, command_names, visitor_names;
+    wd_string_map system_names, command_names, visitor_names;
     wd_catalog catalog;
-    wd_names hook_names[WD_HOOK_KINDS]; /* to the first; one with no name is under "" */
+    wd_string_map hook_names[WD_HOOK_KINDS]; /* to the first; one with no name is under "" */
 };
 
 wd_game *wd_game_create(wd_runtime *runtime);
@@ -122,7 +122,7 @@ void wd_game_free(wd_game *game);
 void wd_game_tidy(wd_game *game);
 
 static inline const wd_hook *wd_game_hooks(const wd_game *game, wd_hook_kind kind, wd_bytes name) {
-    return wd_names_find(&game->hook_names[kind], name);
+    return wd_string_map_find(&game->hook_names[kind], name);
 }
 
 /* Puts where it was declared before the message, and returns false. */

@@ -53,7 +53,7 @@ static bool declare(wd_call *call, const wd_schema_item *item) {
 }
 
 /* A name that was edited twice in one run was declared twice, differently. */
-static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names seen[2],
+static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_string_map seen[2],
                            size_t edits_before) {
     wd_bytes name = {0};
     bool is_component =
@@ -63,7 +63,7 @@ static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names s
     } else {
         name = wd_bytes_of(is_component ? item->native_component->name : item->native_type->name);
     }
-    bool is_repeat = wd_names_put(&seen[is_component], name, call) != NULL;
+    bool is_repeat = wd_string_map_put(&seen[is_component], name, call) != NULL;
     return !is_repeat || call->state->schema->edits.count == edits_before ||
            call->state->schema->keep_dropped ||
            wd_fail(call->error, WD_CONFLICT, "%.*s is declared twice, differently", WD_SHOW(name));
@@ -71,7 +71,7 @@ static bool check_is_first(wd_call *call, const wd_schema_item *item, wd_names s
 
 static bool install_schema(wd_runtime *runtime, bool keep_dropped, wd_error *error) {
     wd_call call = wd_call_of_game(runtime->ops, NULL, error);
-    wd_names seen[2] = {{0}};
+    wd_string_map seen[2] = {{0}};
     bool ok = wd_edit_begin(runtime->state->world, error);
     runtime->state->schema->keep_dropped = keep_dropped;
     for (size_t i = 0; ok && i < runtime->game->schema.count; i++) {
@@ -81,8 +81,8 @@ static bool install_schema(wd_runtime *runtime, bool keep_dropped, wd_error *err
              wd_fail_at(item->source, error);
     }
     runtime->state->schema->keep_dropped = false;
-    wd_names_free(&seen[0]);
-    wd_names_free(&seen[1]);
+    wd_string_map_free(&seen[0]);
+    wd_string_map_free(&seen[1]);
     return wd_edit_end(runtime->state->world, ok, error);
 }
 

@@ -26,7 +26,7 @@ void wd_interactions_declare(wd_game *game) {
     static const wd_field_def fields[] = {{.name = "prefab", .type = "string"},
                                           {.name = "name", .type = "string"}};
     const char *name = "AddChild";
-    if (!wd_names_find(&game->component_names, wd_bytes_of(name))) {
+    if (!wd_string_map_find(&game->component_names, wd_bytes_of(name))) {
         wd_game_native_type(
             game, NULL,
             &(wd_type_def){.name = name, .fields = fields, .field_count = WD_COUNT(fields)}, NULL);

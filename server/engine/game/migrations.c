@@ -92,7 +92,7 @@ bool wd_letter_migrate(wd_runtime *runtime, wd_letter *letter, wd_error *error) 
 }
 
 static bool has_run(const wd_runtime *runtime, uint32_t code) {
-    const wd_names *records = &runtime->state->records.spaces[WD_NAMESPACE_MIGRATIONS].entries;
+    const wd_string_map *records = &runtime->state->records.spaces[WD_NAMESPACE_MIGRATIONS].entries;
     for (size_t i = 0; i < records->capacity; i++) {
         const wd_entry *record = records->entries[i].value;
         if (record && wd_migration_code(record->is.key) == code) {

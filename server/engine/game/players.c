@@ -15,7 +15,7 @@ static void free_player(wd_player *player) {
 static void forget_if_gone(wd_runtime *runtime, wd_player *player) {
     if (player && player->connections == 0 && wd_player_owes_nothing(runtime, player) &&
         !wd_records_get(&runtime->state->records, WD_NAMESPACE_PRESENCE, player->viewer.identity)) {
-        wd_names_put(&runtime->players, player->viewer.identity, NULL);
+        wd_string_map_put(&runtime->players, player->viewer.identity, NULL);
         free_player(player);
     }
 }
@@ -39,13 +39,13 @@ static void forget_paid_up(wd_runtime *runtime) {
 }
 
 wd_player *wd_players_connect(wd_runtime *runtime, wd_bytes identity) {
-    wd_player *player = wd_names_find(&runtime->players, identity);
+    wd_player *player = wd_string_map_find(&runtime->players, identity);
     if (!player) {
         forget_paid_up(runtime);
         player = WD_NEW(wd_player);
         player->account = wd_account_open(runtime);
         wd_viewer_init(&player->viewer, runtime->state, identity, wd_prepared_query_unpack);
-        wd_names_put(&runtime->players, player->viewer.identity, player);
+        wd_string_map_put(&runtime->players, player->viewer.identity, player);
     }
     player->connections++;
     return player;
@@ -57,7 +57,7 @@ void wd_players_free(wd_runtime *runtime) {
             free_player(runtime->players.entries[i].value);
         }
     }
-    wd_names_free(&runtime->players);
+    wd_string_map_free(&runtime->players);
 }
 
 static void begin_leaving(wd_runtime *runtime, const wd_entry *presence) {
@@ -115,7 +115,7 @@ void wd_players_see_off(wd_runtime *runtime) {
         wd_failure leave = {.kind = WD_FAILED_LEAVE, .name = wd_buffer_bytes(&identity)};
         wd_records_remove(&runtime->state->records, WD_NAMESPACE_PRESENCE, leave.name);
         wd_players_leave(runtime, &leave);
-        forget_if_gone(runtime, wd_names_find(&runtime->players, leave.name));
+        forget_if_gone(runtime, wd_string_map_find(&runtime->players, leave.name));
     }
     wd_buffer_free(&identity);
 }

@@ -97,11 +97,11 @@ static int compare_names(const void *a, const void *b) {
     return wd_bytes_compare(*(const wd_bytes *)a, *(const wd_bytes *)b);
 }
 
-static void report_missing(wd_report *report, const wd_names *these, const wd_names *from,
+static void report_missing(wd_report *report, const wd_string_map *these, const wd_string_map *from,
                            const char *verb, const char *what) {
     WD_VECTOR(wd_bytes) names = {0};
     for (size_t i = 0; i < these->capacity; i++) {
-        if (these->entries[i].value && !wd_names_find(from, these->entries[i].key)) {
+        if (these->entries[i].value && !wd_string_map_find(from, these->entries[i].key)) {
             wd_vector_push(&names, these->entries[i].key);
         }
     }
@@ -112,7 +112,7 @@ static void report_missing(wd_report *report, const wd_names *these, const wd_na
     wd_vector_free(&names);
 }
 
-static void report_names(wd_report *report, const wd_names *old, const wd_names *new,
+static void report_names(wd_report *report, const wd_string_map *old, const wd_string_map *new,
                          const char *what) {
     report_missing(report, new, old, "added", what);
     report_missing(report, old, new, "removed", what);

@@ -32,7 +32,7 @@ struct wd_runtime {
     uint64_t offsets_schema_version;
     wd_map coroutines; /* an entity, to the index of the machine that holds one for it */
 
-    wd_names players; /* by identity */
+    wd_string_map players; /* by identity */
     size_t players_after_sweep;
     wd_late_work late_work[WD_WORK_KINDS]; /* see accounts.c */
 };

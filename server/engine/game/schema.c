@@ -13,8 +13,8 @@ static bool check_not_the_games(wd_runtime *runtime, wd_call *call, size_t first
         const char *name = edit->before        ? edit->before->name
                            : edit->type_before ? edit->type_before->name
                                                : NULL;
-        if (name && wd_names_find(edit->before ? &game->component_names : &game->type_names,
-                                  wd_bytes_of(name))) {
+        if (name && wd_string_map_find(edit->before ? &game->component_names : &game->type_names,
+                                       wd_bytes_of(name))) {
             return wd_fail(call->error, WD_CONFLICT,
                            "%s is declared by the game: change it there, and reload", name);
         }
@@ -27,8 +27,8 @@ static bool finish_edit(wd_runtime *runtime, wd_call *call, size_t first_edit, b
     wd_bytes name;
     if (!ok && call->error->code == WD_SCHEMA_CONFLICT &&
         wd_object_text(wd_call_arg(call, 0), &name) &&
-        (wd_names_find(&runtime->game->component_names, name) ||
-         wd_names_find(&runtime->game->type_names, name))) {
+        (wd_string_map_find(&runtime->game->component_names, name) ||
+         wd_string_map_find(&runtime->game->type_names, name))) {
         wd_fail(call->error, WD_CONFLICT,
                 "%.*s is declared by the game: change it there, and reload", WD_SHOW(name));
     }
@@ -61,16 +61,17 @@ bool wd_method_unregister(wd_runtime *runtime, wd_call *call) {
 }
 
 /* Adds the type, and those that its fields use. */
-static void note_type(const wd_type *type, wd_names *used) {
+static void note_type(const wd_type *type, wd_string_map *used) {
     type = wd_type_innermost(type);
-    if (type->kind == WD_STRUCT && !wd_names_put(used, wd_bytes_of(type->name), (void *)type)) {
+    if (type->kind == WD_STRUCT &&
+        !wd_string_map_put(used, wd_bytes_of(type->name), (void *)type)) {
         for (uint32_t i = 0; i < type->field_count; i++) {
             note_type(type->fields[i].type, used);
         }
     }
 }
 
-static void pack_components(wd_call *call, wd_buffer *out, wd_names *used_types) {
+static void pack_components(wd_call *call, wd_buffer *out, wd_string_map *used_types) {
     const wd_schema *schema = call->state->schema;
     size_t head = wd_pack_open(wd_pack_key(out, "components")), count = 0;
     for (size_t id = 1; id < schema->by_id.count; id++) {
@@ -91,7 +92,7 @@ static void pack_components(wd_call *call, wd_buffer *out, wd_names *used_types)
 }
 
 static void pack_commands(wd_runtime *runtime, wd_call *call, wd_buffer *out,
-                          wd_names *used_types) {
+                          wd_string_map *used_types) {
     const wd_game *game = runtime->game;
     size_t head = wd_pack_open(wd_pack_key(out, "commands")), count = 0;
     for (size_t i = 0; i < game->commands.count; i++) {
@@ -107,11 +108,11 @@ static void pack_commands(wd_runtime *runtime, wd_call *call, wd_buffer *out,
     wd_pack_close_map(out, head, count);
 }
 
-static void pack_types(wd_call *call, const wd_names *used) {
+static void pack_types(wd_call *call, const wd_string_map *used) {
     size_t total, head = wd_pack_open(wd_pack_key(call->out, "types")), count = 0;
     const wd_type **types = wd_schema_sorted_types(call->state->schema, &total);
     for (size_t i = 0; i < total; i++) {
-        if (!call->viewer || wd_names_find(used, wd_bytes_of(types[i]->name))) {
+        if (!call->viewer || wd_string_map_find(used, wd_bytes_of(types[i]->name))) {
             wd_encode_fields(wd_pack_key(call->out, types[i]->name), types[i]);
             count++;
         }
@@ -122,7 +123,7 @@ static void pack_types(wd_call *call, const wd_names *used) {
 
 /* A player gets the components and commands that they may use, and the types of those. */
 bool wd_method_schema(wd_runtime *runtime, wd_call *call) {
-    wd_names used_types = {0};
+    wd_string_map used_types = {0};
     wd_buffer rest = {0};
     pack_components(call, &rest, &used_types);
     pack_commands(runtime, call, &rest, &used_types);
@@ -132,6 +133,6 @@ bool wd_method_schema(wd_runtime *runtime, wd_call *call) {
     wd_commands_pack_options(runtime->game, call->viewer,
                              wd_pack_key(call->out, "command_options"));
     wd_buffer_free(&rest);
-    wd_names_free(&used_types);
+    wd_string_map_free(&used_types);
     return true;
 }

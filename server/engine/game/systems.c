@@ -163,7 +163,7 @@ bool wd_method_enable_system(wd_runtime *runtime, wd_call *call) {
         !wd_call_bool(call, &call->args.ptr[1], "on", &on)) {
         return false;
     }
-    wd_system *system = wd_names_find(&runtime->game->system_names, name);
+    wd_system *system = wd_string_map_find(&runtime->game->system_names, name);
     if (!system) {
         return wd_fail_unknown(call->error, "system", name, &runtime->game->system_names);
     }

@@ -16,12 +16,12 @@ typedef struct tour {
 } tour;
 
 static bool find_visitor(wd_runtime *runtime, wd_call *call, wd_game_visitor *visitor) {
-    const wd_names *declared = &runtime->game->visitor_names;
+    const wd_string_map *declared = &runtime->game->visitor_names;
     wd_bytes name;
     if (!wd_call_name(call, wd_call_arg(call, 0), "the visitor", &name)) {
         return false;
     }
-    const wd_game_visitor *own = wd_names_find(declared, name);
+    const wd_game_visitor *own = wd_string_map_find(declared, name);
     if (own) {
         *visitor = *own;
     }
@@ -29,7 +29,7 @@ static bool find_visitor(wd_runtime *runtime, wd_call *call, wd_game_visitor *vi
         return true;
     }
     wd_hint hint = {.wrong = name};
-    wd_names_hint(declared, &hint);
+    wd_string_map_hint(declared, &hint);
     wd_builtin_visitors_hint(&hint);
     return wd_fail_named(call->error, WD_NOT_FOUND, "visitor", name, "there is no visitor '%.*s'%s",
                          WD_SHOW(name), wd_hint_words(&hint));

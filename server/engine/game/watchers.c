@@ -44,7 +44,7 @@ static void open_one(wd_runtime *runtime, wd_system *watcher) {
 }
 
 static wd_system *find_watcher(const wd_runtime *runtime, wd_bytes name) {
-    wd_system *system = wd_names_find(&runtime->game->system_names, name);
+    wd_system *system = wd_string_map_find(&runtime->game->system_names, name);
     return system && system->def.watch && system->prepared ? system : NULL;
 }
 

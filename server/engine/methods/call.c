@@ -170,10 +170,13 @@ bool wd_call_component_list(wd_call *call, const msgpack_object *object, const c
 bool wd_call_components(wd_call *call, const msgpack_object *object, const char *what,
                         wd_terms *components) {
     msgpack_object_array list;
-    if (!wd_call_component_list(call, object, what, &list)) {
-        return false;
-    }
-    wd_component *ids = WD_ARENA_NEW(&call->state->scratch, wd_component, list.size);
+    return wd_call_component_list(call, object, what, &list) &&
+           wd_call_terms(call, list, &call->state->scratch, components);
+}
+
+bool wd_call_terms(wd_call *call, msgpack_object_array list, wd_arena *arena,
+                   wd_terms *components) {
+    wd_component *ids = WD_ARENA_NEW(arena, wd_component, list.size);
     for (size_t i = 0; i < list.size; i++) {
         const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
         if (!registration) {

@@ -100,6 +100,9 @@ bool wd_call_component_list(wd_call *call, const msgpack_object *object, const c
 bool wd_call_components(wd_call *call, const msgpack_object *object, const char *what,
                         wd_terms *components);
 
+/* The ids of the components in a list, in `arena`. */
+bool wd_call_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *components);
+
 /* Any value within `payload_bytes`, appended in its one form. */
 bool wd_call_payload(wd_call *call, const msgpack_object *object, const char *what, wd_buffer *out);
 

@@ -140,19 +140,6 @@ static bool read_list(wd_call *call, const msgpack_object *query, const char *ke
                      "the number of terms in a query", call->error);
 }
 
-static bool read_terms(wd_call *call, msgpack_object_array list, wd_arena *arena, wd_terms *terms) {
-    wd_component *ids = WD_ARENA_NEW(arena, wd_component, list.size);
-    for (size_t i = 0; i < list.size; i++) {
-        const wd_registration *registration = wd_call_component(call, &list.ptr[i]);
-        if (!registration) {
-            return false;
-        }
-        ids[i] = registration->id;
-    }
-    *terms = (wd_terms){ids, list.size};
-    return true;
-}
-
 bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena *arena,
                             wd_prepared_query *prepared) {
     wd_filter *filter = &prepared->filter;
@@ -168,9 +155,9 @@ bool wd_prepared_query_read(wd_call *call, const msgpack_object *query, wd_arena
         !read_list(call, query, "any", &terms, &any) ||
         !read_list(call, query, "none", &terms, &none) ||
         !read_list(call, query, "where", &terms, &where) ||
-        !read_terms(call, all, arena, &filter->all) ||
-        !read_terms(call, any, arena, &filter->any) ||
-        !read_terms(call, none, arena, &filter->none)) {
+        !wd_call_terms(call, all, arena, &filter->all) ||
+        !wd_call_terms(call, any, arena, &filter->any) ||
+        !wd_call_terms(call, none, arena, &filter->none)) {
         return false;
     }
     wd_condition *conditions = WD_ARENA_NEW(arena, wd_condition, where.size);

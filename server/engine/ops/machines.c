@@ -6,7 +6,7 @@
 #define EMPTY_MAP "\x80"
 
 const wd_machine_states *wd_machine_find_states(const wd_ops *ops, wd_bytes name, wd_error *error) {
-    const wd_machine_states *machine = wd_names_find(&ops->catalog->machines, name);
+    const wd_machine_states *machine = wd_string_map_find(&ops->catalog->machines, name);
     if (!machine) {
         wd_fail_unknown(error, "machine", name, &ops->catalog->machines);
     }

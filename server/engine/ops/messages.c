@@ -5,7 +5,7 @@ bool wd_op_send(wd_ops *ops, const wd_sending *sending, wd_error *error) {
         return false;
     }
     wd_sending message = *sending;
-    message.had_no_handler = !wd_names_find(&ops->catalog->handled_messages, message.name);
+    message.had_no_handler = !wd_string_map_find(&ops->catalog->handled_messages, message.name);
     wd_state_begin(ops->state);
     return wd_state_end(ops->state, wd_message_put(ops->state, &message, error));
 }

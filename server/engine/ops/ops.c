@@ -10,8 +10,8 @@ void wd_ops_free(wd_ops *ops) {
 }
 
 void wd_catalog_free(wd_catalog *catalog) {
-    wd_names_free(&catalog->prefabs);
-    wd_names_free(&catalog->machines);
-    wd_names_free(&catalog->handled_messages);
+    wd_string_map_free(&catalog->prefabs);
+    wd_string_map_free(&catalog->machines);
+    wd_string_map_free(&catalog->handled_messages);
     wd_vector_free(&catalog->migrations);
 }

@@ -16,9 +16,9 @@ typedef struct wd_migration_name {
 
 /* What the operations must know of the game that is running. */
 typedef struct wd_catalog {
-    wd_names prefabs;  /* to a wd_prefab */
-    wd_names machines; /* to a wd_machine_states */
-    wd_names handled_messages;
+    wd_string_map prefabs;  /* to a wd_prefab */
+    wd_string_map machines; /* to a wd_machine_states */
+    wd_string_map handled_messages;
     WD_VECTOR(wd_migration_name) migrations;
 } wd_catalog;
 

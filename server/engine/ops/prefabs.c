@@ -1,7 +1,7 @@
 #include "ops/prefabs.h"
 
 wd_prefab *wd_prefab_find(const wd_ops *ops, wd_bytes name, wd_error *error) {
-    wd_prefab *prefab = wd_names_find(&ops->catalog->prefabs, name);
+    wd_prefab *prefab = wd_string_map_find(&ops->catalog->prefabs, name);
     if (!prefab) {
         wd_fail_unknown(error, "prefab", name, &ops->catalog->prefabs);
     }

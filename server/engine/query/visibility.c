@@ -160,17 +160,17 @@ static size_t draw_equal(search *self, wd_component component, wd_blob *const *t
 }
 
 static size_t draw_from_groups(search *self) {
-    wd_names drawn = {0};
+    wd_string_map drawn = {0};
     size_t examined = 0;
     for (wd_reader groups = wd_viewer_groups(self->viewer); groups.left && !groups.failed;) {
         wd_bytes name = wd_read_sized(&groups);
-        if (!wd_names_put(&drawn, name, self)) {
+        if (!wd_string_map_put(&drawn, name, self)) {
             wd_blob *text = wd_blob_copy(&self->viewer->state->schema->heap, name);
             examined += draw_equal(self, WD_GROUP, &text);
             wd_blob_release(text);
         }
     }
-    wd_names_free(&drawn);
+    wd_string_map_free(&drawn);
     return examined;
 }
 

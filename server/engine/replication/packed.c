@@ -263,9 +263,10 @@ static void for_each_component(wd_delta *delta,
     }
 }
 
-static void pack_types(const wd_type *type, wd_names *packed, wd_buffer *out) {
+static void pack_types(const wd_type *type, wd_string_map *packed, wd_buffer *out) {
     type = wd_type_innermost(type);
-    if (type->kind == WD_STRUCT && !wd_names_put(packed, wd_bytes_of(type->name), (void *)type)) {
+    if (type->kind == WD_STRUCT &&
+        !wd_string_map_put(packed, wd_bytes_of(type->name), (void *)type)) {
         wd_encode_fields(wd_pack_key(out, type->name), type);
         for (uint32_t i = 0; i < type->field_count; i++) {
             pack_types(type->fields[i].type, packed, out);
@@ -278,13 +279,13 @@ static void write_layout(wd_delta *delta, wd_buffer *out) {
     wd_buffer *layout = open_section(&delta->whole_rows).rows;
     wd_pack_map(layout, 3);
     wd_pack_uint(wd_pack_key(layout, "epoch"), delta->state->epoch);
-    wd_names types = {0};
+    wd_string_map types = {0};
     size_t head = wd_pack_open(wd_pack_key(layout, "types"));
     for (size_t i = 0; i < subscription->shown.count; i++) {
         pack_types(subscription->shown.items[i].component->type, &types, layout);
     }
     wd_pack_close_map(layout, head, types.count);
-    wd_names_free(&types);
+    wd_string_map_free(&types);
     wd_pack_array(wd_pack_key(layout, "components"), subscription->shown.count);
     for (size_t i = 0; i < subscription->shown.count; i++) {
         const wd_registration *component = subscription->shown.items[i].component;

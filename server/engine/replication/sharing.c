@@ -60,13 +60,13 @@ void wd_sharing_join(wd_sharing *sharing, wd_subscription *subscription) {
     wd_buffer_append(&key, options, sizeof options);
     wd_write_sized(&key, wd_buffer_bytes(&subscription->query));
     wd_write_sized(&key, wd_buffer_bytes(&subscription->select));
-    wd_subscription_group *group = wd_names_find(&sharing->groups, wd_buffer_bytes(&key));
+    wd_subscription_group *group = wd_string_map_find(&sharing->groups, wd_buffer_bytes(&key));
     if (group) {
         wd_buffer_free(&key);
     } else {
         group = WD_NEW(wd_subscription_group);
         group->key = key;
-        wd_names_put(&sharing->groups, wd_buffer_bytes(&key), group);
+        wd_string_map_put(&sharing->groups, wd_buffer_bytes(&key), group);
     }
     group->label_bits = is_players ? find_label_bits(subscription) : 0;
     group->subscriptions++;
@@ -77,7 +77,7 @@ void wd_sharing_leave(wd_sharing *sharing, wd_subscription *subscription) {
     wd_subscription_group *group = subscription->group;
     subscription->group = NULL;
     if (group && --group->subscriptions == 0) {
-        wd_names_put(&sharing->groups, wd_buffer_bytes(&group->key), NULL);
+        wd_string_map_put(&sharing->groups, wd_buffer_bytes(&group->key), NULL);
         wd_buffer_free(&group->key);
         free(group);
     } else if (group && group->leader == subscription) {
@@ -252,7 +252,7 @@ void wd_sharing_begin_round(wd_sharing *sharing, const wd_subscribers *subscribe
 }
 
 void wd_sharing_free(wd_sharing *sharing) {
-    wd_names_free(&sharing->groups);
+    wd_string_map_free(&sharing->groups);
     wd_vector_free(&sharing->labelled);
     wd_buffer_free(&sharing->bodies);
     wd_buffer_free(&sharing->assembled);

@@ -14,7 +14,7 @@
 
 /* All zero is an empty one. */
 typedef struct wd_sharing {
-    wd_names groups;
+    wd_string_map groups;
     wd_buffer bodies; /* of this round's leaders */
     size_t gaps;      /* in subscribers' output, for those bodies */
     wd_buffer assembled;

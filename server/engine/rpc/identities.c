@@ -14,10 +14,11 @@ size_t wd_identity_count_playing(const wd_session *session, bool only_open) {
 void wd_identity_add(wd_session *session, wd_bytes identity) {
     wd_rpc *rpc = session->rpc;
     session->person = wd_players_connect(rpc->runtime, identity);
-    session->of_identity = wd_names_find(&rpc->by_identity, identity);
+    session->of_identity = wd_string_map_find(&rpc->by_identity, identity);
     if (!session->of_identity) {
         session->of_identity = WD_NEW(wd_sessions);
-        wd_names_put(&rpc->by_identity, session->person->viewer.identity, session->of_identity);
+        wd_string_map_put(&rpc->by_identity, session->person->viewer.identity,
+                          session->of_identity);
     }
     wd_vector_push(session->of_identity, session);
 }
@@ -40,7 +41,7 @@ void wd_identity_remove(wd_session *session) {
     sessions->items[at] = sessions->items[--sessions->count];
     wd_identity_note_end(session);
     if (sessions->count == 0) {
-        wd_names_put(&session->rpc->by_identity, session->person->viewer.identity, NULL);
+        wd_string_map_put(&session->rpc->by_identity, session->person->viewer.identity, NULL);
         wd_vector_free(sessions);
         free(sessions);
     }

@@ -5,8 +5,9 @@ size_t wd_sessions_gather(void *context, const wd_audience *wanted, wd_buffer *f
     if (!found) {
         return rpc->sessions.count;
     }
-    const wd_sessions *candidates =
-        wanted->identity.size ? wd_names_find(&rpc->by_identity, wanted->identity) : &rpc->sessions;
+    const wd_sessions *candidates = wanted->identity.size
+                                        ? wd_string_map_find(&rpc->by_identity, wanted->identity)
+                                        : &rpc->sessions;
     size_t count = 0;
     for (size_t i = 0; candidates && i < candidates->count; i++) {
         wd_session *session = candidates->items[i];

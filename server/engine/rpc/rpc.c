@@ -144,7 +144,7 @@ void wd_rpc_free(wd_rpc *rpc) {
     for (size_t i = 0; i < WD_COUNT(lists); i++) {
         wd_vector_free(lists[i]);
     }
-    wd_names_free(&rpc->by_identity);
+    wd_string_map_free(&rpc->by_identity);
     wd_host_requests_free(rpc);
     msgpack_zone_destroy(&rpc->zone);
 }

@@ -28,7 +28,7 @@ typedef struct wd_rpc {
     wd_mail *mail;
 
     wd_sessions sessions;
-    wd_names by_identity; /* to a wd_sessions */
+    wd_string_map by_identity; /* to a wd_sessions */
     uint64_t last_session_id;
 
     wd_sessions writers;         /* whose next request waits for a tick, in rotation */

@@ -89,7 +89,7 @@ bool wd_contacts_check(const wd_state *state, wd_since since, wd_error *error) {
         const wd_entry *contact = contacts.items[i];
         if (contact->is.order <= since.order ||
             (since.tick && wd_stamp_tick(contact) <= since.tick) ||
-            (since.but && wd_names_find(since.but, contact->is.key))) {
+            (since.but && wd_string_map_find(since.but, contact->is.key))) {
             continue;
         }
         if (names.size < MOST_NAMED_BYTES) {

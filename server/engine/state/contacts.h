@@ -20,8 +20,8 @@ void wd_contacts_trim(wd_state *state);
  */
 typedef struct wd_since {
     uint64_t order, tick;
-    const char *words;   /* for the message, such as " since that point" */
-    const wd_names *but; /* worlds to pass over, or NULL */
+    const char *words;        /* for the message, such as " since that point" */
+    const wd_string_map *but; /* worlds to pass over, or NULL */
 } wd_since;
 
 /* Fails with WD_CONFLICT, naming the worlds that it has exchanged mail with since then. */

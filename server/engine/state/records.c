@@ -68,7 +68,7 @@ static void count_held(wd_records *records, const wd_entry *entry, bool is_gaine
 
 static void link_entry(wd_records *records, wd_entry *entry) {
     wd_namespace_entries *space = &records->spaces[entry->is.space];
-    wd_names_put(&space->entries, entry->is.key, entry);
+    wd_string_map_put(&space->entries, entry->is.key, entry);
     space->bytes += bytes_of(entry);
     count_held(records, entry, true);
     entry->saved_in = 0;
@@ -108,7 +108,7 @@ static void leave_group(wd_namespace_entries *space, const wd_entry *entry) {
 
 static void unlink_entry(wd_records *records, const wd_entry *entry) {
     wd_namespace_entries *space = &records->spaces[entry->is.space];
-    wd_names_put(&space->entries, entry->is.key, NULL);
+    wd_string_map_put(&space->entries, entry->is.key, NULL);
     space->bytes -= bytes_of(entry);
     count_held(records, entry, false);
     if (entry->is.queue) {
@@ -147,7 +147,7 @@ static void finish_replacement(void *saved, bool undone) {
 }
 
 static bool replace(wd_records *records, wd_namespace space, wd_bytes key, wd_entry *new) {
-    replacement change = {records, wd_names_find(&records->spaces[space].entries, key), new};
+    replacement change = {records, wd_string_map_find(&records->spaces[space].entries, key), new};
     if (!change.old && !new) {
         return false;
     }
@@ -160,7 +160,7 @@ static bool replace(wd_records *records, wd_namespace space, wd_bytes key, wd_en
 }
 
 const wd_entry *wd_records_get(const wd_records *records, wd_namespace space, wd_bytes key) {
-    return wd_names_find(&records->spaces[space].entries, key);
+    return wd_string_map_find(&records->spaces[space].entries, key);
 }
 
 const wd_entry *wd_records_put(wd_records *records, const wd_entry_def *def) {
@@ -214,7 +214,7 @@ void wd_entries_sort(wd_entries *entries) {
 }
 
 wd_entries wd_records_list(const wd_records *records, wd_namespace space) {
-    const wd_names *names = &records->spaces[space].entries;
+    const wd_string_map *names = &records->spaces[space].entries;
     wd_entries entries = {0};
     for (size_t i = 0; i < names->capacity; i++) {
         if (names->entries[i].value) {
@@ -250,7 +250,7 @@ void wd_records_free(wd_records *records) {
         for (size_t i = 0; i < space->entries.capacity; i++) {
             free(space->entries.entries[i].value);
         }
-        wd_names_free(&space->entries);
+        wd_string_map_free(&space->entries);
         wd_map_free(&space->group_heads);
         wd_map_free(&space->group_sizes);
     }

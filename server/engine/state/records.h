@@ -7,7 +7,7 @@
 #define ENGINE_RECORDS_H
 
 #include "base/map.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "world/image.h"
 
 /* The numbers of both of these are stored. */
@@ -73,7 +73,7 @@ typedef struct wd_queued {
 } wd_queued;
 
 typedef struct wd_namespace_entries {
-    wd_names entries;
+    wd_string_map entries;
     wd_map group_heads, group_sizes;
     size_t bytes;
     uint64_t version; /* grows with each change, and each undoing of one */

@@ -28,7 +28,7 @@ void wd_records_save_namespaces(const wd_records *records, wd_image *image, uint
                                 unsigned spaces) {
     writer self = {image, kind, NULL};
     for (size_t space = 0; space < WD_NAMESPACE_COUNT; space++) {
-        const wd_names *names = &records->spaces[space].entries;
+        const wd_string_map *names = &records->spaces[space].entries;
         for (size_t i = 0; (spaces >> space & 1) && i < names->capacity; i++) {
             if (names->entries[i].value) {
                 write_entry(&self, &((const wd_entry *)names->entries[i].value)->is);
@@ -43,7 +43,7 @@ void wd_records_save_touched(wd_records *records, wd_image *image, uint32_t kind
     for (wd_reader touched = wd_reader_of(wd_buffer_bytes(&records->touched)); touched.left;) {
         wd_entry_def gone = {.space = wd_read_u32(&touched)};
         gone.key = wd_read_sized(&touched);
-        wd_entry *entry = wd_names_find(&records->spaces[gone.space].entries, gone.key);
+        wd_entry *entry = wd_string_map_find(&records->spaces[gone.space].entries, gone.key);
         if (!entry) {
             write_entry(&self, &gone);
         } else if (entry->saved_in != records->saves) {

@@ -1,7 +1,7 @@
 #include "group/answers.h"
 
-#include "base/names.h"
 #include "base/reader.h"
+#include "base/string_map.h"
 #include "engine/group.h"
 #include "gate/lobby.h"
 
@@ -39,22 +39,22 @@ void wd_answers_list_worlds(const wd_answers *answers, wd_buffer *list) {
 }
 
 static bool check_same_files(const wd_node_digests *a, const wd_node_digests *b, wd_error *error) {
-    wd_names digests = {0};
+    wd_string_map digests = {0};
     for (wd_reader in = wd_reader_of(a->digests); in.left && !in.failed;) {
         wd_bytes path = wd_read_sized(&in), digest = wd_read_bytes(&in, sizeof(uint64_t));
-        wd_names_put(&digests, path, in.failed ? NULL : (void *)digest.data);
+        wd_string_map_put(&digests, path, in.failed ? NULL : (void *)digest.data);
     }
     bool ok = true;
     for (wd_reader in = wd_reader_of(b->digests); ok && in.left && !in.failed;) {
         wd_bytes path = wd_read_sized(&in), digest = wd_read_bytes(&in, sizeof(uint64_t));
-        const void *other = wd_names_find(&digests, path);
+        const void *other = wd_string_map_find(&digests, path);
         ok = !other || memcmp(other, digest.data, digest.size) == 0 ||
              wd_fail(error, WD_CONFLICT,
                      "the nodes %s and %s have different copies of %.*s: put the new files on "
                      "every node first",
                      a->node, b->node, WD_SHOW(path));
     }
-    wd_names_free(&digests);
+    wd_string_map_free(&digests);
     return ok;
 }
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/names.h"
 #include "base/random.h"
+#include "base/string_map.h"
 #include "protocol/pack.h"
 
 enum { MEAN_PERIOD_NS = 200000, KEY_BYTES = 256 };
@@ -22,7 +22,7 @@ struct wd_profile {
     uint64_t entered_ns; /* zero between calls */
     uint64_t unsampled_ns, period_ns, jitter;
     wd_arena arena;
-    wd_names by_key;
+    wd_string_map by_key;
     WD_VECTOR(row *) rows;
 };
 
@@ -43,12 +43,12 @@ static void add_sample(wd_profile *profile, const char *place, const char *metho
                        const char *callback) {
     char key[KEY_BYTES];
     snprintf(key, sizeof key, "%s %s %s", place, method, callback);
-    row *found = wd_names_find(&profile->by_key, wd_bytes_of(key));
+    row *found = wd_string_map_find(&profile->by_key, wd_bytes_of(key));
     if (!found) {
         wd_arena *arena = &profile->arena;
         found = WD_ARENA_NEW(arena, row, 1);
         *found = (row){wd_arena_strdup(arena, place), wd_arena_strdup(arena, method), callback, 0};
-        wd_names_put(&profile->by_key, wd_bytes_of(wd_arena_strdup(arena, key)), found);
+        wd_string_map_put(&profile->by_key, wd_bytes_of(wd_arena_strdup(arena, key)), found);
         wd_vector_push(&profile->rows, found);
     }
     found->ns += profile->unsampled_ns + now_ns() - profile->entered_ns;
@@ -148,7 +148,7 @@ void wd_profile_open(lua_State *lua, wd_script *script) {
 void wd_profile_free(wd_script *script) {
     wd_profile *profile = script->profile;
     if (profile) {
-        wd_names_free(&profile->by_key);
+        wd_string_map_free(&profile->by_key);
         wd_vector_free(&profile->rows);
         wd_arena_free(&profile->arena);
         free(profile);

@@ -2,13 +2,9 @@
 #ifndef VM_EMBEDDED_H
 #define VM_EMBEDDED_H
 
-#include "base/buffer.h"
+#include "base/embedded.h"
 
-typedef struct wd_embedded {
-    const char *name; /* less ".lua"; NULL after the last */
-    wd_bytes text;
-} wd_embedded;
-
+/* Each is named without its ".lua". */
 extern const wd_embedded wd_embedded_lua[];
 
 #endif

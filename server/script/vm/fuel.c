@@ -10,7 +10,7 @@ static const char burn[] =
 
 /* After a label. Nothing jumps back to one that ends its block, and a statement after such a one
  * would keep a goto from passing over a `local` to reach it. */
-static bool may_be_jumped_back_to(wd_lexer ahead) {
+static bool may_be_jumped_back_to(wd_lua_lexer ahead) {
     wd_bytes next = wd_lexer_next(&ahead);
     while (wd_token_is(next, ";")) {
         next = wd_lexer_next(&ahead);
@@ -30,7 +30,7 @@ static bool is_world_method(wd_bytes name) {
 
 /* A tail call leaves no frame, and so no line for an error to name. True if what follows a `return`
  * begins with one of the calls that games most often fail in. */
-static bool begins_fallible_call(wd_lexer ahead) {
+static bool begins_fallible_call(wd_lua_lexer ahead) {
     wd_bytes first = wd_lexer_next(&ahead);
     wd_bytes next = wd_lexer_next(&ahead);
     if (wd_token_is(next, ":")) {
@@ -50,7 +50,7 @@ static bool begins_fallible_call(wd_lexer ahead) {
 }
 
 /* Whether the function body ahead only does arithmetic on fields: no call, no new table or text. */
-static bool is_arithmetic(wd_lexer ahead) {
+static bool is_arithmetic(wd_lua_lexer ahead) {
     wd_bytes previous = wd_bytes_of(";");
     for (size_t blocks = 1; blocks;) {
         wd_bytes token = wd_lexer_next(&ahead);
@@ -70,13 +70,13 @@ static bool is_arithmetic(wd_lexer ahead) {
 }
 
 /* After the word `each`. */
-static bool begins_each_function(wd_lexer ahead) {
+static bool begins_each_function(wd_lua_lexer ahead) {
     wd_bytes sign = wd_lexer_next(&ahead);
     return wd_token_is(sign, "=") && wd_token_is(wd_lexer_next(&ahead), "function");
 }
 
 int wd_fuel_find_short_function(wd_bytes source) {
-    wd_lexer scan = wd_lexer_of(source);
+    wd_lua_lexer scan = wd_lexer_of(source);
     for (wd_bytes token; (token = wd_lexer_next(&scan)).size;) {
         if (wd_token_is(token, "->")) {
             return 1 + wd_count_lines(source.data, scan.at);
@@ -101,7 +101,7 @@ static void insert(injector *inject, const char *at, const char *text) {
 
 /* Counting would be a third of a system that only does arithmetic, and its loop asks after each
  * batch in any case. */
-static void close_bracket(injector *inject, wd_lexer ahead) {
+static void close_bracket(injector *inject, wd_lua_lexer ahead) {
     const char *after = ahead.at;
     inject->depth--;
     if (inject->in_parameters) {
@@ -115,7 +115,7 @@ static void close_bracket(injector *inject, wd_lexer ahead) {
 }
 
 void wd_fuel_inject(wd_bytes source, wd_buffer *out) {
-    wd_lexer scan = wd_lexer_of(source);
+    wd_lua_lexer scan = wd_lexer_of(source);
     injector inject = {.out = out, .copied = scan.at};
     insert(&inject, scan.at, opening);
     bool in_label = false;

@@ -20,7 +20,7 @@ typedef struct level {
 } level;
 
 typedef struct walker {
-    wd_lexer lexer;
+    wd_lua_lexer lexer;
     wd_bytes before[2]; /* the tokens before this one, nearest first */
     WD_VECTOR(level) levels;
     WD_VECTOR(wd_bytes) locals;
@@ -71,7 +71,7 @@ static bool is_name(wd_bytes token) {
     return wd_token_is_word(token) && !wd_token_is(token, KEYWORDS);
 }
 
-static bool skip(wd_lexer *lexer, const char *signs) {
+static bool skip(wd_lua_lexer *lexer, const char *signs) {
     return wd_token_is(wd_lexer_peek(*lexer), signs) && wd_lexer_next(lexer).size;
 }
 
@@ -107,7 +107,7 @@ static void open_function(walker *self) {
 }
 
 /* After a name outside any bracket: whether it is one of the targets in `a, b.c, d[1] = ...`. */
-static bool is_assigned(wd_lexer ahead) {
+static bool is_assigned(wd_lua_lexer ahead) {
     wd_bytes token = wd_lexer_next(&ahead), previous = {0};
     if (!wd_token_is(token, ", =")) {
         return false;
@@ -127,7 +127,7 @@ static bool is_assigned(wd_lexer ahead) {
 }
 
 static bool is_tested(walker *self) {
-    wd_lexer ahead = self->lexer;
+    wd_lua_lexer ahead = self->lexer;
     wd_bytes next = wd_lexer_next(&ahead), previous = self->before[0];
     const char *constants = "nil true false";
     if (wd_token_is(previous, "== ~=")) {

@@ -7,7 +7,7 @@ static bool is_word_byte(char c) {
            (c & 0x80);
 }
 
-static bool looks_at(const wd_lexer *lexer, const char *text) {
+static bool looks_at(const wd_lua_lexer *lexer, const char *text) {
     return (size_t)(lexer->end - lexer->at) >= strlen(text) &&
            memcmp(lexer->at, text, strlen(text)) == 0;
 }
@@ -24,7 +24,7 @@ static ptrdiff_t bracket_level(const char *at, const char *end, char bracket) {
     return after < end && *after == bracket ? after - at - 1 : -1;
 }
 
-static bool skip_long_bracket(wd_lexer *lexer) {
+static bool skip_long_bracket(wd_lua_lexer *lexer) {
     ptrdiff_t level = bracket_level(lexer->at, lexer->end, '[');
     if (level < 0) {
         return false;
@@ -36,7 +36,7 @@ static bool skip_long_bracket(wd_lexer *lexer) {
     return true;
 }
 
-static void skip_blanks(wd_lexer *lexer) {
+static void skip_blanks(wd_lua_lexer *lexer) {
     while (lexer->at < lexer->end) {
         if (*lexer->at == ' ' || (*lexer->at >= '\t' && *lexer->at <= '\r')) {
             lexer->at++;
@@ -53,7 +53,7 @@ static void skip_blanks(wd_lexer *lexer) {
     }
 }
 
-static void skip_quoted(wd_lexer *lexer) {
+static void skip_quoted(wd_lua_lexer *lexer) {
     char quote = *lexer->at++;
     while (lexer->at < lexer->end && *lexer->at != quote) {
         lexer->at += *lexer->at == '\\' && lexer->at + 1 < lexer->end ? 2 : 1;
@@ -61,13 +61,13 @@ static void skip_quoted(wd_lexer *lexer) {
     lexer->at += lexer->at < lexer->end;
 }
 
-static void skip_number(wd_lexer *lexer) {
+static void skip_number(wd_lua_lexer *lexer) {
     while (lexer->at < lexer->end && (is_word_byte(*lexer->at) || *lexer->at == '.')) {
         lexer->at++;
     }
 }
 
-static void skip_sign(wd_lexer *lexer) {
+static void skip_sign(wd_lua_lexer *lexer) {
     static const char *const long_signs[] = {"...", "..", "==", "~=", "<=", ">=", "::", "->"};
     for (size_t i = 0; i < WD_COUNT(long_signs); i++) {
         if (*lexer->at == long_signs[i][0] && looks_at(lexer, long_signs[i])) {
@@ -78,7 +78,7 @@ static void skip_sign(wd_lexer *lexer) {
     lexer->at++;
 }
 
-wd_bytes wd_lexer_next(wd_lexer *lexer) {
+wd_bytes wd_lexer_next(wd_lua_lexer *lexer) {
     skip_blanks(lexer);
     const char *start = lexer->at;
     if (start == lexer->end) {

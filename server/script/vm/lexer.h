@@ -4,18 +4,18 @@
 
 #include "base/buffer.h"
 
-typedef struct wd_lexer {
+typedef struct wd_lua_lexer {
     const char *at, *end;
-} wd_lexer;
+} wd_lua_lexer;
 
-static inline wd_lexer wd_lexer_of(wd_bytes source) {
-    return (wd_lexer){source.data, (const char *)source.data + source.size};
+static inline wd_lua_lexer wd_lexer_of(wd_bytes source) {
+    return (wd_lua_lexer){source.data, (const char *)source.data + source.size};
 }
 
 /* A word, a number, a string or a sign; empty at the end. */
-wd_bytes wd_lexer_next(wd_lexer *lexer);
+wd_bytes wd_lexer_next(wd_lua_lexer *lexer);
 
-static inline wd_bytes wd_lexer_peek(wd_lexer lexer) {
+static inline wd_bytes wd_lexer_peek(wd_lua_lexer lexer) {
     return wd_lexer_next(&lexer);
 }
 

@@ -17,7 +17,7 @@ typedef struct rewriter {
 typedef struct site {
     wd_bytes name, method; /* the first is the last name of the receiver */
     wd_buffer shape;
-    WD_VECTOR(wd_lexer) expressions;
+    WD_VECTOR(wd_lua_lexer) expressions;
     bool has_literal;
 } site;
 
@@ -28,7 +28,7 @@ typedef enum expression_kind {
     MULTIPLE /* a call or `...`, which at the end of a list has any number */
 } expression_kind;
 
-static bool skip(wd_lexer *lexer, const char *signs) {
+static bool skip(wd_lua_lexer *lexer, const char *signs) {
     return wd_token_is(wd_lexer_peek(*lexer), signs) && wd_lexer_next(lexer).size;
 }
 
@@ -41,7 +41,7 @@ static bool is_constant(wd_bytes token) {
 }
 
 /* Moves up to the sign that ends it. */
-static expression_kind skip_expression(wd_lexer *lexer) {
+static expression_kind skip_expression(wd_lua_lexer *lexer) {
     wd_bytes first = wd_lexer_peek(*lexer), last = first;
     size_t depth = 0, pieces = 0;
     bool has_operator = false;
@@ -65,11 +65,11 @@ static void append_token(site *call, wd_bytes token) {
     wd_buffer_append(&call->shape, token.data, token.size);
 }
 
-static bool read_list(site *call, wd_lexer *lexer, const char *closer);
+static bool read_list(site *call, wd_lua_lexer *lexer, const char *closer);
 
 /* A table whose keys or length the source does not tell is passed whole, like any expression. */
-static expression_kind read_value(site *call, wd_lexer *lexer) {
-    wd_lexer inside = *lexer;
+static expression_kind read_value(site *call, wd_lua_lexer *lexer) {
+    wd_lua_lexer inside = *lexer;
     expression_kind kind = skip_expression(lexer);
     wd_bytes first = wd_lexer_next(&inside);
     if (kind == CONSTANT) {
@@ -85,14 +85,14 @@ static expression_kind read_value(site *call, wd_lexer *lexer) {
     }
     call->shape.size = shape_bytes;
     call->expressions.count = expression_count;
-    wd_vector_push(&call->expressions, (wd_lexer){first.data, lexer->at});
+    wd_vector_push(&call->expressions, (wd_lua_lexer){first.data, lexer->at});
     wd_buffer_printf(&call->shape, "p%zu", call->expressions.count);
     return kind;
 }
 
 /* Passes `name =` or `[constant] =`, if the field has a key of that kind. */
-static bool read_key(site *call, wd_lexer *lexer) {
-    wd_lexer ahead = *lexer;
+static bool read_key(site *call, wd_lua_lexer *lexer) {
+    wd_lua_lexer ahead = *lexer;
     bool is_bracketed = skip(&ahead, "[");
     wd_bytes key = wd_lexer_next(&ahead);
     if (!(is_bracketed ? is_constant(key) && skip(&ahead, "]") : wd_token_is_word(key)) ||
@@ -107,7 +107,7 @@ static bool read_key(site *call, wd_lexer *lexer) {
 }
 
 /* The fields of a table or the arguments of a call, up to and with `closer`. */
-static bool read_list(site *call, wd_lexer *lexer, const char *closer) {
+static bool read_list(site *call, wd_lua_lexer *lexer, const char *closer) {
     bool ends_open = false;
     for (bool is_first = true; !skip(lexer, closer); is_first = false) {
         append_token(call, wd_bytes_of(is_first ? "" : ","));
@@ -121,7 +121,7 @@ static bool read_list(site *call, wd_lexer *lexer, const char *closer) {
     return !ends_open;
 }
 
-static bool read_arguments(site *call, wd_lexer *lexer) {
+static bool read_arguments(site *call, wd_lua_lexer *lexer) {
     if (skip(lexer, "(")) {
         return read_list(call, lexer, ")");
     }
@@ -131,7 +131,7 @@ static bool read_arguments(site *call, wd_lexer *lexer) {
     return call->has_literal;
 }
 
-static void rewrite(rewriter *self, wd_lexer lexer);
+static void rewrite(rewriter *self, wd_lua_lexer lexer);
 
 static void keep_lines(rewriter *self, const char *from, const char *to) {
     for (int lines = wd_count_lines(from, to); lines > 0; lines--) {
@@ -140,7 +140,7 @@ static void keep_lines(rewriter *self, const char *from, const char *to) {
 }
 
 /* `end` is that of the call. */
-static void write_site(rewriter *self, const site *call, wd_lexer receiver, const char *end) {
+static void write_site(rewriter *self, const site *call, wd_lua_lexer receiver, const char *end) {
     wd_buffer_printf(self->shapes, "%.*s %.*s %zu ", (int)call->name.size,
                      (const char *)call->name.data, (int)call->method.size,
                      (const char *)call->method.data, call->expressions.count);
@@ -151,7 +151,7 @@ static void write_site(rewriter *self, const site *call, wd_lexer receiver, cons
     wd_buffer_append(self->out, receiver.at, (size_t)(receiver.end - receiver.at));
     const char *written = receiver.end;
     for (size_t i = 0; i < call->expressions.count; i++) {
-        wd_lexer expression = call->expressions.items[i];
+        wd_lua_lexer expression = call->expressions.items[i];
         wd_buffer_append(self->out, ",", 1);
         keep_lines(self, written, expression.at);
         rewrite(self, expression);
@@ -163,8 +163,8 @@ static void write_site(rewriter *self, const site *call, wd_lexer receiver, cons
 
 /* After the first name of `a.b:method(...)`. It is taken for a call to the world if the receiver is
  * named so, or if it has a literal to save. Gives its end, or NULL. */
-static const char *try_site(rewriter *self, wd_bytes name, wd_lexer ahead, const char *copied) {
-    wd_lexer receiver = {name.data, ahead.at};
+static const char *try_site(rewriter *self, wd_bytes name, wd_lua_lexer ahead, const char *copied) {
+    wd_lua_lexer receiver = {name.data, ahead.at};
     while (skip(&ahead, ".")) {
         name = wd_lexer_next(&ahead);
         receiver.end = ahead.at;
@@ -185,7 +185,7 @@ static const char *try_site(rewriter *self, wd_bytes name, wd_lexer ahead, const
     return ok ? ahead.at : NULL;
 }
 
-static void rewrite(rewriter *self, wd_lexer lexer) {
+static void rewrite(rewriter *self, wd_lua_lexer lexer) {
     const char *copied = lexer.at;
     for (wd_bytes token, previous = {0}; (token = wd_lexer_next(&lexer)).size; previous = token) {
         const char *end = wd_token_is_word(token) && !wd_token_is(previous, ". : function")

@@ -3,7 +3,7 @@
 #include "base/bits.h"
 #include "base/ids.h"
 #include "base/map.h"
-#include "base/names.h"
+#include "base/string_map.h"
 #include "support/random.h"
 
 TestSuite(map, .timeout = 60);
@@ -53,7 +53,7 @@ Test(map, clearing_forgets_every_key_and_in_time_the_memory) {
 Test(names, agrees_with_an_array_under_random_puts_and_removals) {
     static const char zeros[KEYS];
     static char values[STEPS];
-    wd_names names = {0};
+    wd_string_map names = {0};
     void *expected[KEYS] = {0};
     uint64_t seed = 2;
     size_t count = 0;
@@ -61,13 +61,13 @@ Test(names, agrees_with_an_array_under_random_puts_and_removals) {
         /* The keys differ only in length. */
         wd_bytes key = {zeros, random_below(&seed, KEYS)};
         void *value = random_one_in(&seed, 2) ? &values[step] : NULL;
-        cr_assert_eq(wd_names_find(&names, key), expected[key.size]);
-        cr_assert_eq(wd_names_put(&names, key, value), expected[key.size]);
+        cr_assert_eq(wd_string_map_find(&names, key), expected[key.size]);
+        cr_assert_eq(wd_string_map_put(&names, key, value), expected[key.size]);
         count += (value != NULL) - (expected[key.size] != NULL);
         expected[key.size] = value;
         cr_assert_eq(names.count, count);
     }
-    wd_names_free(&names);
+    wd_string_map_free(&names);
 }
 
 Test(ids, sorting_orders_them_and_drops_repeats_at_every_size) {

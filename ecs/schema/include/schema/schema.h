@@ -5,7 +5,7 @@
 #ifndef SCHEMA_SCHEMA_H
 #define SCHEMA_SCHEMA_H
 
-#include "base/names.h"
+#include "base/string_map.h"
 #include "schema/value.h"
 #include "worldd/world.h"
 
@@ -61,7 +61,7 @@ typedef struct wd_schema {
     const wd_world_limits *limits;
     wd_heap heap;
     wd_arena arena;
-    wd_names types, components;
+    wd_string_map types, components;
     WD_VECTOR(const wd_registration *) by_id; /* with NULL for an unused id */
     WD_VECTOR(wd_edit) edits;
     size_t builtin_types; /* which no limit counts */

@@ -18,10 +18,9 @@ typedef struct wd_ordering {
 
 /* Those whose value is missing or NaN come last in either direction. Ties go by rising id. */
 typedef struct wd_sort_key {
-    union {
-        long double number;
-        wd_bytes text;
-    };
+    /* Not a union: a compiler may copy that as a long double, which keeps only ten of its bytes. */
+    long double number;
+    wd_bytes text;
     wd_entity entity;
     bool is_missing, is_text, descends;
 } wd_sort_key;
