@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 # The archive has its own build of what it uses below it, so that it installs alone and can go into
 # a shared library, such as a game engine's plug-in.
 set(borrowed
-  base/arena.c base/buffer.c base/error.c base/map.c base/memory.c base/names.c base/slab.c base/text.c
+  base/arena.c base/buffer.c base/error.c base/map.c base/memory.c base/slab.c base/string_map.c base/text.c
   protocol/frame.c protocol/message.c protocol/method_table.c protocol/methods.c protocol/object.c)
 list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
 

@@ -35,14 +35,15 @@ static bool is_new_place(void) {
 }
 
 /* GCC's unwinder, with which LuaJIT registers its code, does not check what malloc gives it. It
- * also allocates under the lock that a backtrace takes. */
-static bool is_unwinder(void *caller) {
+ * also allocates under the lock that a backtrace takes. The loader leaks when it is refused. */
+static bool is_spared(void *caller) {
     struct dl_find_object found;
-    return _dl_find_object(caller, &found) == 0 && strstr(found.dlfo_link_map->l_name, "libgcc_s");
+    const char *name = _dl_find_object(caller, &found) == 0 ? found.dlfo_link_map->l_name : "";
+    return strstr(name, "libgcc_s") || strstr(name, "/ld-linux");
 }
 
 static bool refuses(void *caller) {
-    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || is_unwinder(caller) ||
+    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || is_spared(caller) ||
         !is_new_place() || !panel_fails(FAULT_ALLOCATION)) {
         return false;
     }
