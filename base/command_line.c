@@ -1,5 +1,7 @@
 #include "base/command_line.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 static void replace_all(char *text, char from, char to) {
@@ -85,9 +87,11 @@ bool wd_line_switch(const wd_command_line *line, const char *name) {
 bool wd_line_count(const wd_command_line *line, const char *name, uint64_t *count,
                    wd_error *error) {
     const char *text = wd_line_flag(line, name);
+    errno = 0;
     *count = text ? strtoull(text, NULL, 10) : *count;
-    return !text || (!text[strspn(text, "0123456789")] && *count > 0) ||
-           wd_fail(error, WD_BAD_REQUEST, "--%s needs a whole number above 0", name);
+    return !text || (!text[strspn(text, "0123456789")] && *count > 0 && errno == 0) ||
+           wd_fail(error, WD_BAD_REQUEST, "--%s needs a whole number above 0, of 64 bits at most",
+                   name);
 }
 
 bool wd_line_seconds(const wd_command_line *line, const char *name, double *seconds,
@@ -95,6 +99,6 @@ bool wd_line_seconds(const wd_command_line *line, const char *name, double *seco
     const char *text = wd_line_flag(line, name);
     char *end = NULL;
     *seconds = text ? strtod(text, &end) : *seconds;
-    return !text || (!*end && *seconds > 0) ||
+    return !text || (!*end && *seconds > 0 && isfinite(*seconds)) ||
            wd_fail(error, WD_BAD_REQUEST, "--%s needs a number of seconds above 0", name);
 }

@@ -16,7 +16,7 @@ typedef struct fuzz_target {
 } fuzz_target;
 
 #define FUZZ_TARGETS(X)                                                                            \
-    X(requests) X(values) X(queries) X(deltas) X(blobs) X(web) X(tokens) X(import) X(lua)
+    X(requests) X(values) X(queries) X(deltas) X(blobs) X(web) X(tokens) X(import) X(lua) X(flags)
 #define FUZZ_DECLARE(name) extern const fuzz_target fuzz_##name;
 FUZZ_TARGETS(FUZZ_DECLARE)
 

@@ -57,7 +57,7 @@ static wd_sync_batch *take_next(wd_syncer *syncer, bool *is_last) {
 
 static void *work(void *context) {
     wd_syncer *syncer = context;
-    (void)pthread_setname_np(pthread_self(), "worldd-clerk");
+    (void)pthread_setname_np(pthread_self(), "worldd-syncer");
     wd_registry *registry =
         wd_registry_open(wd_lease_database(syncer->lease), wd_lease_length_ms(syncer->lease), true);
     uint64_t survey_ms = 0;

@@ -1,11 +1,11 @@
 // The language of the query box: see docs/inspector.md.
 
-import type { AnyGame, Operator, Query } from "/worldd.js";
+import type { Operator, Query } from "/worldd.js";
 
 import type { Catalog } from "./catalog.js";
 import { parseJson, parseValue } from "./values.js";
 
-export type WorldQuery = Query<AnyGame>;
+export type WorldQuery = Query;
 export type Test = NonNullable<WorldQuery["where"]>[number];
 
 const NAME = String.raw`@?[A-Za-z_]\w*`;
