@@ -46,8 +46,9 @@ typedef struct wd_parameter {
 } wd_parameter;
 
 /* The fields in order, of which those after `help` may be left out. */
-#define WD_PARAMETER(its_name, ...)                                                                \
-    { .name = (its_name), __VA_ARGS__ }
+/* clang-format off */
+#define WD_PARAMETER(its_name, ...) {.name = (its_name), __VA_ARGS__}
+/* clang-format on */
 
 /* A list ends with a parameter that has no name. NULL is an empty list. */
 #define WD_PARAMETERS(...) ((const wd_parameter[]){__VA_ARGS__, {0}})
