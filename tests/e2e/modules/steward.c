@@ -162,14 +162,14 @@ WD_MODULE(module, error) {
     wd_type_def blow_type = {
         "Blow",
         WD_ARRAY_(wd_field_def, WD_FIELD(blow, damage, "i32"), WD_FIELD(blow, by, "string")),
-        sizeof(blow)};
+        .size_bytes = sizeof(blow)};
     wd_type_def order_type = {
         NULL,
         WD_ARRAY_(wd_field_def, WD_FIELD(order, verb, "string"), WD_FIELD(order, a, "string"),
                   WD_FIELD(order, b, "string"), WD_FIELD(order, c, "string"),
                   WD_FIELD(order, entity, "entity"), WD_FIELD(order, x, "f64"),
                   WD_FIELD(order, y, "f64"), WD_FIELD(order, fail, "bool")),
-        sizeof(order)};
+        .size_bytes = sizeof(order)};
     wd_module_command_def acting = {.name = "act", .args = &order_type, .run = act};
     wd_module_message_def taking = {.name = "Blow", .payload_type = "Blow", .run = take_blow};
     wd_module_system_def fluttering = {"flutter", .all = WD_NAMES("Moth"), .each = flutter};

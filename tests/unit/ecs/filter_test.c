@@ -338,8 +338,8 @@ Test(filter, no_standard_search_spoils_the_grid_of_another) {
     for (int i = 0; i < 10000; i++) {
         create({position, VEC2((float)(i % 100) * 10, (float)(i - i % 100) / 10)});
     }
-    for (double radius = 1e4; radius < 1e20; radius *= 100) {
-        rows_examined(NEAR(position, radius, .grid = WD_GRID_STANDARD));
+    for (int exponent = 4; exponent < 20; exponent += 2) {
+        rows_examined(NEAR(position, pow(10, exponent), .grid = WD_GRID_STANDARD));
     }
     cr_assert_lt(rows_examined(NEAR(position, 20, .at = {500, 500}, .grid = WD_GRID_STANDARD)),
                  100);
