@@ -38,6 +38,7 @@ add_library(worldd_script STATIC
   vm/budget.c
   vm/bytecode.c
   vm/call.c
+  vm/concat.c
   vm/files.c
   vm/from_lua.c
   vm/fuel.c

@@ -136,7 +136,14 @@ def test_bad_json_is_refused_by_place_and_file(game):
 
 
 def test_a_64_bit_integer_is_its_digits(game):
-    for number in 76561197960287930, 2**64 - 1, -(2**63):
+    for number in (
+        76561197960287930,
+        2**64 - 1,
+        -(2**63),
+        10**14,
+        1 - 2**53,
+        10**14 - 1,
+    ):
         code = 'return { "id " .. input, input .. "!", tostring(input), 1 .. input }'
         texts = [f"id {number}", f"{number}!", f"{number}", f"1{number}"]
         assert game.run(code, number) == texts
@@ -144,3 +151,44 @@ def test_a_64_bit_integer_is_its_digits(game):
     assert game.run(hot, 2**60) == f"id {2**60 + 500}"
     with fails("script_error", "concatenate"):
         game.run("return {} .. input", 2**60)
+
+
+JOINS = [
+    'return "" .. t.n .. ""',
+    'return t["n"] .. ""',
+    'return ""..t.get()..""',
+    'return t:get "x" .. ""',
+    'return "" .. t.get { 1 .. 2 }',
+    'return "" .. - -t.n + #"" * 2 ^ .5',
+    'return "" .. (nil or t.n)',
+    'return nil or "" .. t -- .. x\n .n',
+    'return (function(...) return "" .. ... end)(input, 1)',
+    'return (function() if t then return input end end)() .. ""',
+    'local s = "" .. input + 0\n(print)() return s',
+    'local s = "" .. input s = s .. "" goto done ::done:: return s',
+    'local s repeat s = input .. "" until s .. 1 ~= s return s',
+    'return next { [input .. ""] = input .. "" }',
+    'return table.concat({ "", input, "" })',
+    'return table.concat({ {}, input, {} }, ",", 2, 2)',
+    'local s for i = 1, 500 do s = input + i - 500 .. "" end return s',
+]
+
+
+def test_a_number_of_sixteen_digits_keeps_them_however_it_is_joined(game):
+    setup = "local t = { n = input, get = function() return input, 1 end } "
+    for code in JOINS:
+        assert game.run(setup + code, 1700000000123457) == "1700000000123457", code
+    assert game.run('return table.concat({ 1, input }, ",")', 2**63) == f"1,{2**63}"
+    assert game.run('return 1e14 + 0.5 .. " " .. 1e20') == "1e+14 1e+20"
+
+
+def test_joining_names_what_is_nil_and_reads_a_value_once(game):
+    with fails("script_error", "concatenate local 'name'"):
+        game.run('local name return "" .. name')
+    with fails("script_error", "concatenate field 'name'"):
+        game.run('local t = {} return t.name .. ""')
+    counted = """local n = 0
+        local t = setmetatable({}, { __index = function() n = n + 1 return n end,
+                                     __concat = function(_, fn) return fn() end })
+        return t.a .. t.a .. (t .. function() return "!" end)"""
+    assert game.run(counted) == "12!"

@@ -1,9 +1,10 @@
--- What the code that vm/fuel.c and vm/globals.c put into a game calls, and what is known of the
--- game's globals.
+-- What the code that vm/fuel.c, vm/globals.c and vm/concat.c put into a game calls, and what is
+-- known of the game's globals.
 local check = require "check"
 local native = require "native"
 local sites = require "sites"
 local waiters = require "waiters"
+local wide = require "wide"
 
 local chunks = {}
 
@@ -44,6 +45,7 @@ local MESSAGE = "nothing defines the global '%s'%s"
 
 sites.set_helper("refuel", native.refuel)
 sites.set_helper("pass", native.pass)
+sites.set_helper("digits", wide.operand)
 
 --- For a global that is false or nil. A chunk with an environment of its own may do as it likes.
 ---@param name string

@@ -7,6 +7,7 @@ local modules = require "modules"
 local native = require "native"
 local random = require "random"
 local tables = require "tables"
+local wide = require "wide"
 
 ---@class Sandbox
 local sandbox = {
@@ -14,7 +15,7 @@ local sandbox = {
   loading = false,
 }
 
-local globals = _G
+local globals, tostring = _G, tostring
 
 for _, name in ipairs { "dofile", "gcinfo", "getfenv", "io", "jit", "loadfile", "module", "newproxy", "setfenv" } do
   globals[name] = nil
@@ -28,7 +29,6 @@ for name, library in pairs {
   globals[name], modules.loaded[name] = library, library
 end
 require "chunks"
-require "wide"
 
 globals.math.random, globals.math.randomseed = random.random, random.randomseed
 globals.string.dump = nil
@@ -44,12 +44,18 @@ globals.table.pack = function(...) return { n = select("#", ...), ... } end
 function sandbox.log(level, ...)
   local words = { ... }
   for i = 1, select("#", ...) do
-    words[i] = tostring(words[i])
+    words[i] = tostring(wide.digits(words[i]))
   end
   if not journal.is_replaying() then
     native.log(level, table.concat(words, " "))
   end
   native.checkpoint()
+end
+
+---@param value any
+---@return string
+function globals.tostring(value)
+  return (tostring(wide.operand(value)))
 end
 
 function globals.print(...)

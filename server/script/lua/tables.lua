@@ -4,6 +4,7 @@ local check = require "check"
 local lists = require "lists"
 local native = require "native"
 local plain = require "plain"
+local wide = require "wide"
 
 local getmetatable, is_view, type = getmetatable, plain.is_view, type
 
@@ -65,9 +66,40 @@ end
 
 library.unpack = globals.unpack
 
+--- The list itself, or a copy of that part if it has a large integer to spell out.
+---@param list table
+---@param first number
+---@param last number
+---@return table
+local function with_digits(list, first, last)
+  local copy
+  for i = first, last do
+    local item = rawget(list, i)
+    if item == nil then
+      break
+    end
+    local spelt = wide.digits(item)
+    if not copy and type(spelt) ~= type(item) then
+      copy = {}
+      for before = first, i - 1 do
+        copy[before] = rawget(list, before)
+      end
+    end
+    if copy then
+      copy[i] = spelt
+    end
+  end
+  return copy or list
+end
+
 function library.concat(value, separator, first, last)
   local list, length = open_list(value, "concat")
-  return (table.concat(is_view(list) and items_of(list, first, last) or list, separator, first, last or length))
+  list = is_view(list) and items_of(list, first, last) or list
+  if type(list) == "table" then
+    last = last or length or #list
+    list = with_digits(list, tonumber(first) or 1, tonumber(last) or 0)
+  end
+  return (table.concat(list, separator, first, last))
 end
 
 function library.getn(value)

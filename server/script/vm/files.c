@@ -2,6 +2,7 @@
 
 #include "base/text_file.h"
 #include "vm/call.h"
+#include "vm/concat.h"
 #include "vm/fuel.h"
 #include "vm/globals.h"
 #include "vm/sites.h"
@@ -43,11 +44,13 @@ typedef struct chunk_notes {
 
 /* The results lie in the frame's buffer, which outlives a Lua error. */
 static wd_bytes rewrite(wd_frame *frame, wd_bytes source, chunk_notes *notes) {
-    wd_buffer fuelled = {0}, guarded = {0}, globals = {0}, shapes = {0}, *out = &frame->buffer;
+    wd_buffer fuelled = {0}, guarded = {0}, prepared = {0}, globals = {0}, shapes = {0};
+    wd_buffer *out = &frame->buffer;
     wd_fuel_inject(source, &fuelled);
     wd_globals_guard(wd_buffer_bytes(&fuelled), &guarded, &globals);
+    wd_sites_rewrite(wd_buffer_bytes(&guarded), &prepared, &shapes);
     out->size = 0;
-    wd_sites_rewrite(wd_buffer_bytes(&guarded), out, &shapes);
+    wd_concat_rewrite(wd_buffer_bytes(&prepared), out);
     size_t source_bytes = out->size;
     wd_buffer_append(out, globals.data, globals.size);
     wd_buffer_append(out, shapes.data, shapes.size);
@@ -55,6 +58,7 @@ static wd_bytes rewrite(wd_frame *frame, wd_bytes source, chunk_notes *notes) {
     notes->shapes = (wd_bytes){out->data + source_bytes + globals.size, shapes.size};
     wd_buffer_free(&fuelled);
     wd_buffer_free(&guarded);
+    wd_buffer_free(&prepared);
     wd_buffer_free(&globals);
     wd_buffer_free(&shapes);
     return (wd_bytes){out->data, source_bytes};
