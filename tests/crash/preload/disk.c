@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -59,8 +60,16 @@ static void append_path(change kind, uint64_t inode, const char *path) {
     append(kind, inode, 0, path, strlen(path));
 }
 
+/* A test takes this lock before it kills the program, so that no change is left out of the trace.
+ */
+static void lock_trace(int operation) {
+    while (trace >= 0 && flock(trace, operation) != 0 && errno == EINTR) {
+    }
+}
+
 static void begin(void) {
     pthread_mutex_lock(&turn);
+    lock_trace(LOCK_EX);
     for (int descriptor = 0; descriptor <= highest_descriptor; descriptor++) {
         open_file *file = &files[descriptor];
         char head[INDEX_HEAD_BYTES];
@@ -74,6 +83,7 @@ static void begin(void) {
 }
 
 static int end(int result) {
+    lock_trace(LOCK_UN);
     pthread_mutex_unlock(&turn);
     return result;
 }

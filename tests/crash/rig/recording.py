@@ -1,6 +1,7 @@
 """A daemon whose disk is recorded, and what it has promised at each point."""
 
 import collections
+import fcntl
 import shutil
 
 from . import story
@@ -65,7 +66,9 @@ class Recording:
 
     def replay(self):
         """Moves the disk on, and gives each change with the promises that then hold."""
-        story.end(self.daemon)
+        with self.trace.open() as trace:
+            fcntl.flock(trace, fcntl.LOCK_EX)
+            story.end(self.daemon)
         for change in read_trace(self.trace):
             self.disk.apply(change)
             earlier = [each for each in self.promises if each.position < change.end]
