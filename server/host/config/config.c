@@ -100,6 +100,7 @@ static bool check_together(const wd_config *config, wd_error *error) {
         return wd_fail(error, WD_BAD_VALUE,
                        "--tick-rate must be from 1 to %" PRIu64 " (limit tick_rate_hz)", highest);
     }
+    WD_CHECK(config->log_format); /* it has a default */
     if (!wd_config_logs_json(config) && strcmp(config->log_format, "text") != 0) {
         return wd_fail(error, WD_BAD_VALUE, "--log-format must be text or json, not '%s'",
                        config->log_format);
