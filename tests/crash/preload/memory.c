@@ -16,6 +16,10 @@ static _Atomic uint64_t places[MOST_PLACES];
 /* The first backtrace loads a library, which allocates. */
 static _Thread_local bool is_tracing __attribute__((tls_model("initial-exec")));
 
+/* LeakSanitizer's, if it is there. It knows the loader's memory by who called malloc, and under
+ * this library that is never the loader. */
+void ignore_leak(const void *memory) __asm__("__lsan_ignore_object") __attribute__((weak));
+
 static bool is_new_place(void) {
     void *calls[PLACE_DEPTH];
     is_tracing = true;
@@ -35,15 +39,14 @@ static bool is_new_place(void) {
 }
 
 /* GCC's unwinder, with which LuaJIT registers its code, does not check what malloc gives it. It
- * also allocates under the lock that a backtrace takes. The loader leaks when it is refused. */
-static bool is_spared(void *caller) {
+ * also allocates under the lock that a backtrace takes. */
+static bool is_unwinder(void *caller) {
     struct dl_find_object found;
-    const char *name = _dl_find_object(caller, &found) == 0 ? found.dlfo_link_map->l_name : "";
-    return strstr(name, "libgcc_s") || strstr(name, "/ld-linux");
+    return _dl_find_object(caller, &found) == 0 && strstr(found.dlfo_link_map->l_name, "libgcc_s");
 }
 
 static bool refuses(void *caller) {
-    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || is_spared(caller) ||
+    if (!panel || panel->kind != FAULT_ALLOCATION || is_tracing || is_unwinder(caller) ||
         !is_new_place() || !panel_fails(FAULT_ALLOCATION)) {
         return false;
     }
@@ -52,7 +55,11 @@ static bool refuses(void *caller) {
 }
 
 void *malloc(size_t size) {
-    return refuses(__builtin_return_address(0)) ? NULL : REAL(malloc)(size);
+    void *memory = refuses(__builtin_return_address(0)) ? NULL : REAL(malloc)(size);
+    if (memory && is_tracing && ignore_leak) {
+        ignore_leak(memory);
+    }
+    return memory;
 }
 
 void *calloc(size_t count, size_t size) {
